@@ -1,0 +1,43 @@
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+
+/** What the environment says, read once at the entry point and handed down. */
+export interface Settings {
+  /** Local state. */
+  home: string;
+  /** Downloads. */
+  cache: string;
+  /** Programs that the user supplies. */
+  binDir?: string;
+  /** Upstream CRDs that the user supplies. */
+  artifactsDir?: string;
+  /** Replaces the registry of every default image. */
+  registry?: string;
+  /** The kubeconfig context of the hosting cluster. */
+  host?: string;
+  /** In kubectl's order of precedence. */
+  kubeconfigFiles: string[];
+  /** For the programs that we start: PATH, proxies and the like. */
+  env: NodeJS.ProcessEnv;
+}
+
+export function readSettings(env: NodeJS.ProcessEnv): Settings {
+  const userHome = env.HOME || homedir();
+  const path = (value: string | undefined): string | undefined => (value ? resolve(value) : undefined);
+  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  return {
+    // Planes' data is not disposable, so it goes to XDG's data folder rather than its state folder.
+    home:
+      path(env.PLANEYARD_HOME) ?? resolve(env.XDG_DATA_HOME || join(userHome, '.local/share'), 'planeyard'),
+    cache: path(env.PLANEYARD_CACHE) ?? resolve(env.XDG_CACHE_HOME || join(userHome, '.cache'), 'planeyard'),
+    binDir: path(env.PLANEYARD_BIN_DIR),
+    artifactsDir: path(env.PLANEYARD_ARTIFACTS),
+    registry: env.PLANEYARD_REGISTRY || undefined,
+    host: env.PLANEYARD_HOST || undefined,
+    kubeconfigFiles:
+      listed.length > 0
+        ? [...new Set(listed.map((file) => resolve(file)))]
+        : [join(userHome, '.kube/config')],
+    env,
+  };
+}
