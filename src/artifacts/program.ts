@@ -1,0 +1,37 @@
+/** A program that the process runtime runs, and where it may come from. */
+export interface Program {
+  /** The binary's name, as in its image. */
+  name: string;
+  /** The version wanted, without a leading v. */
+  version: string;
+  image: string;
+  pathInImage: string;
+  condaPackage?: string;
+  /**
+   * A semver range. Where a source lacks `version`, its newest version in the range will do.
+   * Nothing outside the range is ever taken, not even `version`.
+   */
+  accepts?: string;
+  /** Absent for a program that does not know its own version. */
+  versionArgs?: string[];
+}
+
+export interface InstalledProgram {
+  /** Absolute. */
+  path: string;
+  /** What really runs, without a leading v. */
+  version: string;
+  source: 'bin-dir' | 'conda-forge' | 'image';
+}
+
+export interface Progress {
+  message: string;
+  /** In bytes. */
+  done?: number;
+  total?: number;
+}
+
+export interface ObtainOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
