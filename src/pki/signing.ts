@@ -1,0 +1,85 @@
+// @peculiar/x509 throws on import unless this comes first.
+import 'reflect-metadata';
+import { createPrivateKey, createPublicKey, subtle, X509Certificate, type webcrypto } from 'node:crypto';
+import { isIP } from 'node:net';
+import * as x509 from '@peculiar/x509';
+import type { Validity } from './validity.ts';
+
+interface LeafDraft {
+  authority: { cert: string; key: string };
+  usageIds: string[];
+  names: string[];
+}
+
+/** A certificate to be signed. Without `leaf`, it is a self-signed CA. */
+export interface Draft {
+  commonName: string;
+  organizations?: string[];
+  validity: Validity;
+  leaf?: LeafDraft;
+}
+
+/** The library parses a plain string, which would let a comma in a name add an attribute. */
+function subjectOf({ commonName, organizations = [] }: Draft): x509.Name {
+  return new x509.Name([
+    ...organizations.map((organization) => ({ O: [{ utf8String: organization }] })),
+    { CN: [{ utf8String: commonName }] },
+  ]);
+}
+
+async function importSigningKey(pem: string): Promise<webcrypto.CryptoKey> {
+  const jwk = createPrivateKey(pem).export({ format: 'jwk' });
+  const algorithm = jwk.crv
+    ? { name: 'ECDSA', namedCurve: jwk.crv }
+    : { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
+  return subtle.importKey('jwk', jwk, algorithm, false, ['sign']);
+}
+
+function authorityExtensions(): x509.Extension[] {
+  const { digitalSignature, keyCertSign, cRLSign } = x509.KeyUsageFlags;
+  return [
+    new x509.BasicConstraintsExtension(true, undefined, true),
+    new x509.KeyUsagesExtension(digitalSignature | keyCertSign | cRLSign, true),
+  ];
+}
+
+async function authorityKeyIdentifier(issuer: x509.X509Certificate): Promise<x509.Extension> {
+  // Tools derive the identifier in different ways, and a verifier compares it with the one that the CA states.
+  const stated = issuer.getExtension(x509.SubjectKeyIdentifierExtension);
+  return stated
+    ? new x509.AuthorityKeyIdentifierExtension(stated.keyId)
+    : x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey);
+}
+
+function leafExtensions({ usageIds, names }: LeafDraft, isRsa: boolean): x509.Extension[] {
+  const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
+  const alternatives = names.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }) as const);
+  return [
+    new x509.BasicConstraintsExtension(false, undefined, true),
+    new x509.KeyUsagesExtension(isRsa ? digitalSignature | keyEncipherment : digitalSignature, true),
+    new x509.ExtendedKeyUsageExtension(usageIds),
+    ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(alternatives)] : []),
+  ];
+}
+
+/** The PEM certificate for a private key. The library draws a random serial number of 128 bits. */
+export async function sign(draft: Draft, keyPem: string): Promise<string> {
+  const { leaf, validity } = draft;
+  const key = createPublicKey(keyPem);
+  const publicKey = new x509.PublicKey(key.export({ type: 'spki', format: 'der' }));
+  const subject = subjectOf(draft);
+  const issuer = leaf && new x509.X509Certificate(new X509Certificate(leaf.authority.cert).raw);
+  const certificate = await x509.X509CertificateGenerator.create({
+    ...validity,
+    subject,
+    issuer: issuer?.subjectName ?? subject,
+    publicKey,
+    signingKey: await importSigningKey(leaf?.authority.key ?? keyPem),
+    extensions: [
+      ...(leaf ? leafExtensions(leaf, key.asymmetricKeyType === 'rsa') : authorityExtensions()),
+      await x509.SubjectKeyIdentifierExtension.create(publicKey),
+      ...(issuer ? [await authorityKeyIdentifier(issuer)] : []),
+    ],
+  });
+  return `${certificate.toString('pem')}\n`;
+}
