@@ -1,0 +1,138 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { messageOf } from '../base/errors.ts';
+import { isApiError } from './api-error.ts';
+import type { KubeClient, Selection } from './client.ts';
+import { type Change, ObjectCache } from './object-cache.ts';
+import type { Kind, KubeObject } from './objects.ts';
+import { watch } from './watch.ts';
+
+export interface InformerOptions<T> extends Selection {
+  /** Trims an object before it is kept; the default drops managedFields. It must keep name, UID and version. */
+  transform?: (object: T) => T;
+  /** Hears of failed lists and watches, which are tried again, and of handlers that throw. */
+  onError?: (error: Error) => void;
+  /** A watch that is silent for this long counts as frozen. */
+  idleTimeoutMs?: number;
+  pageSize?: number;
+}
+
+const IDLE_TIMEOUT_MS = 90_000;
+const FIRST_BACKOFF_MS = 100;
+const MAX_BACKOFF_MS = 5000;
+/** A watch that ends sooner than this, with nothing to show, counts as a failure. */
+const HEALTHY_WATCH_MS = 1000;
+
+function withoutManagedFields<T extends KubeObject>(object: T): T {
+  const { managedFields: _, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}
+
+/** Keeps a copy of the objects of one kind up to date, and says when one changes. */
+export class Informer<T extends KubeObject> {
+  readonly #cache = new ObjectCache<T>();
+  readonly #handlers: ((change: Change<T>) => void)[] = [];
+  readonly #transform: (object: T) => T;
+  #listed?: Promise<void>;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly kind: Kind,
+    private readonly options: InformerOptions<T> = {},
+  ) {
+    this.#transform = options.transform ?? withoutManagedFields;
+  }
+
+  /** Resolves after the first list, or rejects if aborted before it. Runs until the first caller's signal aborts. */
+  start(signal: AbortSignal): Promise<void> {
+    setMaxListeners(0, signal);
+    this.#listed ??= new Promise((resolve, reject) => {
+      this.#run(signal, resolve).then(() => reject(signal.reason), reject);
+    });
+    return this.#listed;
+  }
+
+  /** By `keyOf`. */
+  get(key: string): T | undefined {
+    return this.#cache.get(key);
+  }
+
+  list(): T[] {
+    return this.#cache.list();
+  }
+
+  /** The first list fires it too, so add handlers before `start`. */
+  onChange(handler: (change: Change<T>) => void): void {
+    this.#handlers.push(handler);
+  }
+
+  /**
+   * Takes the reply to our own write, so that the next read is not stale. Handlers fire when its event comes.
+   * Selectors are not checked: an object outside them stays until the watch has passed its version.
+   */
+  remember(object: T): void {
+    const { namespace } = object.metadata;
+    if (namespace && this.options.namespace && namespace !== this.options.namespace) return;
+    this.#cache.remember(this.#transform(object));
+  }
+
+  async #run(signal: AbortSignal, onListed: () => void): Promise<void> {
+    let mustList = true;
+    let backoffMs = FIRST_BACKOFF_MS;
+    while (!signal.aborted) {
+      let watchBegan = Infinity;
+      try {
+        if (mustList) await this.#list(signal);
+        mustList = false;
+        onListed();
+        watchBegan = performance.now();
+        await this.#watch(signal, () => (backoffMs = FIRST_BACKOFF_MS));
+        if (performance.now() - watchBegan >= HEALTHY_WATCH_MS / 2) continue;
+      } catch (error) {
+        if (signal.aborted) return;
+        // After a network failure our version still holds. After the server's refusal it may not.
+        if (isApiError(error) && error.code !== 429) mustList = true;
+        if (!isApiError(error, 410)) this.#report(error);
+      } finally {
+        if (performance.now() - watchBegan >= HEALTHY_WATCH_MS) backoffMs = FIRST_BACKOFF_MS;
+      }
+      await delay(backoffMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+      backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS);
+    }
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const { items, resourceVersion } = await this.client.snapshot<T>(this.kind, { ...this.options, signal });
+    this.#announce(
+      this.#cache.replace({ items: items.map((item) => this.#transform(item)), resourceVersion }),
+    );
+  }
+
+  async #watch(signal: AbortSignal, onEvent: () => void): Promise<void> {
+    const { idleTimeoutMs = IDLE_TIMEOUT_MS } = this.options;
+    const options = { ...this.options, idleTimeoutMs, resourceVersion: this.#cache.version, signal };
+    for await (const { type, object } of watch<T>(this.client, this.kind, options)) {
+      if (signal.aborted) return;
+      this.#announce(
+        this.#cache.observe({ type, object: type === 'BOOKMARK' ? object : this.#transform(object) }),
+      );
+      onEvent();
+    }
+  }
+
+  #announce(changes: Change<T>[]): void {
+    for (const change of changes) {
+      for (const handler of this.#handlers) {
+        try {
+          handler(change);
+        } catch (error) {
+          this.#report(error);
+        }
+      }
+    }
+  }
+
+  #report(error: unknown): void {
+    this.options.onError?.(error instanceof Error ? error : new Error(messageOf(error)));
+  }
+}
