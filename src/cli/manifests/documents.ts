@@ -1,0 +1,71 @@
+import { readYaml, type YamlDocument, YamlError } from '../../base/yaml.ts';
+import type { SourceText } from './sources.ts';
+
+export interface SourceDocument {
+  value: unknown;
+  /** `file:line` of the value at this path. */
+  originOf: (path: (string | number)[]) => string;
+}
+
+const JSON_STRING_OR_BRACE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/g;
+
+/** What bytes in another encoding decode to: NUL or the replacement character. */
+// oxlint-disable-next-line no-control-regex
+const NOT_TEXT = /[\0\ufffd]/;
+
+function lineBreaksIn(text: string): number {
+  return text.match(/\r\n?|\n/g)?.length ?? 0;
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** JSON is YAML, except that kubectl also takes objects that follow each other with no `---` between. */
+function splitJsonObjects(text: string): string[] {
+  if (!/^\s*\{/.test(text)) return [text];
+  const pieces: string[] = [];
+  let start = 0;
+  let depth = 0;
+  const first = text.indexOf('{');
+  for (const { 0: token, index } of text.matchAll(JSON_STRING_OR_BRACE)) {
+    if (token === '}') depth--;
+    if (token !== '{' || depth++ > 0 || index === first) continue;
+    const piece = text.slice(start, index);
+    if (!isJson(piece)) break;
+    pieces.push(piece);
+    start = index;
+  }
+  return [...pieces, text.slice(start)];
+}
+
+function readPiece(piece: string, place: (line: number) => string): YamlDocument[] {
+  try {
+    return readYaml(piece);
+  } catch (error) {
+    throw error instanceof YamlError ? new Error(`${place(error.line)}: ${error.problem}`) : error;
+  }
+}
+
+/** The documents of a YAML or JSON file that are not empty. */
+export function* documentsOf({ name, text }: SourceText): Generator<SourceDocument> {
+  const damage = text.search(NOT_TEXT);
+  if (damage >= 0) {
+    const line = lineBreaksIn(text.slice(0, damage)) + 1;
+    throw new Error(`${name}:${line}: this is not UTF-8 text. Save the file as UTF-8.`);
+  }
+  let linesRead = 0;
+  for (const piece of splitJsonObjects(text)) {
+    const linesBefore = linesRead;
+    const place = (line: number): string => `${name}:${linesBefore + line}`;
+    for (const { value, lineOf } of readPiece(piece, place)) {
+      if (value !== null) yield { value, originOf: (path) => place(lineOf(path)) };
+    }
+    linesRead += lineBreaksIn(piece);
+  }
+}
