@@ -1,0 +1,201 @@
+import { type Selected, selectContext } from '../../kube/kubeconfig-context.ts';
+import { parseKubeconfig } from '../../kube/kubeconfig-format.ts';
+import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import type { Extensible } from './extensions.ts';
+import { editFiles, type Entry, FileList, type Section } from './file-list.ts';
+import {
+  controlPlaneNameOf,
+  forgetHostingContext,
+  hostingContextOf,
+  recordHostingContext,
+  setControlPlaneName,
+} from './kubeflex.ts';
+import { ForeignContextError, markAsOwned, type Owner, ownerOf, whyForeign } from './ownership.ts';
+
+export interface NewContext {
+  name: string;
+  /** The text of a kubeconfig with one context and everything embedded. */
+  kubeconfig: string;
+  owner: Owner;
+  /** Whether to make it the current context. */
+  select: boolean;
+}
+
+export interface ContextSummary {
+  name: string;
+  current: boolean;
+  server?: string;
+  /** Set if planeyard made the context. */
+  owner?: Owner;
+  /** Set if planeyard or KubeFlex made it for a plane. */
+  controlPlaneName?: string;
+}
+
+const SECTIONS = ['contexts', 'clusters', 'users'] as const;
+const BODY = { contexts: 'context', clusters: 'cluster', users: 'user' } as const;
+
+/** What says where a server is and who we are. Other fields, such as `proxy-url`, are the user's to set. */
+const CONNECTION_FIELDS =
+  `server certificate-authority certificate-authority-data tls-server-name insecure-skip-tls-verify
+  client-certificate client-certificate-data client-key client-key-data token tokenFile username password
+  exec auth-provider`.split(/\s+/);
+
+function entryNames(context: string): Record<Section, string> {
+  return { contexts: context, clusters: `${context}-cluster`, users: `${context}-admin` };
+}
+
+function bodyOf(section: Section, entry: Entry<Section>): Extensible {
+  return entry[BODY[section]] as Extensible;
+}
+
+function readSource({ name, kubeconfig }: NewContext): Selected {
+  const origin = `The kubeconfig for ${name}`;
+  // It came from a Secret, so it must not make the user's kubectl run a program or read a file.
+  connectionFromSecret(kubeconfig, origin);
+  const config = parseKubeconfig(kubeconfig, origin);
+  return selectContext(config, config['current-context'] || config.contexts[0]?.name, origin);
+}
+
+function assertFree(list: FileList, context: string, owner: Owner): void {
+  for (const section of SECTIONS) {
+    const name = entryNames(context)[section];
+    const entry = list.find(section, name);
+    const reason = entry && whyForeign(bodyOf(section, entry), owner);
+    if (!reason) continue;
+    const rename =
+      section === 'contexts' ? `Rename it (kubectl config rename-context ${name} NEW), delete` : 'Delete';
+    throw new ForeignContextError(
+      `${list.pathOf(section, name)} already has a ${BODY[section]} "${name}" that ${reason}. ${rename} it (kubectl config delete-${BODY[section]} ${name}), or use another name or KUBECONFIG.`,
+    );
+  }
+}
+
+function assertExists(list: FileList, name: string): void {
+  if (list.find('contexts', name)) return;
+  const known = [...new Set(list.all('contexts').map((entry) => entry.name))].join(', ');
+  throw new Error(
+    `The kubeconfig has no context "${name}". ${known ? `Choose one of: ${known}.` : 'Add one first.'}`,
+  );
+}
+
+/** Sets fields of an entry in the file that holds it, or adds the entry. Returns its body. */
+function put(list: FileList, section: Section, name: string, fields: Extensible): Extensible {
+  const existing = list.find(section, name);
+  const body = existing ? bodyOf(section, existing) : {};
+  const entries: Extensible[] = list.destination[section];
+  if (!existing) entries.push({ name, [BODY[section]]: body });
+  for (const field of CONNECTION_FIELDS) if (!(field in fields)) delete body[field];
+  const { extensions: _, ...ours } = fields;
+  return Object.assign(body, ours);
+}
+
+function select(list: FileList, name: string): void {
+  assertExists(list, name);
+  if (list.currentContext !== name) list.destination['current-context'] = name;
+}
+
+/** Removes the entries that `unwanted` picks from every file, and returns their names. */
+function remove(
+  list: FileList,
+  section: Section,
+  unwanted: (owner: Owner, name: string) => boolean,
+): string[] {
+  const doomed = list.all(section).filter((entry) => {
+    const owner = ownerOf(bodyOf(section, entry));
+    return owner && unwanted(owner, entry.name);
+  });
+  for (const config of list.configs) {
+    Object.assign(config, { [section]: config[section].filter((entry) => !doomed.includes(entry)) });
+  }
+  return [...new Set(doomed.map(({ name }) => name))];
+}
+
+/** Edits the user's kubeconfig files as kubectl would, and touches only the entries that planeyard made. */
+export class KubeconfigEditor {
+  constructor(
+    /** In kubectl's order of precedence. */
+    private readonly files: string[],
+    /** Ends a wait for another program's lock. */
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** Adds or refreshes the context, with `<name>-cluster` and `<name>-admin`. */
+  async addContext(request: NewContext): Promise<void> {
+    const { name, owner } = request;
+    const { cluster, user, namespace } = readSource(request);
+    const names = entryNames(name);
+    await this.edit((list) => {
+      assertFree(list, name, owner);
+      markAsOwned(put(list, 'clusters', names.clusters, cluster), owner);
+      markAsOwned(put(list, 'users', names.users, user), owner);
+      const context = put(list, 'contexts', name, { cluster: names.clusters, user: names.users });
+      if (namespace) context.namespace ??= namespace;
+      markAsOwned(context, owner);
+      if (owner.plane) setControlPlaneName(context, owner.plane);
+      if (request.select) select(list, name);
+    });
+  }
+
+  /** Throws the `ForeignContextError` that `addContext` would. */
+  async assertFree(name: string, owner: Owner): Promise<void> {
+    assertFree(await FileList.load(this.files), name, owner);
+  }
+
+  /** Returns the names of the removed contexts. If the current one goes, `fallback` takes its place. */
+  async removeContexts(matches: (owner: Owner) => boolean, fallback?: string): Promise<string[]> {
+    return this.edit((list) => {
+      const removed = remove(list, 'contexts', (owner) => matches(owner));
+      const kept = list.all('contexts').map(({ context }) => context);
+      remove(
+        list,
+        'clusters',
+        (owner, name) => matches(owner) && !kept.some(({ cluster }) => cluster === name),
+      );
+      remove(list, 'users', (owner, name) => matches(owner) && !kept.some(({ user }) => user === name));
+
+      const isGone = (name?: string): boolean =>
+        removed.some((it) => it === name) && !list.find('contexts', name);
+      const lostCurrent = isGone(list.currentContext);
+      for (const config of list.configs)
+        if (isGone(config['current-context'])) config['current-context'] = '';
+      if (lostCurrent && fallback && list.find('contexts', fallback)) select(list, fallback);
+      if (isGone(hostingContextOf(list))) forgetHostingContext(list);
+      return removed;
+    });
+  }
+
+  async select(name: string): Promise<void> {
+    await this.edit((list) => select(list, name));
+  }
+
+  async contexts(): Promise<ContextSummary[]> {
+    const list = await FileList.load(this.files);
+    return list
+      .all('contexts')
+      .filter((entry) => list.find('contexts', entry.name) === entry)
+      .map(({ name, context }) => ({
+        name,
+        current: name === list.currentContext,
+        server: list.find('clusters', context.cluster)?.cluster.server,
+        owner: ownerOf(context),
+        controlPlaneName: controlPlaneNameOf(context),
+      }));
+  }
+
+  /** The recorded name. Its context may have been renamed or deleted since. */
+  async hostingContext(): Promise<string | undefined> {
+    return hostingContextOf(await FileList.load(this.files));
+  }
+
+  async setHostingContext(name: string | undefined): Promise<void> {
+    await this.edit((list) => {
+      if (name === undefined) return forgetHostingContext(list);
+      assertExists(list, name);
+      return recordHostingContext(list, name);
+    });
+  }
+
+  private edit<T>(change: (list: FileList) => T): Promise<T> {
+    return editFiles(this.files, change, this.signal);
+  }
+}
