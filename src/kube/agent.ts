@@ -2,7 +2,14 @@ import type { ClientRequest } from 'node:http';
 import { Agent, type RequestOptions } from 'node:https';
 import { isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { checkServerIdentity, connect, type ConnectionOptions } from 'node:tls';
+import {
+  checkServerIdentity,
+  connect,
+  type ConnectionOptions,
+  createSecureContext,
+  type SecureContext,
+} from 'node:tls';
+import { messageOf } from '../base/errors.ts';
 import type { Connection, ServerAddress } from './connection.ts';
 
 /** Under the API server's own 90 s, so that it seldom closes a socket just as we reuse it. */
@@ -10,22 +17,30 @@ const IDLE_SOCKET_MS = 60_000;
 
 type Tunnel = Duplex & Partial<Pick<Socket, 'ref' | 'unref'>>;
 
+function secureContextOf(ca: string | undefined, { cert, key }: RequestOptions): SecureContext {
+  try {
+    // Like Go, trust a CA that is not itself a root.
+    return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+  } catch (error) {
+    throw new Error(`the client certificate or key is unusable (${messageOf(error)}). Renew the kubeconfig.`);
+  }
+}
+
 /** A keep-alive pool of TLS connections to one server, direct or through a tunnel. */
 export class ServerAgent extends Agent {
   readonly #tls: ConnectionOptions;
+  readonly #ca: Connection['ca'];
   readonly #dial: Connection['dial'];
   readonly #tunnels = new WeakMap<Duplex, Tunnel>();
 
   constructor({ host, port }: ServerAddress, connection: Connection, maxSockets: number) {
     super({ keepAlive: true, maxSockets, timeout: IDLE_SOCKET_MS });
     const name = connection.tlsServerName || host;
+    this.#ca = connection.ca;
     this.#dial = connection.dial;
     this.#tls = {
       host,
       port,
-      ca: connection.ca,
-      // Like Go, trust a CA that is not itself a root.
-      allowPartialTrustChain: true,
       rejectUnauthorized: !connection.insecure,
       // An address may not be sent as the server name, but must still be verified.
       servername: isIP(name) ? undefined : name,
@@ -34,28 +49,26 @@ export class ServerAgent extends Agent {
   }
 
   override createConnection(
-    { cert, key }: RequestOptions,
-    done?: (error: Error | null, socket: Duplex) => void,
+    request: RequestOptions,
+    callback?: (error: Error | null, socket: Duplex) => void,
   ): Duplex | undefined {
-    const options = { ...this.#tls, cert, key };
-    if (!this.#dial) return connect(options).setNoDelay();
-    this.#connectThrough(this.#dial, options).then(
-      (socket) => done?.(null, socket),
-      (error: Error) => (done as (error: Error) => void)(error),
-    );
+    // Node's types ask for a socket even beside an error.
+    const done = callback as (error: unknown, socket?: Duplex) => void;
+    try {
+      const options = { ...this.#tls, secureContext: secureContextOf(this.#ca, request) };
+      if (!this.#dial) return connect(options).setNoDelay();
+      this.#connectThrough(this.#dial, options).then((socket) => done(null, socket), done);
+    } catch (error) {
+      done(error);
+    }
     return undefined;
   }
 
   async #connectThrough(dial: () => Promise<Duplex>, options: ConnectionOptions): Promise<Duplex> {
     const tunnel = await dial();
-    try {
-      const socket = connect({ ...options, socket: tunnel }).setNoDelay();
-      this.#tunnels.set(socket, tunnel);
-      return socket.once('close', () => tunnel.destroy());
-    } catch (error) {
-      tunnel.destroy();
-      throw error;
-    }
+    const socket = connect({ ...options, socket: tunnel }).setNoDelay();
+    this.#tunnels.set(socket, tunnel);
+    return socket.once('close', () => tunnel.destroy());
   }
 
   // Node lets go of an idle socket so that the process can end, but knows nothing of the tunnel under it.

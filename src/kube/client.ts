@@ -3,7 +3,7 @@ import { isApiError } from './api-error.ts';
 import type { Connection } from './connection.ts';
 import type { CallOptions } from './deadline.ts';
 import { Discovery, UnknownKindError } from './discovery.ts';
-import { type Kind, type KubeObject, type ObjectRef, refOf } from './objects.ts';
+import { type Kind, type KubeObject, type Manifest, type ObjectRef, refOf } from './objects.ts';
 import { collectionPath, segment } from './paths.ts';
 import { type ApiRequest, JSON_PATCH, type Query, type StreamRequest, Transport } from './transport.ts';
 
@@ -110,14 +110,14 @@ export class KubeClient {
     }
   }
 
-  create<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+  create<T extends KubeObject>(object: T | Manifest, options: WriteOptions = {}): Promise<T> {
     const operation = { ...options, method: 'POST', query: this.#writeQuery(options), body: object };
     if (options.subresource) return this.#onObject(refOf(object), operation);
     return this.#onCollection(object, this.#namespaceOr(object.metadata.namespace), '', operation);
   }
 
   /** Server-side apply. */
-  apply<T extends KubeObject>(object: T, options: ApplyOptions = {}): Promise<T> {
+  apply<T extends KubeObject>(object: T | Manifest, options: ApplyOptions = {}): Promise<T> {
     const query = { ...this.#writeQuery(options), force: options.force };
     const contentType = 'application/apply-patch+yaml';
     return this.#onObject(refOf(object), {
@@ -129,7 +129,7 @@ export class KubeClient {
     });
   }
 
-  replace<T extends KubeObject>(object: T, options: WriteOptions = {}): Promise<T> {
+  replace<T extends KubeObject>(object: T | Manifest, options: WriteOptions = {}): Promise<T> {
     const query = this.#writeQuery(options);
     return this.#onObject(refOf(object), { ...options, method: 'PUT', query, body: object });
   }

@@ -20,8 +20,8 @@ export interface InformerOptions<T> extends Selection {
 const IDLE_TIMEOUT_MS = 90_000;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 5000;
-/** A watch that ends sooner than this, with nothing to show, counts as a failure. */
-const HEALTHY_WATCH_MS = 1000;
+/** A watch that lasted this long worked, however it ended. */
+const HEALTHY_WATCH_MS = 500;
 
 function withoutManagedFields<T extends KubeObject>(object: T): T {
   const { managedFields: _, ...metadata } = object.metadata;
@@ -86,18 +86,19 @@ export class Informer<T extends KubeObject> {
         mustList = false;
         onListed();
         watchBegan = performance.now();
-        await this.#watch(signal, () => (backoffMs = FIRST_BACKOFF_MS));
-        if (performance.now() - watchBegan >= HEALTHY_WATCH_MS / 2) continue;
+        await this.#watch(signal);
       } catch (error) {
         if (signal.aborted) return;
         // After a network failure our version still holds. After the server's refusal it may not.
         if (isApiError(error) && error.code !== 429) mustList = true;
         if (!isApiError(error, 410)) this.#report(error);
-      } finally {
-        if (performance.now() - watchBegan >= HEALTHY_WATCH_MS) backoffMs = FIRST_BACKOFF_MS;
       }
-      await delay(backoffMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
-      backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS);
+      if (performance.now() - watchBegan >= HEALTHY_WATCH_MS) {
+        backoffMs = FIRST_BACKOFF_MS;
+      } else {
+        await delay(backoffMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+        backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS);
+      }
     }
   }
 
@@ -108,7 +109,7 @@ export class Informer<T extends KubeObject> {
     );
   }
 
-  async #watch(signal: AbortSignal, onEvent: () => void): Promise<void> {
+  async #watch(signal: AbortSignal): Promise<void> {
     const { idleTimeoutMs = IDLE_TIMEOUT_MS } = this.options;
     const options = { ...this.options, idleTimeoutMs, resourceVersion: this.#cache.version, signal };
     for await (const { type, object } of watch<T>(this.client, this.kind, options)) {
@@ -116,7 +117,6 @@ export class Informer<T extends KubeObject> {
       this.#announce(
         this.#cache.observe({ type, object: type === 'BOOKMARK' ? object : this.#transform(object) }),
       );
-      onEvent();
     }
   }
 

@@ -1,5 +1,6 @@
-import { LineCounter, parseDocument, type Tags } from 'yaml';
 import * as z from 'zod/mini';
+import { isRecord } from '../base/yaml-values.ts';
+import { readYaml, type YamlDocument, YamlError } from '../base/yaml.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
@@ -64,49 +65,31 @@ export type NamedUser = z.infer<typeof namedUser>;
 export type NamedContext = z.infer<typeof namedContext>;
 export type Kubeconfig = z.infer<typeof kubeconfig>;
 
-/** kubectl reads YAML 1.1, but leaves dates and times as text. */
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || tag.format === 'TIME'),
-  );
+/** To kubectl, a null field is an unset one. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isRecord(value)) return value;
+  const fields = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(fields.map(([key, item]) => [key, withoutNulls(item)]));
 }
 
-/** Errors give the place and never the parser's own words, which quote the text and so perhaps a key. */
-export function parseKubeconfig(source: string, origin: string): Kubeconfig {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(source, {
-    version: '1.1',
-    customTags: withoutTimes,
-    uniqueKeys: false,
-    logLevel: 'error',
-    prettyErrors: false,
-    lineCounter,
-  });
-  const invalid = (problem: string, offset?: number): Error => {
-    const place = offset === undefined ? '' : `, line ${lineCounter.linePos(offset).line}`;
-    return new Error(`${origin}${place}: ${problem}. Correct the kubeconfig.`);
-  };
-
-  // Like kubectl, read the first document and ignore the rest.
-  const syntaxError = document.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
-  if (syntaxError) {
-    throw invalid(
-      `not valid YAML (${syntaxError.code.toLowerCase().replaceAll('_', ' ')})`,
-      syntaxError.pos[0],
-    );
-  }
-  let content: unknown;
+function firstDocument(source: string, origin: string): YamlDocument | undefined {
   try {
-    content = document.toJS({ reviver: (_, value) => value ?? undefined });
-  } catch {
-    throw invalid('its YAML aliases are undefined or expand too far');
+    return readYaml(source)[0];
+  } catch (error) {
+    throw error instanceof YamlError ? new Error(`${origin}, ${error.message}`) : error;
   }
+}
 
-  const result = kubeconfig.safeParse(content ?? {});
+/** Errors give the place and never the text, which may hold a key. */
+export function parseKubeconfig(source: string, origin: string): Kubeconfig {
+  const document = firstDocument(source, origin);
+  const result = kubeconfig.safeParse(withoutNulls(document?.value ?? {}));
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  const path = issue?.path ?? [];
-  const node = document.getIn(path, true) as { range?: number[] } | undefined;
+  const path = (issue?.path ?? []) as (string | number)[];
   const expected = issue?.code === 'invalid_type' ? issue.expected : 'another value';
-  throw invalid(`expected ${expected} at ${z.core.toDotPath(path) || 'the top level'}`, node?.range?.[0]);
+  throw new Error(
+    `${origin}, line ${document?.lineOf(path)}: expected ${expected} at ${z.core.toDotPath(path) || 'the top level'}. Correct the kubeconfig.`,
+  );
 }

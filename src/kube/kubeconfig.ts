@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
 import { dirname, join, resolve, sep } from 'node:path';
-import { stringify } from 'yaml';
+import { hostPort } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
+import { toYaml } from '../base/yaml.ts';
 import type { Connection, Credentials, CredentialSource } from './connection.ts';
 import { oidcCredentials, tokenFileCredentials } from './credentials.ts';
 import { execCredentials } from './exec-plugin.ts';
@@ -115,7 +115,7 @@ export async function inClusterConnection(
     ['token', 'ca.crt', 'namespace'].map((file) => unlessMissing(readFile(join(folder, file), 'utf8'))),
   );
   if (token === undefined) return undefined;
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const server = `https://${hostPort({ host, port: Number(port) })}`;
   return {
     server,
     ca,
@@ -179,6 +179,5 @@ export function renderKubeconfig({
     contexts: [{ name: names.context, context: { cluster: names.cluster, user: names.user } }],
     'current-context': names.context,
   };
-  // kubectl reads YAML 1.1, where a bare `no` is not a name.
-  return stringify(config, { compat: 'yaml-1.1', lineWidth: 0, blockQuote: false });
+  return toYaml(config);
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import { BlockList, isIP, isIPv6, type Socket } from 'node:net';
+import { hostPort } from '../base/address.ts';
 import { hostOf, parseServer, type ServerAddress } from './connection.ts';
 import { DEFAULT_TIMEOUT_MS, withDeadline } from './deadline.ts';
 
@@ -43,7 +44,7 @@ async function tunnelOverHttp(
   { host, port }: ServerAddress,
   signal: AbortSignal,
 ): Promise<Socket> {
-  const target = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const target = hostPort({ host, port });
   const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
   const request = (proxy.protocol === 'https:' ? secureRequest : plainRequest)({
     host: hostOf(proxy),

@@ -167,31 +167,27 @@ export class Transport {
   ): Promise<IncomingMessage> {
     const { method = 'GET', body, contentType = 'application/json' } = request;
     const { url, options } = this.#prepare(agent, request, credentials);
-    const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
-    if (payload !== undefined) {
-      // Without a length, Node sends the body of a DELETE unframed.
-      Object.assign(options.headers, {
-        'content-type': contentType,
-        'content-length': Buffer.byteLength(payload),
-      });
-    }
+    // Bytes, since Node would write the headers in the encoding of a text body.
+    const payload =
+      body === undefined ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
+    // Without a length, Node sends the body of a DELETE unframed.
+    const headers = {
+      ...options.headers,
+      ...(payload && { 'content-type': contentType, 'content-length': payload.length }),
+    };
     return new Promise((resolve, reject) => {
-      const fail = (error: unknown): void => reject(this.unreachable(error));
-      try {
-        const outgoing = httpsRequest(url, { ...options, method, signal }, (response) => {
-          mayRepeat = false;
-          resolve(response);
-        });
-        outgoing.end(payload).on('error', (error) => {
-          const stale = outgoing.reusedSocket && hasCode(error, 'ECONNRESET', 'EPIPE');
-          if (stale) agent.dropIdleSockets();
-          if (!stale || !mayRepeat || this.#closed) fail(error);
-          else resolve(this.#send(agent, request, credentials, signal, false));
-        });
-      } catch (error) {
-        // A damaged certificate or key is found before any socket exists.
-        fail(error);
-      }
+      let answered = false;
+      const outgoing = httpsRequest(url, { ...options, headers, method, signal }, (response) => {
+        answered = true;
+        resolve(response);
+      });
+      outgoing.end(payload).on('error', (error) => {
+        const stale = !answered && outgoing.reusedSocket && hasCode(error, 'ECONNRESET', 'EPIPE');
+        if (stale) agent.dropIdleSockets();
+        if (stale && mayRepeat && !this.#closed)
+          resolve(this.#send(agent, request, credentials, signal, false));
+        else reject(this.unreachable(error));
+      });
     });
   }
 
