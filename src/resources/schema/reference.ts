@@ -17,6 +17,9 @@ const LIMITS = {
   maxItems: 'Maximum items',
 };
 
+/** The type says as much. */
+const INT32_BOUNDS: unknown[] = [-(2 ** 31), 2 ** 31 - 1];
+
 const code = (text: string): string => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``);
 
 /** Outside code spans, Markdown would take `<name>` for a tag and hide it. */
@@ -46,7 +49,7 @@ function limitsOf(node: StructuralSchema): string[] {
     maximum: node.exclusiveMaximum,
   };
   return Object.entries(LIMITS)
-    .filter(([keyword]) => keyword in node)
+    .filter(([keyword]) => keyword in node && !INT32_BOUNDS.includes(node[keyword]))
     .map(
       ([keyword, label]) => `${label} ${Number(node[keyword])}${exclusive[keyword] ? ', exclusive' : ''}.`,
     );

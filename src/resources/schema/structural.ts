@@ -74,10 +74,9 @@ function isAlwaysSet(parent: StructuralSchema, field: string): boolean {
 /** Drops what zod adds unasked, and what the API server says in another way. */
 function tidy(source: StructuralSchema): StructuralSchema {
   const node = { ...source };
-  const [lowest, highest] =
-    node.format === 'int32' ? [-(2 ** 31), 2 ** 31 - 1] : [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
-  if (node.minimum === lowest) delete node.minimum;
-  if (node.maximum === highest) delete node.maximum;
+  // The bounds of an int32 stay: the server does not hold a value to its format.
+  if (node.minimum === Number.MIN_SAFE_INTEGER) delete node.minimum;
+  if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
   if (node.format === 'date-time') delete node.pattern;
   if (!FORMATS.has(node.format ?? '')) delete node.format;
   if (node['x-kubernetes-int-or-string']) node.anyOf = [{ type: 'integer' }, { type: 'string' }];
