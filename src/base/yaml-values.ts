@@ -12,7 +12,7 @@ const TAG = 'tag:yaml.org,2002:';
 const TYPED_TAGS = new Set(['int', 'float', 'bool', 'null'].map((name) => TAG + name));
 
 /** Throws an error that points at an offset in the text. */
-type Refuse = (offset: number, problem: string) => never;
+export type Refuse = (offset: number, problem: string) => never;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

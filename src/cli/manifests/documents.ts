@@ -1,4 +1,4 @@
-import { readYaml, type YamlDocument, YamlError } from '../../base/yaml.ts';
+import { eachYamlDocument, type YamlDocument, YamlError } from '../../base/yaml.ts';
 import type { SourceText } from './sources.ts';
 
 export interface SourceDocument {
@@ -44,9 +44,9 @@ function splitJsonObjects(text: string): string[] {
   return [...pieces, text.slice(start)];
 }
 
-function readPiece(piece: string, place: (line: number) => string): YamlDocument[] {
+function* readPiece(piece: string, place: (line: number) => string): Generator<YamlDocument> {
   try {
-    return readYaml(piece);
+    yield* eachYamlDocument(piece);
   } catch (error) {
     throw error instanceof YamlError ? new Error(`${place(error.line)}: ${error.problem}`) : error;
   }
