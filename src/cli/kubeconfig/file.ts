@@ -41,8 +41,7 @@ export class KubeconfigFile {
     private readonly text: string,
     private readonly stats: Stats | undefined,
   ) {
-    // The trip through JSON parts the entries that YAML aliases share.
-    this.original = JSON.parse(JSON.stringify(parseKubeconfig(text, path))) as Kubeconfig;
+    this.original = parseKubeconfig(text, path);
     this.config = structuredClone(this.original);
   }
 

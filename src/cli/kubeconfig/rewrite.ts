@@ -14,7 +14,7 @@ import { toYaml } from '../../base/yaml.ts';
 import { type Kubeconfig, parseKubeconfig } from '../../kube/kubeconfig-format.ts';
 
 /** With this schema every scalar stays the text that was written, quoted or not. */
-const AS_WRITTEN = { schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false } as const;
+const AS_WRITTEN = { schema: 'failsafe', resolveKnownTags: false } as const;
 
 type Fields = Record<string, unknown>;
 
@@ -81,10 +81,10 @@ function patchedText(text: string, before: Kubeconfig, after: Kubeconfig): strin
 /** The text of a kubeconfig after a change, with its comments, its line ends and its format kept. */
 export function rewrite(original: string, before: Kubeconfig, after: Kubeconfig): string {
   const text = original.replaceAll('\r\n', '\n');
-  // A patch can go wrong around anchors and repeated keys. The content then matters more than the comments.
+  // A patch can go wrong around anchors and merge keys. The content then matters more than the comments.
   let result = patchedText(text, before, after) ?? withFirstDocument(text, () => nodeOf(after));
   if (/^\s*\{\s*"/.test(text)) {
-    result = `${JSON.stringify(parse(result, { uniqueKeys: false, logLevel: 'error' }), null, 2)}\n`;
+    result = `${JSON.stringify(parse(result, { logLevel: 'error' }), null, 2)}\n`;
   }
   return original.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
 }

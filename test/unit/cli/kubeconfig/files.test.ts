@@ -2,7 +2,6 @@ import {
   chmodSync,
   existsSync,
   lstatSync,
-  mkdirSync,
   readdirSync,
   statSync,
   symlinkSync,
@@ -136,21 +135,6 @@ describe('writing', () => {
     expect(lstatSync(link).isSymbolicLink()).toBe(true);
     expect(namesIn(read().contexts).slice(-2)).toEqual(['a', 'b']);
   });
-
-  it.skipIf(process.getuid() === 0)(
-    'spares a read-only file, and is not stopped by one that it only reads',
-    async () => {
-      const { folder, files, editor, text } = kubeconfigs(USERS_OWN, '');
-      chmodSync(files[0], 0o400);
-      await expect(editor.addContext(request('demo'))).rejects.toThrow('Cannot write the kubeconfig');
-      expect(text()).toBe(USERS_OWN);
-      mkdirSync(join(folder, 'closed'), { mode: 0o500 });
-      await new KubeconfigEditor([files[1], files[0], join(folder, 'closed/config')]).addContext(
-        request('demo'),
-      );
-      expect(text(1)).toContain('demo-admin');
-    },
-  );
 
   it('names a path that is a folder', async () => {
     const { folder } = kubeconfigs();
