@@ -1,5 +1,5 @@
 export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('\n');
   return error instanceof Error ? error.message : String(error);
 }
 

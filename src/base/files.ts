@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { hasCode } from './errors.ts';
@@ -25,6 +25,19 @@ export interface WriteOptions {
   durable?: boolean;
 }
 
+/** Replaces a file in one step, keeping its owner and following a link to it. */
+export async function replaceFile(
+  path: string,
+  content: string,
+  mode: number,
+  durable = true,
+): Promise<void> {
+  // The library writes once and ignores a short count, so on a full disk it would rename half a file into place.
+  const fill = (temporary: string): Promise<void> => writeFile(temporary, content);
+  // oxlint-disable-next-line typescript/no-misused-promises -- the library awaits the hook, though its types do not say so
+  await writeFileAtomic(path, '', { mode, fsync: durable, tmpfileCreated: fill });
+}
+
 /** Replaces a file in one step, readable by its owner alone. */
 export async function writePrivateFile(
   path: string,
@@ -32,7 +45,7 @@ export async function writePrivateFile(
   { durable = true }: WriteOptions = {},
 ): Promise<void> {
   await makePrivateFolder(dirname(path));
-  await writeFileAtomic(path, content, { mode: 0o600, fsync: durable });
+  await replaceFile(path, content, 0o600, durable);
 }
 
 /** A JSON file that carries the version of its format, so that no release misreads a later one's. */

@@ -1,11 +1,10 @@
 import type { Stats } from 'node:fs';
-import { access, constants, readFile, readlink, realpath, stat, writeFile } from 'node:fs/promises';
+import { access, constants, readFile, readlink, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import writeFileAtomic from 'write-file-atomic';
 import { hasCode, messageOf } from '../../base/errors.ts';
-import { unlessMissing } from '../../base/files.ts';
+import { replaceFile, unlessMissing } from '../../base/files.ts';
 import { type Kubeconfig, parseKubeconfig } from '../../kube/kubeconfig-format.ts';
 import { rewrite } from './rewrite.ts';
 
@@ -72,11 +71,6 @@ export class KubeconfigFile {
       (user) => !this.original.users.some((old) => isDeepStrictEqual(old, user)),
     );
     const mode = (this.stats?.mode ?? 0o600) & (gainsKey ? 0o700 : 0o777);
-    // The library writes once and ignores a short count, so on a full disk it would rename half a file into place.
-    const fill = (temporary: string): Promise<void> => writeFile(temporary, text);
-    // oxlint-disable-next-line typescript/no-misused-promises -- the library awaits the hook, though its types do not say so
-    await writeFileAtomic(await targetOf(this.path), '', { mode, tmpfileCreated: fill }).catch(
-      cannot('write', this.path),
-    );
+    await replaceFile(await targetOf(this.path), text, mode).catch(cannot('write', this.path));
   }
 }

@@ -1,0 +1,93 @@
+import type { Notice } from './graph.ts';
+import { firstProblem, type PartState } from './part-state.ts';
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  message: string;
+  observedGeneration?: number;
+  lastTransitionTime: string;
+  lastUpdateTime?: string;
+}
+
+/** A condition before it is stamped with times and a generation. */
+export type Verdict = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+
+/** The reasons of Ready, which differ by API. */
+export interface ReadyReasons {
+  ready: string;
+  notReady(problem: PartState): string;
+}
+
+export function findCondition(conditions: Condition[] | undefined, type: string): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type);
+}
+
+/** Ready is never set, only derived: it is True when every part is. */
+export function verdictsOf(parts: PartState[], reasons: ReadyReasons): Verdict[] {
+  const problem = firstProblem(parts);
+  const synced: Verdict = { type: 'Synced', status: 'True', reason: 'ReconcileSuccess', message: '' };
+  if (!problem)
+    return [
+      { type: 'Ready', status: 'True', reason: reasons.ready, message: 'Every part is ready.' },
+      synced,
+    ];
+  const message = `${problem.name}: ${problem.message}`;
+  const verdicts: Verdict[] = [
+    { type: 'Ready', status: 'False', reason: reasons.notReady(problem), message },
+    problem.state === 'Waiting'
+      ? synced
+      : { type: 'Synced', status: 'False', reason: 'ReconcileError', message },
+  ];
+  if (problem.state === 'Stalled') {
+    verdicts.push({ type: 'Stalled', status: 'True', reason: problem.reason ?? 'Stalled', message });
+  }
+  return verdicts;
+}
+
+/** One condition for each type of notice. A part that was not reached cannot take its notice back. */
+export function noticeVerdicts(notices: Notice[], previous: Condition[], everyPartRan: boolean): Verdict[] {
+  const byType = new Map<string, Verdict>();
+  for (const notice of notices.toSorted((a, b) => a.message.localeCompare(b.message))) {
+    const earlier = byType.get(notice.type);
+    if (!earlier) byType.set(notice.type, { ...notice, status: 'True' });
+    else if (!earlier.message.includes(notice.message)) earlier.message += ` ${notice.message}`;
+  }
+  const carried = everyPartRan
+    ? []
+    : previous.filter(({ type }) => !['Ready', 'Synced', 'Stalled'].includes(type) && !byType.has(type));
+  return [...byType.values(), ...carried].sort((a, b) => a.type.localeCompare(b.type));
+}
+
+/** The transition time moves only with the status, and the update time only when something changed. */
+export function stamp(
+  verdicts: Verdict[],
+  previous: Condition[],
+  generation: number,
+  now: Date,
+): Condition[] {
+  const time = now.toISOString().replace(/\.\d+Z$/, 'Z');
+  return verdicts.map(({ type, status, reason, message }) => {
+    const before = findCondition(previous, type);
+    const sameStatus = before?.status === status;
+    if (
+      sameStatus &&
+      before.reason === reason &&
+      before.message === message &&
+      before.observedGeneration === generation
+    ) {
+      return before;
+    }
+    const lastTransitionTime = sameStatus ? before.lastTransitionTime : time;
+    return {
+      type,
+      status,
+      reason,
+      message,
+      observedGeneration: generation,
+      lastTransitionTime,
+      lastUpdateTime: time,
+    };
+  });
+}

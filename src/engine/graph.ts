@@ -1,0 +1,77 @@
+import type { Item } from './ledger.ts';
+
+declare const outputType: unique symbol;
+
+/** A handle on a part of a graph, through which later parts depend on it and read its output. */
+export interface Part<Output = unknown> {
+  readonly name: string;
+  readonly [outputType]?: Output;
+}
+
+/** Reads the output of a part that is listed in `needs`. */
+export type Use = <Output>(part: Part<Output>) => Output;
+
+/** A fact about a working resource that its user should know. It becomes a condition of this type. */
+export interface Notice {
+  type: string;
+  reason: string;
+  message: string;
+}
+
+/** What a part may ask of the engine. */
+export interface PartScope {
+  readonly signal: AbortSignal;
+  /** Enters a thing in the inventory. Call it before making the thing, so that a kill cannot leak it. */
+  own(item: Item): Promise<void>;
+  readonly recall: (fact: string) => string | undefined;
+  /** Returns once the fact is stored. */
+  remember(fact: string, value: string): Promise<void>;
+  wakeAt(time: Date): void;
+  notice(notice: Notice): void;
+}
+
+export interface PartContext<Environment> extends PartScope {
+  readonly env: Environment;
+  readonly use: Use;
+}
+
+export interface PartDefinition<Environment, Output = unknown> {
+  name: string;
+  /** What the part makes or checks, in a line. */
+  summary: string;
+  /** Parts that must be ready first. */
+  needs?: Part[];
+  /** Parts that only have to be under way, because this one can wait a little for them by itself. */
+  overlaps?: Part[];
+  /** Brings the part to its wanted state and returns, or throws to say why it is not there. Never sleeps. */
+  converge(context: PartContext<Environment>): Output | Promise<Output>;
+  /** Adds parts that are known only from the output. This part is ready when they all are. */
+  expand?(graph: Graph<Environment>, output: Output): void;
+}
+
+/** Parts and their dependencies. A part can only name parts added before it, so no cycle can be written. */
+export class Graph<Environment> {
+  readonly parts = new Map<string, PartDefinition<Environment>>();
+
+  /** An expansion's parts are named `<parent>/<name>`. */
+  constructor(private readonly prefix = '') {}
+
+  add<Output>(definition: PartDefinition<Environment, Output>): Part<Output> {
+    const name = this.prefix + definition.name;
+    if (this.parts.has(name)) throw new Error(`Two parts are named ${name}.`);
+    const stranger = dependenciesOf(definition).find((dependency) => !this.parts.has(dependency));
+    if (stranger) throw new Error(`Part ${name} depends on ${stranger}, which is not in its graph.`);
+    this.parts.set(name, { ...definition, name });
+    return { name };
+  }
+}
+
+export function dependenciesOf({
+  needs = [],
+  overlaps = [],
+}: {
+  needs?: Part[];
+  overlaps?: Part[];
+}): string[] {
+  return [...new Set([...needs, ...overlaps].map((part) => part.name))];
+}

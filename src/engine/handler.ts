@@ -1,0 +1,37 @@
+import type { Kind } from '../kube/objects.ts';
+import type { ReadyReasons } from './conditions.ts';
+import type { Graph } from './graph.ts';
+import type { InventoryEntry } from './ledger.ts';
+import type { Managed } from './managed.ts';
+import type { PassResult } from './pass.ts';
+import type { Remover } from './removal.ts';
+
+/** What a resource's parts work with. It lasts from pass to pass, so it can keep connections and watches. */
+export interface ResourceEnvironment extends Remover {
+  close(): void;
+}
+
+/** The kind's own status fields, from the outputs of a pass. A field that is undefined keeps its value. */
+export type StatusFields = (result: PassResult) => Record<string, unknown>;
+
+/** What a deleted resource left for the next one of its name. */
+export interface Legacy {
+  id: string;
+  facts: Record<string, string>;
+}
+
+/** All that is particular to one kind. The controller does the rest. */
+export interface Handler<Resource extends Managed, Environment extends ResourceEnvironment> {
+  kind: Kind;
+  finalizer: string;
+  reasons: ReadyReasons;
+  /** Asked before anything is made: may we take this resource on? Throws `Stalled` if not. */
+  admit?(resource: Resource): Promise<Legacy | undefined>;
+  open(resource: Resource, id: string, wake: () => void): Environment;
+  /** Adds the resource's parts to the graph. */
+  plan(graph: Graph<Environment>, resource: Resource, env: Environment): StatusFields | Promise<StatusFields>;
+  /** Whether deletion leaves this in place. */
+  keeps?(resource: Resource, entry: InventoryEntry): boolean;
+  /** Called at the end of a deletion that kept something. */
+  bequeath?(resource: Resource, legacy: Legacy): Promise<void>;
+}

@@ -1,0 +1,132 @@
+import { randomBytes } from 'node:crypto';
+import { noticeVerdicts, stamp, verdictsOf } from './conditions.ts';
+import { Stalled } from './errors.ts';
+import { type EventText, eventsOf } from './events.ts';
+import { Graph } from './graph.ts';
+import type { Handler, ResourceEnvironment } from './handler.ts';
+import { Ledger, type LedgerContent } from './ledger.ts';
+import { type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
+import type { PartState } from './part-state.ts';
+import { type PassResult, resultOf, runPass, stateOfFailure } from './pass.ts';
+import type { Next } from './queue.ts';
+import { removeInReverse } from './removal.ts';
+import type { ResourceWriter } from './resource-writer.ts';
+
+export interface Reconciliation<Resource extends Managed, Environment extends ResourceEnvironment> {
+  handler: Handler<Resource, Environment>;
+  resource: Resource;
+  writer: ResourceWriter<Resource>;
+  signal: AbortSignal;
+  environment(id: string): Environment;
+  onPart(state: PartState, seconds: number): void;
+  onEvent(event: EventText): void;
+}
+
+/** Not every cause gives an event when it is mended, so every resource is looked at this often. */
+const RESYNC_MS = 30_000;
+
+export function newId(): string {
+  return randomBytes(8).toString('hex');
+}
+
+/** One pass over one resource: admit it, converge or remove its parts, and report. */
+export async function reconcile<Resource extends Managed, Environment extends ResourceEnvironment>(
+  work: Reconciliation<Resource, Environment>,
+): Promise<Next> {
+  const { handler, resource, writer } = work;
+  const deleting = resource.metadata.deletionTimestamp !== undefined;
+  if (deleting && !resource.metadata.finalizers?.includes(handler.finalizer)) return {};
+
+  const openLedger = (): Ledger =>
+    new Ledger(writer.status?.record ?? {}, (content) => writer.updateStatus(recordOf(content)));
+  let ledger: Ledger | undefined;
+  let result: PassResult;
+  let fields: Record<string, unknown> = {};
+  try {
+    checkRecordVersion(resource.status);
+    if (deleting) return await finalize(work, (ledger = openLedger()));
+    const env = work.environment(resource.status?.id ?? (await takeOn(work)));
+    await writer.setFinalizer(handler.finalizer, true);
+    ledger = openLedger();
+    const graph = new Graph<Environment>();
+    const statusFields = await handler.plan(graph, resource, env);
+    result = await runPass(graph, {
+      env,
+      ledger,
+      signal: work.signal,
+      onPart: (...part) => work.onPart(...part),
+    });
+    fields = Object.fromEntries(
+      Object.entries(statusFields(result)).filter(([, value]) => value !== undefined),
+    );
+  } catch (error) {
+    result = resultOf(stateOfFailure(deleting ? 'deletion' : 'plan', error));
+  }
+  // A pass that was cut short knows nothing about the resource.
+  if (work.signal.aborted) return {};
+  await report(work, result, { ...fields, ...(ledger && recordOf(ledger.content)) });
+  return nextAfter(result);
+}
+
+export function nextAfter(result: PassResult): Next {
+  const resync = new Date(Date.now() + RESYNC_MS * (1 + Math.random() / 5));
+  return {
+    retry: result.parts.some((part) => part.state === 'Retrying'),
+    wakeAt: result.wakeAt && result.wakeAt < resync ? result.wakeAt : resync,
+  };
+}
+
+function recordOf(content: LedgerContent): Pick<ManagedStatus, 'record'> {
+  return { record: { formatVersion: RECORD_VERSION, ...content } };
+}
+
+function checkRecordVersion(status: ManagedStatus | undefined): void {
+  const version = status?.record?.formatVersion ?? RECORD_VERSION;
+  if (version !== RECORD_VERSION) {
+    throw new Stalled(
+      'NewerFormat',
+      `status.record has format ${version}, from a later planeyard. Upgrade the operator.`,
+    );
+  }
+}
+
+async function takeOn<Resource extends Managed, Environment extends ResourceEnvironment>(
+  work: Reconciliation<Resource, Environment>,
+): Promise<string> {
+  const { id, facts } = (await work.handler.admit?.(work.resource)) ?? { id: newId(), facts: {} };
+  const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
+  await report(work, starting, { id, ...recordOf({ inventory: [], facts }) });
+  return id;
+}
+
+async function finalize<Resource extends Managed, Environment extends ResourceEnvironment>(
+  work: Reconciliation<Resource, Environment>,
+  ledger: Ledger,
+): Promise<Next> {
+  const { handler, resource, writer } = work;
+  const id = resource.status?.id;
+  if (id !== undefined) {
+    const unwanted = ledger.content.inventory.filter((entry) => !handler.keeps?.(resource, entry));
+    await removeInReverse(unwanted, ledger, work.environment(id));
+    const { inventory, facts } = ledger.content;
+    if (inventory.length > 0) await handler.bequeath?.(resource, { id, facts });
+  }
+  await writer.setFinalizer(handler.finalizer, false);
+  return {};
+}
+
+async function report<Resource extends Managed, Environment extends ResourceEnvironment>(
+  work: Reconciliation<Resource, Environment>,
+  { parts, notices }: PassResult,
+  fields: object,
+): Promise<void> {
+  const { handler, resource, writer } = work;
+  const { generation = 0, deletionTimestamp } = resource.metadata;
+  const before = writer.status?.conditions ?? [];
+  const reasons = deletionTimestamp ? { ...handler.reasons, notReady: () => 'Deleting' } : handler.reasons;
+  const everyPartRan = parts.every((part) => part.state === 'Ready');
+  const verdicts = [...verdictsOf(parts, reasons), ...noticeVerdicts(notices, before, everyPartRan)];
+  const conditions = stamp(verdicts, before, generation, new Date());
+  await writer.updateStatus({ ...fields, observedGeneration: generation, conditions, parts });
+  for (const event of eventsOf(before, conditions)) work.onEvent(event);
+}

@@ -1,0 +1,192 @@
+import { digestOf } from '../../base/digest.ts';
+import { isApiError } from '../../kube/api-error.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Informer } from '../../kube/informer.ts';
+import {
+  describeRef,
+  keyOf,
+  type Kind,
+  type KubeObject,
+  type Manifest,
+  type ObjectRef,
+  refOf,
+} from '../../kube/objects.ts';
+import { Stalled } from '../errors.ts';
+import type { PartScope } from '../graph.ts';
+import type { Item } from '../ledger.ts';
+import { stillThere } from '../removal.ts';
+import { covers } from './drift.ts';
+import { type OwnedObjects, startInformer } from './owned-objects.ts';
+import { type ObjectTarget, OWNER_LABEL, type WriteOptions } from './target.ts';
+
+/** A digest of what we last applied, which shows a field that the spec has dropped. */
+const APPLIED_ANNOTATION = 'planeyard.dev/applied';
+
+export interface Owner {
+  id: string;
+  wake: () => void;
+  /** Whether an object that exists without our label may be taken over. */
+  adopts?: (object: KubeObject) => boolean;
+}
+
+type Claims = Pick<PartScope, 'own'>;
+
+/** One resource's view of one cluster. */
+export class ClusterTarget implements ObjectTarget {
+  readonly client: KubeClient;
+  private readonly unsubscribe: () => void;
+  private readonly watches = new Map<
+    string,
+    { informer: Promise<Informer<KubeObject>>; stop: AbortController }
+  >();
+  /** What the server made of our last write, where it rewrote a value (`1000m` to `1`) that would look like drift. */
+  private readonly rewritten = new Map<string, string>();
+
+  constructor(
+    readonly name: string,
+    private readonly objects: OwnedObjects,
+    private readonly owner: Owner,
+  ) {
+    this.client = objects.client;
+    this.unsubscribe = objects.subscribe(owner.id, owner.wake);
+  }
+
+  async read<T extends KubeObject>(ref: ObjectRef): Promise<T | undefined> {
+    const cached = (await this.objects.informer(ref)).get(keyOf(ref)) as T | undefined;
+    return cached ?? this.client.get<T>(ref);
+  }
+
+  /** The objects of a kind that carry this resource's label, such as the pods of its workloads. */
+  listOwned<T extends KubeObject>(kind: Kind): Promise<T[]> {
+    return this.objects.list<T>(kind, this.owner.id);
+  }
+
+  async watch<T extends KubeObject>(ref: ObjectRef): Promise<T | undefined> {
+    let watch = this.watches.get(describeRef(ref));
+    if (!watch) {
+      const stop = new AbortController();
+      const only = { namespace: ref.namespace, fieldSelector: `metadata.name=${ref.name}` };
+      watch = { stop, informer: startInformer(this.client, ref, only, stop.signal, this.owner.wake) };
+      this.watches.set(describeRef(ref), watch);
+      watch.informer.catch(() => this.unwatch(ref));
+    }
+    return (await watch.informer).get(keyOf(ref)) as T | undefined;
+  }
+
+  unwatch(ref: ObjectRef): void {
+    this.watches.get(describeRef(ref))?.stop.abort();
+    this.watches.delete(describeRef(ref));
+  }
+
+  async apply<T extends KubeObject>(scope: Claims, object: Manifest, options?: WriteOptions): Promise<T> {
+    const ref = refOf(object);
+    const stored = await this.claim<T>(scope, ref, options);
+    const wanted = this.marked(object, { [APPLIED_ANNOTATION]: digestOf(object) });
+    if (
+      stored &&
+      (covers(stored, wanted) || this.rewritten.get(describeRef(ref)) === contentDigest(stored, wanted))
+    ) {
+      return stored;
+    }
+    const applied = await this.write(ref, () => this.client.apply<T>(wanted, { force: true }));
+    if (!covers(applied, wanted)) this.rewritten.set(describeRef(ref), contentDigest(applied, wanted));
+    return applied;
+  }
+
+  async ensure<T extends KubeObject>(
+    scope: Claims,
+    ref: ObjectRef,
+    make: () => Promise<Manifest>,
+    options?: WriteOptions,
+  ): Promise<T> {
+    const stored = await this.claim<T>(scope, ref, options);
+    if (stored) return stored;
+    const wanted = this.marked(await make(), {});
+    return this.write(ref, () => this.client.create<T>(wanted));
+  }
+
+  async remove(item: Item): Promise<void> {
+    const ref = {
+      apiVersion: item.apiVersion ?? 'v1',
+      kind: item.kind,
+      namespace: item.namespace,
+      name: item.name,
+    };
+    if (!(await this.client.discovery.serves(ref))) return;
+    const stored = await this.read(ref);
+    if (!stored || !this.isOurs(stored)) return;
+    // A workload counts as gone only when its pods are.
+    const propagation = /^(apps|batch)\//.test(ref.apiVersion) ? 'Foreground' : 'Background';
+    const lingering = stored.metadata.deletionTimestamp
+      ? stored
+      : await this.client.delete(ref, { uid: stored.metadata.uid, propagation });
+    if (lingering) throw stillThere(item, `is being deleted${blockersOf(lingering)}`);
+  }
+
+  close(): void {
+    this.unsubscribe();
+    for (const { stop } of this.watches.values()) stop.abort();
+  }
+
+  private isOurs(object: KubeObject): boolean {
+    return object.metadata.labels?.[OWNER_LABEL] === this.owner.id;
+  }
+
+  private async claim<T extends KubeObject>(
+    scope: Claims,
+    ref: ObjectRef,
+    options?: WriteOptions,
+  ): Promise<T | undefined> {
+    const stored = await this.read<T>(ref);
+    if (stored && !this.isOurs(stored) && !this.owner.adopts?.(stored)) {
+      await this.watch(ref);
+      throw new Stalled(
+        'NotOurs',
+        `${describeRef(ref)} exists and was not made for this resource, so it is left alone. Delete it, or use another name.`,
+      );
+    }
+    this.unwatch(ref);
+    await scope.own({ target: this.name, ...ref, ...options });
+    return stored;
+  }
+
+  private marked(object: Manifest, annotations: Record<string, string>): Manifest {
+    const { metadata } = object;
+    return {
+      ...object,
+      metadata: {
+        ...metadata,
+        labels: { ...metadata.labels, [OWNER_LABEL]: this.owner.id },
+        annotations: { ...metadata.annotations, ...annotations },
+      },
+    };
+  }
+
+  private async write<T extends KubeObject>(ref: ObjectRef, send: () => Promise<T>): Promise<T> {
+    try {
+      const written = await send();
+      (await this.objects.informer(ref)).remember(written);
+      return written;
+    } catch (error) {
+      if (isApiError(error, 400, 422)) {
+        throw new Stalled('Invalid', `${describeRef(ref)} was refused: ${error.message}`, { cause: error });
+      }
+      throw error;
+    }
+  }
+}
+
+function contentDigest(stored: KubeObject, wanted: Manifest): string {
+  const { uid, labels, annotations } = stored.metadata;
+  return digestOf([wanted, { ...stored, metadata: { uid, labels, annotations }, status: undefined }]);
+}
+
+function blockersOf(object: KubeObject & { status?: { conditions?: Record<string, string>[] } }): string {
+  // Only a namespace says what is left in it.
+  const causes = object.status?.conditions?.filter(
+    ({ type, status }) => type?.startsWith('Namespace') && status === 'True',
+  );
+  if (causes?.length) return `: ${causes.map(({ message }) => message).join('; ')}`;
+  const { finalizers = [] } = object.metadata;
+  return finalizers.length > 0 ? `; it waits for ${finalizers.join(', ')}` : '';
+}

@@ -1,0 +1,99 @@
+import type { KubeClient } from '../../kube/client.ts';
+import { Informer, type InformerOptions } from '../../kube/informer.ts';
+import { keyOf, type Kind, type KubeObject } from '../../kube/objects.ts';
+import { OWNER_LABEL } from './target.ts';
+
+/** Starts an informer, and fails with its first error where `start` alone would keep a pass waiting. */
+export function startInformer(
+  client: KubeClient,
+  kind: Kind,
+  options: InformerOptions<KubeObject>,
+  signal: AbortSignal,
+  onChange: (change: { current?: KubeObject; previous?: KubeObject }) => void,
+): Promise<Informer<KubeObject>> {
+  const failed = new AbortController();
+  return new Promise((resolve, reject) => {
+    let listed = false;
+    const informer = new Informer<KubeObject>(client, kind, {
+      ...options,
+      onError: (error) => {
+        if (listed) return options.onError?.(error);
+        reject(error);
+        failed.abort();
+      },
+    });
+    informer.onChange(onChange);
+    informer.start(AbortSignal.any([signal, failed.signal])).then(() => {
+      listed = true;
+      resolve(informer);
+    }, reject);
+  });
+}
+
+interface KindCache {
+  informer: Informer<KubeObject>;
+  keysByOwner: Map<string, Set<string>>;
+}
+
+/** A cache of the objects that carry our label in one cluster, shared by all resources. A kind is watched from its first use. */
+export class OwnedObjects {
+  private readonly kinds = new Map<string, Promise<KindCache>>();
+  private readonly wakers = new Map<string, Set<() => void>>();
+
+  constructor(
+    readonly client: KubeClient,
+    private readonly signal: AbortSignal,
+    private readonly onError?: (error: unknown) => void,
+  ) {}
+
+  /** Calls `wake` when an object of this owner changes. Returns the way to stop. */
+  subscribe(owner: string, wake: () => void): () => void {
+    const wakers = this.wakers.get(owner) ?? new Set();
+    this.wakers.set(owner, wakers.add(wake));
+    return () => {
+      wakers.delete(wake);
+      if (wakers.size === 0) this.wakers.delete(owner);
+    };
+  }
+
+  async informer(kind: Kind): Promise<Informer<KubeObject>> {
+    return (await this.cacheOf(kind)).informer;
+  }
+
+  async list<T extends KubeObject>(kind: Kind, owner: string): Promise<T[]> {
+    const { informer, keysByOwner } = await this.cacheOf(kind);
+    return [...(keysByOwner.get(owner) ?? [])].flatMap((key) => (informer.get(key) as T | undefined) ?? []);
+  }
+
+  private cacheOf({ apiVersion, kind }: Kind): Promise<KindCache> {
+    const name = `${apiVersion} ${kind}`;
+    let cache = this.kinds.get(name);
+    if (!cache) {
+      cache = this.watch({ apiVersion, kind });
+      this.kinds.set(name, cache);
+      cache.catch(() => this.kinds.delete(name));
+    }
+    return cache;
+  }
+
+  private async watch(kind: Kind): Promise<KindCache> {
+    const keysByOwner = new Map<string, Set<string>>();
+    let listed = false;
+    const index = (object: KubeObject | undefined, action: 'add' | 'delete'): void => {
+      const owner = object?.metadata.labels?.[OWNER_LABEL];
+      if (!object || owner === undefined) return;
+      const keys = keysByOwner.get(owner) ?? new Set();
+      keys[action](keyOf(object.metadata));
+      if (keys.size > 0) keysByOwner.set(owner, keys);
+      else keysByOwner.delete(owner);
+      if (listed) this.wakers.get(owner)?.forEach((wake) => wake());
+    };
+    const options = { labelSelector: OWNER_LABEL, onError: this.onError };
+    const informer = await startInformer(this.client, kind, options, this.signal, ({ current, previous }) => {
+      index(previous, 'delete');
+      index(current, 'add');
+    });
+    listed = true;
+    return { informer, keysByOwner };
+  }
+}
