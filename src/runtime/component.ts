@@ -1,0 +1,150 @@
+import type { Program } from '../artifacts/program.ts';
+
+/** One key of a Secret in the plane's namespace. A component gets the files that its flags name, and no others. */
+export interface FileReference {
+  ref: 'file';
+  secret: string;
+  key: string;
+  content: string;
+}
+
+/** A value that only the runtime knows. */
+export type Reference =
+  | FileReference
+  /** The folder that holds these files, all of one Secret. */
+  | { ref: 'folder'; files: [FileReference, ...FileReference[]] }
+  | { ref: 'port'; name: string }
+  | { ref: 'bindHost' }
+  | { ref: 'dataFolder' }
+  | { ref: 'memberName' }
+  /** The URL at which others reach this member's port. */
+  | { ref: 'memberUrl'; port: string }
+  /** `name=url` for every member, joined by commas. */
+  | { ref: 'memberList'; port: string };
+
+/** A list is joined with nothing between its items. */
+export type Value = string | Reference | (string | Reference)[];
+
+/** Names without dashes. An undefined value leaves the flag out. */
+export type Flags = Record<string, Value | undefined>;
+
+export const bindHost: Reference = { ref: 'bindHost' };
+
+export function port(name: string): Reference {
+  return { ref: 'port', name };
+}
+
+export interface Probe {
+  scheme: 'http' | 'https';
+  port: string;
+  /** Answers 200 when the component can do its work. */
+  path: string;
+  /** Fails only where a restart would help. Without one, a component is never restarted for its health. */
+  livenessPath?: string;
+}
+
+type Json = Record<string, unknown>;
+
+/** What only has a meaning for pods. */
+export interface PodSettings {
+  image?: string;
+  imagePullPolicy?: string;
+  imagePullSecrets?: { name: string }[];
+  resources?: Json;
+  nodeSelector?: Record<string, string>;
+  affinity?: Json;
+  tolerations?: Json[];
+  topologySpreadConstraints?: Json[];
+  priorityClassName?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  sidecars?: Json[];
+  volumes?: Json[];
+  volumeMounts?: Json[];
+  disruptionBudget?: { minAvailable?: number | string; maxUnavailable?: number | string };
+}
+
+export interface Storage {
+  /** The Service, with `members` set, that gives each member its name. */
+  service: string;
+  /** On pods; a claim of the default class if unset. */
+  volume?: { claim: Json } | { emptyDir: Json } | { hostPath: Json };
+}
+
+/** What to run, with no word about where. */
+export interface Component {
+  name: string;
+  /** The labels that tell this component from every other in the namespace. */
+  selector: Record<string, string>;
+  program: Program;
+  subcommand?: string[];
+  flags: Flags;
+  /** By name. These numbers hold on pods; a process gets free ones. */
+  ports: Record<string, number>;
+  probe: Probe;
+  replicas: number;
+  /** Two versions must never run at once, as with a controller that elects no leader. */
+  exclusive?: boolean;
+  /** Makes each replica a member, with a lasting name and a data folder. */
+  storage?: Storage;
+  pod?: PodSettings;
+}
+
+export function memberName(component: string, index: number): string {
+  return `${component}-${index}`;
+}
+
+/** The fact that holds the version of the program that last had a component's data. */
+export function dataVersionFact(component: string): string {
+  return `${component}.dataVersion`;
+}
+
+export function filesOf({ flags }: Component): FileReference[] {
+  const files = Object.values(flags)
+    .flat()
+    .flatMap((value) => {
+      if (typeof value !== 'object') return [];
+      if (value.ref === 'folder') return value.files;
+      return value.ref === 'file' ? [value] : [];
+    });
+  return [...new Map(files.map((file) => [`${file.secret}/${file.key}`, file])).values()];
+}
+
+/** Where one runtime puts things for one replica. */
+export interface Placement {
+  filesFolder: string;
+  dataFolder: string;
+  bindHost: string;
+  memberName: string;
+  port(name: string): number;
+  /** Of this replica, when no index is given. */
+  memberUrl(port: string, index?: number): string;
+}
+
+export function argumentsOf(component: Component, placement: Placement): string[] {
+  const resolve = (value: Value): string => {
+    if (typeof value === 'string') return value;
+    if (Array.isArray(value)) return value.map(resolve).join('');
+    switch (value.ref) {
+      case 'file':
+        return `${placement.filesFolder}/${value.secret}/${value.key}`;
+      case 'folder':
+        return `${placement.filesFolder}/${value.files[0].secret}`;
+      case 'port':
+        return String(placement.port(value.name));
+      case 'memberUrl':
+        return placement.memberUrl(value.port);
+      case 'memberList':
+        return Array.from(
+          { length: component.replicas },
+          (_, index) => `${memberName(component.name, index)}=${placement.memberUrl(value.port, index)}`,
+        ).join(',');
+      default:
+        return placement[value.ref];
+    }
+  };
+  const flags = Object.entries(component.flags).flatMap(([name, value]) =>
+    value === undefined ? [] : [`--${name}=${resolve(value)}`],
+  );
+  return [...(component.subcommand ?? []), ...flags];
+}

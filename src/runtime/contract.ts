@@ -1,0 +1,109 @@
+import type { Duplex, Readable } from 'node:stream';
+import type { Address } from '../base/address.ts';
+import type { Notice, PartScope } from '../engine/graph.ts';
+import type { Targets } from '../engine/targets/targets.ts';
+import type { Component } from './component.ts';
+
+export const EXPOSURE_TYPES = [
+  'ClusterIP',
+  'NodePort',
+  'LoadBalancer',
+  'Ingress',
+  'TLSRoute',
+  'Route',
+] as const;
+
+/** How a service is reached from outside the hosting cluster. With no type, the host's default holds. */
+export interface Exposure {
+  type?: (typeof EXPOSURE_TYPES)[number];
+  nodePort?: number;
+  loadBalancerClass?: string;
+  annotations?: Record<string, string>;
+  hostname?: string;
+  port?: number;
+  ingressClassName?: string;
+  gateway?: { name: string; namespace?: string; sectionName?: string };
+}
+
+export interface ServicePort {
+  name: string;
+  port: number;
+  /** The name of the component's port. */
+  target: string;
+}
+
+/** A lasting address for a component, known before the component runs. */
+export interface ServiceSpec {
+  name: string;
+  component: Pick<Component, 'name' | 'selector' | 'ports' | 'replicas'> & { stateful?: boolean };
+  /** The first is the one that the endpoint describes. */
+  ports: [ServicePort, ...ServicePort[]];
+  /** Gives each member a name of its own, and no shared address. */
+  members?: boolean;
+  exposure?: Exposure;
+}
+
+export interface Endpoint {
+  spec: ServiceSpec;
+  /** For the plane's other components. */
+  internal: Address;
+  /** What a client that balances by itself should be given. */
+  servers: Address[];
+  /** For users. */
+  external: Address;
+  /** What a serving certificate must cover. */
+  names: string[];
+}
+
+/** A way from the operator to an endpoint, wherever the operator runs. */
+export interface Route {
+  address: Address;
+  /** Replaces the TCP connection to the address. */
+  dial?: () => Promise<Duplex>;
+}
+
+export interface Running {
+  /** Without a leading v. On pods it is the image's tag, so ask a program that knows its own. */
+  version: string;
+  /** Changes when another program or image is rolled out. */
+  revision: string;
+}
+
+/**
+ * The only code that knows where things run, for one plane. Its methods converge and return at once: they throw
+ * `Waiting` or `Stalled` while the thing is not so, and the runtime wakes the plane when that may have changed.
+ */
+export interface Runtime {
+  serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
+  /** Returns when exactly this component is rolled out and passes its probe. */
+  run(scope: PartScope, component: Component): Promise<Running>;
+  /** To any ready replica, or to one member. */
+  route(endpoint: Endpoint, member?: number): Promise<Route>;
+  close(): void;
+}
+
+export interface PlaneIdentity {
+  id: string;
+  namespace: string;
+}
+
+export type RuntimeFactory = (plane: PlaneIdentity, targets: Targets, wake: () => void) => Runtime;
+
+/** What a runtime cannot do is reported, never skipped silently. */
+export function unsupported(message: string): Notice {
+  return { type: 'Unsupported', reason: 'NotOnThisRuntime', message };
+}
+
+export interface LogOptions {
+  follow: boolean;
+  /** Only this many of the lines that exist already. */
+  tail?: number;
+  signal: AbortSignal;
+}
+
+/** The output of one replica. */
+export interface LogSource {
+  component: string;
+  replica: string;
+  open(options: LogOptions): Promise<Readable>;
+}

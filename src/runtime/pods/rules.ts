@@ -1,0 +1,17 @@
+import { MANAGE, type PolicyRule, READ, rule } from '../../kube/rbac.ts';
+
+/** All that this runtime does in a host. */
+export const POD_RUNTIME_RULES: PolicyRule[] = [
+  rule('', ['secrets', 'services'], MANAGE),
+  rule('', ['persistentvolumeclaims'], [...READ, 'create', 'patch', 'delete']),
+  // A StatefulSet does not replace a pod that never got ready, so we do.
+  rule('', ['pods'], [...READ, 'delete']),
+  rule('', ['nodes', 'events'], ['list']),
+  rule('', ['configmaps'], READ),
+  rule('apps', ['deployments', 'statefulsets'], MANAGE),
+  rule('policy', ['poddisruptionbudgets'], MANAGE),
+  rule('networking.k8s.io', ['ingresses'], MANAGE),
+  rule('gateway.networking.k8s.io', ['tlsroutes'], MANAGE),
+  rule('route.openshift.io', ['routes'], MANAGE),
+  rule('route.openshift.io', ['routes/custom-host'], ['create', 'update']),
+];

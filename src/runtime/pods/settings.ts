@@ -1,0 +1,8 @@
+export interface PodRuntimeSettings {
+  /** Replaces the registry of every image. */
+  registry?: string;
+  /** The DNS domain of the hosting cluster. */
+  clusterDomain: string;
+  /** Whether the operator can reach the host's Services. If not, it forwards ports through the API server. */
+  inCluster: boolean;
+}

@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { open, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makePrivateFolder, VersionedFile, writePrivateFile } from '../../base/files.ts';
+import { identify, type ProcessIdentity } from '../../base/process-identity.ts';
+import { ProcessLog } from './process-log.ts';
+
+/** All that is needed to start a process again with no API to ask. */
+export interface Launch {
+  command: [string, ...string[]];
+  probeUrl: string;
+  livenessUrl?: string;
+  dataFolder?: string;
+  /** Of the command and the files. A process with another digest is replaced. */
+  digest: string;
+}
+
+export interface ProcessRecord {
+  launch: Launch;
+  process: ProcessIdentity;
+  /** The size of the log when the process began. */
+  logOffset: number;
+}
+
+export function recordFile(runFolder: string): VersionedFile<ProcessRecord> {
+  return new VersionedFile(join(runFolder, 'process.json'), 1);
+}
+
+export function filesFolder(runFolder: string): string {
+  return join(runFolder, 'files');
+}
+
+/** Replaces a process's files. They are copies of Secrets, written before every start. */
+export async function writeFiles(runFolder: string, files: Record<string, string>): Promise<void> {
+  const folder = filesFolder(runFolder);
+  await rm(folder, { recursive: true, force: true });
+  await Promise.all(
+    Object.entries(files).map(([name, content]) =>
+      writePrivateFile(join(folder, name), content, { durable: false }),
+    ),
+  );
+}
+
+// The child waits for a line before it becomes the program, and gets it once its id is on disk. If we are killed
+// before that, its input closes and it exits, so no process ever runs unrecorded.
+const GATE = 'read -r _ && umask 077 && exec "$@" </dev/null';
+
+export interface Started {
+  record: ProcessRecord;
+  /** Resolves to a few words on how it ended. */
+  exit: Promise<string>;
+}
+
+/** Starts a process in a session of its own, so that it outlives us. */
+export async function start(runFolder: string, launch: Launch, env: NodeJS.ProcessEnv): Promise<Started> {
+  await makePrivateFolder(runFolder);
+  const log = new ProcessLog(runFolder);
+  const logOffset = await log.size();
+  const output = await open(log.path, 'a', 0o600);
+  try {
+    const child = spawn('/bin/sh', ['-c', GATE, 'sh', ...launch.command], {
+      cwd: runFolder,
+      env,
+      detached: true,
+      stdio: ['pipe', output.fd, output.fd],
+    });
+    const exit = new Promise<string>((resolve) => {
+      child.once('exit', (code, signal) =>
+        resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+      );
+    });
+    await once(child, 'spawn');
+    child.unref();
+    // A child that has died already is reported through its exit.
+    child.stdin?.on('error', () => {});
+    try {
+      const identity = identify(child.pid ?? 0);
+      if (!identity) throw new Error(`its shell ${await exit}`);
+      const record = { launch, process: identity, logOffset };
+      await recordFile(runFolder).write(record);
+      child.stdin?.write('\n');
+      return { record, exit };
+    } finally {
+      child.stdin?.end();
+    }
+  } finally {
+    await output.close();
+  }
+}

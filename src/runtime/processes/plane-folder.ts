@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { listFolder } from '../../base/files.ts';
+
+/** Everything that one plane has on disk, under its id. */
+export class PlaneFolder {
+  readonly path: string;
+
+  constructor(home: string, id: string) {
+    // The id comes from status, and this folder is removed recursively.
+    if (!/^[0-9a-f]{16}$/.test(id))
+      throw new Error(`"${id}" is not a plane's id, which is 16 hexadecimal digits.`);
+    this.path = join(PlaneFolder.root(home), id);
+  }
+
+  static root(home: string): string {
+    return join(home, 'planes');
+  }
+
+  static async all(home: string): Promise<PlaneFolder[]> {
+    const ids = (await listFolder(PlaneFolder.root(home))).filter((name) => /^[0-9a-f]{16}$/.test(name));
+    return ids.map((id) => new PlaneFolder(home, id));
+  }
+
+  get portsFile(): string {
+    return join(this.path, 'ports.json');
+  }
+
+  dataFolder(replica: string): string {
+    return join(this.path, 'data', replica);
+  }
+
+  /** A process's record, log and files. Nothing in it is needed once the process is no longer wanted. */
+  runFolder(replica: string): string {
+    return join(this.path, 'run', replica);
+  }
+
+  replicas(): Promise<string[]> {
+    return listFolder(join(this.path, 'run'));
+  }
+}

@@ -1,0 +1,85 @@
+import { rm } from 'node:fs/promises';
+import { terminate } from '../../base/process-identity.ts';
+import { type ProcessRecord, recordFile } from './launch.ts';
+import { PlaneFolder } from './plane-folder.ts';
+import { STOP_GRACE_MS, Supervised } from './supervised.ts';
+
+// The user's environment may hold settings that a component would obey, such as ETCD_*, so only these get through.
+const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
+
+export interface RecordedProcess extends ProcessRecord {
+  runFolder: string;
+}
+
+export async function recordedProcesses(planes: PlaneFolder[]): Promise<RecordedProcess[]> {
+  const found: RecordedProcess[] = [];
+  for (const plane of planes) {
+    for (const replica of await plane.replicas()) {
+      const runFolder = plane.runFolder(replica);
+      const record = await recordFile(runFolder).read();
+      if (record) found.push({ ...record, runFolder });
+    }
+  }
+  return found;
+}
+
+/** Stops the processes of planes that nobody supervises, stores last, and keeps their data. */
+export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
+  const processes = await recordedProcesses(planes);
+  for (const stores of [false, true]) {
+    await Promise.all(
+      processes
+        .filter(({ launch }) => (launch.dataFolder !== undefined) === stores)
+        .map(async ({ process, runFolder }) => {
+          await terminate(process, STOP_GRACE_MS);
+          await rm(recordFile(runFolder).path, { force: true });
+        }),
+    );
+  }
+}
+
+/** The processes of one home. It works from files alone, so planes are kept running while the API is down. */
+export class Supervisor {
+  private readonly processes = new Map<string, Supervised>();
+  private readonly env: NodeJS.ProcessEnv;
+
+  constructor(
+    readonly home: string,
+    env: NodeJS.ProcessEnv,
+  ) {
+    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)));
+  }
+
+  /** Takes over the processes that an earlier supervisor recorded, and restarts those that have died since. */
+  async adoptAll(): Promise<void> {
+    const recorded = await recordedProcesses(await PlaneFolder.all(this.home));
+    await Promise.all(
+      recorded.map(({ runFolder, ...record }) => {
+        const supervised = new Supervised(runFolder, this.env, record);
+        this.processes.set(runFolder, supervised);
+        return supervised.adopt();
+      }),
+    );
+  }
+
+  at(runFolder: string): Supervised {
+    const supervised = this.processes.get(runFolder) ?? new Supervised(runFolder, this.env);
+    this.processes.set(runFolder, supervised);
+    return supervised;
+  }
+
+  async remove(runFolder: string): Promise<void> {
+    await this.processes.get(runFolder)?.stop();
+    this.processes.delete(runFolder);
+    await rm(runFolder, { recursive: true, force: true });
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.processes.values()].map((supervised) => supervised.stop()));
+  }
+
+  /** Leaves every process running, for the next supervisor to adopt. */
+  async release(): Promise<void> {
+    await Promise.all([...this.processes.values()].map((supervised) => supervised.release()));
+  }
+}
