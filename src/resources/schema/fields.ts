@@ -6,6 +6,8 @@ export interface CelRule {
   message: string;
   /** The field to blame, relative to the rule's own: `.backend`. */
   fieldPath?: string;
+  /** Runs the rule at creation too, with `oldSelf` as an optional value. */
+  optionalOldSelf?: boolean;
 }
 
 export const UNCHANGED: CelRule = {
@@ -67,4 +69,18 @@ export function int32(): z.ZodInt32 {
 
 export function int64(): z.ZodInt {
   return z.int().meta({ format: 'int64' });
+}
+
+/** A rule for the parent of a field that is fixed at creation, where leaving it out means `whenUnset`. */
+export function keepsValue(path: string, whenUnset: string | number): CelRule {
+  // Not `.?` and `orValue`, whose result the server takes to be of unbounded size and refuses as too costly.
+  const valueIn = (root: string): string => {
+    const steps = path.split('.').map((_, index, all) => `has(${root}.${all.slice(0, index + 1).join('.')})`);
+    return `(${steps.join(' && ')} ? ${root}.${path} : ${JSON.stringify(whenUnset)})`;
+  };
+  return {
+    rule: `${valueIn('self')} == ${valueIn('oldSelf')}`,
+    fieldPath: `.${path}`,
+    message: UNCHANGED.message,
+  };
 }

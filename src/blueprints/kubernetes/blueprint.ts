@@ -1,0 +1,97 @@
+import { Stalled } from '../../engine/errors.ts';
+import type { Part } from '../../engine/graph.ts';
+import { addComponent, addService } from '../../parts/components.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Roots } from '../../parts/roots.ts';
+import { addApiAccess } from './api-access.ts';
+import { apiServerFlags } from './api-server.ts';
+import { addCertificates } from './certificates.ts';
+import { addControllers } from './controllers.ts';
+import type { KubernetesParts } from './parts.ts';
+import { type KubernetesProgram, kubernetesProgram } from './programs.ts';
+import { type ComponentSpec, type KubernetesSpec, type Layout, userFlags } from './spec.ts';
+import { API_SERVER_CLIENT, type Store } from './store.ts';
+import { DEFAULT_VERSION, fullVersion, skewProblem } from './versions.ts';
+
+const VERSION_FACT = 'kubernetes.version';
+
+/** What the caller adds first, as it differs by API. */
+export interface Foundation {
+  namespace: Part;
+  roots: Part<Roots>;
+  store: Store;
+}
+
+/** An API server with its controllers. Every other type of plane is this plus more parts. */
+export function addKubernetes(
+  graph: PlaneGraph,
+  spec: KubernetesSpec,
+  layout: Layout,
+  foundation: Foundation,
+): KubernetesParts {
+  const { namespace, roots, store } = foundation;
+  const version = addVersionCheck(graph, spec.version);
+
+  const { name, portName, port, containerPort } = layout.apiService;
+  const replicas = spec.apiServer?.replicas ?? 1;
+  const component = { ...layout.workload('kube-apiserver'), ports: { https: containerPort }, replicas };
+  const endpoint = addService(graph, 'address', [namespace], {
+    name,
+    component,
+    ports: [{ name: portName, port, target: 'https' }],
+    exposure: spec.exposure ?? {},
+  });
+  const certificates = addCertificates(graph, layout.secrets.certificates, spec, { roots, endpoint });
+
+  const apiServer = addComponent(graph, {
+    name: 'kube-apiserver',
+    summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
+    needs: [version, certificates, ...store.needs],
+    overlaps: store.overlaps,
+    component: ({ use }) => ({
+      ...component,
+      program: kubernetesProgram('kube-apiserver', use(version)),
+      flags: {
+        ...apiServerFlags(use(certificates), replicas, spec.serviceRange),
+        ...store.flags(use, API_SERVER_CLIENT),
+        ...userFlags(spec.apiServer),
+      },
+      // A restart does not bring the store back.
+      probe: { scheme: 'https', port: 'https', path: '/readyz', livenessPath: '/livez?exclude=etcd' },
+      pod: spec.apiServer?.pod,
+    }),
+    // Only a version that has served may have written data, so one that never started can be taken back.
+    records: ({ use }) => ({ [VERSION_FACT]: use(version) }),
+  });
+
+  const parts = { namespace, roots, version, endpoint, certificates, apiServer };
+  return {
+    ...parts,
+    api: addApiAccess(graph, parts),
+    controllerManager: addControllers(graph, spec, layout, parts),
+  };
+}
+
+export function kubernetesImages(spec: KubernetesSpec): string[] {
+  const imageOf = (program: KubernetesProgram, component?: ComponentSpec): string =>
+    component?.pod?.image ?? kubernetesProgram(program, fullVersion(spec.version ?? DEFAULT_VERSION)).image;
+  return [
+    imageOf('kube-apiserver', spec.apiServer),
+    imageOf('kube-controller-manager', spec.controllerManager),
+    ...(spec.scheduler ? [imageOf('kube-scheduler', spec.scheduler)] : []),
+  ];
+}
+
+function addVersionCheck(graph: PlaneGraph, asked: string | undefined): Part<string> {
+  return graph.add({
+    name: 'version',
+    summary: `Kubernetes ${fullVersion(asked ?? DEFAULT_VERSION)}`,
+    converge({ recall }) {
+      const current = recall(VERSION_FACT);
+      const wanted = fullVersion(asked ?? current ?? DEFAULT_VERSION);
+      const problem = current && skewProblem(current, wanted);
+      if (problem) throw new Stalled('VersionSkew', problem);
+      return wanted;
+    },
+  });
+}

@@ -1,0 +1,44 @@
+import type { Part } from '../engine/graph.ts';
+import type { Component } from '../runtime/component.ts';
+import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
+import type { PlaneContext, PlaneGraph } from './environment.ts';
+
+export function addService(
+  graph: PlaneGraph,
+  name: string,
+  needs: Part[],
+  service: ServiceSpec,
+): Part<Endpoint> {
+  return graph.add({
+    name,
+    summary: `a lasting address for ${service.component.name}`,
+    needs,
+    converge: (context) => context.env.runtime.serve(context, service),
+  });
+}
+
+export interface ComponentDefinition {
+  name: string;
+  summary: string;
+  needs: Part[];
+  overlaps?: Part[];
+  component(context: Pick<PlaneContext, 'use' | 'recall'>): Component;
+  /** Facts to store once the component is rolled out. */
+  records?(context: Pick<PlaneContext, 'use'>): Record<string, string>;
+}
+
+export function addComponent(graph: PlaneGraph, definition: ComponentDefinition): Part<Running> {
+  const { name, summary, needs, overlaps } = definition;
+  return graph.add({
+    name,
+    summary,
+    needs,
+    overlaps,
+    async converge(context) {
+      const running = await context.env.runtime.run(context, definition.component(context));
+      const facts = Object.entries(definition.records?.(context) ?? {});
+      await Promise.all(facts.map(([fact, value]) => context.remember(fact, value)));
+      return running;
+    },
+  });
+}

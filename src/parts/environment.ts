@@ -1,0 +1,36 @@
+import type { Graph, PartContext } from '../engine/graph.ts';
+import type { ResourceEnvironment } from '../engine/handler.ts';
+import type { Owner } from '../engine/targets/cluster-target.ts';
+import type { ObjectTarget } from '../engine/targets/target.ts';
+import { Targets } from '../engine/targets/targets.ts';
+import type { PlaneIdentity, Runtime, RuntimeFactory } from '../runtime/contract.ts';
+
+/** What the parts of one plane work with. */
+export interface PlaneEnvironment extends ResourceEnvironment, PlaneIdentity {
+  targets: Targets;
+  runtime: Runtime;
+}
+
+export type PlaneGraph = Graph<PlaneEnvironment>;
+export type PlaneContext = PartContext<PlaneEnvironment>;
+
+export function openPlane(
+  namespace: string,
+  owner: Owner,
+  host: ObjectTarget,
+  makeRuntime: RuntimeFactory,
+): PlaneEnvironment {
+  const plane = { id: owner.id, namespace };
+  const targets = new Targets(host, owner);
+  const runtime = makeRuntime(plane, targets, owner.wake);
+  return {
+    ...plane,
+    targets,
+    runtime,
+    remove: (item) => targets.remove(item),
+    close: () => {
+      runtime.close();
+      targets.close();
+    },
+  };
+}

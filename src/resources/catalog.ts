@@ -1,0 +1,60 @@
+import type { Kind } from '../kube/objects.ts';
+import type { ApiGroup } from './api-group.ts';
+import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
+
+/** A kind with a Ready condition of ours. */
+export interface CatalogKind extends Kind {
+  /** As in `karmada/NAME`. The first is the usual one. */
+  words: [string, ...string[]];
+  namespaced: boolean;
+  /** Whether its objects are control planes, with a kubeconfig. */
+  plane: boolean;
+}
+
+export interface CatalogGroup {
+  /** As `--controllers` takes it, besides the full name. */
+  alias: string;
+  name: string;
+  kinds: CatalogKind[];
+  load(): Promise<ApiGroup>;
+}
+
+export const CONTROL_PLANE_KIND: CatalogKind = {
+  ...CONTROL_PLANE,
+  words: ['controlplane', 'controlplanes', 'cp'],
+  namespaced: false,
+  plane: true,
+};
+
+/** The APIs that we serve. A group's code is loaded only when it is needed. */
+export const CATALOG: CatalogGroup[] = [
+  {
+    alias: 'kubeflex',
+    name: KUBEFLEX_GROUP,
+    kinds: [CONTROL_PLANE_KIND],
+    load: async () => (await import('./kubeflex/group.ts')).kubeflex,
+  },
+];
+
+export const CATALOG_KINDS = CATALOG.flatMap((group) => group.kinds);
+
+export function groupOf({ apiVersion }: Kind): CatalogGroup | undefined {
+  return CATALOG.find((group) => apiVersion.startsWith(`${group.name}/`));
+}
+
+export function catalogKindOf({ apiVersion, kind }: Kind): CatalogKind | undefined {
+  return CATALOG_KINDS.find((known) => known.apiVersion === apiVersion && known.kind === kind);
+}
+
+/** Reads the value of `--controllers`. */
+export function selectGroups(list = 'all'): CatalogGroup[] {
+  const words = list.split(',').map((word) => word.trim().toLowerCase());
+  const unknown = words.find(
+    (word) => word !== 'all' && !CATALOG.some(({ alias, name }) => [alias, name].includes(word)),
+  );
+  if (unknown !== undefined) {
+    const known = CATALOG.map(({ alias }) => alias).join(', ');
+    throw new Error(`--controllers: there is no API group "${unknown}". Choose from ${known}, or all.`);
+  }
+  return CATALOG.filter(({ alias, name }) => words.some((word) => [alias, name, 'all'].includes(word)));
+}

@@ -1,0 +1,185 @@
+import { z } from 'zod';
+import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints/kubernetes/versions.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import {
+  certificateNames,
+  extraArgs,
+  featureGates,
+  imageReference,
+  podFields,
+  replicas,
+  strings,
+} from '../schema/components.ts';
+import type { ResourceDefinition } from '../schema/crd.ts';
+import { etcdFields } from '../schema/etcd.ts';
+import { exposure } from '../schema/exposure.ts';
+import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
+import { planeStatusFields } from '../schema/status.ts';
+import { KUBEFLEX_GROUP, NAME_PATTERN, NAME_RULE, RESERVED_NAMES, RESERVED_RULE } from './names.ts';
+
+const DEFAULT_TOKEN_SECONDS = 31_536_000;
+const OWN_ADDRESS_FLAGS = ['bind-address', 'secure-port'];
+
+const componentFields = {
+  replicas: replicas(),
+  extraArgs: extraArgs(OWN_ADDRESS_FLAGS).optional(),
+  featureGates: featureGates().optional(),
+  image: imageReference().optional().describe('Replaces the default image.'),
+  ...podFields,
+};
+const component = z.object(componentFields);
+const apiServer = z.object({
+  ...componentFields,
+  extraArgs: extraArgs([
+    ...OWN_ADDRESS_FLAGS,
+    'etcd-servers',
+    'etcd-prefix',
+    'encryption-provider-config',
+  ]).optional(),
+});
+
+function notServed(field: string, unless = ''): CelRule {
+  return {
+    rule: `!has(self.${field})${unless}`,
+    fieldPath: `.${field}`,
+    message: 'is not served by this release; remove it',
+  };
+}
+
+const spec = withRules(
+  z.object({
+    type: z
+      .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s'])
+      .describe('What kind of control plane this is.'),
+    backend: z
+      .enum(['shared', 'dedicated'])
+      .optional()
+      .describe(
+        '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
+      ),
+    version: withRules(z.string().max(16), {
+      rule: `self.matches('${VERSION_PATTERN}')`,
+      message: VERSION_RULE,
+    })
+      .optional()
+      .describe(`The Kubernetes version. When unset, a new plane gets ${DEFAULT_VERSION} and keeps it.`),
+    workloads: z
+      .boolean()
+      .optional()
+      .describe(
+        'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
+      ),
+    certSANs: certificateNames()
+      .optional()
+      .describe("More names and addresses for the API server's certificate."),
+    certificates: z
+      .object({
+        keyAlgorithm: z
+          .enum(['ECDSA-P256', 'RSA-2048', 'RSA-3072', 'RSA-4096'])
+          .optional()
+          .describe('ECDSA-P256 when unset.'),
+      })
+      .optional(),
+    exposure: exposure.optional(),
+    dataRetention: z
+      .enum(['Delete', 'Retain'])
+      .optional()
+      .describe(
+        '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset.',
+      ),
+    components: z
+      .object({
+        etcd: z.object(etcdFields).optional().describe("The plane's own etcd."),
+        apiServer: apiServer.optional(),
+        controllerManager: component.optional(),
+        scheduler: component.optional(),
+      })
+      .optional(),
+    bootstrapSecretRef: z
+      .object({ namespace: z.string(), name: z.string(), inClusterKey: z.string() })
+      .optional(),
+    tokenExpirationSeconds: int64().default(DEFAULT_TOKEN_SECONDS),
+    postCreateHook: z.string().optional(),
+    postCreateHookVars: strings().optional(),
+    postCreateHooks: z.array(z.object({ hookName: z.string(), vars: strings().optional() })).optional(),
+    globalVars: strings().optional(),
+    waitForPostCreateHooks: z.boolean().default(false),
+  }),
+  { rule: "self.type == 'k8s'", fieldPath: '.type', message: 'this release serves type k8s only' },
+  {
+    rule: "self.?backend.orValue('') != 'shared'",
+    fieldPath: '.backend',
+    message: 'this release serves dedicated only',
+  },
+  keepsValue('type', 'k8s'),
+  keepsValue('backend', 'dedicated'),
+  keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
+  keepsValue('components.etcd.replicas', 1),
+  keepsValue('components.etcd.storage.size', ''),
+  keepsValue('components.etcd.storage.storageClassName', '-'),
+  {
+    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)',
+    fieldPath: '.components.scheduler',
+    message: 'no scheduler runs unless spec.workloads is true; set that, or remove this',
+  },
+  ...['bootstrapSecretRef', 'postCreateHook', 'postCreateHookVars', 'postCreateHooks', 'globalVars'].map(
+    (field) => notServed(field),
+  ),
+  notServed('tokenExpirationSeconds', ` || self.tokenExpirationSeconds == ${DEFAULT_TOKEN_SECONDS}`),
+);
+
+const status = z.object({
+  ...planeStatusFields,
+  secretRef: z
+    .object({ namespace: z.string(), name: z.string(), key: z.string().optional(), inClusterKey: z.string() })
+    .optional()
+    .describe(
+      'The Secret with the admin kubeconfig: `key` for use from outside the host, `inClusterKey` for its pods.',
+    ),
+  versions: strings().optional().describe('The versions that really run, by program.'),
+  postCreateHooks: z.record(z.string(), z.boolean()).optional(),
+  postCreateHookCompleted: z.boolean().optional(),
+});
+
+export type ControlPlaneSpec = z.input<typeof spec>;
+
+export interface ControlPlane extends KubeObject {
+  spec: ControlPlaneSpec;
+  status?: z.output<typeof status>;
+}
+
+export const controlPlaneDefinition: ResourceDefinition = {
+  group: KUBEFLEX_GROUP,
+  version: 'v1alpha1',
+  kind: 'ControlPlane',
+  plural: 'controlplanes',
+  shortNames: ['cp', 'cps'],
+  scope: 'Cluster',
+  description: 'A control plane, with its objects in the namespace `<name>-system`.',
+  spec,
+  specRequired: true,
+  status,
+  // A plane that KubeFlex made under another rule can still have its status written, and be deleted.
+  rules: [
+    { rule: `self.metadata.name.matches('${NAME_PATTERN}')`, message: NAME_RULE },
+    { rule: `!(self.metadata.name in ${JSON.stringify(RESERVED_NAMES)})`, message: RESERVED_RULE },
+  ].map(({ rule, message }) => ({
+    rule: `oldSelf.hasValue() || ${rule}`,
+    optionalOldSelf: true,
+    message,
+    fieldPath: '.metadata.name',
+  })),
+  columns: [
+    { name: 'SYNCED', type: 'string', jsonPath: ".status.conditions[?(@.type=='Synced')].status" },
+    { name: 'READY', type: 'string', jsonPath: ".status.conditions[?(@.type=='Ready')].status" },
+    { name: 'TYPE', type: 'string', jsonPath: '.spec.type' },
+    { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    { name: 'URL', type: 'string', jsonPath: '.status.url', priority: 1 },
+    {
+      name: 'MESSAGE',
+      type: 'string',
+      jsonPath: ".status.conditions[?(@.type=='Ready')].message",
+      priority: 1,
+    },
+  ],
+};

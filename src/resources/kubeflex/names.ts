@@ -1,0 +1,19 @@
+export const KUBEFLEX_GROUP = 'tenancy.kflex.kubestellar.org';
+export const CONTROL_PLANE = { apiVersion: `${KUBEFLEX_GROUP}/v1alpha1`, kind: 'ControlPlane' };
+
+// The name becomes a Service's, which must start with a letter, and with "-system" a namespace's, of 63 at most.
+export const NAME_PATTERN = '^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$';
+export const NAME_RULE =
+  'must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit';
+
+export const RESERVED_NAMES = ['kube', 'kubeflex', 'planeyard', 'planeyard-local'];
+export const RESERVED_RULE = `must not be one of ${RESERVED_NAMES.join(', ')}, whose namespace or context belongs to the host`;
+
+export function nameProblem(name: string): string | undefined {
+  if (!new RegExp(NAME_PATTERN).test(name)) return NAME_RULE;
+  return RESERVED_NAMES.includes(name) ? RESERVED_RULE : undefined;
+}
+
+export function namespaceOf(plane: string): string {
+  return `${plane}-system`;
+}

@@ -1,0 +1,73 @@
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { Part } from '../../engine/graph.ts';
+import type { Legacy } from '../../engine/handler.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import { HOST } from '../../engine/targets/targets.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject, ObjectRef } from '../../kube/objects.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import { addObjects } from '../../parts/objects.ts';
+import type { ControlPlane } from './control-plane-schema.ts';
+import { CONTROL_PLANE, namespaceOf } from './names.ts';
+
+const PLANE_LABEL = 'planeyard.dev/control-plane';
+/** The facts of a deleted plane whose data was retained, as JSON. The 1 is the version of that format. */
+const LEGACY_ANNOTATION = 'planeyard.dev/retained-facts-1';
+
+function namespaceRef(plane: KubeObject): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(plane.metadata.name) };
+}
+
+export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane): Part {
+  const { name, uid } = plane.metadata;
+  // Users' hook Jobs run here too, and they need not meet `restricted`.
+  const labels = { [PLANE_LABEL]: name, 'pod-security.kubernetes.io/enforce': 'baseline' };
+  const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain';
+  const ownerReferences = owned ? [{ ...CONTROL_PLANE, name, uid, controller: true }] : undefined;
+  return addObjects(graph, {
+    name: 'namespace',
+    summary: `Namespace ${namespaceOf(name)}`,
+    target: HOST,
+    holdsData: true,
+    objects: () => [
+      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespaceOf(name), labels, ownerReferences } },
+    ],
+    check({ metadata }) {
+      if (metadata.deletionTimestamp)
+        throw new Waiting('Terminating', `Namespace ${metadata.name} is being deleted`);
+    },
+  });
+}
+
+/** Refuses a plane that KubeFlex made, and finds what an earlier plane of this name left. */
+export async function admitPlane(client: KubeClient, plane: ControlPlane): Promise<Legacy | undefined> {
+  const namespace = await client.get(namespaceRef(plane));
+  const {
+    labels = {},
+    annotations = {},
+    ownerReferences = [],
+    deletionTimestamp,
+  } = namespace?.metadata ?? {};
+  const id = labels[OWNER_LABEL];
+  if (id !== undefined && labels[PLANE_LABEL] === plane.metadata.name && !deletionTimestamp) {
+    return { id, facts: JSON.parse(annotations[LEGACY_ANNOTATION] ?? '{}') as Record<string, string> };
+  }
+  const ownedByPlane = ownerReferences.some((owner) => owner.uid === plane.metadata.uid);
+  if (id === undefined && (ownedByPlane || plane.status?.secretRef)) {
+    throw new Stalled(
+      'NotMigrated',
+      'KubeFlex made this plane and its data is in a store that planeyard does not read, so it is left as it is. Create a plane under another name and copy its objects there.',
+    );
+  }
+  return undefined;
+}
+
+export async function bequeathNamespace(
+  client: KubeClient,
+  plane: ControlPlane,
+  { facts }: Legacy,
+): Promise<void> {
+  if (!(await client.get(namespaceRef(plane)))) return;
+  const metadata = { ownerReferences: null, annotations: { [LEGACY_ANNOTATION]: JSON.stringify(facts) } };
+  await client.patch(namespaceRef(plane), { metadata });
+}

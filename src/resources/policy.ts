@@ -1,0 +1,21 @@
+export const OPERATOR_NAMESPACE = 'planeyard-system';
+
+/** What the operator's owner lets resources ask for. In each list, `*` allows everything. */
+export interface Policy {
+  /** Sidecars, custom images and `etcd-*` arguments on a plane that shares its store with others. */
+  sharedStoreOverrides: boolean;
+  /** Folders of the host's nodes under which a namespaced resource may mount. */
+  hostPaths: string[];
+  /** Prefixes of the URLs and proxies that the operator may contact for a namespaced resource. */
+  urls: string[];
+  /** Namespaces whose Secrets a resource of another namespace may use. */
+  secretNamespaces: string[];
+}
+
+/** For the local host, whose one user already has the machine. */
+export const OPEN_POLICY: Policy = {
+  sharedStoreOverrides: false,
+  hostPaths: ['*'],
+  urls: ['*'],
+  secretNamespaces: ['*'],
+};

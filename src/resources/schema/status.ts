@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { PART_PHASES } from '../../engine/part-state.ts';
+import { int32, int64, timestamp } from './fields.ts';
+
+const condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  observedGeneration: int64().optional(),
+  lastTransitionTime: timestamp().describe('When the status last changed.'),
+  lastUpdateTime: timestamp().optional().describe('When anything in the condition last changed.'),
+});
+
+const part = z.object({
+  name: z.string(),
+  state: z.enum(PART_PHASES),
+  reason: z.string().optional(),
+  message: z.string().optional().describe('What the part waits for, or why it failed.'),
+  needs: z.array(z.string()).optional().describe('The parts that it depends on.'),
+});
+
+const inventoryEntry = z.object({
+  target: z.string(),
+  apiVersion: z.string().optional(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+  holdsData: z.boolean().optional(),
+  part: z.string(),
+  depth: int32(),
+});
+
+/** The fields of `ManagedStatus`, for every kind to spread into its own status. */
+export const managedStatusFields = {
+  id: z
+    .string()
+    .optional()
+    .describe('Random and never changed. Data folders, ports and key prefixes hang on it.'),
+  observedGeneration: int64().optional().describe('The generation of the spec that this status describes.'),
+  conditions: z
+    .array(condition)
+    .optional()
+    .describe('`Ready`, `Synced`, `Stalled` when a person must act, and warnings.'),
+  parts: z.array(part).optional().describe('The graph of parts, each with its state.'),
+  record: z
+    .object({
+      formatVersion: int32(),
+      inventory: z
+        .array(inventoryEntry)
+        .optional()
+        .describe('What was made. It drives pruning and deletion.'),
+      facts: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe('What was decided once and must not change.'),
+    })
+    .optional()
+    .describe("The operator's memory. Do not edit it."),
+};
+
+export const planeStatusFields = {
+  ...managedStatusFields,
+  apiServerService: z.object({ name: z.string() }).optional().describe("The API server's Service."),
+  url: z.string().optional().describe('The address of the API, as in its kubeconfig.'),
+};
