@@ -1,0 +1,55 @@
+// Bundles the CLI into dist/, so that the package has no dependencies and starts quickly.
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { build, type Metafile } from 'esbuild';
+import { replaceFile } from '../src/base/files.ts';
+
+const OUT = 'dist';
+
+// Some dependencies are CommonJS, and call `require` for Node's own modules.
+const BANNER = `#!/usr/bin/env node
+import { createRequire as __createRequire } from 'node:module';
+const require = __createRequire(import.meta.url);`;
+
+async function licences({ inputs }: Metafile): Promise<string> {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  );
+  const notices = [...folders].sort().map(async (folder) => {
+    const { name, version, license } = JSON.parse(
+      await readFile(join(folder, 'package.json'), 'utf8'),
+    ) as Record<string, string>;
+    const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), 'utf8') : ''}`;
+  });
+  return (await Promise.all(notices)).join('\n\n');
+}
+
+const { outputFiles, metafile } = await build({
+  entryPoints: { planeyard: 'src/cli/main.ts' },
+  outdir: OUT,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  banner: { js: BANNER },
+  define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
+  minifyWhitespace: true,
+  legalComments: 'none',
+  metafile: true,
+  write: false,
+});
+
+const files = new Map(outputFiles.map((file) => [basename(file.path), file.text]));
+files.set('THIRD-PARTY-LICENSES.txt', await licences(metafile));
+
+// A running local host loads chunks as it needs them, so unchanged files are left alone.
+await mkdir(OUT, { recursive: true });
+for (const [name, text] of files) {
+  const path = join(OUT, name);
+  if (!existsSync(path) || (await readFile(path, 'utf8')) !== text)
+    await replaceFile(path, text, 0o755, false);
+}
+for (const name of await readdir(OUT)) if (!files.has(name)) await rm(join(OUT, name), { recursive: true });

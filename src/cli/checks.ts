@@ -1,0 +1,208 @@
+import { access, constants, readFile, statfs } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { freemem } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { ProgramStore } from '../artifacts/program-store.ts';
+import { messageOf } from '../base/errors.ts';
+import { etcdProgram, kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
+import { DEFAULT_VERSION } from '../blueprints/kubernetes/versions.ts';
+import { currentCondition, isReady } from '../engine/managed.ts';
+import { firstProblem } from '../engine/part-state.ts';
+import { KubeClient } from '../kube/client.ts';
+import { connectionFromSecret } from '../kube/kubeconfig.ts';
+import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
+import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from './host/host.ts';
+import type { Session } from './session.ts';
+import { listPlanes, listResources, type Resource, Subject } from './subject.ts';
+
+export interface Finding {
+  check: string;
+  status: 'ok' | 'warning' | 'problem';
+  message: string;
+  mend?: string;
+}
+
+type Result = Omit<Finding, 'check'>;
+
+const MIB = 2 ** 20;
+// etcd sets aside 128 MiB for its log, and a plane's three programs take about 300 MiB of memory.
+const ROOM_FOR_A_PLANE = 512 * MIB;
+
+const ok = (message: string): Result => ({ status: 'ok', message });
+const warning = (message: string, mend: string): Result => ({ status: 'warning', message, mend });
+const problem = (message: string, mend: string): Result => ({ status: 'problem', message, mend });
+
+/** Looks, and changes nothing: it neither starts the local host nor downloads a program. */
+export async function runChecks(session: Session): Promise<Finding[]> {
+  const { home, cache } = session.settings;
+  const onCluster = (await chooseHost(session).catch(() => undefined)) !== undefined;
+  const checks: Record<string, () => Promise<Result | Result[]>> = {
+    kubeconfig: () => checkKubeconfig(session),
+    kubectl: async () => checkKubectl(session),
+    ...(!onCluster && {
+      home: () => checkFolder(home, 'PLANEYARD_HOME'),
+      cache: () => checkFolder(cache, 'PLANEYARD_CACHE'),
+      memory: async () => checkMemory(),
+      programs: () => checkPrograms(session),
+    }),
+    host: () => (onCluster ? checkCluster(session) : checkLocalHost(session)),
+  };
+  const findings = Object.entries(checks).map(async ([check, run]) => {
+    const results = await run().catch((error: unknown): Result => ({
+      status: 'problem',
+      message: messageOf(error),
+    }));
+    return [results].flat().map((result) => ({ check, ...result }));
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+function isWritable(path: string): Promise<boolean> {
+  return access(nearestExisting(path), constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function checkKubeconfig(session: Session): Promise<Result> {
+  const files = session.settings.kubeconfigFiles;
+  const count = (await editorOf(session).contexts()).length;
+  const locked = files.find((file) => existsSync(`${file}.lock`));
+  if (locked) return warning(`${locked} is locked`, `If no kubectl is editing it, delete ${locked}.lock.`);
+  const written = files.find((file) => existsSync(file)) ?? files.at(-1) ?? '';
+  if (!(await isWritable(written)))
+    return problem(`${written} cannot be written`, 'Mend its permissions, or set KUBECONFIG.');
+  return ok(`${files.join(delimiter)}, with ${count} contexts`);
+}
+
+function checkKubectl({ settings }: Session): Result {
+  const found = settings.env.PATH?.split(delimiter)
+    .map((folder) => join(folder, 'kubectl'))
+    .find(existsSync);
+  return found
+    ? ok(found)
+    : warning(
+        'kubectl is not on PATH',
+        'planeyard works without it. To get it: https://kubernetes.io/docs/tasks/tools/',
+      );
+}
+
+async function checkFolder(path: string, variable: string): Promise<Result> {
+  if (!(await isWritable(path)))
+    return problem(`${path} cannot be written`, `Mend its permissions, or set ${variable}.`);
+  const { bavail, bsize } = await statfs(nearestExisting(path));
+  const message = `${path}, with ${Math.floor((bavail * bsize) / MIB)} MiB free`;
+  return bavail * bsize < ROOM_FOR_A_PLANE
+    ? problem(message, `Free some space, or set ${variable}.`)
+    : ok(message);
+}
+
+function checkMemory(): Result {
+  const message = `${Math.floor(freemem() / MIB)} MiB free`;
+  return freemem() < ROOM_FOR_A_PLANE
+    ? warning(message, 'Each plane takes about 300 MiB. Delete some, or close other programs.')
+    : ok(message);
+}
+
+async function checkPrograms({ settings }: Session): Promise<Result[]> {
+  if (settings.binDir && !existsSync(settings.binDir)) {
+    return [
+      problem(`PLANEYARD_BIN_DIR is ${settings.binDir}, which does not exist`, 'Correct it, or unset it.'),
+    ];
+  }
+  const store = new ProgramStore(settings);
+  const { condaTool, imagesUsable } = await store.describeSources();
+  const source = condaTool
+    ? `conda-forge, through ${condaTool}`
+    : imagesUsable
+      ? 'its container image'
+      : undefined;
+  const programs = [
+    etcdProgram(),
+    kubernetesProgram('kube-apiserver', DEFAULT_VERSION),
+    kubernetesProgram('kube-controller-manager', DEFAULT_VERSION),
+  ];
+  return Promise.all(
+    programs.map(async (program) => {
+      const installed = await store.find(program);
+      if (installed) return ok(`${program.name} ${installed.version}, at ${installed.path}`);
+      if (source) return ok(`${program.name} is not here yet, and will be asked of ${source}`);
+      return problem(
+        `nothing can supply ${program.name}`,
+        'Install micromamba, or put the program in PLANEYARD_BIN_DIR.',
+      );
+    }),
+  );
+}
+
+async function checkCluster(session: Session): Promise<Result[]> {
+  const host = await openHost(session);
+  return [
+    ok(`context ${host.context}, at ${host.client.connection.server}`),
+    ...checkPlanes(await listPlanes(session, host)),
+  ];
+}
+
+async function checkLocalHost(session: Session): Promise<Result[]> {
+  const control = localControl(session);
+  const status = await control.status();
+  if (!status) {
+    const failure = (await control.folder.status.read())?.failure;
+    if (failure)
+      return [problem(`the local host could not start: ${failure}`, 'Mend that, then run: planeyard up')];
+    if (await control.wasStopped())
+      return [ok('the local host is not running; the next command that needs it starts it')];
+    return [
+      warning(
+        'the operator of the local host has ended, so nothing restarts a crashed plane',
+        'Run: planeyard up',
+      ),
+    ];
+  }
+  const trouble = firstProblem(status.parts);
+  if (trouble)
+    return [
+      problem(
+        `the local host is not ready: ${trouble.name}: ${trouble.message}`,
+        'See: planeyard logs planeyard-local',
+      ),
+    ];
+  if (!status.ready) return [warning('the local host is starting', 'Wait for it with: planeyard up')];
+
+  const { kubeconfig, state } = control.folder;
+  const client = new KubeClient(connectionFromSecret(await readFile(kubeconfig, 'utf8'), kubeconfig));
+  session.defer(() => client.close());
+  const host: Host = { id: localHostId(session), context: '', client };
+  const resources = await listResources(session, host);
+  const ids = [(await state.read())?.id, ...resources.map((resource) => resource.status?.id)];
+  const orphans = (await PlaneFolder.all(session.settings.home)).filter(
+    ({ path }) => !ids.some((id) => id && path.endsWith(id)),
+  );
+  return [
+    ok(`the local host runs as process ${status.daemon.pid}, at ${client.connection.server}`),
+    ...checkPlanes(resources),
+    ...orphans.map(({ path }) =>
+      warning(
+        `${path} belongs to no plane`,
+        'It may be retained data. If it is not wanted, delete it while the host is down.',
+      ),
+    ),
+  ];
+}
+
+function checkPlanes(planes: Resource[]): Result[] {
+  return planes
+    .filter((plane) => !isReady(plane))
+    .map((plane) => {
+      const label = Subject.of(plane)?.label;
+      const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not taken it up';
+      return (currentCondition(plane, 'Stalled') ? problem : warning)(
+        `${label} is not ready: ${cause}`,
+        `See: planeyard describe ${label}`,
+      );
+    });
+}

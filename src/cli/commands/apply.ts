@@ -1,0 +1,171 @@
+import { messageOf } from '../../base/errors.ts';
+import { Graph } from '../../engine/graph.ts';
+import { plannedStates } from '../../engine/part-state.ts';
+import { isApiError } from '../../kube/api-error.ts';
+import { holds } from '../../kube/conditions.ts';
+import { UnknownKindError } from '../../kube/discovery.ts';
+import { type Manifest, refOf } from '../../kube/objects.ts';
+import { until } from '../../kube/until.ts';
+import type { PlaneEnvironment } from '../../parts/environment.ts';
+import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../resources/catalog.ts';
+import { type Host, openHost } from '../host/host.ts';
+import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
+import { table } from '../output.ts';
+import { checkPlane, obtainVersion } from '../preflight.ts';
+import type { Session } from '../session.ts';
+import { type NamespaceOptions, type Resource, Subject } from '../subject.ts';
+import { allOf, waitForReady } from '../wait.ts';
+
+interface ApplyOptions extends NamespaceOptions {
+  filename: string[];
+  recursive?: boolean;
+  wait: boolean;
+  dryRun?: boolean;
+}
+
+const FOUNDATIONS = ['Namespace', 'CustomResourceDefinition'];
+
+export async function apply(session: Session, options: ApplyOptions): Promise<void> {
+  const read = await readManifests(options.filename, { stdin: process.stdin, recursive: options.recursive });
+  const planes = read.filter(({ object }) => catalogKindOf(object) === CONTROL_PLANE_KIND);
+  await allOf(
+    planes.map((plane) =>
+      at(plane, async () => checkPlane(plane.object.metadata.name, versionOf(plane.object))),
+    ),
+  );
+  const isFoundation = ({ object }: ReadManifest): boolean => FOUNDATIONS.includes(object.kind);
+  const manifests = [...read.filter(isFoundation), ...read.filter((manifest) => !isFoundation(manifest))];
+
+  const host = await openHost(session);
+  const applier = new Applier(session, host, options, manifests);
+  // Everything is checked before anything is changed.
+  const previews = new Map<ReadManifest, string>();
+  await allOf(
+    manifests.map((manifest) =>
+      at(manifest, async () => previews.set(manifest, await applier.preview(manifest.object))),
+    ),
+  );
+  if (options.dryRun) return session.print(manifests.map((manifest) => previews.get(manifest)).join('\n'));
+  for (const plane of planes) await at(plane, () => obtainVersion(session, host, versionOf(plane.object)));
+
+  const subjects: Subject[] = [];
+  for (const manifest of manifests) {
+    const subject = Subject.of(await at(manifest, () => applier.apply(manifest.object)));
+    if (subject && options.wait) subjects.push(subject);
+  }
+  await allOf(subjects.map((subject) => waitForReady(session, host, subject)));
+  for (const { label } of subjects) session.print(`${label} is ready.`);
+}
+
+function versionOf(object: Manifest): string | undefined {
+  return (object as Resource).spec?.version;
+}
+
+async function at<T>({ origin }: ReadManifest, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const unknownFields = [...messageOf(error).matchAll(/\.(\S+): field not declared in schema/g)].map(
+      ([, path]) => path,
+    );
+    const cause =
+      unknownFields.length > 0
+        ? `unknown field ${unknownFields.join(', ')}. Check its spelling and indentation.`
+        : messageOf(error);
+    throw new Error(`${origin}: ${cause}`, { cause: error });
+  }
+}
+
+class Applier {
+  constructor(
+    private readonly session: Session,
+    private readonly host: Host,
+    private readonly options: ApplyOptions,
+    private readonly batch: ReadManifest[],
+  ) {}
+
+  async apply(object: Manifest): Promise<Manifest> {
+    const { stored, outcome } = await this.send(object, false);
+    if (object.kind === 'CustomResourceDefinition') {
+      await until(
+        this.host.client,
+        refOf(object),
+        (crd) => holds(crd, 'Established') || undefined,
+        this.session.signal,
+      );
+    }
+    this.session.print(`${labelOf(object)} ${outcome}`);
+    return stored;
+  }
+
+  async preview(object: Manifest): Promise<string> {
+    const { stored, outcome } = await this.send(object, true).catch((error: unknown) => {
+      if (!this.awaitsBatch(object, error)) throw error;
+      return { stored: object, outcome: 'created' };
+    });
+    const heading = `${labelOf(object)} ${outcome} (dry run)`;
+    const group = this.options.dryRun && (await groupOf(object)?.load());
+    if (!group) return heading;
+    const graph = new Graph<PlaneEnvironment>();
+    group.plan(graph, stored);
+    const rows = plannedStates(graph).map(({ name, message = '' }) => [name, message]);
+    return rows.length > 0 ? `${heading}\n${table(rows, '  ')}` : heading;
+  }
+
+  private async send(object: Manifest, dryRun: boolean): Promise<{ stored: Manifest; outcome: string }> {
+    const { client } = this.host;
+    const { signal } = this.session;
+    const wanted = await this.placed(object);
+    const before = await client.get<Manifest>(refOf(wanted), { signal });
+    const stored = await client.apply<Manifest>(wanted, { force: true, strict: true, dryRun, signal });
+    const content = ({ metadata: { labels, annotations }, status: _, ...rest }: Manifest): string =>
+      JSON.stringify([labels, annotations, rest]);
+    return {
+      stored,
+      outcome: !before ? 'created' : content(before) === content(stored) ? 'unchanged' : 'configured',
+    };
+  }
+
+  /** Gives an object its namespace as kubectl would, and drops what `kubectl get -o yaml` adds. */
+  private async placed(object: Manifest): Promise<Manifest> {
+    const { managedFields: _, resourceVersion: __, uid: ___, ...metadata } = object.metadata;
+    const { namespaced } = await this.host.client.discovery.resolve(object, { signal: this.session.signal });
+    const asked = this.options.namespace;
+    if (namespaced && asked && metadata.namespace && asked !== metadata.namespace) {
+      throw new Error(
+        `its namespace is ${metadata.namespace}, and --namespace says ${asked}. Leave one of them out.`,
+      );
+    }
+    return {
+      ...object,
+      metadata: { ...metadata, namespace: namespaced ? this.namespaceOf(object) : undefined },
+    };
+  }
+
+  private namespaceOf(object: Manifest): string {
+    return (
+      object.metadata.namespace ||
+      this.options.namespace ||
+      this.host.client.connection.namespace ||
+      'default'
+    );
+  }
+
+  /** Whether a dry run failed only for want of a namespace or a CRD that comes with the object. */
+  private awaitsBatch(object: Manifest, error: unknown): boolean {
+    return this.batch.some(({ object: other }) => {
+      if (other.kind === 'Namespace')
+        return isApiError(error, 404) && other.metadata.name === this.namespaceOf(object);
+      const defined = (other.spec as { names?: { kind?: string } } | undefined)?.names?.kind;
+      return (
+        error instanceof UnknownKindError &&
+        other.kind === 'CustomResourceDefinition' &&
+        defined === object.kind
+      );
+    });
+  }
+}
+
+function labelOf({ kind, metadata }: Manifest): string {
+  return `${kind.toLowerCase()}/${metadata.name}`;
+}

@@ -1,0 +1,34 @@
+import { editorOf, type Host, openExistingHost } from '../host/host.ts';
+import type { Session } from '../session.ts';
+import { type NamespaceOptions, Subject } from '../subject.ts';
+import { allOf, waitUntilGone } from '../wait.ts';
+
+interface DeleteOptions extends NamespaceOptions {
+  wait: boolean;
+  ignoreNotFound?: boolean;
+}
+
+export async function deletePlanes(session: Session, names: string[], options: DeleteOptions): Promise<void> {
+  const subjects = names.map((name) => Subject.parse(name, options));
+  const host = await openExistingHost(session);
+  await allOf(
+    subjects.map(async (subject) => {
+      const existed = host && (await deleteOne(session, host, subject, options.wait));
+      if (existed) session.print(`${subject.label} ${options.wait ? 'is deleted' : 'is being deleted'}.`);
+      else if (!options.ignoreNotFound) throw subject.notFound();
+    }),
+  );
+}
+
+async function deleteOne(session: Session, host: Host, subject: Subject, wait: boolean): Promise<boolean> {
+  const { signal } = session;
+  const uid = (await host.client.get(subject.ref, { signal }))?.metadata.uid;
+  if (uid) await host.client.delete(subject.ref, { uid, signal });
+  // Also the context of a plane that was deleted with kubectl.
+  await editorOf(session).removeContexts(
+    (owner) => owner.host === host.id && owner.plane === subject.key,
+    host.context,
+  );
+  if (uid && wait) await waitUntilGone(session, host, subject, uid);
+  return uid !== undefined;
+}

@@ -1,0 +1,45 @@
+import { withRegistry } from '../artifacts/image-reference.ts';
+import { ProgramStore } from '../artifacts/program-store.ts';
+import { kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
+import { fullVersion, VERSION_PATTERN, VERSION_RULE } from '../blueprints/kubernetes/versions.ts';
+import { nameProblem } from '../resources/kubeflex/names.ts';
+import { describeProgress } from '../runtime/processes/downloads.ts';
+import type { Host } from './host/host.ts';
+import type { Session } from './session.ts';
+
+/** The API has the same rules. Checking here refuses a plane before a host is started for it. */
+export function checkPlane(name: string, version: unknown): void {
+  const problem = nameProblem(name);
+  if (problem) throw new Error(`"${name}" cannot be a plane's name: metadata.name ${problem}.`);
+  if (typeof version === 'number') {
+    throw new Error(
+      `spec.version is the number ${version}. Put it in quotes: without them, YAML reads 1.30 as 1.3.`,
+    );
+  }
+  if (typeof version === 'string' && !new RegExp(VERSION_PATTERN).test(version)) {
+    throw new Error(`Version "${version}" cannot be had: spec.version ${VERSION_RULE}.`);
+  }
+}
+
+/** On the local host, a version that no source has is refused before a plane is made of it. */
+export async function obtainVersion(
+  session: Session,
+  host: Host,
+  version: string | undefined,
+): Promise<void> {
+  if (!host.local || version === undefined) return;
+  const { setup } = host.local;
+  const program = kubernetesProgram('kube-apiserver', fullVersion(version));
+  const subject = `Kubernetes ${program.version}`;
+  await new ProgramStore({ ...setup, env: session.settings.env }).obtain(
+    { ...program, image: withRegistry(program.image, setup.registry) },
+    {
+      signal: session.signal,
+      onProgress: (progress) =>
+        session.progress.update(subject, [
+          { name: program.name, state: 'Waiting', message: describeProgress(progress) },
+        ]),
+    },
+  );
+  session.progress.remove(subject);
+}

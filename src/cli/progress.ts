@@ -1,0 +1,98 @@
+import { styleText } from 'node:util';
+import { createLogUpdate } from 'log-update';
+import { firstProblem, type PartState } from '../engine/part-state.ts';
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const FRAME_MS = 120;
+
+interface Line extends PartState {
+  /** From the start of the command until the part was seen ready. */
+  seconds?: number;
+}
+
+/** A view of the stream of part states: redrawn in place on a terminal, and one line per change elsewhere. */
+export class Progress {
+  private readonly subjects = new Map<string, Line[]>();
+  private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
+
+  constructor(private readonly stream: NodeJS.WriteStream) {}
+
+  update(subject: string, parts: PartState[]): void {
+    const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
+    const lines = parts.map((part): Line => {
+      const seconds =
+        part.state === 'Ready' ? (before.get(part.name)?.seconds ?? performance.now() / 1000) : undefined;
+      return { ...part, seconds };
+    });
+    this.subjects.set(subject, lines);
+    if (this.stream.isTTY && process.env.TERM !== 'dumb') return this.redraw();
+    for (const line of lines) {
+      const earlier = before.get(line.name);
+      if (line.state === 'Blocked' || (earlier?.state === line.state && earlier.message === line.message))
+        continue;
+      this.stream.write(`${subject}: ${line.name}: ${line.state === 'Ready' ? 'ready' : line.message}\n`);
+    }
+  }
+
+  /** Takes a subject that has finished off the display. */
+  remove(subject: string): void {
+    this.subjects.delete(subject);
+    if (this.live) this.redraw();
+  }
+
+  /** Leaves what is drawn on the screen, so that other output can follow it. */
+  settle(): void {
+    if (!this.live) return;
+    clearInterval(this.live.timer);
+    if (this.subjects.size > 0) this.live.draw.done();
+    else this.live.draw.clear();
+    this.live = undefined;
+    for (const [subject, lines] of this.subjects) if (!firstProblem(lines)) this.subjects.delete(subject);
+  }
+
+  /** The end of a sentence that says what is still awaited. */
+  unfinished(): string {
+    const causes = [...this.subjects].flatMap(([subject, lines]) => {
+      const problem = firstProblem(lines);
+      return problem ? [`${subject}: ${problem.name}: ${problem.message}`] : [];
+    });
+    return causes.length > 0 ? `, still waiting for ${causes.join('; ')}` : '.';
+  }
+
+  private redraw(): void {
+    this.live ??= {
+      draw: createLogUpdate(this.stream, { showCursor: true }),
+      timer: setInterval(() => this.redraw(), FRAME_MS),
+    };
+    // A frame taller than the terminal cannot be redrawn, so ready parts make room.
+    const crowded =
+      [...this.subjects.values()].reduce((sum, lines) => sum + lines.length + 1, 1) > this.stream.rows;
+    const frame = [...this.subjects].flatMap(([subject, lines]) => {
+      const width = Math.max(...lines.map((line) => line.name.length));
+      const shown = crowded ? lines.filter(({ state }) => state !== 'Ready' && state !== 'Blocked') : lines;
+      const count = `${lines.filter((line) => line.state === 'Ready').length}/${lines.length}`;
+      return [
+        `${this.styled('bold', subject)} ${this.styled('dim', count)}`,
+        ...shown.map((line) => this.format(line, width)),
+      ];
+    });
+    this.live.draw(frame.join('\n'));
+  }
+
+  private format({ name, state, message = '', seconds }: Line, width: number): string {
+    const padded = name.padEnd(width);
+    if (state === 'Ready')
+      return `  ${this.styled('green', '✓')} ${padded}  ${this.styled('dim', `${seconds?.toFixed(1)}s`)}`;
+    if (state === 'Blocked') return this.styled('dim', `  · ${name}`);
+    const spinner = SPINNER[Math.floor(performance.now() / FRAME_MS) % SPINNER.length] ?? '';
+    const mark =
+      state === 'Stalled'
+        ? this.styled('red', '✗')
+        : this.styled(state === 'Retrying' ? 'yellow' : 'cyan', spinner);
+    return `  ${mark} ${padded}  ${message.split('\n')[0]}`;
+  }
+
+  private styled(style: Parameters<typeof styleText>[0], text: string): string {
+    return styleText(style, text, { stream: this.stream });
+  }
+}

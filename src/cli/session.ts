@@ -1,0 +1,85 @@
+import { setMaxListeners } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { parseDuration } from '../base/duration.ts';
+import { readSettings, type Settings } from '../base/settings.ts';
+import { Progress } from './progress.ts';
+
+export interface GlobalOptions {
+  host?: string;
+  kubeconfig?: string;
+  verbose?: boolean;
+  timeout?: string;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** One run of one command. Results go to standard output, and everything else to standard error. */
+export class Session {
+  /** Ends every wait: at `--timeout`, and when the command is over. */
+  readonly signal: AbortSignal;
+  readonly progress = new Progress(process.stderr);
+  private readonly end = new AbortController();
+  private readonly cleanups: (() => void)[] = [];
+
+  constructor(
+    readonly settings: Settings,
+    /** The path of the CLI's bundle. */
+    readonly entry: string,
+    readonly options: GlobalOptions,
+  ) {
+    this.signal = this.end.signal;
+  }
+
+  print(text: string): void {
+    this.progress.settle();
+    process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+  }
+
+  note(text: string): void {
+    this.progress.settle();
+    process.stderr.write(`${text}\n`);
+  }
+
+  defer(cleanup: () => void): void {
+    this.cleanups.push(cleanup);
+  }
+
+  /** Fails the command from the side, for something that runs in its background. */
+  fail(error: unknown): void {
+    this.end.abort(error);
+  }
+
+  /** For a command that runs until it is told to stop, and then winds down. */
+  stopSignal(): AbortSignal {
+    const stop = new AbortController();
+    for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
+    return stop.signal;
+  }
+
+  async run(command: () => Promise<void>): Promise<void> {
+    // Every watch and request listens to the same few signals.
+    setMaxListeners(0);
+    const { timeout = '0' } = this.options;
+    const limit = Math.min(parseDuration(timeout), LONGEST_TIMER_MS);
+    const giveUp = (): void => this.fail(new Error(`Gave up after ${timeout}${this.progress.unfinished()}`));
+    const timer = limit > 0 ? setTimeout(giveUp, limit) : undefined;
+    try {
+      await command();
+    } catch (error) {
+      throw this.signal.aborted ? this.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      this.progress.settle();
+      this.end.abort();
+      for (const cleanup of this.cleanups) cleanup();
+    }
+  }
+}
+
+export function openSession(entryUrl: string, options: GlobalOptions): Session {
+  const settings = readSettings({
+    ...process.env,
+    ...(options.kubeconfig && { KUBECONFIG: options.kubeconfig }),
+  });
+  return new Session({ ...settings, host: options.host ?? settings.host }, fileURLToPath(entryUrl), options);
+}

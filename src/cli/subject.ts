@@ -1,0 +1,104 @@
+import type { Managed, ManagedStatus } from '../engine/managed.ts';
+import type { KubeObject, ObjectRef } from '../kube/objects.ts';
+import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../resources/catalog.ts';
+import { type Host, openExistingHost } from './host/host.ts';
+import type { Session } from './session.ts';
+
+export interface NamespaceOptions {
+  namespace?: string;
+}
+
+/** What the CLI reads of any kind of ours. */
+export interface Resource extends Managed {
+  spec?: { type?: string; version?: string };
+  status?: ManagedStatus & {
+    url?: string;
+    apiServerService?: { name: string };
+    versions?: Record<string, string>;
+    secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
+  };
+}
+
+/** A resource that a command is about. */
+export class Subject {
+  readonly ref: ObjectRef;
+
+  constructor(
+    readonly kind: CatalogKind,
+    name: string,
+    namespace?: string,
+  ) {
+    this.ref = {
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      name,
+      namespace: kind.namespaced ? (namespace ?? 'default') : undefined,
+    };
+  }
+
+  /** `NAME` is a ControlPlane, and other kinds are `KIND/NAME`. */
+  static parse(text: string, { namespace }: NamespaceOptions): Subject {
+    const [word = '', name, ...rest] = text.split('/');
+    if (name === undefined) return new Subject(CONTROL_PLANE_KIND, word);
+    const kind = CATALOG_KINDS.find(({ words }) => words.includes(word.toLowerCase()));
+    if (kind && name && rest.length === 0) return new Subject(kind, name, namespace);
+    const known = CATALOG_KINDS.map(({ words }) => words[0]).join(', ');
+    throw new Error(`"${text}" names no plane. Write NAME, or KIND/NAME with one of the kinds ${known}.`);
+  }
+
+  static of(object: KubeObject): Subject | undefined {
+    const kind = catalogKindOf(object);
+    return kind && new Subject(kind, object.metadata.name, object.metadata.namespace);
+  }
+
+  /** As it is typed. */
+  get label(): string {
+    return this.kind === CONTROL_PLANE_KIND ? this.ref.name : `${this.kind.words[0]}/${this.ref.name}`;
+  }
+
+  /** Unique within a host. */
+  get key(): string {
+    return this.ref.namespace ? `${this.kind.words[0]}/${this.ref.namespace}/${this.ref.name}` : this.label;
+  }
+
+  get contextName(): string {
+    return this.ref.namespace ? `${this.ref.namespace}.${this.ref.name}` : this.ref.name;
+  }
+
+  notFound(): Error {
+    const place = this.ref.namespace ? ` in namespace ${this.ref.namespace}` : '';
+    return new Error(
+      `There is no ${this.ref.kind} "${this.ref.name}"${place}. See what there is with: planeyard list`,
+    );
+  }
+}
+
+export async function findResource(
+  session: Session,
+  subject: Subject,
+): Promise<{ host: Host; resource: Resource }> {
+  const host = await openExistingHost(session);
+  const resource = await host?.client.get<Resource>(subject.ref, { signal: session.signal });
+  if (!host || !resource) throw subject.notFound();
+  return { host, resource };
+}
+
+export async function listResources(
+  session: Session,
+  { client }: Host,
+  kinds = CATALOG_KINDS,
+): Promise<Resource[]> {
+  const { signal } = session;
+  const lists = kinds.map(async (kind) =>
+    (await client.discovery.serves(kind, { signal })) ? client.list<Resource>(kind, { signal }) : [],
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+export function listPlanes(session: Session, host: Host): Promise<Resource[]> {
+  return listResources(
+    session,
+    host,
+    CATALOG_KINDS.filter((kind) => kind.plane),
+  );
+}

@@ -1,0 +1,93 @@
+import { currentCondition, isReady } from '../engine/managed.ts';
+import type { PartState } from '../engine/part-state.ts';
+import { until } from '../kube/until.ts';
+import type { Host } from './host/host.ts';
+import type { Session } from './session.ts';
+import type { Resource, Subject } from './subject.ts';
+
+// A stall that was there before we looked may have been mended since, so the operator gets time to try again.
+const EARLIER_STALL_PATIENCE_MS = 15_000;
+
+const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
+const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
+
+function partsOf(resource: Resource): PartState[] {
+  return currentCondition(resource, 'Ready') ? (resource.status?.parts ?? []) : UNSEEN;
+}
+
+/** Follows a resource's parts until it is Ready. Fails as soon as a person must act. */
+export async function waitForReady(session: Session, host: Host, subject: Subject): Promise<Resource> {
+  const impatient = new AbortController();
+  let patience: NodeJS.Timeout | undefined;
+  let sawProgress = false;
+  const check = (resource: Resource | undefined): Resource | undefined => {
+    if (!resource || resource.metadata.deletionTimestamp) throw new Error(`${subject.label} was deleted.`);
+    if (isReady(resource) && !sawProgress && !patience) return resource;
+    session.progress.update(subject.label, partsOf(resource));
+    const stalled = currentCondition(resource, 'Stalled');
+    if (stalled) {
+      const error = new Error(`${subject.label} is not ready: ${stalled.message}`);
+      if (sawProgress) throw error;
+      patience ??= setTimeout(() => impatient.abort(error), EARLIER_STALL_PATIENCE_MS);
+    } else {
+      sawProgress = true;
+      clearTimeout(patience);
+    }
+    return isReady(resource) ? resource : undefined;
+  };
+  try {
+    const resource = await until(
+      host.client,
+      subject.ref,
+      check,
+      AbortSignal.any([session.signal, impatient.signal]),
+    );
+    for (const { type, message } of resource.status?.conditions ?? []) {
+      if (!STANDARD_CONDITIONS.includes(type)) session.note(`warning: ${subject.label}: ${message}`);
+    }
+    return resource;
+  } finally {
+    clearTimeout(patience);
+  }
+}
+
+export async function waitUntilGone(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  uid: string | undefined,
+): Promise<void> {
+  const check = (resource: Resource | undefined): true | undefined => {
+    if (!resource || resource.metadata.uid !== uid) return true;
+    const deleting = currentCondition(resource, 'Ready')?.reason === 'Deleting';
+    const message = `waits for ${resource.metadata.finalizers?.join(', ')}`;
+    session.progress.update(
+      subject.label,
+      deleting ? partsOf(resource) : [{ name: 'deletion', state: 'Waiting', message }],
+    );
+    return undefined;
+  };
+  await until(host.client, subject.ref, check, session.signal);
+  session.progress.remove(subject.label);
+}
+
+/** Lets every task finish, so that one failure does not hide the others. */
+export async function allOf(tasks: Promise<unknown>[]): Promise<void> {
+  const failures = (await Promise.allSettled(tasks)).flatMap((outcome): unknown[] =>
+    outcome.status === 'rejected' ? [outcome.reason] : [],
+  );
+  if (failures.length > 0) throw failures.length === 1 ? failures[0] : new AggregateError(failures);
+}
+
+/** For a command that needs only the plane's API, which may answer while another part is broken. */
+export async function waitForApi(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+): Promise<Resource> {
+  const answers =
+    resource.status?.secretRef &&
+    partsOf(resource).some(({ name, state }) => name === 'api' && state === 'Ready');
+  return answers ? resource : waitForReady(session, host, subject);
+}

@@ -1,0 +1,174 @@
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { ProgramStore } from '../../artifacts/program-store.ts';
+import { sameJson } from '../../base/digest.ts';
+import { messageOf } from '../../base/errors.ts';
+import { writePrivateFile } from '../../base/files.ts';
+import { lockHolder, tryLock } from '../../base/lock.ts';
+import type { Settings } from '../../base/settings.ts';
+import { firstProblem, type PartState } from '../../engine/part-state.ts';
+import { stateOfFailure } from '../../engine/pass.ts';
+import { KubeClient } from '../../kube/client.ts';
+import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import { selectGroups } from '../../resources/catalog.ts';
+import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../resources/policy.ts';
+import type { RuntimeFactory } from '../../runtime/contract.ts';
+import { Downloads } from '../../runtime/processes/downloads.ts';
+import { ProcessLog } from '../../runtime/processes/process-log.ts';
+import { processRuntime } from '../../runtime/processes/process-runtime.ts';
+import { Supervisor } from '../../runtime/processes/supervisor.ts';
+import { runOperator } from '../operator.ts';
+import { type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
+import { startHostPlane } from './host-plane.ts';
+
+const HOUSEKEEPING_MS = 5000;
+const OPERATOR_RETRY_MS = 1000;
+
+/** The local host's one long-lived process. Returns at once if another has the home. Planes outlive it. */
+export async function runDaemon(
+  settings: Settings,
+  setup: DaemonSetup,
+  log: Logger,
+  stop: AbortSignal,
+): Promise<void> {
+  const folder = new HostFolder(settings.home);
+  const daemon = (await tryLock(folder.lock)) && (await lockHolder(folder.lock));
+  if (daemon) await new Daemon(settings, folder, { daemon, setup, parts: [], ready: false }, log, stop).run();
+}
+
+class Daemon {
+  private readonly quit = new AbortController();
+  private readonly signal: AbortSignal;
+  private readonly supervisor: Supervisor;
+  private readonly runtime: RuntimeFactory;
+  private operator?: { kubeconfig: string; stop: AbortController; ended: Promise<void> };
+  private hostParts: PartState[] = [];
+  private operatorPart: PartState = { name: 'operator', state: 'Blocked' };
+  private published: Promise<HostStatus | undefined> = Promise.resolve(undefined);
+
+  constructor(
+    settings: Settings,
+    private readonly folder: HostFolder,
+    private status: HostStatus,
+    private readonly log: Logger,
+    stop: AbortSignal,
+  ) {
+    this.signal = AbortSignal.any([stop, this.quit.signal]);
+    this.supervisor = new Supervisor(settings.home, settings.env);
+    this.runtime = processRuntime(
+      this.supervisor,
+      new Downloads(new ProgramStore(settings), settings.registry, this.signal),
+    );
+  }
+
+  async run(): Promise<void> {
+    const { folder, runtime, signal } = this;
+    const stopped = once(signal, 'abort');
+    this.log.info({ pid: process.pid }, 'local host starting');
+    try {
+      await this.publish();
+      await this.supervisor.adoptAll();
+      await startHostPlane({
+        folder,
+        runtime,
+        signal,
+        onPass: (parts, kubeconfig) => this.onHostPass(parts, kubeconfig),
+      });
+      await Promise.race([this.keepHouse(), stopped]);
+    } catch (error) {
+      if (!signal.aborted) await this.giveUp(messageOf(error));
+    }
+    await this.operator?.ended;
+    await this.supervisor.release();
+    this.log.info('local host stopped');
+  }
+
+  private async keepHouse(): Promise<void> {
+    const ownLog = new ProcessLog(this.folder.path);
+    // If the home is deleted under us, nothing that we could do would be right.
+    while (sameJson(await lockHolder(this.folder.lock), this.status.daemon)) {
+      await ownLog.rotate().catch(() => {});
+      await delay(HOUSEKEEPING_MS, undefined, { signal: this.signal });
+    }
+    await this.supervisor.stopAll();
+    this.quit.abort();
+  }
+
+  private async onHostPass(parts: PartState[], kubeconfig: string | undefined): Promise<void> {
+    this.hostParts = parts;
+    const problem = firstProblem(parts);
+    // The mend may be a setting, which only a new daemon would see.
+    if (problem?.state === 'Stalled' && !this.operator)
+      return this.giveUp(`${problem.name}: ${problem.message}`);
+    if (kubeconfig && kubeconfig !== this.operator?.kubeconfig) {
+      await writePrivateFile(this.folder.kubeconfig, kubeconfig);
+      this.restartOperator(kubeconfig);
+    }
+    await this.publish();
+  }
+
+  /** Also when the host's own certificate has been renewed. */
+  private restartOperator(kubeconfig: string): void {
+    const previous = this.operator;
+    previous?.stop.abort();
+    const stop = new AbortController();
+    const ended = (previous?.ended ?? Promise.resolve()).then(() =>
+      this.keepOperatorRunning(kubeconfig, AbortSignal.any([this.signal, stop.signal])),
+    );
+    this.operator = { kubeconfig, stop, ended };
+  }
+
+  private async keepOperatorRunning(kubeconfig: string, signal: AbortSignal): Promise<void> {
+    const { log, runtime } = this;
+    const client = new KubeClient(connectionFromSecret(kubeconfig, this.folder.kubeconfig));
+    const report = (state: PartState): void => {
+      this.operatorPart = state;
+      void this.publish();
+    };
+    const onRunning = (): void => report({ name: 'operator', state: 'Ready' });
+    report({ name: 'operator', state: 'Waiting', message: 'starting' });
+    while (!signal.aborted) {
+      try {
+        await runOperator({
+          client,
+          log,
+          signal,
+          runtime,
+          namespace: OPERATOR_NAMESPACE,
+          policy: OPEN_POLICY,
+          groups: selectGroups(this.status.setup.controllers),
+          onRunning,
+        });
+      } catch (error) {
+        if (signal.aborted) break;
+        log.error({ error: messageOf(error) }, 'operator could not start');
+        report(stateOfFailure('operator', error));
+        await delay(OPERATOR_RETRY_MS, undefined, { signal }).catch(() => {});
+      }
+    }
+    client.close();
+  }
+
+  private async giveUp(failure: string): Promise<void> {
+    this.log.error({ error: failure }, 'local host cannot start');
+    await this.publish(failure);
+    this.quit.abort();
+  }
+
+  private async publish(failure = this.status.failure): Promise<void> {
+    const parts = [...this.hostParts, this.operatorPart];
+    this.status = { ...this.status, parts, failure, ready: parts.every(({ state }) => state === 'Ready') };
+    this.published = this.published.then(async (last) => {
+      const next = this.status;
+      try {
+        if (!sameJson(next, last)) await this.folder.status.write(next, { durable: false });
+        return next;
+      } catch (error) {
+        this.log.error({ error: messageOf(error) }, 'status not written');
+        return undefined;
+      }
+    });
+    await this.published;
+  }
+}
