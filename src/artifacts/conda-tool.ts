@@ -1,8 +1,9 @@
-import { access, constants } from 'node:fs/promises';
+import { access, constants, mkdir, readdir, symlink } from 'node:fs/promises';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { lastLine, run, type Outcome } from './run.ts';
 
 const TOOLS = ['micromamba', 'mamba', 'conda'];
+const FROM_CONDA_FORGE = ['--json', '--override-channels', '--channel', 'conda-forge'];
 const TIMEOUT_MS = 20 * 60_000;
 
 /** The path of the quickest conda tool on PATH. */
@@ -34,6 +35,8 @@ interface Package {
 
 /** A conda tool, confined to a work folder. It still reads the user's settings for mirrors and proxies. */
 export class CondaTool {
+  private home?: Promise<string>;
+
   constructor(
     private readonly path: string,
     private readonly workFolder: string,
@@ -42,7 +45,7 @@ export class CondaTool {
   ) {}
 
   async versionsOf(name: string): Promise<string[]> {
-    const outcome = await this.run('search', [name]);
+    const outcome = await this.run(['search', ...FROM_CONDA_FORGE, name]);
     const report = reportOf(outcome);
     if (report?.exception_name === 'PackagesNotFoundError') return [];
     if (outcome.failure || !report) throw this.failure('search', outcome);
@@ -53,7 +56,9 @@ export class CondaTool {
   /** Unpacks one package without its dependencies, and returns its folder of programs. */
   async unpack(name: string, version: string): Promise<string> {
     const prefix = join(this.workFolder, 'env');
-    const outcome = await this.run('create', [
+    const outcome = await this.run([
+      'create',
+      ...FROM_CONDA_FORGE,
       '--yes',
       '--no-deps',
       '--prefix',
@@ -64,17 +69,15 @@ export class CondaTool {
     return join(prefix, 'bin');
   }
 
-  private run(command: string, args: string[]): Promise<Outcome> {
+  private async run(args: string[]): Promise<Outcome> {
     const env = {
       ...this.env,
+      HOME: await (this.home ??= standInHome(this.env.HOME, join(this.workFolder, 'home'))),
       MAMBA_ROOT_PREFIX: join(this.workFolder, 'root'),
       CONDA_PKGS_DIRS: join(this.workFolder, 'pkgs'),
       XDG_CACHE_HOME: join(this.workFolder, 'cache'),
-      CONDA_REGISTER_ENVS: 'false',
-      MAMBA_REGISTER_ENVS: 'false',
     };
-    const common = ['--json', '--override-channels', '--channel', 'conda-forge'];
-    return run(this.path, [command, ...common, ...args], { env, signal: this.signal, timeoutMs: TIMEOUT_MS });
+    return run(this.path, args, { env, signal: this.signal, timeoutMs: TIMEOUT_MS });
   }
 
   private failure(command: string, outcome: Outcome): Error {
@@ -89,6 +92,25 @@ export class CondaTool {
     const how = outcome.failure ?? 'printed no JSON';
     return new Error(`\`${basename(this.path)} ${command}\` ${how}${cause && `: ${cause}`}`);
   }
+}
+
+/**
+ * micromamba notes each environment in ~/.conda/environments.txt, and fails where it cannot.
+ * So it gets a home of links to the user's own, with that one file left out.
+ */
+async function standInHome(userHome: string | undefined, home: string): Promise<string> {
+  await mkdir(join(home, '.conda'), { recursive: true });
+  if (!userHome) return home;
+  for (const [folder, leftOut] of [
+    ['.', '.conda'],
+    ['.conda', 'environments.txt'],
+  ] as const) {
+    const names = await readdir(join(userHome, folder)).catch(() => []);
+    for (const name of names.filter((it) => it !== leftOut)) {
+      await symlink(join(userHome, folder, name), join(home, folder, name));
+    }
+  }
+  return home;
 }
 
 function reportOf({ stdout }: Outcome): Report | undefined {

@@ -4,6 +4,9 @@ import { describeWanted } from './versions.ts';
 /** A source definitely cannot supply something: asking again will not help. */
 export class NotOnOfferError extends Error {}
 
+/** A transfer was cut, stalled or put off, and is worth another try at once. */
+export class InterruptedError extends Error {}
+
 export interface SourceFailure {
   source: string;
   reason: string;
@@ -22,7 +25,7 @@ export class ProgramUnavailableError extends Error {
       [
         `Cannot get ${describeWanted(program)}.`,
         ...failures.map(({ source, reason }) => `  ${source}: ${reason}`),
-        `To mend it, ${failures.flatMap(({ remedy }) => remedy ?? []).join('; or ')}.`,
+        `To mend it, ${[...new Set(failures.flatMap(({ remedy }) => remedy ?? []))].join('; or ')}.`,
       ].join('\n'),
     );
     this.permanent = failures.every(({ permanent }) => permanent);

@@ -27,8 +27,9 @@ export class ProgramCache {
     this.root = join(cacheFolder, 'programs', `v${FORMAT_VERSION}-${process.platform}-${process.arch}`);
   }
 
+  /** A cache that cannot be read is empty. The attempt to fill it will say what is wrong. */
   entries(shelf: string): Promise<string[]> {
-    return listFolder(join(this.root, 'shelves', shelf));
+    return listFolder(join(this.root, 'shelves', shelf)).catch(() => []);
   }
 
   /** The path of a cached program, unless it is missing or no longer what was downloaded. */

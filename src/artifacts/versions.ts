@@ -9,6 +9,10 @@ export function isAcceptable({ version, accepts }: Wanted, offered: string): boo
   return accepts === undefined ? offered === version : satisfies(offered, accepts);
 }
 
+export function isWithinRange({ accepts }: Wanted, version: string): boolean {
+  return accepts === undefined || satisfies(version, accepts);
+}
+
 /** The acceptable ones of these versions: the one wanted, then the newest first. */
 export function bestFirst(wanted: Wanted, offered: string[]): string[] {
   const acceptable = [...new Set(offered)].filter((version) => isAcceptable(wanted, version));

@@ -1,0 +1,121 @@
+import { open } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { InterruptedError, NotOnOfferError } from './errors.ts';
+import type { Headers, HttpResponse } from './http-client.ts';
+
+const RETRY_DELAYS_MS = [100, 400, 1600];
+const PROGRESS_EVERY_MS = 100;
+
+/** Makes the request anew, with these headers added: `(headers) => client.get(url, headers)`. */
+export type Get = (headers: Headers) => Promise<HttpResponse>;
+
+export interface DownloadOptions {
+  /** What to call it in a message, such as "the manifest". */
+  what: string;
+  maxBytes: number;
+  signal?: AbortSignal;
+  onBytes?: (done: number, total: number | undefined) => void;
+}
+
+/** Downloads something small into memory. */
+export function downloadBytes(
+  get: Get,
+  options: DownloadOptions,
+): Promise<{ body: Buffer; headers: HttpResponse['headers'] }> {
+  return withRetries(options.signal, async () => {
+    const response = await get({});
+    if (response.status !== 200) throw refusal(response, options.what);
+    const chunks: Buffer[] = [];
+    for await (const chunk of limited(response, 0, options)) chunks.push(chunk);
+    return { body: Buffer.concat(chunks), headers: response.headers };
+  });
+}
+
+/** Downloads into a file. A cut download goes on where it stopped, or starts again if the server cannot do that. */
+export async function downloadFile(get: Get, path: string, options: DownloadOptions): Promise<void> {
+  const file = await open(path, 'a', 0o600);
+  let done = 0;
+  let furthest = 0;
+  let etag: string | undefined;
+  let reportedAt = 0;
+
+  const attempt = async (): Promise<void> => {
+    const response = await get(done ? { range: `bytes=${done}-`, ...(etag && { 'if-range': etag }) } : {});
+    const resumed =
+      response.status === 206 && response.headers['content-range']?.startsWith(`bytes ${done}-`);
+    if (response.status === 200) {
+      done = 0;
+      etag = response.headers.etag?.startsWith('"') ? response.headers.etag : undefined;
+    } else if (!resumed) {
+      if (response.status === 206 || response.status === 416) done = 0;
+      throw refusal(response, options.what);
+    }
+    await file.truncate(done);
+    const total = totalOf(response, done);
+    for await (const chunk of limited(response, done, options)) {
+      await file.appendFile(chunk);
+      done += chunk.length;
+      furthest = Math.max(furthest, done);
+      if (done !== total && Date.now() - reportedAt < PROGRESS_EVERY_MS) continue;
+      reportedAt = Date.now();
+      options.onBytes?.(done, total);
+    }
+  };
+  try {
+    await withRetries(options.signal, attempt, () => furthest);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Only attempts that get no further than the ones before count against the limit. */
+async function withRetries<T>(
+  signal: AbortSignal | undefined,
+  attempt: () => Promise<T>,
+  progress: () => number = () => 0,
+): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    const before = progress();
+    try {
+      return await attempt();
+    } catch (error) {
+      if (progress() > before) failures = 0;
+      const wait = RETRY_DELAYS_MS[failures];
+      if (!(error instanceof InterruptedError)) throw error;
+      // A plain error, so that a download around this one does not multiply the attempts.
+      if (wait === undefined) throw new Error(`${error.message} (tried ${failures + 1} times)`);
+      await delay(wait, undefined, { signal });
+    }
+  }
+}
+
+function totalOf(response: HttpResponse, offset: number): number | undefined {
+  const length = response.headers['content-length'];
+  return length === undefined ? undefined : offset + Number(length);
+}
+
+async function* limited(
+  response: HttpResponse,
+  offset: number,
+  { what, maxBytes }: DownloadOptions,
+): AsyncGenerator<Buffer> {
+  const check = (size: number): void => {
+    if (size <= maxBytes) return;
+    response.discard();
+    throw new NotOnOfferError(`${what} is larger than ${maxBytes} bytes`);
+  };
+  check(totalOf(response, offset) ?? 0);
+  let size = offset;
+  for await (const chunk of response.chunks()) {
+    check((size += chunk.length));
+    yield chunk;
+  }
+}
+
+function refusal(response: HttpResponse, what: string): Error {
+  response.discard();
+  const { status, url } = response;
+  const message = `${url.host} answered ${status} for ${what}`;
+  if (status >= 500 || [206, 408, 416, 429].includes(status)) return new InterruptedError(message);
+  return [401, 403, 404, 410].includes(status) ? new NotOnOfferError(message) : new Error(message);
+}
