@@ -1,9 +1,18 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { hasCode } from '../base/errors.ts';
+import { toYaml } from '../base/yaml.ts';
+import { KubeClient } from '../kube/client.ts';
+import { parseKubeconfig } from '../kube/kubeconfig-format.ts';
+import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { describeRef } from '../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
+import { startForwarder } from './forwarder.ts';
 import { editorOf, type Host } from './host/host.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
 import type { Session } from './session.ts';
 import type { Resource, Subject } from './subject.ts';
+
+const REACH_PATIENCE_MS = 3000;
 
 export function ownerFor(host: Host, subject: Subject): Owner {
   return { host: host.id, plane: subject.key };
@@ -28,7 +37,19 @@ export async function adminKubeconfig(
     throw new Error(
       `${describeRef(ref)} holds no kubeconfig. See why with: planeyard describe ${subject.label}`,
     );
-  return kubeconfig;
+  const service = resource.status?.apiServerService?.name;
+  if (host.local || !service || (await answers(kubeconfig, session.signal))) return kubeconfig;
+  const port = await startForwarder(session, ownerFor(host, subject), {
+    context: host.context,
+    namespace: source.namespace,
+    service,
+  });
+  session.note(
+    `${subject.label} cannot be reached from here at ${resource.status?.url}, so it is forwarded to a port on this machine.`,
+  );
+  const config = parseKubeconfig(kubeconfig, describeRef(ref));
+  for (const { cluster } of config.clusters) cluster.server = `https://127.0.0.1:${port}`;
+  return toYaml(config);
 }
 
 export async function addPlaneContext(
@@ -45,4 +66,23 @@ export async function addPlaneContext(
     owner: ownerFor(host, subject),
     select,
   });
+}
+
+async function answers(kubeconfig: string, signal: AbortSignal): Promise<boolean> {
+  const client = new KubeClient(connectionFromSecret(kubeconfig, "the plane's kubeconfig"));
+  try {
+    // A node port or a load balancer that was made a moment ago may refuse the first tries.
+    const deadline = Date.now() + REACH_PATIENCE_MS;
+    for (;;) {
+      try {
+        await client.request({ path: '/version', timeoutMs: REACH_PATIENCE_MS, signal });
+        return true;
+      } catch (error) {
+        if (!hasCode(error, 'ECONNREFUSED') || Date.now() > deadline) return false;
+        await delay(100, undefined, { signal });
+      }
+    }
+  } finally {
+    client.close();
+  }
 }

@@ -68,7 +68,10 @@ export interface Storage {
   /** The Service, with `members` set, that gives each member its name. */
   service: string;
   /** On pods; a claim of the default class if unset. */
-  volume?: { claim: Json } | { emptyDir: Json } | { hostPath: Json };
+  volume?:
+    | { claim: Json; metadata?: Pick<PodSettings, 'labels' | 'annotations'> }
+    | { emptyDir: Json }
+    | { hostPath: Json };
 }
 
 /** What to run, with no word about where. */
@@ -83,10 +86,14 @@ export interface Component {
   ports: Record<string, number>;
   probe: Probe;
   replicas: number;
-  /** Two versions must never run at once, as with a controller that elects no leader. */
+  /** Its old pod is told to stop before the new one is made, as for a controller that elects no leader. */
   exclusive?: boolean;
   /** Makes each replica a member, with a lasting name and a data folder. */
   storage?: Storage;
+  /** What it takes when idle, unless the user says otherwise. */
+  requests?: { cpu: string; memory: string };
+  /** The binary in its image has NET_BIND_SERVICE as a file capability, and cannot be run without it. */
+  holdsBindCapability?: boolean;
   pod?: PodSettings;
 }
 

@@ -58,6 +58,8 @@ export function addKubernetes(
       },
       // A restart does not bring the store back.
       probe: { scheme: 'https', port: 'https', path: '/readyz', livenessPath: '/livez?exclude=etcd' },
+      requests: { cpu: '50m', memory: '256Mi' },
+      holdsBindCapability: true,
       pod: spec.apiServer?.pod,
     }),
     // Only a version that has served may have written data, so one that never started can be taken back.

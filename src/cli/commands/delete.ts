@@ -1,4 +1,6 @@
+import { stopForwarder } from '../forwarder.ts';
 import { editorOf, type Host, openExistingHost } from '../host/host.ts';
+import { ownerFor } from '../plane-context.ts';
 import type { Session } from '../session.ts';
 import { type NamespaceOptions, Subject } from '../subject.ts';
 import { allOf, waitUntilGone } from '../wait.ts';
@@ -29,6 +31,7 @@ async function deleteOne(session: Session, host: Host, subject: Subject, wait: b
     (owner) => owner.host === host.id && owner.plane === subject.key,
     host.context,
   );
+  await stopForwarder(session, ownerFor(host, subject));
   if (uid && wait) await waitUntilGone(session, host, subject, uid);
   return uid !== undefined;
 }

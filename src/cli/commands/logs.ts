@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
 import type { LogOptions, LogSource } from '../../runtime/contract.ts';
 import { processLogs, logInFolder } from '../../runtime/processes/log-reader.ts';
+import { podLogs } from '../../runtime/pods/pod-access.ts';
 import { localControl } from '../host/host.ts';
 import type { Session } from '../session.ts';
 import { findResource, type NamespaceOptions, Subject } from '../subject.ts';
@@ -65,7 +66,8 @@ async function hostLogs(session: Session): Promise<LogSource[]> {
 }
 
 async function planeLogs(session: Session, subject: Subject): Promise<LogSource[]> {
-  const { resource } = await findResource(session, subject);
+  const { host, resource } = await findResource(session, subject);
   const id = resource.status?.id;
-  return id === undefined ? [] : processLogs(session.settings.home, id);
+  if (id === undefined) return [];
+  return host.local ? processLogs(session.settings.home, id) : podLogs(host.client, id);
 }

@@ -2,11 +2,11 @@ import { MANAGE, type PolicyRule, READ, rule } from '../../kube/rbac.ts';
 
 /** All that this runtime does in a host. */
 export const POD_RUNTIME_RULES: PolicyRule[] = [
-  rule('', ['secrets', 'services'], MANAGE),
-  rule('', ['persistentvolumeclaims'], [...READ, 'create', 'patch', 'delete']),
-  // A StatefulSet does not replace a pod that never got ready, so we do.
+  rule('', ['secrets', 'services', 'persistentvolumeclaims'], MANAGE),
+  // Deleting a pod ends its crash back-off once what it lacked is there.
   rule('', ['pods'], [...READ, 'delete']),
-  rule('', ['nodes', 'events'], ['list']),
+  rule('', ['nodes'], ['list', 'watch']),
+  rule('', ['events'], ['list']),
   rule('', ['configmaps'], READ),
   rule('apps', ['deployments', 'statefulsets'], MANAGE),
   rule('policy', ['poddisruptionbudgets'], MANAGE),

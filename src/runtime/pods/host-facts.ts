@@ -1,0 +1,100 @@
+import { sameJson } from '../../base/digest.ts';
+import { startInformer } from '../../engine/targets/owned-objects.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { holds } from '../../kube/conditions.ts';
+import type { Informer, InformerOptions } from '../../kube/informer.ts';
+import type { Kind, KubeObject } from '../../kube/objects.ts';
+import type { Node } from './kinds.ts';
+
+export interface KubeflexConfig {
+  domain?: string;
+  externalPort?: string;
+  isOpenShift?: string;
+}
+
+interface NodeSummary extends KubeObject {
+  summary: { address?: string; ready: boolean; controlPlane: boolean };
+}
+
+/** What every plane of one cluster asks about it, from watches that they share. */
+export class HostFacts {
+  private readonly wakers = new Set<() => void>();
+  private readonly informers = new Map<string, Promise<Informer<KubeObject>>>();
+  private stop = new AbortController();
+  private openShift?: boolean;
+
+  constructor(private readonly client: KubeClient) {}
+
+  /** The watches end with their last subscriber. */
+  subscribe(wake: () => void): () => void {
+    this.wakers.add(wake);
+    return () => {
+      this.wakers.delete(wake);
+      if (this.wakers.size > 0) return;
+      this.stop.abort();
+      this.stop = new AbortController();
+      this.informers.clear();
+    };
+  }
+
+  async isOpenShift(): Promise<boolean> {
+    const kind = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
+    return (this.openShift ??= await this.client.discovery.serves(kind));
+  }
+
+  async kubeflexConfig(): Promise<KubeflexConfig | undefined> {
+    const only = { namespace: 'kubeflex-system', fieldSelector: 'metadata.name=kubeflex-config' };
+    const [config] = await this.watched<KubeObject & { data?: KubeflexConfig }>(
+      { apiVersion: 'v1', kind: 'ConfigMap' },
+      only,
+      'data',
+    );
+    return config && (config.data ?? {});
+  }
+
+  /** The address of each node, the best for a kubeconfig first: ready ones, and then those that seldom go away. */
+  async nodeAddresses(): Promise<string[]> {
+    const nodes = await this.watched<NodeSummary>(
+      { apiVersion: 'v1', kind: 'Node' },
+      { transform: summarize },
+      'summary',
+    );
+    const rank = ({ summary }: NodeSummary): number =>
+      (summary.ready ? 0 : 2) + (summary.controlPlane ? 0 : 1);
+    return nodes
+      .sort((a, b) => rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name))
+      .flatMap(({ summary }) => summary.address ?? []);
+  }
+
+  private async watched<T extends KubeObject>(
+    kind: Kind,
+    options: InformerOptions<KubeObject>,
+    field: keyof T,
+  ): Promise<T[]> {
+    let informer = this.informers.get(kind.kind);
+    if (!informer) {
+      informer = startInformer(this.client, kind, options, this.stop.signal, ({ current, previous }) => {
+        const [now, before] = [current, previous].map((object) => (object as T | undefined)?.[field]);
+        if (!sameJson(now, before)) this.wakers.forEach((wake) => wake());
+      });
+      this.informers.set(kind.kind, informer);
+      informer.catch(() => this.informers.delete(kind.kind));
+    }
+    return (await informer).list() as T[];
+  }
+}
+
+function summarize(object: KubeObject): NodeSummary {
+  const { apiVersion, kind, metadata, status } = object as Node;
+  const [address] = ['ExternalIP', 'InternalIP'].flatMap(
+    (type) => status?.addresses?.find((entry) => entry.type === type)?.address ?? [],
+  );
+  const controlPlane = metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined;
+  const { name, uid, resourceVersion } = metadata;
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, uid, resourceVersion },
+    summary: { address, ready: holds(object, 'Ready'), controlPlane },
+  };
+}

@@ -1,0 +1,34 @@
+import type {
+  IDeploymentSpec,
+  IDeploymentStatus,
+  IStatefulSetSpec,
+  IStatefulSetStatus,
+} from 'kubernetes-models/apps/v1';
+import type {
+  INodeStatus,
+  IPersistentVolumeClaimStatus,
+  IPodSpec,
+  IPodStatus,
+  IServiceSpec,
+  IServiceStatus,
+} from 'kubernetes-models/v1';
+import type { KubeObject } from '../../kube/objects.ts';
+
+type Stored<Spec, Status> = KubeObject & { spec: Spec; status?: Status };
+
+export type Pod = Stored<IPodSpec, IPodStatus>;
+export type Service = Stored<IServiceSpec, IServiceStatus>;
+export type Claim = Stored<unknown, IPersistentVolumeClaimStatus>;
+export type Node = Stored<unknown, INodeStatus>;
+export type Deployment = Stored<IDeploymentSpec, IDeploymentStatus>;
+export type StatefulSet = Stored<IStatefulSetSpec, IStatefulSetStatus>;
+
+export const POD = { apiVersion: 'v1', kind: 'Pod' };
+export const SERVICE = { apiVersion: 'v1', kind: 'Service' };
+export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+export const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };
+export const STATEFUL_SET = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
+
+export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
+  return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);
+}

@@ -1,0 +1,40 @@
+import type { Duplex } from 'node:stream';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { dialPod } from '../../kube/port-forward.ts';
+import type { LogSource } from '../contract.ts';
+import { POD, type Pod, SERVICE, type Service } from './kinds.ts';
+import { COMPONENT_ANNOTATION } from './pod-template.ts';
+import { isServing } from './rollout.ts';
+
+/** Connects through the host's API server to one of these pods: a ready one if there is any. */
+export function dialAny(client: KubeClient, pods: Pod[], port: number, what: string): Promise<Duplex> {
+  const pod = pods.find(isServing) ?? pods.find(({ status }) => status?.phase === 'Running');
+  if (!pod) return Promise.reject(new Error(`${what} has no running pod`));
+  return dialPod(client, { namespace: pod.metadata.namespace ?? '', name: pod.metadata.name, port });
+}
+
+/** Connects to the first port of a Service, from outside its cluster. */
+export async function dialService(client: KubeClient, namespace: string, name: string): Promise<Duplex> {
+  const service = await client.get<Service>({ ...SERVICE, namespace, name });
+  if (!service) throw new Error(`Service ${namespace}/${name} does not exist`);
+  const labelSelector = Object.entries(service.spec.selector ?? {})
+    .map((pair) => pair.join('='))
+    .join(',');
+  const pods = await client.list<Pod>(POD, { namespace, labelSelector });
+  return dialAny(client, pods, Number(service.spec.ports?.[0]?.targetPort), `Service ${namespace}/${name}`);
+}
+
+export async function podLogs(client: KubeClient, id: string): Promise<LogSource[]> {
+  const pods = await client.list<Pod>(POD, { labelSelector: `${OWNER_LABEL}=${id}` });
+  return pods.map(({ metadata, spec }) => ({
+    component: metadata.annotations?.[COMPONENT_ANNOTATION] ?? metadata.name,
+    replica: metadata.name,
+    open: async ({ follow, tail, signal }) =>
+      client.stream({
+        path: `${await client.pathOf(POD, metadata.namespace)}/${metadata.name}/log`,
+        query: { container: spec.containers[0]?.name, follow, tailLines: tail },
+        signal,
+      }),
+  }));
+}

@@ -1,0 +1,160 @@
+import type {
+  IContainer,
+  IPodSecurityContext,
+  IProbe,
+  ITopologySpreadConstraint,
+  IVolume,
+} from 'kubernetes-models/v1';
+import { withRegistry } from '../../artifacts/image-reference.ts';
+import { digestOf } from '../../base/digest.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import { argumentsOf, type Component, filesOf } from '../component.ts';
+import { memberHost, serviceHost, type Site } from './site.ts';
+
+/** A digest of the pod's template and files. A change of it is what rolls a component. */
+export const REVISION_ANNOTATION = 'planeyard.dev/revision';
+export const COMPONENT_ANNOTATION = 'planeyard.dev/component';
+
+const FILES_FOLDER = '/etc/planeyard';
+const NONROOT = 65532;
+
+export interface PodTemplate {
+  metadata: { labels: Record<string, string>; annotations: Record<string, string> };
+  spec: Record<string, unknown>;
+}
+
+export function imageOf({ pod, program }: Component, site: Site): string {
+  return withRegistry(pod?.image ?? program.image, site.registry);
+}
+
+export function dataVolumeName({ program }: Component): string {
+  return `${program.name}-data`;
+}
+
+export function podTemplateOf(component: Component, site: Site, asRoot: boolean): PodTemplate {
+  const { pod = {}, selector } = component;
+  const sidecars = (pod.sidecars ?? []).map((sidecar) =>
+    typeof sidecar.image === 'string'
+      ? { ...sidecar, image: withRegistry(sidecar.image, site.registry) }
+      : sidecar,
+  );
+  const spec = {
+    containers: [containerOf(component, site), ...sidecars],
+    volumes: [...volumesOf(component), ...(pod.volumes ?? [])],
+    securityContext: securityContextOf(site, asRoot),
+    automountServiceAccountToken: false,
+    // A Service named `etcd` would otherwise set ETCD_* variables, which etcd reads as flags.
+    enableServiceLinks: false,
+    imagePullSecrets: pod.imagePullSecrets,
+    nodeSelector: pod.nodeSelector,
+    affinity: pod.affinity,
+    tolerations: pod.tolerations,
+    topologySpreadConstraints: pod.topologySpreadConstraints ?? spreadOf(selector),
+    priorityClassName: pod.priorityClassName,
+  };
+  const labels = { ...pod.labels, ...selector, [OWNER_LABEL]: site.id };
+  const revision = digestOf([spec, labels, pod.annotations, filesOf(component)]);
+  const annotations = {
+    ...pod.annotations,
+    [REVISION_ANNOTATION]: revision,
+    [COMPONENT_ANNOTATION]: component.name,
+  };
+  return { metadata: { labels, annotations }, spec };
+}
+
+function containerOf(component: Component, site: Site): IContainer {
+  const { program, probe, ports, storage, pod = {} } = component;
+  const dataFolder = `/var/lib/${program.name}`;
+  const portOf = (name: string): number => {
+    if (ports[name] === undefined) throw new Error(`${component.name} declares no port named ${name}.`);
+    return ports[name];
+  };
+  const args = argumentsOf(component, {
+    filesFolder: FILES_FOLDER,
+    dataFolder,
+    // Go takes this for IPv6 as well. A port-forward arrives on loopback, so the pod's own address would not do.
+    bindHost: '0.0.0.0',
+    memberName: '$(POD_NAME)',
+    port: portOf,
+    memberUrl(port, index) {
+      const service = storage?.service ?? component.name;
+      const host =
+        index === undefined
+          ? `$(POD_NAME).${serviceHost(site, service)}`
+          : memberHost(site, service, component.name, index);
+      return `https://${host}:${portOf(port)}`;
+    },
+  });
+  const check = (path: string): IProbe => ({
+    httpGet: { path, port: probe.port, scheme: probe.scheme === 'https' ? 'HTTPS' : 'HTTP' },
+    timeoutSeconds: 5,
+  });
+  return {
+    name: program.name,
+    image: imageOf(component, site),
+    imagePullPolicy: (pod.imagePullPolicy as IContainer['imagePullPolicy']) ?? 'IfNotPresent',
+    command: [program.pathInImage, ...args],
+    env: [
+      { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
+      { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
+    ],
+    ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
+    resources: pod.resources ?? { requests: component.requests ?? { cpu: '10m', memory: '64Mi' } },
+    // No delay and the shortest period: every second here is a second until Ready.
+    readinessProbe: { ...check(probe.path), periodSeconds: 1, failureThreshold: 3 },
+    livenessProbe: probe.livenessPath
+      ? { ...check(probe.livenessPath), initialDelaySeconds: 60, periodSeconds: 10, failureThreshold: 12 }
+      : undefined,
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    volumeMounts: [
+      { name: 'planeyard-files', mountPath: FILES_FOLDER, readOnly: true },
+      { name: 'planeyard-tmp', mountPath: '/tmp' },
+      ...(storage ? [{ name: dataVolumeName(component), mountPath: dataFolder }] : []),
+      ...((pod.volumeMounts ?? []) as unknown as NonNullable<IContainer['volumeMounts']>),
+    ],
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'], add: component.holdsBindCapability ? ['NET_BIND_SERVICE'] : undefined },
+    },
+  };
+}
+
+function volumesOf(component: Component): IVolume[] {
+  const files = filesOf(component);
+  const sources = [...new Set(files.map(({ secret }) => secret))].map((name) => ({
+    secret: {
+      name,
+      items: files
+        .filter(({ secret }) => secret === name)
+        .map(({ key }) => ({ key, path: `${name}/${key}` })),
+    },
+  }));
+  const volume = component.storage?.volume;
+  return [
+    { name: 'planeyard-files', projected: { defaultMode: 0o440, sources } },
+    { name: 'planeyard-tmp', emptyDir: {} },
+    ...(volume && !('claim' in volume) ? [{ name: dataVolumeName(component), ...volume } as IVolume] : []),
+  ];
+}
+
+function securityContextOf(site: Site, asRoot: boolean): IPodSecurityContext {
+  const seccompProfile = { type: 'RuntimeDefault' } as const;
+  if (asRoot) return { runAsUser: 0, runAsGroup: 0, seccompProfile };
+  if (site.assignsUserIds) return { runAsNonRoot: true, seccompProfile };
+  const ids = { runAsUser: NONROOT, runAsGroup: NONROOT, fsGroup: NONROOT };
+  return { runAsNonRoot: true, ...ids, fsGroupChangePolicy: 'OnRootMismatch', seccompProfile };
+}
+
+/** A preference, so that one node is still enough. It is there for one replica too, so that scaling rolls nothing. */
+function spreadOf(selector: Record<string, string>): ITopologySpreadConstraint[] {
+  // The scheduler gives no score to a node that lacks the key of any constraint, and many clusters have no zones.
+  return [
+    {
+      topologyKey: 'kubernetes.io/hostname',
+      maxSkew: 1,
+      whenUnsatisfiable: 'ScheduleAnyway',
+      labelSelector: { matchLabels: selector },
+    },
+  ];
+}

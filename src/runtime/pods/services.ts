@@ -1,0 +1,172 @@
+import type { Address } from '../../base/address.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { PartScope } from '../../engine/graph.ts';
+import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import type { Manifest } from '../../kube/objects.ts';
+import type { Endpoint, Exposure, ServiceSpec } from '../contract.ts';
+import type { HostFacts } from './host-facts.ts';
+import { SERVICE, type Service } from './kinds.ts';
+import { PASSTHROUGHS } from './routes.ts';
+import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
+
+export const startedFact = (component: string): string => `${component}.started`;
+const nodePortFact = (service: string): string => `${service}.nodePort`;
+const nodeAddressFact = (service: string): string => `${service}.nodeAddress`;
+
+type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string };
+
+/** Gives components their Services, and exposes those that ask for it. */
+export class Services {
+  constructor(
+    private readonly scope: PartScope,
+    private readonly host: ClusterTarget,
+    private readonly facts: HostFacts,
+    private readonly site: Site,
+  ) {}
+
+  async serve(spec: ServiceSpec): Promise<Endpoint> {
+    const { name, component, ports } = spec;
+    const exposure = await this.choose(spec);
+    const service = await this.applyService(spec, exposure);
+    const internal = { host: serviceHost(this.site, name), port: ports[0].port };
+    if (spec.members) {
+      const names = Array.from({ length: component.replicas }, (_, index) =>
+        memberHost(this.site, name, component.name, index),
+      );
+      return {
+        spec,
+        internal,
+        external: internal,
+        servers: names.map((host) => ({ ...internal, host })),
+        names,
+      };
+    }
+    const outside = await this.outsideAddresses(spec, exposure, service);
+    const names = [
+      ...shortForms(internal.host),
+      ...outside.map(({ host }) => host),
+      ...(spec.exposure ? (service.spec.clusterIPs ?? []) : []),
+    ];
+    return { spec, internal, external: outside[0] ?? internal, servers: [internal], names };
+  }
+
+  private async choose({ name, exposure }: ServiceSpec): Promise<Chosen> {
+    const type = exposure ? exposure.type : 'ClusterIP';
+    if (type) return { ...exposure, type, serviceType: type in PASSTHROUGHS ? 'ClusterIP' : type };
+    // KubeFlex's Service has a node port behind its Ingress too, which agents in other kind clusters dial.
+    const serviceType = 'NodePort';
+    const config = await this.facts.kubeflexConfig();
+    if (!config) return { type: 'NodePort', serviceType };
+    if (config.isOpenShift === 'true') return { type: 'Route', serviceType };
+    const hostname = `${name}.${config.domain || 'localtest.me'}`;
+    return {
+      type: 'Ingress',
+      serviceType,
+      ingressClassName: 'nginx',
+      hostname,
+      port: Number(config.externalPort) || 9443,
+    };
+  }
+
+  private async applyService(spec: ServiceSpec, exposure: Chosen): Promise<Service> {
+    const { scope, host } = this;
+    const apply = (nodePort?: number): Promise<Service> =>
+      host.apply<Service>(scope, this.serviceOf(spec, exposure, nodePort));
+    const earlier = scope.recall(nodePortFact(spec.name));
+    const isGone = async (): Promise<boolean> =>
+      !(await host.read({ ...SERVICE, namespace: this.site.namespace, name: spec.name }));
+    if (exposure.type === 'NodePort' && !exposure.nodePort && earlier && (await isGone())) {
+      // Users' kubeconfigs name the old port, so a Service that comes back asks for it again.
+      return apply(Number(earlier)).catch((error: unknown) =>
+        error instanceof Stalled ? apply() : Promise.reject(error),
+      );
+    }
+    return apply(exposure.nodePort);
+  }
+
+  private serviceOf(
+    { name, component, ports, members }: ServiceSpec,
+    exposure: Chosen,
+    nodePort?: number,
+  ): Manifest {
+    // Until the first start, the only clients are the plane's own components. They poll, and would lose a probe's
+    // period and a proxy's sync. A lone member has no other to take its requests.
+    const early =
+      members ||
+      !this.scope.recall(startedFact(component.name)) ||
+      (component.stateful && component.replicas === 1);
+    const annotations = exposure.type in PASSTHROUGHS ? undefined : exposure.annotations;
+    return {
+      ...SERVICE,
+      metadata: { name, namespace: this.site.namespace, labels: component.selector, annotations },
+      spec: {
+        type: exposure.serviceType,
+        clusterIP: members ? 'None' : undefined,
+        // Nodes and load balancers may have either family.
+        ipFamilyPolicy: exposure.serviceType === 'ClusterIP' ? undefined : 'PreferDualStack',
+        loadBalancerClass: exposure.loadBalancerClass,
+        publishNotReadyAddresses: early ? true : undefined,
+        selector: component.selector,
+        ports: ports.map((port, index) => ({
+          name: port.name,
+          protocol: 'TCP',
+          port: port.port,
+          targetPort: component.ports[port.target],
+          nodePort: index === 0 ? nodePort : undefined,
+        })),
+      },
+    };
+  }
+
+  /** The one for kubeconfigs first. */
+  private async outsideAddresses(
+    { name, ports: [port] }: ServiceSpec,
+    exposure: Chosen,
+    service: Service,
+  ): Promise<Address[]> {
+    const { scope, host, site } = this;
+    const named = exposure.hostname ? [exposure.hostname] : [];
+    switch (exposure.type) {
+      case 'ClusterIP':
+        return [];
+      case 'NodePort': {
+        const nodePort = service.spec.ports?.[0]?.nodePort ?? 0;
+        const [address] = await Promise.all([
+          exposure.hostname ?? this.nodeAddress(name),
+          scope.remember(nodePortFact(name), String(nodePort)),
+        ]);
+        return [{ host: address, port: nodePort }];
+      }
+      case 'LoadBalancer': {
+        const given =
+          service.status?.loadBalancer?.ingress?.flatMap(({ hostname, ip }) =>
+            [hostname || [], ip || []].flat(),
+          ) ?? [];
+        if (given.length === 0) {
+          throw new Waiting(
+            'NoAddress',
+            `Service ${site.namespace}/${name} has no address from a load balancer yet`,
+          );
+        }
+        return [...named, ...given].map((address) => ({ host: address, port: port.port }));
+      }
+      default: {
+        const metadata = { name, namespace: site.namespace };
+        const hostname = await PASSTHROUGHS[exposure.type]({ scope, host, metadata, port, exposure });
+        if (!hostname)
+          throw new Waiting('NoAddress', `${exposure.type} ${site.namespace}/${name} has no host name yet`);
+        return [{ host: hostname, port: exposure.port ?? 443 }];
+      }
+    }
+  }
+
+  /** A change reissues the certificate and outdates kubeconfigs, so the address moves only when its node is gone. */
+  private async nodeAddress(service: string): Promise<string> {
+    const addresses = await this.facts.nodeAddresses();
+    const recorded = this.scope.recall(nodeAddressFact(service));
+    const address = addresses.find((candidate) => candidate === recorded) ?? addresses[0];
+    if (!address) throw new Waiting('NoAddress', 'no node has an address for its node port yet');
+    await this.scope.remember(nodeAddressFact(service), address);
+    return address;
+  }
+}

@@ -1,0 +1,101 @@
+import type { Manifest, ObjectMeta } from '../../kube/objects.ts';
+import type { Component } from '../component.ts';
+import { DEPLOYMENT, type Deployment, STATEFUL_SET, type StatefulSet } from './kinds.ts';
+import { dataVolumeName, type PodTemplate } from './pod-template.ts';
+import type { Site } from './site.ts';
+
+const DEFAULT_CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
+
+function metadataOf({ name, selector, pod = {} }: Component, { namespace }: Site): ObjectMeta {
+  return { name, namespace, labels: { ...pod.labels, ...selector }, annotations: pod.annotations };
+}
+
+/** A selector cannot be changed, so a workload that was taken over keeps its own, and its pods get both. */
+function selecting(
+  component: Component,
+  template: PodTemplate,
+  stored: Deployment | StatefulSet | undefined,
+): object {
+  const matchLabels = stored?.spec.selector.matchLabels ?? component.selector;
+  return {
+    replicas: component.replicas,
+    revisionHistoryLimit: 2,
+    selector: { matchLabels },
+    template: {
+      ...template,
+      metadata: { ...template.metadata, labels: { ...template.metadata.labels, ...matchLabels } },
+    },
+  };
+}
+
+export function deploymentOf(
+  component: Component,
+  site: Site,
+  template: PodTemplate,
+  stored?: Deployment,
+): Manifest {
+  // Not `Recreate`, which server-side apply cannot switch to, as it leaves the defaulted fields of a rolling update.
+  const rollingUpdate = component.exclusive
+    ? { maxSurge: 0, maxUnavailable: 1 }
+    : { maxSurge: 1, maxUnavailable: 0 };
+  const spec = {
+    ...selecting(component, template, stored),
+    strategy: { type: 'RollingUpdate', rollingUpdate },
+  };
+  return { ...DEPLOYMENT, metadata: metadataOf(component, site), spec };
+}
+
+/** Undefined where the data is not on claims. */
+export function claimOf({ storage }: Component): { metadata: Partial<ObjectMeta>; spec: object } | undefined {
+  const volume = storage && (storage.volume ?? { claim: {} });
+  if (!volume || !('claim' in volume)) return undefined;
+  const asked = Object.entries(volume.claim).filter(([, value]) => value !== undefined);
+  return { metadata: volume.metadata ?? {}, spec: { ...DEFAULT_CLAIM, ...Object.fromEntries(asked) } };
+}
+
+export function statefulSetOf(
+  component: Component,
+  site: Site,
+  template: PodTemplate,
+  stored?: StatefulSet,
+): Manifest {
+  const claim = claimOf(component);
+  const claimTemplates = claim && [
+    { metadata: { ...claim.metadata, name: dataVolumeName(component) }, spec: claim.spec },
+  ];
+  return {
+    ...STATEFUL_SET,
+    metadata: metadataOf(component, site),
+    spec: {
+      ...selecting(component, template, stored),
+      serviceName: component.storage?.service,
+      // No member is ready before a majority runs.
+      podManagementPolicy: stored?.spec.podManagementPolicy ?? 'Parallel',
+      volumeClaimTemplates: claimTemplates && keepingStored(claimTemplates, stored),
+    },
+  };
+}
+
+/** The stored templates cannot be changed, and ours is used only for what they have in common. */
+function keepingStored(templates: object[], stored: StatefulSet | undefined): object[] {
+  return (
+    stored?.spec.volumeClaimTemplates?.map(({ metadata, spec }) => ({
+      metadata: { name: metadata?.name, labels: metadata?.labels, annotations: metadata?.annotations },
+      spec,
+    })) ?? templates
+  );
+}
+
+/** By default only replicated components get one: a budget on a lone pod would block every drain. */
+export function disruptionBudgetOf(component: Component, site: Site): Manifest | undefined {
+  const { name, selector, replicas, pod } = component;
+  const budget = pod?.disruptionBudget ?? (replicas > 1 ? { maxUnavailable: 1 } : undefined);
+  return (
+    budget && {
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata: { name, namespace: site.namespace, labels: selector },
+      spec: { ...budget, selector: { matchLabels: selector } },
+    }
+  );
+}
