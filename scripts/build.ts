@@ -1,11 +1,12 @@
-// Bundles the CLI into dist/, so that the package has no dependencies and starts quickly.
+// Bundles the CLI into dist/, or the folder given, so that the package has no dependencies and starts quickly.
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build, type Metafile } from 'esbuild';
 import { replaceFile } from '../src/base/files.ts';
 
-const OUT = 'dist';
+const OUT = process.argv[2] ?? 'dist';
+const CHUNK = /-[A-Z0-9]{8}\.js$/;
 
 // Some dependencies are CommonJS, and call `require` for Node's own modules.
 const BANNER = `#!/usr/bin/env node
@@ -52,4 +53,6 @@ for (const [name, text] of files) {
   if (!existsSync(path) || (await readFile(path, 'utf8')) !== text)
     await replaceFile(path, text, 0o755, false);
 }
-for (const name of await readdir(OUT)) if (!files.has(name)) await rm(join(OUT, name), { recursive: true });
+for (const name of await readdir(OUT)) {
+  if (CHUNK.test(name) && !files.has(name)) await rm(join(OUT, name), { force: true });
+}
