@@ -1,3 +1,4 @@
+import { ftruncateSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { InterruptedError, NotOnOfferError } from './errors.ts';
@@ -50,7 +51,8 @@ export async function downloadFile(get: Get, path: string, options: DownloadOpti
       if (response.status === 206 || response.status === 416) done = 0;
       throw refusal(response, options.what);
     }
-    await file.truncate(done);
+    // No waiting before the first read: a cut connection drops what has arrived and is still unread.
+    ftruncateSync(file.fd, done);
     const total = totalOf(response, done);
     for await (const chunk of limited(response, done, options)) {
       await file.appendFile(chunk);

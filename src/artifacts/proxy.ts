@@ -13,7 +13,7 @@ export function isLoopback(url: URL): boolean {
 }
 
 /** Reads a proxy's address, where the scheme is optional. Errors name `setting`: the value may hold a password. */
-export function parseProxy(address: string, setting: string): URL {
+function parseProxy(address: string, setting: string): URL {
   const full = address.includes('://') ? address : `http://${address}`;
   const url = URL.canParse(full) ? new URL(full) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;

@@ -30,7 +30,7 @@ function registryOfKey(key: string): string {
 }
 
 /** The Basic authorization that `docker login` stored for a registry. Credential helpers are not run. */
-export async function storedLogin(registry: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+async function storedLogin(registry: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const path = dockerConfigPath(env);
   const text = path && (await unlessMissing(readFile(path, 'utf8')));
   if (!text) return undefined;

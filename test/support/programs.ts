@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { readSettings } from '../../src/base/settings.ts';
 
 export type ProgramName = 'etcd' | 'kube-apiserver' | 'kube-controller-manager' | 'kubectl';
@@ -27,4 +28,11 @@ export function skipOrFail(missing: string): void {
 export function lacks(available: unknown, what: string): boolean {
   if (!available) skipOrFail(what);
   return !available;
+}
+
+export function onPath(name: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, name))
+    .find((path) => existsSync(path));
 }
