@@ -137,6 +137,12 @@ export function createProgram(entryUrl: string): Command {
 
   program.commandsGroup('Other:');
   define(
+    'forward',
+    'forward a local port to a plane',
+    async () => (await import('./commands/forward.ts')).forward,
+    true,
+  ).argument('<id>');
+  define(
     'doctor',
     'check the set-up and say how to mend it',
     async () => (await import('./commands/doctor.ts')).doctor,
