@@ -1,6 +1,7 @@
 import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup } from './api-group.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
+import { DATA_STORE, PLANEYARD_GROUP } from './planeyard/names.ts';
 
 /** A kind with a Ready condition of ours. */
 export interface CatalogKind extends Kind {
@@ -16,6 +17,8 @@ export interface CatalogGroup {
   alias: string;
   name: string;
   kinds: CatalogKind[];
+  /** The names of the groups that are served whenever this one is. */
+  brings?: string[];
   load(): Promise<ApiGroup>;
 }
 
@@ -32,7 +35,14 @@ export const CATALOG: CatalogGroup[] = [
     alias: 'kubeflex',
     name: KUBEFLEX_GROUP,
     kinds: [CONTROL_PLANE_KIND],
+    brings: [PLANEYARD_GROUP],
     load: async () => (await import('./kubeflex/group.ts')).kubeflex,
+  },
+  {
+    alias: 'planeyard',
+    name: PLANEYARD_GROUP,
+    kinds: [{ ...DATA_STORE, words: ['datastore', 'datastores'], namespaced: false, plane: false }],
+    load: async () => (await import('./planeyard/group.ts')).planeyard,
   },
 ];
 
@@ -56,5 +66,8 @@ export function selectGroups(list = 'all'): CatalogGroup[] {
     const known = CATALOG.map(({ alias }) => alias).join(', ');
     throw new Error(`--controllers: there is no API group "${unknown}". Choose from ${known}, or all.`);
   }
-  return CATALOG.filter(({ alias, name }) => words.some((word) => [alias, name, 'all'].includes(word)));
+  const named = CATALOG.filter(({ alias, name }) =>
+    words.some((word) => [alias, name, 'all'].includes(word)),
+  );
+  return CATALOG.filter((group) => named.some((one) => one === group || one.brings?.includes(group.name)));
 }

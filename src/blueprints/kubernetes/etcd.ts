@@ -23,6 +23,8 @@ export interface EtcdDefinition {
   services: { client: string; peers: string };
   secret: string;
   leaves: LeafPolicy;
+  /** Keeps a member that is out of space in service, for reads and for the deletions that make room. */
+  readyWhenFull?: boolean;
   /** The common names of its clients, by the stem of their keys in the Secret. */
   clients: Record<string, string>;
   namespace: Part;
@@ -32,6 +34,8 @@ export interface EtcdDefinition {
 
 export interface Etcd extends Store {
   endpoint: Part<Endpoint>;
+  /** The client port of each member, ready or not. */
+  members: Part<Endpoint>;
   credentials: Part<Credentials>;
   running: Part<Running>;
 }
@@ -100,7 +104,11 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
         ...userFlags(spec),
       },
       // 3.4 has no /readyz.
-      probe: { scheme: 'http', port: 'metrics', path: '/health' },
+      probe: {
+        scheme: 'http',
+        port: 'metrics',
+        path: definition.readyWhenFull ? '/health?exclude=NOSPACE' : '/health',
+      },
       storage: { service: services.peers, volume: spec.volume },
       pod: spec.pod,
     }),
@@ -108,6 +116,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
 
   return {
     endpoint,
+    members: peers,
     credentials,
     running,
     version: addVersionQuery(graph, { endpoint, credentials, running }),

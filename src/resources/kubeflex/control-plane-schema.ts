@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints/kubernetes/versions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../planeyard/names.ts';
 import {
   certificateNames,
   extraArgs,
@@ -18,6 +19,7 @@ import { planeStatusFields } from '../schema/status.ts';
 import { KUBEFLEX_GROUP, NAME_PATTERN, NAME_RULE, RESERVED_NAMES, RESERVED_RULE } from './names.ts';
 
 const DEFAULT_TOKEN_SECONDS = 31_536_000;
+const IS_SHARED = "self.?backend.orValue('') == 'shared'";
 const OWN_ADDRESS_FLAGS = ['bind-address', 'secure-port'];
 
 const componentFields = {
@@ -56,6 +58,14 @@ const spec = withRules(
       .optional()
       .describe(
         '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
+      ),
+    dataStore: z
+      .string()
+      .max(47)
+      .regex(new RegExp(STORE_NAME_PATTERN))
+      .optional()
+      .describe(
+        `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use.`,
       ),
     version: withRules(z.string().max(16), {
       rule: `self.matches('${VERSION_PATTERN}')`,
@@ -107,12 +117,18 @@ const spec = withRules(
   }),
   { rule: "self.type == 'k8s'", fieldPath: '.type', message: 'this release serves type k8s only' },
   {
-    rule: "self.?backend.orValue('') != 'shared'",
-    fieldPath: '.backend',
-    message: 'this release serves dedicated only',
+    rule: `!has(self.dataStore) || ${IS_SHARED}`,
+    fieldPath: '.dataStore',
+    message: 'only a plane with backend: shared uses a DataStore; set that, or remove this',
+  },
+  {
+    rule: `!(${IS_SHARED} && self.?components.?etcd.hasValue())`,
+    fieldPath: '.components.etcd',
+    message: 'a plane with backend: shared has no etcd of its own; set this on its DataStore instead',
   },
   keepsValue('type', 'k8s'),
   keepsValue('backend', 'dedicated'),
+  keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
   keepsValue('components.etcd.replicas', 1),
   keepsValue('components.etcd.storage.size', ''),

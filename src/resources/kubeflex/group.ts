@@ -1,4 +1,5 @@
 import { Controller } from '../../engine/controller.ts';
+import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
 import { ClusterTarget, type Owner } from '../../engine/targets/cluster-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
@@ -6,12 +7,16 @@ import type { KubeObject } from '../../kube/objects.ts';
 import { MANAGE, READ, rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
+import { StoreDirectory, TENANT_RULES } from '../planeyard/store-directory.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
 import { addK8sPlane, imagesOfK8sPlane } from './k8s-plane.ts';
 import { CONTROL_PLANE, namespaceOf } from './names.ts';
 import { admitPlane, bequeathNamespace } from './plane-namespace.ts';
+import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 
-function controlPlaneHandler({ client, objects, runtime }: Hosting): Handler<ControlPlane, PlaneEnvironment> {
+function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvironment> {
+  const { client, objects, runtime, policy } = hosting;
+  const stores = new StoreDirectory(hosting);
   return {
     kind: CONTROL_PLANE,
     finalizer: 'kflex.kubestellar.org/finalizer',
@@ -25,9 +30,16 @@ function controlPlaneHandler({ client, objects, runtime }: Hosting): Handler<Con
       const namespace = namespaceOf(plane.metadata.name);
       // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
       const owner: Owner = { id, wake, adopts: (object) => object.metadata.namespace === namespace };
-      return openPlane(namespace, owner, new ClusterTarget(HOST, objects, owner), runtime);
+      const env = openPlane(namespace, owner, new ClusterTarget(HOST, objects, owner), runtime);
+      const store = sharedStoreOf(plane.spec);
+      return store === undefined ? env : stores.host(env, store, wake);
     },
-    plan: (graph, plane) => addK8sPlane(graph, plane).status,
+    plan(graph, plane) {
+      // There may be no webhook to have refused these.
+      const problems = sharedStoreProblems(plane.spec, policy);
+      if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
+      return addK8sPlane(graph, plane, stores).status;
+    },
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
     bequeath: (plane, legacy) => bequeathNamespace(client, plane, legacy),
   };
@@ -38,6 +50,11 @@ export const kubeflex: ApiGroup = {
   controllers: (hosting) => [new Controller(controlPlaneHandler(hosting), hosting)],
   plan: (graph, object: KubeObject) => void addK8sPlane(graph, object as ControlPlane),
   images: (object?: KubeObject) => imagesOfK8sPlane((object as ControlPlane | undefined)?.spec),
-  rules: [rule('', ['namespaces'], MANAGE), rule('', ['configmaps'], READ)],
+  rules: [rule('', ['namespaces'], MANAGE), rule('', ['configmaps'], READ), ...TENANT_RULES],
+  validate(object: KubeObject, { policy }) {
+    // A plane that an earlier policy let in must still be able to lose its finalizer.
+    if (object.metadata.deletionTimestamp) return Promise.resolve([]);
+    return Promise.resolve(sharedStoreProblems((object as ControlPlane).spec, policy));
+  },
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

@@ -3,19 +3,18 @@ import { addDefaultAccountWait } from '../../blueprints/kubernetes/api-access.ts
 import { addKubernetes, kubernetesImages } from '../../blueprints/kubernetes/blueprint.ts';
 import { addKubernetesRoots, clientIdentity } from '../../blueprints/kubernetes/certificates.ts';
 import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
-import { addEtcd } from '../../blueprints/kubernetes/etcd.ts';
-import { etcdProgram } from '../../blueprints/kubernetes/programs.ts';
+import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
 import { DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../blueprints/kubernetes/spec.ts';
-import { API_SERVER_CLIENT } from '../../blueprints/kubernetes/store.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
-import { componentSpecOf, etcdSpecOf } from '../schema/etcd.ts';
+import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
 import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
 import { namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
+import { addPlaneStore, storeImages } from './plane-store.ts';
 
 function kubernetesSpecOf(spec: ControlPlaneSpec): KubernetesSpec {
   const { components = {}, workloads } = spec;
@@ -37,7 +36,7 @@ function kubernetesSpecOf(spec: ControlPlaneSpec): KubernetesSpec {
 
 /** With no spec, all that a plane may need. */
 export function imagesOfK8sPlane(spec: ControlPlaneSpec = { type: 'k8s', workloads: true }): string[] {
-  return [spec.components?.etcd?.image ?? etcdProgram().image, ...kubernetesImages(kubernetesSpecOf(spec))];
+  return [...storeImages(spec), ...kubernetesImages(kubernetesSpecOf(spec))];
 }
 
 export interface K8sPlane {
@@ -46,7 +45,7 @@ export interface K8sPlane {
 }
 
 /** A ControlPlane of `type: k8s`. */
-export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane): K8sPlane {
+export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane, stores?: SharedStores): K8sPlane {
   const { name } = plane.metadata;
   const layout = kubeflexLayout(name);
   const spec = kubernetesSpecOf(plane.spec);
@@ -58,16 +57,7 @@ export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane): K8sPlane {
     needs: [namespace],
     algorithm: leaves.algorithm,
   });
-  const store = addEtcd(graph, {
-    spec: etcdSpecOf(plane.spec.components?.etcd),
-    workload: layout.workload('etcd'),
-    services: layout.etcdServices,
-    secret: layout.secrets.etcd,
-    clients: { [API_SERVER_CLIENT]: 'kube-apiserver' },
-    leaves,
-    namespace,
-    roots,
-  });
+  const store = addPlaneStore(graph, plane, { layout, leaves, namespace, roots, stores });
   const { endpoint, api, controllerManager } = addKubernetes(graph, spec, layout, {
     namespace,
     roots,

@@ -1,3 +1,4 @@
+import { STORE_FACT } from '../../blueprints/kubernetes/shared-store.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { Legacy } from '../../engine/handler.ts';
@@ -9,6 +10,7 @@ import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { CONTROL_PLANE, namespaceOf } from './names.ts';
+import { sharedStoreOf } from './plane-store.ts';
 
 const PLANE_LABEL = 'planeyard.dev/control-plane';
 /** The facts of a deleted plane whose data was retained, as JSON. The 1 is the version of that format. */
@@ -50,7 +52,9 @@ export async function admitPlane(client: KubeClient, plane: ControlPlane): Promi
   } = namespace?.metadata ?? {};
   const id = labels[OWNER_LABEL];
   if (id !== undefined && labels[PLANE_LABEL] === plane.metadata.name && !deletionTimestamp) {
-    return { id, facts: JSON.parse(annotations[LEGACY_ANNOTATION] ?? '{}') as Record<string, string> };
+    const facts = JSON.parse(annotations[LEGACY_ANNOTATION] ?? '{}') as Record<string, string>;
+    if (Object.keys(facts).length > 0) requireSameStore(plane, facts[STORE_FACT]);
+    return { id, facts };
   }
   const ownedByPlane = ownerReferences.some((owner) => owner.uid === plane.metadata.uid);
   if (id === undefined && (ownedByPlane || plane.status?.secretRef)) {
@@ -60,6 +64,16 @@ export async function admitPlane(client: KubeClient, plane: ControlPlane): Promi
     );
   }
   return undefined;
+}
+
+/** Before the plane takes up what was retained, so that deleting a mistaken one loses nothing. */
+function requireSameStore(plane: ControlPlane, retained: string | undefined): void {
+  if (retained === sharedStoreOf(plane.spec)) return;
+  const fields = retained === undefined ? 'backend: dedicated' : `backend: shared and dataStore: ${retained}`;
+  throw new Stalled(
+    'RetainedElsewhere',
+    `an earlier plane of this name retained its data in another store, so this one is not started empty. Delete it, and create it with ${fields}, or under another name.`,
+  );
 }
 
 export async function bequeathNamespace(

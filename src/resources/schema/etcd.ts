@@ -5,7 +5,7 @@ import type { PodSettings } from '../../runtime/component.ts';
 import { extraArgs, featureGates, imageReference, podFields } from './components.ts';
 import { int32, withRules } from './fields.ts';
 
-const OWN_FLAGS = [
+export const OWN_ETCD_FLAGS = [
   'name',
   'data-dir',
   'wal-dir',
@@ -24,7 +24,7 @@ export const etcdFields = {
   })
     .optional()
     .describe('The number of members. One when unset.'),
-  extraArgs: extraArgs(OWN_FLAGS).optional(),
+  extraArgs: extraArgs(OWN_ETCD_FLAGS).optional(),
   featureGates: featureGates().optional().describe('Feature gates to turn on or off, from etcd 3.6.'),
   image: imageReference().optional().describe('Replaces the default image.'),
   storage: z

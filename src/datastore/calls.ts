@@ -1,0 +1,70 @@
+import { type GrpcChannel, GrpcError } from './grpc.ts';
+
+/** Each of etcd's calls that we make, with its request and its reply as messages.ts names them. */
+const CALLS = {
+  'KV/Range': ['Span', 'Page'],
+  'KV/Put': ['Put', 'Nothing'],
+  'KV/DeleteRange': ['Span', 'Nothing'],
+  'KV/Compact': ['Compaction', 'Nothing'],
+  'Maintenance/Status': ['Nothing', 'Status'],
+  'Maintenance/Alarm': ['AlarmChange', 'Alarms'],
+  'Maintenance/Defragment': ['Nothing', 'Nothing'],
+  'Auth/AuthEnable': ['Nothing', 'Nothing'],
+  'Auth/UserAdd': ['NewUser', 'Nothing'],
+  'Auth/UserGet': ['Name', 'Names'],
+  'Auth/UserList': ['Nothing', 'Names'],
+  'Auth/UserDelete': ['Name', 'Nothing'],
+  'Auth/UserGrantRole': ['Membership', 'Nothing'],
+  'Auth/RoleAdd': ['Name', 'Nothing'],
+  'Auth/RoleGet': ['Name', 'Permissions'],
+  'Auth/RoleDelete': ['Name', 'Nothing'],
+  'Auth/RoleGrantPermission': ['Grant', 'Nothing'],
+} as const;
+
+interface Replies {
+  Nothing: unknown;
+  Page: {
+    header: { revision: string };
+    entries: { key: Buffer; modRevision: string; value: Buffer }[];
+    more: boolean;
+  };
+  Status: { header: { revision: string }; version: string; size: string; inUse: string; quota: string };
+  Alarms: { alarms: { member: string; type: number }[] };
+  Names: { names: string[] };
+  Permissions: { permissions: { type: number; key: Buffer; end: Buffer }[] };
+}
+
+export type Call = keyof typeof CALLS;
+export type Reply<Name extends Call> = Replies[(typeof CALLS)[Name][1]];
+
+const TIMEOUT_MS = 10_000;
+/** For calls whose time grows with the store. */
+const LONG_TIMEOUT_MS = 600_000;
+const LONG_CALLS: Call[] = ['KV/DeleteRange', 'KV/Compact', 'Maintenance/Defragment'];
+
+const STALE_AUTH = /revision (in header|of auth store) is old/;
+const STALE_AUTH_TRIES = 10;
+
+export function isRefusal(error: unknown, message: RegExp): boolean {
+  return error instanceof GrpcError && message.test(error.message);
+}
+
+export async function callEtcd<Name extends Call>(
+  channel: GrpcChannel,
+  name: Name,
+  request: object,
+): Promise<Reply<Name>> {
+  // An operator with no shared store never needs the protobuf library.
+  const { encode, decode } = await import('./messages.ts');
+  const [requestType, replyType] = CALLS[name];
+  const timeoutMs = LONG_CALLS.includes(name) ? LONG_TIMEOUT_MS : TIMEOUT_MS;
+  for (let tries = 1; ; tries++) {
+    try {
+      const reply = await channel.call(`/etcdserverpb.${name}`, encode(requestType, request), timeoutMs);
+      return decode(replyType, reply) as Reply<Name>;
+    } catch (error) {
+      // etcd refuses, with no effect, a request that was in flight while any user or role changed.
+      if (!isRefusal(error, STALE_AUTH) || tries === STALE_AUTH_TRIES) throw error;
+    }
+  }
+}

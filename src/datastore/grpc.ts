@@ -1,0 +1,146 @@
+import { once } from 'node:events';
+import { type ClientHttp2Session, connect as connectHttp2, type IncomingHttpHeaders } from 'node:http2';
+import { isIP } from 'node:net';
+import { unescape } from 'node:querystring';
+import type { Duplex } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { checkServerIdentity, connect as connectTls } from 'node:tls';
+import type { Address } from '../base/address.ts';
+import { messageOf } from '../base/errors.ts';
+
+export interface GrpcServer {
+  /** For messages. */
+  name: string;
+  /** Asked for each new connection. A `dial` replaces the TCP connection to the address. */
+  locate(): Promise<{ address: Address; dial?: () => Promise<Duplex> }>;
+  /** The name that its certificate must have, if not the host of its address. */
+  tlsServerName?: string;
+}
+
+/** All PEM. */
+export interface ClientTls {
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+export const GRPC_CODES = { deadlineExceeded: 4, permissionDenied: 7, unavailable: 14 };
+
+/** The server's own refusal. */
+export class GrpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The server gave no answer, or said that it cannot serve now. */
+export class UnreachableError extends Error {}
+
+/** A flag for compression, which we never offer, and the message's length. */
+const FRAME_HEADER_BYTES = 5;
+
+/** Unary gRPC calls to one server with mutual TLS, on one connection that is made again when it fails. */
+export class GrpcChannel {
+  private connection?: { session: Promise<ClientHttp2Session>; stop: AbortController };
+
+  constructor(
+    readonly server: GrpcServer,
+    private readonly tls: ClientTls,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async call(path: string, message: Uint8Array, timeoutMs: number): Promise<Buffer> {
+    this.signal.throwIfAborted();
+    if (!this.connection || this.connection.stop.signal.aborted) {
+      const stop = new AbortController();
+      this.connection = { stop, session: this.connect(stop) };
+    }
+    const { session, stop } = this.connection;
+    // A frozen connection raises nothing by itself, so a call that is overdue takes it down.
+    const timer = setTimeout(() => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    try {
+      return await exchange(await session, path, message);
+    } catch (error) {
+      if (error instanceof GrpcError && !meansUnavailable(error)) throw error;
+      stop.abort(error);
+      const cause: unknown = stop.signal.reason;
+      throw new UnreachableError(`${this.server.name}: ${describeFailure(cause)}`, { cause });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private async connect(stop: AbortController): Promise<ClientHttp2Session> {
+    const { signal } = stop;
+    this.signal.addEventListener('abort', () => stop.abort(this.signal.reason), { signal });
+    const opening = this.open(stop);
+    // Neither `locate` nor `dial` can be cut short, so they may outlast their caller.
+    await Promise.race([opening, once(signal, 'abort')]);
+    signal.throwIfAborted();
+    return opening;
+  }
+
+  private async open(stop: AbortController): Promise<ClientHttp2Session> {
+    const { signal } = stop;
+    const endWithConnection = <T extends Duplex | ClientHttp2Session>(layer: T): T => {
+      layer.on('error', (error: Error) => stop.abort(error));
+      layer.on('close', () => stop.abort(new Error('the connection was closed')));
+      if (signal.aborted) layer.destroy();
+      signal.throwIfAborted();
+      signal.addEventListener('abort', () => layer.destroy());
+      return layer;
+    };
+    const { address, dial } = await this.server.locate();
+    const name = this.server.tlsServerName ?? address.host;
+    const socket = endWithConnection(
+      connectTls({
+        ...address,
+        ...this.tls,
+        socket: dial && endWithConnection(await dial()),
+        ALPNProtocols: ['h2'],
+        allowPartialTrustChain: true,
+        // An address may not be sent as the server name, but must still be verified.
+        servername: isIP(name) ? undefined : name,
+        checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+      }),
+    );
+    await once(socket, 'secureConnect', { signal });
+    return endWithConnection(connectHttp2('https://etcd', { createConnection: () => socket }));
+  }
+}
+
+function meansUnavailable({ code }: GrpcError): boolean {
+  return code === GRPC_CODES.unavailable || code === GRPC_CODES.deadlineExceeded;
+}
+
+/** OpenSSL's messages hold a memory address, which would make a status change at each try. */
+function describeFailure(error: unknown): string {
+  return (error as { library?: string; reason?: string }).library
+    ? String((error as { reason?: string }).reason)
+    : messageOf(error);
+}
+
+async function exchange(session: ClientHttp2Session, path: string, message: Uint8Array): Promise<Buffer> {
+  const stream = session.request({
+    ':method': 'POST',
+    ':path': path,
+    'content-type': 'application/grpc',
+    te: 'trailers',
+  });
+  // The status is in the trailers, or in the headers of a reply with no body.
+  const fields: IncomingHttpHeaders = {};
+  stream.on('response', (headers) => Object.assign(fields, headers));
+  stream.on('trailers', (trailers) => Object.assign(fields, trailers));
+  const header = Buffer.alloc(FRAME_HEADER_BYTES);
+  header.writeUInt32BE(message.length, 1);
+  stream.end(Buffer.concat([header, message]));
+
+  const body = await buffer(stream);
+  const status = fields['grpc-status'];
+  if (status === undefined) throw new Error('the reply was cut short, or is not gRPC');
+  if (status !== '0') throw new GrpcError(Number(status), unescape(String(fields['grpc-message'] ?? '')));
+  return body.subarray(FRAME_HEADER_BYTES);
+}

@@ -1,0 +1,36 @@
+import protobuf from 'protobufjs';
+
+// Only the fields that we use, by their numbers in etcd's v3 API. Calls of one shape share a message.
+const { root } = protobuf.parse(`
+  syntax = "proto3";
+  message Nothing {}
+  message Header { int64 revision = 3; }
+  message Entry { bytes key = 1; int64 modRevision = 3; bytes value = 5; }
+  message Span { bytes key = 1; bytes end = 2; int64 limit = 3; int64 revision = 4; }
+  message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; }
+  message Put { bytes key = 1; bytes value = 2; }
+  message Compaction { int64 revision = 1; bool physical = 2; }
+  message Status { Header header = 1; string version = 2; int64 size = 3; int64 inUse = 9; int64 quota = 12; }
+  message Alarm { uint64 member = 1; int32 type = 2; }
+  message AlarmChange { int32 action = 1; uint64 member = 2; int32 type = 3; }
+  message Alarms { repeated Alarm alarms = 2; }
+  message Name { string name = 1; }
+  message Names { repeated string names = 2; }
+  message UserOptions { bool noPassword = 1; }
+  message NewUser { string name = 1; UserOptions options = 3; }
+  message Membership { string user = 1; string role = 2; }
+  message Permission { int32 type = 1; bytes key = 2; bytes end = 3; }
+  message Grant { string role = 1; Permission permission = 2; }
+  message Permissions { repeated Permission permissions = 2; }
+`);
+
+export function encode(type: string, value: object): Uint8Array {
+  const message = root.lookupType(type);
+  return message.encode(message.fromObject(value)).finish();
+}
+
+/** 64-bit numbers come as decimal strings, since a member's id does not fit a number. */
+export function decode(type: string, bytes: Uint8Array): unknown {
+  const message = root.lookupType(type);
+  return message.toObject(message.decode(bytes), { longs: String, defaults: true });
+}

@@ -1,0 +1,94 @@
+import semver from 'semver';
+import { isRefusal } from './calls.ts';
+import { type EtcdClient, spanOf } from './etcd-client.ts';
+import { GRPC_CODES, GrpcError } from './grpc.ts';
+
+export interface Tenant {
+  /** The name of its user and its role, and the common name of its certificates. */
+  user: string;
+  /** With a slash at each end. */
+  prefix: string;
+}
+
+export const ROOT_USER = 'root';
+const READ_WRITE = 2;
+
+/** The releases that closed GHSA-rfx7-8w68-q57q and GHSA-xg4h-6gfc-h4m8, and all later ones. */
+const ISOLATING_VERSIONS = '~3.5.33 || ~3.6.14 || >=3.7.1';
+
+export function isolatesTenants(version: string): boolean {
+  return semver.satisfies(version, ISOLATING_VERSIONS);
+}
+
+async function unlessRefused<T>(message: RegExp, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isRefusal(error, message)) return undefined;
+    throw error;
+  }
+}
+
+// Each change of a user or role fails the requests that other tenants have in flight, so these read first,
+// and write only what is missing.
+
+async function ensureRole(etcd: EtcdClient, role: string, prefix?: string): Promise<void> {
+  const stored = await unlessRefused(/not found/, etcd.call('Auth/RoleGet', { name: role }));
+  if (!stored) await unlessRefused(/already exists/, etcd.call('Auth/RoleAdd', { name: role }));
+  if (prefix === undefined) return;
+  const { key, end } = spanOf(prefix);
+  if (
+    stored?.permissions.some((has) => has.type === READ_WRITE && has.key.equals(key) && has.end.equals(end))
+  )
+    return;
+  await etcd.call('Auth/RoleGrantPermission', { role, permission: { type: READ_WRITE, key, end } });
+}
+
+/** With the role of the same name, and no password: only a certificate opens it. */
+async function ensureUser(etcd: EtcdClient, name: string): Promise<void> {
+  const roles = await unlessRefused(/not found/, etcd.call('Auth/UserGet', { name }));
+  if (!roles)
+    await unlessRefused(/already exists/, etcd.call('Auth/UserAdd', { name, options: { noPassword: true } }));
+  if (!roles?.names.includes(name)) await etcd.call('Auth/UserGrantRole', { user: name, role: name });
+}
+
+export async function enableAuth(etcd: EtcdClient): Promise<void> {
+  await ensureRole(etcd, ROOT_USER);
+  await ensureUser(etcd, ROOT_USER);
+  await etcd.call('Auth/AuthEnable');
+}
+
+/** Whether etcd keeps its keys from this client. Unlike asking if auth is on, this works on etcd 3.4 too. */
+export async function isRefused(stranger: EtcdClient): Promise<boolean> {
+  try {
+    await stranger.get('/planeyard-auth-check');
+    return false;
+  } catch (error) {
+    if (error instanceof GrpcError && error.code === GRPC_CODES.permissionDenied) return true;
+    throw error;
+  }
+}
+
+export async function ensureTenant(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
+  await ensureRole(etcd, user, prefix);
+  await ensureUser(etcd, user);
+}
+
+/** The user goes first, so that nothing can be written behind the deletion. */
+export async function removeTenant(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
+  await unlessRefused(/not found/, etcd.call('Auth/UserDelete', { name: user }));
+  await etcd.deletePrefix(prefix);
+  await unlessRefused(/not found/, etcd.call('Auth/RoleDelete', { name: user }));
+}
+
+// An API server that outlives its data fills an empty prefix again, so only a key that it never writes
+// shows that the data is the same.
+const markOf = ({ prefix }: Tenant): string => `${prefix}_planeyard`;
+
+export function markData(etcd: EtcdClient, tenant: Tenant): Promise<void> {
+  return etcd.put(markOf(tenant), Buffer.from(JSON.stringify({ formatVersion: 1 })));
+}
+
+export async function hasMarkedData(etcd: EtcdClient, tenant: Tenant): Promise<boolean> {
+  return (await etcd.get(markOf(tenant))) !== undefined;
+}

@@ -1,0 +1,73 @@
+import { etcdProgram } from '../../blueprints/kubernetes/programs.ts';
+import type { TenantRecord } from '../../blueprints/kubernetes/tenant-record.ts';
+import { Controller } from '../../engine/controller.ts';
+import { Stalled } from '../../engine/errors.ts';
+import { Graph } from '../../engine/graph.ts';
+import type { Handler } from '../../engine/handler.ts';
+import { Ledger } from '../../engine/ledger.ts';
+import { runPass } from '../../engine/pass.ts';
+import { type KubeObject, refOf } from '../../kube/objects.ts';
+import { MANAGE, READ, rule } from '../../kube/rbac.ts';
+import type { ApiGroup, Hosting } from '../api-group.ts';
+import { type DataStore, dataStoreDefinition } from './data-store-schema.ts';
+import { addDataStore, TENANTS } from './data-store.ts';
+import { DATA_STORE } from './names.ts';
+import { openStore, type StoreEnvironment } from './store-environment.ts';
+
+const TENANTS_NAMED = 10;
+
+function refusal(namespace: string, tenants: TenantRecord[]): Stalled {
+  const names = tenants.map(({ metadata, data }) => data?.owner ?? metadata.name).sort();
+  const others = names.length > TENANTS_NAMED ? ` and ${names.length - TENANTS_NAMED} more` : '';
+  return new Stalled(
+    'HasTenants',
+    `it holds the data of ${names.slice(0, TENANTS_NAMED).join(', ')}${others}, and keeps serving until they are deleted. For a deleted plane that retained its data, create it again and delete it with dataRetention: Delete, or delete its ConfigMap in namespace ${namespace}.`,
+  );
+}
+
+/** The engine does not converge what is being deleted, and tenants still need etcd running, compacted and certified. */
+async function keepServing(
+  { client, signal }: Hosting,
+  store: DataStore,
+  env: StoreEnvironment,
+): Promise<void> {
+  const current = await client.get<DataStore>(refOf(store), { signal });
+  if (!current) return;
+  const graph = new Graph<StoreEnvironment>();
+  addDataStore(graph, current);
+  // A store that has had tenants has recorded all that it makes.
+  const ledger = new Ledger(current.status?.record ?? {}, () => Promise.resolve());
+  await runPass(graph, { env, ledger, signal });
+}
+
+function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment> {
+  return {
+    kind: DATA_STORE,
+    finalizer: 'planeyard.dev/datastore',
+    reasons: { ready: 'Available', notReady: () => 'Unavailable' },
+    open(store, id, wake) {
+      const env = openStore(hosting, store.metadata.name, { id, wake });
+      env.targets.register(TENANTS, {
+        async remove() {
+          const tenants = await env.tenants();
+          if (tenants.length === 0) return;
+          await keepServing(hosting, store, env);
+          throw refusal(env.namespace, tenants);
+        },
+      });
+      return env;
+    },
+    plan: addDataStore,
+  };
+}
+
+export const planeyard: ApiGroup = {
+  definitions: [dataStoreDefinition],
+  controllers: (hosting) => [new Controller(dataStoreHandler(hosting), hosting)],
+  plan: (graph, object: KubeObject) => void addDataStore(graph, object),
+  images(object?: DataStore) {
+    const { external, etcd } = object?.spec ?? {};
+    return external ? [] : [etcd?.image ?? etcdProgram().image];
+  },
+  rules: [rule('', ['namespaces', 'secrets'], MANAGE), rule('', ['configmaps'], READ)],
+};

@@ -1,0 +1,11 @@
+export const PLANEYARD_GROUP = 'planeyard.dev';
+export const DATA_STORE = { apiVersion: `${PLANEYARD_GROUP}/v1alpha1`, kind: 'DataStore' };
+
+/** The store of a shared plane that names none. It is made on first use. */
+export const DEFAULT_STORE = 'default';
+
+// With "planeyard-store-" before it, the name becomes a namespace's, of 63 at most.
+export const STORE_NAME_PATTERN = '^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$';
+
+/** A store's warnings, which its tenants show too. */
+export const STORE_WARNINGS = { isolation: 'IsolationWeak', space: 'StorageLow' };
