@@ -1,11 +1,15 @@
 // Installs and builds whatever is missing. Plain JavaScript, as it runs before anything is installed.
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
-const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const packagesIn = (lockfile) => (existsSync(lockfile) ? JSON.parse(readFileSync(lockfile)).packages : {});
 const npm = (...args) => execFileSync('npm', args, { stdio: ['ignore', 2, 2] });
 
-if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+const installed = packagesIn('node_modules/.package-lock.json');
+const isMissing = ([path, { version, optional }]) =>
+  path && !optional && installed[path]?.version !== version;
+
+if (Object.entries(packagesIn('package-lock.json')).some(isMissing)) {
   npm('ci', '--include=dev', '--ignore-scripts', '--loglevel=error');
 }
 npm('run', '--silent', 'build');

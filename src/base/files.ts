@@ -53,6 +53,7 @@ export class VersionedFile<Content extends object> {
   constructor(
     readonly path: string,
     private readonly formatVersion: number,
+    private readonly options: WriteOptions = {},
   ) {}
 
   async read(): Promise<Content | undefined> {
@@ -62,6 +63,8 @@ export class VersionedFile<Content extends object> {
     try {
       stored = JSON.parse(text) as { formatVersion?: number };
     } catch {
+      // A power cut may leave a file that was never synced empty.
+      if (this.options.durable === false) return undefined;
       // The parser's message quotes the file, which may hold a key.
       throw new Error(`${this.path} is damaged: it is not JSON. Restore it from a copy.`);
     }
@@ -74,7 +77,7 @@ export class VersionedFile<Content extends object> {
     return content as Content;
   }
 
-  async write(content: Content, options?: WriteOptions): Promise<void> {
+  async write(content: Content, options = this.options): Promise<void> {
     const text = JSON.stringify({ formatVersion: this.formatVersion, ...content }, null, 2);
     await writePrivateFile(this.path, `${text}\n`, options);
   }

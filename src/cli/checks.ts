@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { freemem } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { ProgramStore } from '../artifacts/program-store.ts';
+import { MIB } from '../base/disk.ts';
 import { messageOf } from '../base/errors.ts';
 import { etcdProgram, kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../blueprints/kubernetes/versions.ts';
@@ -24,7 +25,6 @@ export interface Finding {
 
 type Result = Omit<Finding, 'check'>;
 
-const MIB = 2 ** 20;
 // etcd sets aside 128 MiB for its log, and a plane's three programs take about 300 MiB of memory.
 const ROOM_FOR_A_PLANE = 512 * MIB;
 

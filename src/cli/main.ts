@@ -1,8 +1,13 @@
-import { messageOf } from '../base/errors.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
 import { createProgram } from './program.ts';
 
-// A reader that has seen enough, such as `head`, is no failure of ours.
-process.stdout.on('error', () => process.exit());
+// A reader that has seen enough, such as `head`, is no failure of ours, and no reason to leave work half done.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error) => {
+  if (hasCode(error, 'EPIPE')) return;
+  process.stderr.write(`error: the output could not be written: ${messageOf(error)}\n`);
+  process.exit(1);
+});
 
 const program = createProgram(import.meta.url);
 try {

@@ -25,7 +25,8 @@ export class Progress {
       return { ...part, seconds };
     });
     this.subjects.set(subject, lines);
-    if (this.stream.isTTY && process.env.TERM !== 'dumb') return this.redraw();
+    // A terminal that gives no size cannot be redrawn.
+    if (this.stream.isTTY && this.stream.columns > 0 && process.env.TERM !== 'dumb') return this.redraw();
     for (const line of lines) {
       const earlier = before.get(line.name);
       if (line.state === 'Blocked' || (earlier?.state === line.state && earlier.message === line.message))
@@ -89,7 +90,10 @@ export class Progress {
       state === 'Stalled'
         ? this.styled('red', '✗')
         : this.styled(state === 'Retrying' ? 'yellow' : 'cyan', spinner);
-    return `  ${mark} ${padded}  ${message.split('\n')[0]}`;
+    // A line that wraps would make the frame taller than was reckoned. The command's error gives it whole.
+    const room = Math.max(1, this.stream.columns - `  x ${padded}  `.length);
+    const [line = ''] = message.split('\n');
+    return `  ${mark} ${padded}  ${line.length > room ? `${line.slice(0, room - 1)}…` : line}`;
   }
 
   private styled(style: Parameters<typeof styleText>[0], text: string): string {

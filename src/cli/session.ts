@@ -9,6 +9,7 @@ export interface GlobalOptions {
   kubeconfig?: string;
   verbose?: boolean;
   timeout?: string;
+  follow?: boolean;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -59,7 +60,9 @@ export class Session {
   async run(command: () => Promise<void>): Promise<void> {
     // Every watch and request listens to the same few signals.
     setMaxListeners(0);
-    const { timeout = '0' } = this.options;
+    const { timeout = '0', follow } = this.options;
+    // Following ends when nobody reads any more.
+    if (follow) process.stdout.once('error', () => process.exit());
     const limit = Math.min(parseDuration(timeout), LONGEST_TIMER_MS);
     const giveUp = (): void => this.fail(new Error(`Gave up after ${timeout}${this.progress.unfinished()}`));
     const timer = limit > 0 ? setTimeout(giveUp, limit) : undefined;

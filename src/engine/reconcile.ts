@@ -11,6 +11,7 @@ import { type PassResult, resultOf, runPass, stateOfFailure } from './pass.ts';
 import type { Next } from './queue.ts';
 import { removeInReverse } from './removal.ts';
 import type { ResourceWriter } from './resource-writer.ts';
+import { PLANE } from './targets/targets.ts';
 
 export interface Reconciliation<Resource extends Managed, Environment extends ResourceEnvironment> {
   handler: Handler<Resource, Environment>;
@@ -106,6 +107,8 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
   const { handler, resource, writer } = work;
   const id = resource.status?.id;
   if (id !== undefined) {
+    // What is inside the plane shares the fate of its store, and its API may never answer again.
+    for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
     const unwanted = ledger.content.inventory.filter((entry) => !handler.keeps?.(resource, entry));
     await removeInReverse(unwanted, ledger, work.environment(id));
     const { inventory, facts } = ledger.content;

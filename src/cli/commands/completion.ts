@@ -3,10 +3,15 @@ import { editorOf } from '../host/host.ts';
 import type { Session } from '../session.ts';
 
 // Each script asks the CLI what may follow the words so far, and falls back to file names.
+// Bash's `compgen -W` is not used, since it would expand a context's name as shell code.
 const SCRIPTS = {
   bash: `_planeyard() {
-  local IFS=$'\\n'
-  COMPREPLY=($(compgen -W "$(planeyard __complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)" -- "\${COMP_WORDS[COMP_CWORD]}"))
+  local choice
+  COMPREPLY=()
+  while IFS= read -r choice; do
+    [[ $choice == "\${COMP_WORDS[COMP_CWORD]}"* ]] && COMPREPLY+=("$(printf %q "$choice")")
+  done < <(planeyard __complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+  return 0
 }
 complete -o default -F _planeyard planeyard`,
   zsh: `#compdef planeyard
@@ -42,7 +47,9 @@ async function choicesAfter(
 ): Promise<string[]> {
   const help = program.createHelp();
   const commands = help.visibleCommands(program);
-  const command = commands.find((candidate) => typed.includes(candidate.name()));
+  const [command] = typed.flatMap((word) =>
+    commands.filter((candidate) => [candidate.name(), ...candidate.aliases()].includes(word)),
+  );
   const options = [...(command ? help.visibleOptions(command) : []), ...program.options];
   const awaitingValue = options.find(
     ({ required, long, short }) => required && [long, short].includes(typed.at(-1) ?? ''),

@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig } from '../../kube/kubeconfig.ts';
@@ -18,8 +17,6 @@ export interface Host {
   /** Set for the local host. */
   local?: { control: LocalHostControl; setup: DaemonSetup };
 }
-
-const DAEMON_CHECK_MS = 500;
 
 export function editorOf(session: Session): KubeconfigEditor {
   return new KubeconfigEditor(session.settings.kubeconfigFiles, session.signal);
@@ -100,7 +97,7 @@ export async function openLocalHost(session: Session, refresh?: StartOptions['re
   const kubeconfig = await readFile(control.folder.kubeconfig, 'utf8');
   const client = clientOf(session, connectionFromSecret(kubeconfig, control.folder.kubeconfig));
   const context = await addLocalContext(session, kubeconfig);
-  restartWhenKilled(session, control).catch((error: unknown) => session.fail(error));
+  control.keepUp(setup, signal).catch((error: unknown) => session.fail(error));
   return { id: localHostId(session), context, client, local: { control, setup } };
 }
 
@@ -132,14 +129,4 @@ async function addLocalContext(session: Session, kubeconfig: string): Promise<st
     session.note(`warning: context ${name} was not added: ${messageOf(error)}`);
   }
   return name;
-}
-
-/** A command that waits for the operator must not wait for a dead one. */
-async function restartWhenKilled(session: Session, control: LocalHostControl): Promise<void> {
-  for (;;) {
-    await delay(DAEMON_CHECK_MS, undefined, { signal: session.signal, ref: false });
-    if (await control.status()) continue;
-    if (await control.wasStopped()) throw new Error('The local host was stopped by planeyard down.');
-    await control.start({ signal: session.signal });
-  }
 }

@@ -1,20 +1,24 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { open, readFile, realpath, rm, rmdir } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { digestOf, sameJson } from '../../base/digest.ts';
+import { diskShortage, MIB } from '../../base/disk.ts';
 import { makePrivateFolder } from '../../base/files.ts';
 import { lockHolder, tryLock } from '../../base/lock.ts';
-import { terminate } from '../../base/process-identity.ts';
+import { isRunning, terminate } from '../../base/process-identity.ts';
 import type { Settings } from '../../base/settings.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
 import { lastErrorIn } from '../../runtime/last-error.ts';
 import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { Ports } from '../../runtime/processes/ports.ts';
 import { ProcessLog } from '../../runtime/processes/process-log.ts';
-import { stopProcesses } from '../../runtime/processes/supervisor.ts';
+import { recordedProcesses, stopProcesses } from '../../runtime/processes/supervisor.ts';
 import { type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
 
 const POLL_MS = 20;
+const WATCH_MS = 500;
+const FULL_DISK_BYTES = MIB;
 const DAEMON_GRACE_MS = 5000;
 const DAEMON_STARTS = 3;
 // Longer than the supervisor's longest backoff, so that a component has been tried again since the command began.
@@ -32,6 +36,10 @@ export async function setupOf(settings: Settings, entry: string, controllers?: s
   // The entry names every chunk of the bundle by its digest.
   const build = digestOf(await readFile(entry, 'utf8'));
   return { cache, binDir, artifactsDir, registry, controllers, entry: await realpath(entry), build };
+}
+
+function notWorking(cause: string): Error {
+  return new Error(`The local host is not working: ${cause}`);
 }
 
 /** Starts, finds and stops the local host from outside. */
@@ -65,8 +73,52 @@ export class LocalHostControl {
   }
 
   /** Any number of commands may do this at once: each starts a daemon, and all but the one that gets the lock exit. */
-  async start({ signal, refresh, onProgress }: StartOptions): Promise<HostStatus> {
-    const setup = await this.wantedSetup(refresh);
+  async start({ refresh, ...options }: StartOptions): Promise<HostStatus> {
+    return this.untilReady(await this.wantedSetup(refresh), options);
+  }
+
+  /** For a command that waits for the operator: replaces a dead one, and throws if the host stops working. */
+  async keepUp(setup: DaemonSetup, signal: AbortSignal): Promise<never> {
+    let fullChecks = 0;
+    for (;;) {
+      await delay(WATCH_MS, undefined, { signal, ref: false });
+      if (await this.wasStopped()) throw new Error('The local host was stopped by planeyard down.');
+      await this.untilReady(setup, { signal });
+      // On a full disk neither the daemon nor the host's API can record that anything is wrong.
+      const shortage = await diskShortage(this.folder.path, FULL_DISK_BYTES);
+      fullChecks = shortage ? fullChecks + 1 : 0;
+      if (shortage && fullChecks * WATCH_MS > STALL_PATIENCE_MS) throw notWorking(shortage);
+    }
+  }
+
+  /** Stops the daemon and every process. Returns false if the home has no host. */
+  async stop({ purge, signal }: { purge: boolean; signal: AbortSignal }): Promise<boolean> {
+    const planes = await PlaneFolder.all(this.settings.home);
+    if (planes.length === 0 && !existsSync(this.folder.lock)) return false;
+    let release = await tryLock(this.folder.lock);
+    while (!release) {
+      // The holder may be another `down`, which is left to finish.
+      const running = await this.status();
+      if (running) {
+        // First, or a waiting command would take the daemon's end for a crash and start another.
+        await this.markStopped();
+        await terminate(running.daemon, DAEMON_GRACE_MS);
+      } else {
+        await delay(POLL_MS, undefined, { signal });
+      }
+      release = await tryLock(this.folder.lock);
+    }
+    await this.markStopped();
+    await stopProcesses(await PlaneFolder.all(this.settings.home));
+    if (purge) await this.purge();
+    await release();
+    return true;
+  }
+
+  private async untilReady(
+    setup: DaemonSetup,
+    { signal, onProgress }: Omit<StartOptions, 'refresh'>,
+  ): Promise<HostStatus> {
     const began = Date.now();
     let child: { exited: boolean } | undefined;
     let starts = 0;
@@ -76,12 +128,10 @@ export class LocalHostControl {
       if (status?.failure && !sameJson(status.daemon, earlier))
         throw new Error(`The local host cannot start: ${status.failure}`);
       if (status && sameJson(holder, status.daemon)) {
-        if (status.ready) return status;
+        if (status.ready && (await this.componentsRun())) return status;
         onProgress?.(status.parts);
-        const problem = firstProblem(status.parts);
-        if (problem && problem.state !== 'Waiting' && Date.now() - began > STALL_PATIENCE_MS) {
-          throw new Error(`The local host is not working: ${problem.name}: ${problem.message}`);
-        }
+        const trouble = Date.now() - began > STALL_PATIENCE_MS && (await this.troubleOf(status));
+        if (trouble) throw notWorking(trouble);
       } else if (!holder && (!child || child.exited)) {
         if (++starts > DAEMON_STARTS) throw await this.daemonFailure();
         child = await this.spawnDaemon(setup);
@@ -90,31 +140,30 @@ export class LocalHostControl {
     }
   }
 
-  /** Stops the daemon and every process. Returns false if the home has no host. */
-  async stop({ purge, signal }: { purge: boolean; signal: AbortSignal }): Promise<boolean> {
-    const planes = await PlaneFolder.all(this.settings.home);
-    if (planes.length === 0 && !(await this.folder.status.read()) && !(await this.exists())) return false;
-    let release = await tryLock(this.folder.lock);
-    while (!release) {
-      // The holder may be another `down`, which is left to finish.
-      const running = await this.status();
-      if (running) await terminate(running.daemon, DAEMON_GRACE_MS);
-      else await delay(POLL_MS, undefined, { signal });
-      release = await tryLock(this.folder.lock);
-    }
+  /** The daemon takes a moment to notice that a process has died, and until then its status is too good. */
+  private async componentsRun(): Promise<boolean> {
+    const state = await this.folder.state.read();
+    const recorded = state ? await recordedProcesses([new PlaneFolder(this.settings.home, state.id)]) : [];
+    return recorded.every(({ process }) => isRunning(process));
+  }
+
+  private async troubleOf({ parts }: HostStatus): Promise<string | undefined> {
+    const problem = firstProblem(parts);
+    if (problem && problem.state !== 'Waiting') return `${problem.name}: ${problem.message}`;
+    return diskShortage(this.folder.path, FULL_DISK_BYTES);
+  }
+
+  private async markStopped(): Promise<void> {
     const status = await this.folder.status.read();
     // On a full disk the processes are stopped all the same.
     if (status) await this.folder.status.write({ ...status, ready: false, stopped: true }).catch(() => {});
-    await stopProcesses(await PlaneFolder.all(this.settings.home));
-    if (purge) await this.purge();
-    await release();
-    return true;
   }
 
   private async purge(): Promise<void> {
     const { home } = this.settings;
     for (const plane of await PlaneFolder.all(home)) {
-      await new Ports(plane.portsFile).release();
+      // A damaged file is no obstacle: its claims are void once it has gone.
+      await new Ports(plane.portsFile).release().catch(() => {});
       await rm(plane.path, { recursive: true, force: true });
     }
     await rm(this.folder.path, { recursive: true, force: true });
@@ -174,8 +223,7 @@ export class LocalHostControl {
 
   private async daemonFailure(): Promise<Error> {
     const log = new ProcessLog(this.folder.path);
-    return new Error(
-      `The local host keeps exiting: ${lastErrorIn(await log.since(0)) ?? 'it wrote nothing'}. See ${log.path}.`,
-    );
+    const cause = (await diskShortage(this.folder.path, FULL_DISK_BYTES)) ?? lastErrorIn(await log.since(0));
+    return new Error(`The local host keeps exiting: ${cause ?? 'it wrote nothing'}. See ${log.path}.`);
   }
 }

@@ -66,8 +66,9 @@ class Daemon {
     const { folder, runtime, signal } = this;
     const stopped = once(signal, 'abort');
     this.log.info({ pid: process.pid }, 'local host starting');
+    // Commands could neither use nor stop a daemon that has no status, so a failure here ends it.
+    await folder.status.write(this.status);
     try {
-      await this.publish();
       await this.supervisor.adoptAll();
       await startHostPlane({
         folder,
@@ -89,6 +90,8 @@ class Daemon {
     // If the home is deleted under us, nothing that we could do would be right.
     while (sameJson(await lockHolder(this.folder.lock), this.status.daemon)) {
       await ownLog.rotate().catch(() => {});
+      // In case the last write found the disk full.
+      await this.publish();
       await delay(HOUSEKEEPING_MS, undefined, { signal: this.signal });
     }
     await this.supervisor.stopAll();
@@ -162,7 +165,7 @@ class Daemon {
     this.published = this.published.then(async (last) => {
       const next = this.status;
       try {
-        if (!sameJson(next, last)) await this.folder.status.write(next, { durable: false });
+        if (!sameJson(next, last)) await this.folder.status.write(next);
         return next;
       } catch (error) {
         this.log.error({ error: messageOf(error) }, 'status not written');

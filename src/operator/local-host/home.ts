@@ -51,6 +51,6 @@ export class HostFolder {
     this.objects = join(this.path, 'objects');
     this.kubeconfig = join(this.path, 'kubeconfig');
     this.state = new VersionedFile(join(this.path, 'state.json'), 1);
-    this.status = new VersionedFile(join(this.path, 'status.json'), 1);
+    this.status = new VersionedFile(join(this.path, 'status.json'), 1, { durable: false });
   }
 }

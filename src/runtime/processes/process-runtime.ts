@@ -18,7 +18,7 @@ import type { Downloads } from './downloads.ts';
 import { filesFolder, type Launch } from './launch.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Ports } from './ports.ts';
-import type { Health } from './supervised.ts';
+import type { Health, Supervised } from './supervised.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** The name of this runtime's target in inventories. */
@@ -45,6 +45,7 @@ function replicaNames(name: string, replicas: number, stateful: boolean): string
 class ProcessRuntime implements Runtime {
   private readonly folder: PlaneFolder;
   private readonly ports: Ports;
+  private readonly processes = new Set<Supervised>();
 
   constructor(
     private readonly id: string,
@@ -101,8 +102,13 @@ class ProcessRuntime implements Runtime {
       const othersAreReady = replicas.every(
         (other) => other.name === name || other.process.health.phase === 'ready',
       );
-      process.onChange = this.wake;
+      this.processes.add(process);
+      process.onChange = () => {
+        if (process.health.phase === 'ready') this.forgiveAll();
+        this.wake();
+      };
       if (process.digest !== launch.digest && process.health.phase === 'ready' && !othersAreReady) continue;
+      if (process.digest !== launch.digest) this.forgiveAll();
       process.files = files;
       process.keepRunning(launch);
     }
@@ -124,7 +130,7 @@ class ProcessRuntime implements Runtime {
   }
 
   async remove(item: Item): Promise<void> {
-    const replicas = (await this.folder.replicas()).filter(
+    const replicas = (await this.supervisor.replicasOf(this.folder)).filter(
       (name) => item.kind !== 'Process' || name === item.name,
     );
     await Promise.all(replicas.map((name) => this.supervisor.remove(this.folder.runFolder(name))));
@@ -134,6 +140,11 @@ class ProcessRuntime implements Runtime {
   }
 
   close(): void {}
+
+  /** A process that failed for want of another must not count as stalled once that one is mended. */
+  private forgiveAll(): void {
+    for (const process of this.processes) process.forgive();
+  }
 
   private async reservePorts(
     scope: PartScope,

@@ -1,10 +1,10 @@
-import { statfs } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { diskShortage, MIB } from '../../base/disk.ts';
 import { messageOf } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
 import { isRunning, terminate } from '../../base/process-identity.ts';
 import { lastErrorIn } from '../last-error.ts';
-import { type Launch, type ProcessRecord, start, writeFiles } from './launch.ts';
+import { type Launch, type ProcessRecord, recordFile, start, writeFiles } from './launch.ts';
 import { Prober } from './probe.ts';
 import { ProcessLog } from './process-log.ts';
 
@@ -25,9 +25,10 @@ const STEADY_PROBE_MS = 1000;
 const UNHEALTHY_AFTER_FAILED_PROBES = 2;
 const RESTART_AFTER_DEAD_MS = 120_000;
 const FIRST_BACKOFF_MS = 100;
-const LAST_BACKOFF_MS = 10_000;
+const LAST_BACKOFF_MS = 5000;
 const STABLE_AFTER_MS = 30_000;
-const LOW_DISK_BYTES = 128 * 1024 * 1024;
+const LONGEST_PROBATION_MS = 5000;
+const LOW_DISK_BYTES = 128 * MIB;
 
 /** Keeps one process running: starts or adopts it, probes it, rotates its log and restarts it with backoff. */
 export class Supervised {
@@ -37,6 +38,10 @@ export class Supervised {
   onChange: () => void = () => {};
   private launch?: Launch;
   private hadData = false;
+  /** How long it must stay up before its probe is believed, since some programs pass it and then give up. */
+  private probationMs = 0;
+  private restarts = 0;
+  private backoff = new AbortController();
   private stopLoop = new AbortController();
   private loop: Promise<void> = Promise.resolve();
   private readonly log: ProcessLog;
@@ -59,8 +64,17 @@ export class Supervised {
     const previous = this.release();
     this.launch = launch;
     this.health = { phase: 'starting', failures: 0 };
+    this.restarts = this.probationMs = 0;
     const { signal } = (this.stopLoop = new AbortController());
     this.loop = previous.then(() => this.supervise(launch, signal));
+  }
+
+  /** Starts it again at once and forgets its failures, for when their cause may have been mended. */
+  forgive(): void {
+    if (this.health.failures === 0) return;
+    this.health = { phase: 'starting', failures: 0 };
+    this.restarts = 0;
+    this.backoff.abort();
   }
 
   /** Carries on where another supervisor left off, and returns once the process's health is known. */
@@ -85,6 +99,13 @@ export class Supervised {
     return this.loop;
   }
 
+  /** Leaves the process running and recorded, even if somebody has deleted its folder. */
+  async handOver(): Promise<void> {
+    await this.release();
+    const file = recordFile(this.folder);
+    if (this.record && isRunning(this.record.process) && !(await file.read())) await file.write(this.record);
+  }
+
   async stop(): Promise<void> {
     await this.release();
     if (this.record) await terminate(this.record.process, STOP_GRACE_MS);
@@ -102,17 +123,23 @@ export class Supervised {
   }
 
   private async supervise(launch: Launch, signal: AbortSignal): Promise<void> {
-    let restarts = 0;
     while (!signal.aborted) {
       const began = Date.now();
       const ending = await this.runOnce(launch, signal).catch(
         (error: unknown) => `could not start: ${messageOf(error)}`,
       );
       if (signal.aborted) return;
-      const detail = `${ending}${await this.diskWarning()}`;
+      // On a full disk a process may not even get to write its error down.
+      const shortage = await diskShortage(this.folder, LOW_DISK_BYTES);
+      const detail = shortage ? `${ending} (${shortage})` : ending;
+      const lived = Date.now() - began;
+      const gaveUp = ending.startsWith('exited') && lived < STABLE_AFTER_MS;
+      this.probationMs = gaveUp ? Math.min(2 * lived, LONGEST_PROBATION_MS) : 0;
+      this.restarts = lived < STABLE_AFTER_MS ? this.restarts + 1 : 0;
+      const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** this.restarts, LAST_BACKOFF_MS);
+      const forgiven = (this.backoff = new AbortController()).signal;
       this.report({ phase: 'down', failures: this.health.failures + 1, detail }, signal);
-      restarts = Date.now() - began > STABLE_AFTER_MS ? 0 : restarts + 1;
-      await pause(Math.min(FIRST_BACKOFF_MS * 2 ** restarts, LAST_BACKOFF_MS), signal);
+      await pause(backoffMs, AbortSignal.any([signal, forgiven]));
     }
   }
 
@@ -126,6 +153,7 @@ export class Supervised {
       if (this.hadData && launch.dataFolder && (await listFolder(launch.dataFolder)).length === 0) {
         throw new Error(`its data in ${launch.dataFolder} is gone`);
       }
+      await this.rotateLog();
       if (this.files) await writeFiles(this.folder, this.files);
       const started = await start(this.folder, launch, this.env);
       this.record = started.record;
@@ -150,6 +178,7 @@ export class Supervised {
   ): Promise<void> {
     const interrupted = AbortSignal.any([signal, ended]);
     const prober = new Prober();
+    await pause(this.probationMs, interrupted);
     const began = Date.now();
     let failedProbes = 0;
     let deadProbes = 0;
@@ -169,20 +198,15 @@ export class Supervised {
       deadProbes = dead ? deadProbes + 1 : 0;
       // Counted in probes, not by the clock, which jumps when a laptop wakes.
       if (deadProbes * STEADY_PROBE_MS >= RESTART_AFTER_DEAD_MS) await terminate(process, STOP_GRACE_MS);
-      // On a full disk there is no room for the copy, and emptying the log is what helps.
-      if (!starting) await this.log.rotate().catch(() => {});
+      if (!starting) await this.rotateLog();
       await pause(starting && problem ? STARTING_PROBE_MS : STEADY_PROBE_MS, interrupted);
     }
     prober.close();
   }
 
-  /** On a full disk a process may not even get to write its error down. */
-  private async diskWarning(): Promise<string> {
-    const disk = await statfs(this.folder).catch(() => undefined);
-    const free = disk ? disk.bavail * disk.bsize : Infinity;
-    return free < LOW_DISK_BYTES
-      ? ` (the disk of ${this.folder} has only ${Math.floor(free / 2 ** 20)} MiB free)`
-      : '';
+  /** On a full disk there is no room for the copy, and emptying the log is what helps. */
+  private rotateLog(): Promise<void> {
+    return this.log.rotate().catch(() => {});
   }
 }
 

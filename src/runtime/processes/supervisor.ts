@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { terminate } from '../../base/process-identity.ts';
 import { type ProcessRecord, recordFile } from './launch.ts';
 import { PlaneFolder } from './plane-folder.ts';
@@ -68,6 +69,12 @@ export class Supervisor {
     return supervised;
   }
 
+  /** The replicas of a plane that have a folder, or that we run although it has been deleted. */
+  async replicasOf(plane: PlaneFolder): Promise<string[]> {
+    const supervised = [...this.processes.keys()].filter((path) => path === plane.runFolder(basename(path)));
+    return [...new Set([...(await plane.replicas()), ...supervised.map((path) => basename(path))])];
+  }
+
   async remove(runFolder: string): Promise<void> {
     await this.processes.get(runFolder)?.stop();
     this.processes.delete(runFolder);
@@ -80,6 +87,6 @@ export class Supervisor {
 
   /** Leaves every process running, for the next supervisor to adopt. */
   async release(): Promise<void> {
-    await Promise.all([...this.processes.values()].map((supervised) => supervised.release()));
+    await Promise.allSettled([...this.processes.values()].map((supervised) => supervised.handOver()));
   }
 }
