@@ -1,0 +1,103 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { findCondition } from '../../../src/engine/conditions.ts';
+import { ROOT } from '../../support/bundle.ts';
+import type { Home } from '../../support/cli.ts';
+import { applyPlane, conditionOf, coreRef, manifestOf, PATIENTLY, planeRef } from './fixture.ts';
+
+const BAD_NAMES = ['Upper', 'a_b', 'kube', '../up', '1a', 'a.b', 'a'.repeat(57)];
+
+export function badInputCases(shared: { home: Home }) {
+  const hostClient = () => shared.home.clientOf('planeyard-local');
+
+  test.for(BAD_NAMES)('the CLI and the API refuse the name %s, with the rule', async (name, { expect }) => {
+    const { code, stdout, stderr } = await shared.home.run(['create', name]);
+    expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
+    expect(stderr).toMatch(/metadata\.name must (be 1 to 56 lower-case|not be one of kube)/);
+    await expect((await hostClient()).create(manifestOf(name))).rejects.toThrow(
+      /metadata\.name.*(must|may not)/,
+    );
+  });
+
+  test('the CLI and the API refuse a version that is not supported', async ({ expect }) => {
+    const rule = /must be a Kubernetes version from/;
+    const outcome = await shared.home.run(['create', 'future', '--version', '9.9.9']);
+    expect(outcome).toMatchObject({ code: 1, stderr: expect.stringMatching(rule) });
+    await expect((await hostClient()).create(manifestOf('future', { version: '9.9.9' }))).rejects.toThrow(
+      rule,
+    );
+  });
+
+  test('a version that no source has makes no plane', async ({ expect }) => {
+    const outcome = await shared.home.run(['create', 'lost', '--version', '1.34.99'], { env: { PATH: '' } });
+    expect(outcome).toMatchObject({ code: 1, stderr: expect.stringMatching(/error: .*1\.34\.99/) });
+    expect(await (await hostClient()).get(planeRef('lost'))).toBeUndefined();
+  });
+
+  test('a misspelt field is named by its path, and nothing that came with it is applied', async ({
+    expect,
+  }) => {
+    const innocent = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'innocent' } };
+    const misspelt = manifestOf('typo', { components: { apiServer: { extraArg: {} } } });
+    const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [innocent, misspelt] });
+    const outcome = await shared.home.run(['apply', '-f', '-'], { input });
+    expect(outcome).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('unknown field spec.components.apiServer.extraArg'),
+    });
+    expect(await (await hostClient()).get(coreRef('ConfigMap', 'innocent'))).toBeUndefined();
+  });
+
+  test('a dry run shows the parts and changes nothing', async ({ expect }) => {
+    const host = await hostClient();
+    const shown = await shared.home.must(['apply', '--dry-run', '-f', join(ROOT, 'examples/plane.yaml')]);
+    expect(shown).toMatch(/^controlplane\/example created \(dry run\)\n.*\n +kube-scheduler /s);
+    expect(await host.get(planeRef('example'))).toBeUndefined();
+    const edit = await applyPlane(shared.home, 'demo', { workloads: true }, '--dry-run');
+    expect(edit.stdout).toContain('controlplane/demo configured (dry run)');
+    expect((await host.get(planeRef('demo'))).metadata.generation).toBe(1);
+  });
+
+  test("another tool's context is never overwritten", async ({ expect }) => {
+    const file = join(shared.home.folder, 'foreign');
+    const text = 'apiVersion: v1\nkind: Config\ncontexts:\n- name: work\n  context: {cluster: c, user: u}\n';
+    await writeFile(file, text);
+    const outcome = await shared.home.run(['create', 'work'], {
+      env: { KUBECONFIG: `${shared.home.kubeconfig}:${file}` },
+    });
+    expect(outcome).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('already has a context "work"'),
+    });
+    expect(await readFile(file, 'utf8')).toBe(text);
+    expect(await (await hostClient()).get(planeRef('work'))).toBeUndefined();
+  });
+
+  test('a plane that KubeFlex made is left as it is', async ({ expect }) => {
+    const host = await hostClient();
+    // The first pass finds a namespace of another's, and so must not take the plane on.
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old-system' } };
+    await host.create(namespace);
+    const plane = await host.apply(manifestOf('old'));
+    await expect
+      .poll(() => conditionOf(host, 'old', 'Stalled'), PATIENTLY)
+      .toMatchObject({ reason: 'NotOurs' });
+
+    const ownerReferences = [{ ...planeRef('old'), uid: plane.metadata.uid, controller: true }];
+    const asKubeflexLeftIt = await host.apply({
+      ...namespace,
+      metadata: { ...namespace.metadata, ownerReferences },
+    });
+    await host.patch(planeRef('old'), [{ op: 'replace', path: '/status', value: {} }], {
+      subresource: 'status',
+      type: 'json',
+    });
+    await host.patch(planeRef('old'), { metadata: { annotations: { touched: 'once' } } });
+    const ready = async () => findCondition((await host.get(planeRef('old'))).status.conditions, 'Ready');
+    await expect.poll(ready, PATIENTLY).toMatchObject({ status: 'False', reason: 'NotMigrated' });
+    expect(await host.get(coreRef('Namespace', 'old-system'))).toEqual(asKubeflexLeftIt);
+    expect(await host.list({ apiVersion: 'v1', kind: 'Secret' }, { namespace: 'old-system' })).toEqual([]);
+    await shared.home.must(['delete', 'old']);
+  });
+}

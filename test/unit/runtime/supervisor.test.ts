@@ -1,0 +1,153 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFile, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { describe, test, type TestContext } from 'vitest';
+import { identify, isRunning } from '../../../src/base/process-identity.ts';
+import { recordFile } from '../../../src/runtime/processes/launch.ts';
+import { PlaneFolder } from '../../../src/runtime/processes/plane-folder.ts';
+import { stopProcesses, Supervisor } from '../../../src/runtime/processes/supervisor.ts';
+import { listenOnLoopback } from '../../support/free-port.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+const PATIENTLY = { timeout: 50_000, interval: 10 };
+const SERVES = 'exec sleep 600';
+
+/** The programs are shell scripts, and the test answers their probes. */
+async function setUp({ onTestFinished, expect }: TestContext) {
+  const home = await scratchFolder(onTestFinished);
+  const plane = new PlaneFolder(home, '0123456789abcdef');
+  const folder = plane.runFolder('program');
+  const probe = { code: 200 };
+  const server = createServer((_, response) =>
+    response.writeHead(probe.code).end('[+]ping ok\n[-]etcd failed'),
+  );
+  const probeUrl = `http://127.0.0.1:${await listenOnLoopback(server)}/readyz`;
+  onTestFinished(() => void server.close());
+  const newSupervisor = () => {
+    const made = new Supervisor(home, { PATH: process.env.PATH, ETCD_NAME: 'stray' });
+    onTestFinished(() => made.stopAll());
+    return made;
+  };
+  const supervisor = newSupervisor();
+  const supervised = supervisor.at(folder);
+  const launchOf = (script: string, more = {}) => ({
+    command: ['/bin/sh', '-c', script],
+    probeUrl,
+    digest: script,
+    ...more,
+  });
+  const recorded = async () => (await recordFile(folder).read())?.process;
+  const health = (of = supervised) => expect.poll(() => of.health, PATIENTLY);
+  const run = async (script: string, more = {}) => {
+    supervised.keepRunning(launchOf(script, more));
+    await health().toMatchObject({ phase: 'ready' });
+    return recorded();
+  };
+  return { plane, folder, probe, supervisor, supervised, newSupervisor, launchOf, recorded, health, run };
+}
+
+describe.concurrent('a supervised process', { timeout: 60_000 }, () => {
+  test("gets its files, and none of the user's settings", async (context) => {
+    const { supervised, folder, run } = await setUp(context);
+    supervised.files = { 'secret/key': 'content' };
+    await run(`echo "$(cat files/secret/key) \${ETCD_NAME-unset}"; ${SERVES}`);
+    await context.expect
+      .poll(() => readFile(join(folder, 'output.log'), 'utf8'), PATIENTLY)
+      .toBe('content unset\n');
+  });
+
+  test('is restarted after a kill, and replaced when its launch changes', async (context) => {
+    const { run, recorded } = await setUp(context);
+    const first = await run(SERVES);
+    process.kill(first.pid, 'SIGKILL');
+    await context.expect.poll(recorded, PATIENTLY).not.toEqual(first);
+    const second = await recorded();
+    const third = await run(`true; ${SERVES}`);
+    context.expect([first, second, third].map(isRunning)).toEqual([false, false, true]);
+  });
+
+  test('that keeps exiting is reported with its own error, until it is forgiven', async (context) => {
+    const { supervised, launchOf, health, probe } = await setUp(context);
+    probe.code = 500;
+    supervised.keepRunning(launchOf('echo "Error: bad flag"; echo usage; exit 3'));
+    await context.expect.poll(() => supervised.health.failures, PATIENTLY).toBeGreaterThanOrEqual(3);
+    await health().toMatchObject({ detail: 'exited with code 3: Error: bad flag' });
+    supervised.forgive();
+    context.expect(supervised.health).toEqual({ phase: 'starting', failures: 0 });
+  });
+
+  test('that passes its probe and then exits counts as failing too', async (context) => {
+    const { supervised, launchOf } = await setUp(context);
+    supervised.keepRunning(launchOf('sleep 0.3; exit 1'));
+    await context.expect.poll(() => supervised.health.failures, PATIENTLY).toBeGreaterThanOrEqual(3);
+  });
+
+  test('is unhealthy while its probe fails, with the checks that do', async (context) => {
+    const { run, probe, health } = await setUp(context);
+    await run(SERVES);
+    probe.code = 500;
+    await health().toMatchObject({ phase: 'unhealthy', detail: '/readyz gave 500: etcd' });
+    probe.code = 200;
+    await health().toMatchObject({ phase: 'ready' });
+  });
+
+  test('is adopted by the next supervisor, even if its record was deleted', async (context) => {
+    const { run, supervisor, newSupervisor, folder, recorded } = await setUp(context);
+    const first = await run(SERVES);
+    await rm(folder, { recursive: true });
+    await supervisor.release();
+    const next = newSupervisor();
+    await next.adoptAll();
+    context.expect([next.at(folder).health.phase, await recorded()]).toEqual(['ready', first]);
+    process.kill(first.pid, 'SIGKILL');
+    await context.expect.poll(recorded, PATIENTLY).not.toEqual(first);
+  });
+
+  test('is never mistaken for another that has got its id', async (context) => {
+    const { newSupervisor, launchOf, plane, folder, recorded } = await setUp(context);
+    const bystander = spawn('sleep', ['600']);
+    context.onTestFinished(() => void bystander.kill('SIGKILL'));
+    const exit = once(bystander, 'exit');
+    const record = {
+      launch: launchOf(SERVES),
+      process: { ...identify(bystander.pid), began: 'earlier' },
+      logOffset: 0,
+    };
+    await recordFile(folder).write(record);
+    await stopProcesses([plane]);
+    await recordFile(folder).write(record);
+    const next = newSupervisor();
+    await next.adoptAll();
+    await context.expect.poll(recorded, PATIENTLY).not.toMatchObject({ pid: bystander.pid });
+    await next.stopAll();
+    bystander.kill('SIGHUP');
+    context.expect(await exit).toEqual([null, 'SIGHUP']);
+  });
+
+  test('is not started again without its data', async (context) => {
+    const { run, plane, health } = await setUp(context);
+    const dataFolder = plane.dataFolder('program');
+    await mkdir(dataFolder, { recursive: true });
+    await writeFile(join(dataFolder, 'db'), '');
+    const { pid } = await run(SERVES, { dataFolder });
+    await rm(dataFolder, { recursive: true });
+    process.kill(pid, 'SIGKILL');
+    await health().toMatchObject({ phase: 'down', detail: context.expect.stringContaining('is gone') });
+  });
+
+  test.for([
+    ['runs', SERVES],
+    ['keeps exiting', 'exit 1'],
+  ])('has its log rotated while it %s', async ([, script], context) => {
+    const { supervised, launchOf, recorded, folder, probe } = await setUp(context);
+    probe.code = script === SERVES ? 200 : 500;
+    supervised.keepRunning(launchOf(script));
+    await context.expect.poll(recorded, PATIENTLY).toBeDefined();
+    const [log, size] = [join(folder, 'output.log'), 10 * 2 ** 20];
+    await appendFile(log, Buffer.alloc(size, 'line\n'));
+    const sizes = () => Promise.all([log, `${log}.1`].map(async (path) => (await stat(path)).size));
+    await context.expect.poll(sizes, PATIENTLY).toEqual([0, size]);
+  });
+});
