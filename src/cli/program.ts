@@ -1,5 +1,12 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
+import {
+  flagOf,
+  OPERATOR_SETTINGS,
+  type Setting,
+  SHARED_SETTINGS,
+  variableOf,
+} from '../operator/setting-list.ts';
 import type { GlobalOptions, Session } from './session.ts';
 
 // Commands are loaded when they run, so that `--help` costs little more than starting Node.
@@ -12,6 +19,12 @@ const output = (): Option => new Option('-o, --output <format>', 'print as data'
 const namespace = (): Option => new Option('-n, --namespace <name>', 'for a namespaced kind');
 const controllers = (): Option =>
   new Option('--controllers <groups>', 'the API groups to serve, joined by commas, or all');
+
+function addSettings(command: Command, settings: Record<string, Setting>): Command {
+  for (const [name, { value, help }] of Object.entries(settings))
+    command.option(`${flagOf(name)} ${value}`, `${help} ($${variableOf(name)})`);
+  return command;
+}
 
 const NAME_HELP = 'a ControlPlane, or KIND/NAME';
 
@@ -134,6 +147,42 @@ export function createProgram(entryUrl: string): Command {
     async () => (await import('./commands/local-host.ts')).localHost,
     true,
   ).addOption(controllers());
+
+  program.commandsGroup('A hosting cluster:');
+  const init = define(
+    'init',
+    'install or upgrade the operator in the current cluster, and make that the host',
+    async () => (await import('./commands/init.ts')).init,
+  )
+    .option('--image <reference>', `the operator's image; planeyard:${version} by default`)
+    .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
+    .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect);
+  addSettings(init, SHARED_SETTINGS).addOption(timeout());
+  define(
+    'uninstall',
+    'remove the operator from a cluster that has no planes left',
+    async () => (await import('./commands/uninstall.ts')).uninstall,
+  )
+    .option(
+      '--namespace <name>',
+      'where an operator in the foreground kept its lease, if not planeyard-system',
+    )
+    .addOption(timeout());
+  const operator = define(
+    'operator',
+    'run the operator in the foreground, with planes as pods',
+    async () => (await import('./commands/operator.ts')).operator,
+  );
+  addSettings(operator, OPERATOR_SETTINGS);
+  define(
+    'images',
+    "print the default images, or all that a manifest's planes need",
+    async () => (await import('./commands/images.ts')).images,
+  )
+    .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', collect)
+    .option('-R, --recursive', "read a folder's subfolders too")
+    .option('--registry <host>', 'print them as they are named on this mirror ($PLANEYARD_REGISTRY)')
+    .addOption(output());
 
   program.commandsGroup('Other:');
   define(

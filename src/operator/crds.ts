@@ -1,11 +1,59 @@
 import { digestOf } from '../base/digest.ts';
+import { covers } from '../engine/targets/drift.ts';
+import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { holds } from '../kube/conditions.ts';
-import { refOf } from '../kube/objects.ts';
+import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../kube/objects.ts';
 import { until } from '../kube/until.ts';
 import { crdOf, type ResourceDefinition } from '../resources/schema/crd.ts';
+import { MADE_BY_US } from './names.ts';
 
 const DIGEST_ANNOTATION = 'planeyard.dev/schema';
+
+export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    name: `${plural}.${group}`,
+  };
+}
+
+/** The CRD as it is installed. */
+export function markedCrd(definition: ResourceDefinition): Manifest {
+  const crd = crdOf(definition);
+  return { ...crd, metadata: { ...crd.metadata, annotations: { [DIGEST_ANNOTATION]: digestOf(crd) } } };
+}
+
+function digestIn(crd: KubeObject): string | undefined {
+  return crd.metadata.annotations?.[DIGEST_ANNOTATION];
+}
+
+/** The digest alone proves nothing: it survives when someone applies another schema over ours. */
+function isCurrent(stored: Manifest, wanted: Manifest): boolean {
+  const spec = { conversion: { strategy: 'None' }, ...(wanted.spec as object) };
+  return digestIn(stored) === digestIn(wanted) && covers(stored.spec, spec) && covers(spec, stored.spec);
+}
+
+async function writeCrd(client: KubeClient, wanted: Manifest, signal: AbortSignal): Promise<KubeObject> {
+  const stored = await client.get<Manifest>(refOf(wanted), { signal });
+  if (!stored) {
+    // Unlike a plain create, an apply can be granted for one name.
+    return client.apply({ ...wanted, metadata: { ...wanted.metadata, labels: MADE_BY_US } }, { signal });
+  }
+  if (isCurrent(stored, wanted)) return stored;
+  const annotations = { ...stored.metadata.annotations, ...wanted.metadata.annotations };
+  try {
+    // An apply would keep what another manager set, such as a conversion webhook.
+    return await client.replace({ ...wanted, metadata: { ...stored.metadata, annotations } }, { signal });
+  } catch (error) {
+    if (isApiError(error, 409)) return writeCrd(client, wanted, signal);
+    if (!isApiError(error, 422)) throw error;
+    throw new Error(
+      `The CRD ${wanted.metadata.name} cannot be replaced with planeyard's: ${error.message}. Migrate its stored versions, or leave its group out of --controllers.`,
+      { cause: error },
+    );
+  }
+}
 
 /** Installs or updates a CRD, writing only if it differs, and returns once it is served. */
 export async function installCrd(
@@ -13,13 +61,23 @@ export async function installCrd(
   definition: ResourceDefinition,
   signal: AbortSignal,
 ): Promise<void> {
-  const crd = crdOf(definition);
-  const digest = digestOf(crd);
-  let stored = await client.get(refOf(crd), { signal });
-  if (stored?.metadata.annotations?.[DIGEST_ANNOTATION] !== digest) {
-    const metadata = { ...crd.metadata, annotations: { [DIGEST_ANNOTATION]: digest } };
-    stored = await client.apply({ ...crd, metadata }, { force: true, signal });
+  if (holds(await writeCrd(client, markedCrd(definition), signal), 'Established')) return;
+  await until(client, crdRef(definition), (current) => holds(current, 'Established') || undefined, signal);
+}
+
+/** A CRD that was only changed is left alone: an upstream operator's install does that just before its Deployment. */
+export async function restoreCrdWhenDeleted(
+  client: KubeClient,
+  definition: ResourceDefinition,
+  signal: AbortSignal,
+): Promise<never> {
+  for (;;) {
+    await until(client, crdRef(definition), (current) => !current || undefined, signal);
+    await installCrd(client, definition, signal);
   }
-  if (holds(stored, 'Established')) return;
-  await until(client, refOf(crd), (current) => holds(current, 'Established') || undefined, signal);
+}
+
+/** Whether some release of planeyard has written this CRD, and it is served. */
+export function isServedByUs(crd: KubeObject | undefined): boolean {
+  return crd !== undefined && digestIn(crd) !== undefined && holds(crd, 'Established');
 }

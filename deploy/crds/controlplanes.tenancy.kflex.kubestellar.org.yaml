@@ -1,0 +1,1008 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: controlplanes.tenancy.kflex.kubestellar.org
+  annotations:
+    planeyard.dev/schema: c09cf1a06bf8b9bae9c98c0c47e6f41c
+spec:
+  group: tenancy.kflex.kubestellar.org
+  scope: Cluster
+  names:
+    kind: ControlPlane
+    listKind: ControlPlaneList
+    plural: controlplanes
+    singular: controlplane
+    shortNames:
+      - cp
+      - cps
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: SYNCED
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Synced')].status
+        - name: READY
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].status
+        - name: TYPE
+          type: string
+          jsonPath: .spec.type
+        - name: AGE
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: URL
+          type: string
+          jsonPath: .status.url
+          priority: 1
+        - name: MESSAGE
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A control plane, with its objects in the namespace `<name>-system`.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              type: object
+              properties:
+                type:
+                  type: string
+                  enum:
+                    - k8s
+                    - ocm
+                    - vcluster
+                    - host
+                    - external
+                    - k3s
+                  description: What kind of control plane this is.
+                backend:
+                  description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
+                  type: string
+                  enum:
+                    - shared
+                    - dedicated
+                dataStore:
+                  description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use."
+                  type: string
+                  maxLength: 47
+                  pattern: ^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$
+                version:
+                  description: The Kubernetes version. When unset, a new plane gets 1.34.3 and keeps it.
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^v?(1[.]29|1[.]30|1[.]31|1[.]32|1[.]33|1[.]34|1[.]35|1[.]36)([.](0|[1-9][0-9]?))?$')
+                      message: must be a Kubernetes version from 1.29 to 1.36, such as "1.34.3" or "1.33"
+                workloads:
+                  description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
+                  type: boolean
+                certSANs:
+                  description: More names and addresses for the API server's certificate.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                certificates:
+                  type: object
+                  properties:
+                    keyAlgorithm:
+                      description: ECDSA-P256 when unset.
+                      type: string
+                      enum:
+                        - ECDSA-P256
+                        - RSA-2048
+                        - RSA-3072
+                        - RSA-4096
+                exposure:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        - Ingress
+                        - TLSRoute
+                        - Route
+                    hostname:
+                      description: "The name that users dial. Without it: a node's address, the load balancer's, or the Route's own host."
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                    port:
+                      description: The port on which the ingress controller or gateway listens. 443 when unset.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                      format: int32
+                    nodePort:
+                      description: A fixed node port.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                      format: int32
+                    loadBalancerClass:
+                      type: string
+                    ingressClassName:
+                      description: The cluster's default class when unset.
+                      type: string
+                    gateway:
+                      description: A Gateway with a TLS listener in Passthrough mode.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        sectionName:
+                          type: string
+                      required:
+                        - name
+                    annotations:
+                      description: For the Ingress, TLSRoute or Route if there is one, else for the Service.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - type
+                  x-kubernetes-validations:
+                    - rule: '!has(self.hostname) || self.type in ["NodePort","LoadBalancer","Ingress","TLSRoute","Route"]'
+                      fieldPath: .hostname
+                      message: applies only to type NodePort, LoadBalancer, Ingress, TLSRoute, Route; remove it or change the type
+                    - rule: '!has(self.port) || self.type in ["Ingress","TLSRoute","Route"]'
+                      fieldPath: .port
+                      message: applies only to type Ingress, TLSRoute, Route; remove it or change the type
+                    - rule: '!has(self.nodePort) || self.type in ["NodePort","LoadBalancer"]'
+                      fieldPath: .nodePort
+                      message: applies only to type NodePort, LoadBalancer; remove it or change the type
+                    - rule: '!has(self.loadBalancerClass) || self.type in ["LoadBalancer"]'
+                      fieldPath: .loadBalancerClass
+                      message: applies only to type LoadBalancer; remove it or change the type
+                    - rule: '!has(self.ingressClassName) || self.type in ["Ingress"]'
+                      fieldPath: .ingressClassName
+                      message: applies only to type Ingress; remove it or change the type
+                    - rule: '!has(self.gateway) || self.type in ["TLSRoute"]'
+                      fieldPath: .gateway
+                      message: applies only to type TLSRoute; remove it or change the type
+                    - rule: has(self.hostname) || self.type != 'Ingress'
+                      fieldPath: .hostname
+                      message: is required for type Ingress
+                    - rule: has(self.hostname) || self.type != 'TLSRoute'
+                      fieldPath: .hostname
+                      message: is required for type TLSRoute
+                    - rule: has(self.gateway) || self.type != 'TLSRoute'
+                      fieldPath: .gateway
+                      message: is required for type TLSRoute
+                  description: "How the API is reached from outside the hosting cluster. When unset: NodePort, or KubeFlex's Ingress or Route where ConfigMap `kubeflex-config` exists."
+                dataRetention:
+                  description: "`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset."
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+                components:
+                  type: object
+                  properties:
+                    etcd:
+                      description: The plane's own etcd.
+                      type: object
+                      properties:
+                        replicas:
+                          description: The number of members. One when unset.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                          format: int32
+                          x-kubernetes-validations:
+                            - rule: self in [1, 3, 5]
+                              message: must be 1, 3 or 5, so that there is a majority
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                            - rule: '!["name","data-dir","wal-dir","config-file","initial-cluster","listen-client-urls","listen-peer-urls","listen-metrics-urls"].exists(name, name in self)'
+                              message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls"
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          description: Feature gates to turn on or off, from etcd 3.6.
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        storage:
+                          description: Each member's claim.
+                          type: object
+                          properties:
+                            size:
+                              description: 8Gi when unset.
+                              type: string
+                              maxLength: 16
+                              pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
+                            storageClassName:
+                              description: The cluster's default class when unset.
+                              type: string
+                              maxLength: 253
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    apiServer:
+                      type: object
+                      properties:
+                        replicas:
+                          description: One when unset.
+                          type: integer
+                          minimum: 1
+                          maximum: 9
+                          format: int32
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                            - rule: '!["bind-address","secure-port","etcd-servers","etcd-prefix","encryption-provider-config"].exists(name, name in self)'
+                              message: "planeyard sets these flags, so remove them: bind-address, secure-port, etcd-servers, etcd-prefix, encryption-provider-config"
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    controllerManager:
+                      type: object
+                      properties:
+                        replicas:
+                          description: One when unset.
+                          type: integer
+                          minimum: 1
+                          maximum: 9
+                          format: int32
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                            - rule: '!["bind-address","secure-port"].exists(name, name in self)'
+                              message: "planeyard sets these flags, so remove them: bind-address, secure-port"
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    scheduler:
+                      type: object
+                      properties:
+                        replicas:
+                          description: One when unset.
+                          type: integer
+                          minimum: 1
+                          maximum: 9
+                          format: int32
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                            - rule: '!["bind-address","secure-port"].exists(name, name in self)'
+                              message: "planeyard sets these flags, so remove them: bind-address, secure-port"
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                bootstrapSecretRef:
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                    name:
+                      type: string
+                    inClusterKey:
+                      type: string
+                  required:
+                    - namespace
+                    - name
+                    - inClusterKey
+                tokenExpirationSeconds:
+                  default: 31536000
+                  type: integer
+                  format: int64
+                postCreateHook:
+                  type: string
+                postCreateHookVars:
+                  type: object
+                  additionalProperties:
+                    type: string
+                postCreateHooks:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      hookName:
+                        type: string
+                      vars:
+                        type: object
+                        additionalProperties:
+                          type: string
+                    required:
+                      - hookName
+                globalVars:
+                  type: object
+                  additionalProperties:
+                    type: string
+                waitForPostCreateHooks:
+                  default: false
+                  type: boolean
+              required:
+                - type
+              x-kubernetes-validations:
+                - rule: self.type == 'k8s'
+                  fieldPath: .type
+                  message: this release serves type k8s only
+                - rule: "!has(self.dataStore) || self.?backend.orValue('') == 'shared'"
+                  fieldPath: .dataStore
+                  message: "only a plane with backend: shared uses a DataStore; set that, or remove this"
+                - rule: "!(self.?backend.orValue('') == 'shared' && self.?components.?etcd.hasValue())"
+                  fieldPath: .components.etcd
+                  message: "a plane with backend: shared has no etcd of its own; set this on its DataStore instead"
+                - rule: '(has(self.type) ? self.type : "k8s") == (has(oldSelf.type) ? oldSelf.type : "k8s")'
+                  fieldPath: .type
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.backend) ? self.backend : "dedicated") == (has(oldSelf.backend) ? oldSelf.backend : "dedicated")'
+                  fieldPath: .backend
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.dataStore) ? self.dataStore : "default") == (has(oldSelf.dataStore) ? oldSelf.dataStore : "default")'
+                  fieldPath: .dataStore
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.certificates) && has(self.certificates.keyAlgorithm) ? self.certificates.keyAlgorithm : "ECDSA-P256") == (has(oldSelf.certificates) && has(oldSelf.certificates.keyAlgorithm) ? oldSelf.certificates.keyAlgorithm : "ECDSA-P256")'
+                  fieldPath: .certificates.keyAlgorithm
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: "(has(self.components) && has(self.components.etcd) && has(self.components.etcd.replicas) ? self.components.etcd.replicas : 1) == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.replicas) ? oldSelf.components.etcd.replicas : 1)"
+                  fieldPath: .components.etcd.replicas
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.size) ? self.components.etcd.storage.size : "") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.size) ? oldSelf.components.etcd.storage.size : "")'
+                  fieldPath: .components.etcd.storage.size
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.storageClassName) ? self.components.etcd.storage.storageClassName : "-") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.storageClassName) ? oldSelf.components.etcd.storage.storageClassName : "-")'
+                  fieldPath: .components.etcd.storage.storageClassName
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: "!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)"
+                  fieldPath: .components.scheduler
+                  message: no scheduler runs unless spec.workloads is true; set that, or remove this
+                - rule: "!has(self.bootstrapSecretRef)"
+                  fieldPath: .bootstrapSecretRef
+                  message: is not served by this release; remove it
+                - rule: "!has(self.postCreateHook)"
+                  fieldPath: .postCreateHook
+                  message: is not served by this release; remove it
+                - rule: "!has(self.postCreateHookVars)"
+                  fieldPath: .postCreateHookVars
+                  message: is not served by this release; remove it
+                - rule: "!has(self.postCreateHooks)"
+                  fieldPath: .postCreateHooks
+                  message: is not served by this release; remove it
+                - rule: "!has(self.globalVars)"
+                  fieldPath: .globalVars
+                  message: is not served by this release; remove it
+                - rule: "!has(self.tokenExpirationSeconds) || self.tokenExpirationSeconds == 31536000"
+                  fieldPath: .tokenExpirationSeconds
+                  message: is not served by this release; remove it
+            status:
+              type: object
+              properties:
+                id:
+                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced`, `Stalled` when a person must act, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    inventory:
+                      description: What was made. It drives pruning and deletion.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            type: string
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          namespace:
+                            type: string
+                          name:
+                            type: string
+                          holdsData:
+                            type: boolean
+                          part:
+                            type: string
+                          depth:
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                            format: int32
+                        required:
+                          - target
+                          - kind
+                          - name
+                          - part
+                          - depth
+                    facts:
+                      description: What was decided once and must not change.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - formatVersion
+                apiServerService:
+                  description: The API server's Service.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                  required:
+                    - name
+                url:
+                  description: The address of the API, as in its kubeconfig.
+                  type: string
+                secretRef:
+                  description: "The Secret with the admin kubeconfig: `key` for use from outside the host, `inClusterKey` for its pods."
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                    name:
+                      type: string
+                    key:
+                      type: string
+                    inClusterKey:
+                      type: string
+                  required:
+                    - namespace
+                    - name
+                    - inClusterKey
+                versions:
+                  description: The versions that really run, by program.
+                  type: object
+                  additionalProperties:
+                    type: string
+                postCreateHooks:
+                  type: object
+                  additionalProperties:
+                    type: boolean
+                postCreateHookCompleted:
+                  type: boolean
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$')
+              optionalOldSelf: true
+              message: must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit
+              fieldPath: .metadata.name
+            - rule: oldSelf.hasValue() || !(self.metadata.name in ["kube","kubeflex","planeyard","planeyard-local"])
+              optionalOldSelf: true
+              message: must not be one of kube, kubeflex, planeyard, planeyard-local, whose namespace or context belongs to the host
+              fieldPath: .metadata.name

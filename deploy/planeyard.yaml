@@ -1,0 +1,481 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: planeyard-system
+  labels:
+    app.kubernetes.io/managed-by: planeyard
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: planeyard
+  namespace: planeyard-system
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: planeyard
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterroles
+    verbs:
+      - get
+    resourceNames:
+      - planeyard
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingwebhookconfigurations
+    verbs:
+      - get
+      - delete
+    resourceNames:
+      - planeyard
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - update
+    resourceNames:
+      - controlplanes.tenancy.kflex.kubestellar.org
+  - apiGroups:
+      - tenancy.kflex.kubestellar.org
+    resources:
+      - controlplanes
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - tenancy.kflex.kubestellar.org
+    resources:
+      - controlplanes/status
+      - controlplanes/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - datastores
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - datastores
+    verbs:
+      - create
+      - patch
+    resourceNames:
+      - default
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+      - services
+      - persistentvolumeclaims
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
+  - apiGroups:
+      - storage.k8s.io
+    resources:
+      - storageclasses
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+      - statefulsets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - ingresses
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - tlsroutes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes/custom-host
+    verbs:
+      - create
+      - update
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingwebhookconfigurations
+    verbs:
+      - list
+      - watch
+      - create
+      - patch
+    resourceNames:
+      - planeyard
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - update
+    resourceNames:
+      - datastores.planeyard.dev
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - datastores
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - datastores/status
+      - datastores/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: planeyard
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: planeyard
+subjects:
+  - kind: ServiceAccount
+    name: planeyard
+    namespace: planeyard-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: planeyard
+  namespace: planeyard-system
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+    resourceNames:
+      - planeyard
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - create
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+    resourceNames:
+      - planeyard-webhook-ca
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: planeyard
+  namespace: planeyard-system
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: planeyard
+subjects:
+  - kind: ServiceAccount
+    name: planeyard
+    namespace: planeyard-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: planeyard
+  namespace: planeyard-system
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+spec:
+  selector:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: metrics
+    - name: webhook
+      port: 443
+      targetPort: webhook
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: planeyard
+  namespace: planeyard-system
+  labels:
+    app.kubernetes.io/name: planeyard
+    app.kubernetes.io/component: operator
+    app.kubernetes.io/managed-by: planeyard
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: planeyard
+      app.kubernetes.io/component: operator
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: planeyard
+        app.kubernetes.io/component: operator
+    spec:
+      serviceAccountName: planeyard
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: operator
+          image: planeyard:0.1.0
+          args:
+            - operator
+          env:
+            - name: HOME
+              value: /tmp
+          ports:
+            - name: metrics
+              containerPort: 8080
+            - name: webhook
+              containerPort: 9443
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            timeoutSeconds: 5
+            periodSeconds: 1
+            failureThreshold: 120
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            timeoutSeconds: 5
+            periodSeconds: 2
+          resources:
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+      volumes:
+        - name: tmp
+          emptyDir: {}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: planeyard
+              app.kubernetes.io/component: operator

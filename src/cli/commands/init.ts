@@ -1,0 +1,135 @@
+import { parseImage } from '../../artifacts/image-reference.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
+import {
+  DEFAULT_INSTALL,
+  type Install,
+  isDefaultImage,
+  manifestsOf,
+} from '../../operator/install/install.ts';
+import {
+  choicesIn,
+  helmReleaseOf,
+  installedDeployment,
+  installedNamespace,
+} from '../../operator/install/installed.ts';
+import { isMadeByUs } from '../../operator/names.ts';
+import { ensureNamespace } from '../../operator/namespace.ts';
+import { SHARED_SETTINGS, type SettingTexts } from '../../operator/setting-list.ts';
+import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
+import { describeStandingBack, rivalAmong } from '../../operator/upstream.ts';
+import type { ResourceDefinition } from '../../resources/schema/crd.ts';
+import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
+import { editorOf, openCluster } from '../host/host.ts';
+import { clusterContext } from '../install/cluster-context.ts';
+import { retryStuckPods, waitForOperator } from '../install/rollout.ts';
+import type { Session } from '../session.ts';
+
+interface InitOptions extends SettingFlags {
+  image?: string;
+  replicas?: string;
+  imagePullSecret?: string[];
+}
+
+const OPENSHIFT = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
+
+export async function init(session: Session, options: InitOptions): Promise<void> {
+  const { signal } = session;
+  const asked = askedFor(options, session.settings.env);
+  // An upgrade needs no --host, but a first install is never made in a cluster that is merely remembered.
+  const context = await clusterContext(session, 'init', async (recorded) => {
+    const { client } = await openCluster(session, recorded);
+    return (await installedNamespace(client, signal)) !== undefined;
+  });
+  const { client } = await openCluster(session, context);
+  const namespace = await chooseNamespace(client, asked.settings.namespace, signal);
+  const earlier = await installedDeployment(client, namespace, signal);
+  const install = merged(earlier ? choicesIn(earlier) : {}, { ...asked, namespace });
+  // OpenShift gives each namespace its own range of users.
+  if (await client.discovery.serves(OPENSHIFT, { signal })) install.runAsUser = undefined;
+  const manifests = await manifestsOf(install);
+  for (const manifest of manifests) await checkOurs(client, manifest, signal);
+
+  session.note(`${earlier ? 'Updating' : 'Installing'} planeyard in "${context}", from ${install.image}.`);
+  await ensureNamespace(client, namespace, signal);
+  if (earlier) await retryStuckPods(session, client, earlier);
+  for (const manifest of manifests) await client.apply(manifest, { force: true, signal });
+
+  const groups = await Promise.all(
+    parseSettings(install.settings).groups.map(async (group) => ({ ...group, api: await group.load() })),
+  );
+  let standingBack: string[] = [];
+  await waitForOperator(session, client, namespace, async (): Promise<ResourceDefinition[]> => {
+    const deployments = await client.list(DEPLOYMENT, { signal });
+    const rivals = groups.map((group) => ({ ...group, rival: rivalAmong(deployments, group.api) }));
+    standingBack = rivals.flatMap(({ name, rival }) => (rival ? describeStandingBack(name, rival) : []));
+    return rivals.flatMap(({ api, rival }) => (rival ? [] : api.definitions));
+  });
+  await editorOf(session).setHostingContext(context);
+  for (const text of standingBack) session.note(`warning: ${text}`);
+  session.print(`planeyard is running in namespace ${namespace} of "${context}", which is now the host.`);
+}
+
+type Choices = Partial<Install> & { settings: SettingTexts };
+
+/** Only what was given, and checked before any cluster is asked. */
+function askedFor(options: InitOptions, env: NodeJS.ProcessEnv): Choices {
+  const { image, replicas, imagePullSecret } = options;
+  const texts = Object.entries(settingTexts(options, env));
+  const settings = Object.fromEntries(texts.filter(([name]) => name in SHARED_SETTINGS));
+  parseSettings(settings);
+  if (image !== undefined) parseImage(image);
+  if (replicas !== undefined && !/^[1-9]\d?$/.test(replicas))
+    throw new Error(`--replicas takes a number from 1 to 99, not "${replicas}".`);
+  return {
+    settings,
+    ...(image && { image }),
+    ...(replicas && { replicas: Number(replicas) }),
+    ...(imagePullSecret && { imagePullSecrets: imagePullSecret.filter(Boolean).map((name) => ({ name })) }),
+  };
+}
+
+function merged(earlier: Partial<Install>, asked: Choices): Install {
+  const settings = Object.entries({ ...earlier.settings, ...asked.settings });
+  return {
+    ...DEFAULT_INSTALL,
+    ...earlier,
+    // The default image follows the CLI's version, and a chosen one stays.
+    ...(earlier.image && isDefaultImage(earlier.image) && { image: DEFAULT_INSTALL.image }),
+    ...asked,
+    // A pod knows its own namespace.
+    settings: Object.fromEntries(
+      settings.filter(([name, value]) => value && name !== 'namespace').sort(byName),
+    ),
+  };
+}
+
+/** A stable order, since another order of variables would restart the operator. */
+function byName([a]: [string, string], [b]: [string, string]): number {
+  return a < b ? -1 : 1;
+}
+
+async function chooseNamespace(
+  client: KubeClient,
+  asked: string | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const installed = await installedNamespace(client, signal);
+  if (installed && asked && asked !== installed) {
+    throw new Error(
+      `planeyard is installed in namespace ${installed}, and a cluster has one operator. Leave --namespace out, or run planeyard uninstall first.`,
+    );
+  }
+  return installed ?? (asked || DEFAULT_INSTALL.namespace);
+}
+
+async function checkOurs(client: KubeClient, manifest: Manifest, signal: AbortSignal): Promise<void> {
+  const stored = await client.get(refOf(manifest), { signal });
+  if (!stored || isMadeByUs(stored)) return;
+  const release = helmReleaseOf(stored);
+  throw new Error(
+    release
+      ? `Helm manages planeyard in this cluster. Change it with: helm upgrade ${release} CHART`
+      : `${describeRef(refOf(manifest))} exists and was not made by planeyard init, so nothing was changed. Delete it, or upgrade it the way it was installed.`,
+  );
+}

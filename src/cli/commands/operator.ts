@@ -1,0 +1,33 @@
+import { messageOf } from '../../base/errors.ts';
+import { parseServer } from '../../kube/connection.ts';
+import { connectionOf, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
+import { createLog } from '../../operator/log.ts';
+import { type ReplicaOptions, runReplica } from '../../operator/replica.ts';
+import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
+import { clusterContext } from '../install/cluster-context.ts';
+import type { Session } from '../session.ts';
+
+async function hostOf(session: Session): Promise<Pick<ReplicaOptions, 'connection' | 'inCluster'>> {
+  const { kubeconfigFiles, env, host } = session.settings;
+  const config = await loadKubeconfig(kubeconfigFiles);
+  const own = host === undefined && !config['current-context'] && (await inClusterConnection(env));
+  if (own) return { connection: own, inCluster: true };
+  const context = await clusterContext(session, 'operator', () => Promise.resolve(false));
+  return { connection: await connectionOf(config, env, context), inCluster: false };
+}
+
+export async function operator(session: Session, flags: SettingFlags): Promise<void> {
+  const stop = session.stopSignal();
+  const settings = parseSettings(settingTexts(flags, session.settings.env));
+  const host = await hostOf(session);
+  const log = createLog(session.options.verbose ?? false);
+  const server = parseServer(host.connection.server).url;
+  log.info({ server, groups: settings.groups.map(({ name }) => name) }, 'operator starting');
+  try {
+    await runReplica({ ...settings, ...host, log }, stop);
+    log.info('operator stopped');
+  } catch (error) {
+    log.error({ error: messageOf(error) }, 'operator failed');
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,100 @@
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { describeRef, type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
+import { groupVersionPath } from '../../kube/paths.ts';
+import { crdRef, isServedByUs } from '../../operator/crds.ts';
+import { rivalAmong } from '../../operator/upstream.ts';
+import { CATALOG, catalogKindOf } from '../../resources/catalog.ts';
+import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
+import type { Resource } from '../subject.ts';
+
+/** One of our kinds, as a cluster has it. */
+export interface KindInUse {
+  crd: KubeObject;
+  /** Whether an upstream operator serves it, or did last. */
+  upstreams: boolean;
+  objects: Resource[];
+}
+
+export async function kindsInUse(client: KubeClient, signal: AbortSignal): Promise<KindInUse[]> {
+  const deployments = await client.list(DEPLOYMENT, { signal });
+  const found: KindInUse[] = [];
+  for (const api of await Promise.all(CATALOG.map((group) => group.load()))) {
+    for (const definition of api.definitions) {
+      const crd = await client.get(crdRef(definition), { signal });
+      if (!crd) continue;
+      const kind = { apiVersion: `${definition.group}/${definition.version}`, kind: definition.kind };
+      const served = await client.discovery.serves(kind, { signal });
+      const upstreams = !isServedByUs(crd) || rivalAmong(deployments, api) !== undefined;
+      found.push({ crd, upstreams, objects: served ? await client.list<Resource>(kind, { signal }) : [] });
+    }
+  }
+  return found;
+}
+
+/** The resources that only our operator can look after and delete. */
+export function dependentsIn(kinds: KindInUse[]): Resource[] {
+  return kinds.flatMap(({ upstreams, objects }) =>
+    objects.filter((object) => object.status?.id !== undefined || (!upstreams && catalogKindOf(object))),
+  );
+}
+
+/** Such as the default DataStore, while nobody has edited it. */
+export function isOperatorsOwn(resource: Resource): boolean {
+  const writers = (resource.metadata.managedFields ?? []) as { manager: string }[];
+  const isPlane = catalogKindOf(resource)?.plane ?? false;
+  return !isPlane && writers.length > 0 && writers.every(({ manager }) => manager === 'planeyard');
+}
+
+/** The namespaces of deleted planes whose data was retained. */
+export async function retainedNamespaces(
+  client: KubeClient,
+  living: Resource[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const ids = living.map(({ status }) => status?.id);
+  const namespaces = await client.list(
+    { apiVersion: 'v1', kind: 'Namespace' },
+    { labelSelector: OWNER_LABEL, signal },
+  );
+  return namespaces
+    .filter(({ metadata }) => !metadata.deletionTimestamp && !ids.includes(metadata.labels?.[OWNER_LABEL]))
+    .map(({ metadata }) => metadata.name);
+}
+
+// What Kubernetes puts in every namespace, or derives from other objects.
+const DERIVED_KINDS = ['Event', 'Endpoints', 'PodMetrics'];
+const STANDARD_OBJECTS = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
+
+async function namespacedKinds(client: KubeClient, signal: AbortSignal): Promise<Kind[]> {
+  const { groups } = await client.request<{ groups: { preferredVersion: { groupVersion: string } }[] }>({
+    path: '/apis',
+    signal,
+  });
+  const versions = ['v1', ...groups.map((group) => group.preferredVersion.groupVersion)];
+  const lists = versions.map(async (apiVersion) => {
+    const { resources } = await client.request<{
+      resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[] | null;
+    }>({ path: groupVersionPath(apiVersion), signal });
+    return (resources ?? [])
+      .filter(({ name, namespaced, verbs }) => namespaced && !name.includes('/') && verbs.includes('delete'))
+      .filter(({ kind, verbs }) => verbs.includes('list') && !DERIVED_KINDS.includes(kind))
+      .map(({ kind }) => ({ apiVersion, kind }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** What someone else would lose if the namespace were deleted. */
+export async function contentsOf(
+  client: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const kinds = await namespacedKinds(client, signal);
+  const objects = await Promise.all(kinds.map((kind) => client.list(kind, { namespace, signal })));
+  return objects
+    .flat()
+    .filter(({ metadata }) => !metadata.ownerReferences?.length && !metadata.deletionTimestamp)
+    .filter(({ kind, metadata }) => !STANDARD_OBJECTS.includes(`${kind} ${metadata.name}`))
+    .map((object) => describeRef(refOf(object)));
+}

@@ -1,0 +1,29 @@
+import { version } from '../../../package.json';
+import type { Manifest } from '../../kube/objects.ts';
+import { OPERATOR_NAMESPACE } from '../../resources/policy.ts';
+import { MADE_BY_US, MANAGED_BY_LABEL } from '../names.ts';
+import { parseSettings } from '../settings.ts';
+import { installObjects, type InstallValues } from './objects.ts';
+import { rulesFor } from './rules.ts';
+
+/** What a user chooses. */
+export type Install = Omit<InstallValues, 'managedBy' | 'rules'>;
+
+export const DEFAULT_INSTALL: Install = {
+  namespace: OPERATOR_NAMESPACE,
+  image: `planeyard:${version}`,
+  settings: {},
+  replicas: 1,
+  runAsUser: 65_532,
+  resources: { requests: { cpu: '50m', memory: '128Mi' } },
+};
+
+export function isDefaultImage(image: string): boolean {
+  return /^planeyard:\d+\.\d+\.\d+$/.test(image);
+}
+
+/** The objects of an install that Helm does not manage, less its namespace. */
+export async function manifestsOf(install: Install): Promise<Manifest[]> {
+  const apis = await Promise.all(parseSettings(install.settings).groups.map((group) => group.load()));
+  return installObjects({ ...install, managedBy: MADE_BY_US[MANAGED_BY_LABEL], rules: rulesFor(apis) });
+}

@@ -1,0 +1,52 @@
+import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { DEPLOYMENT, type Deployment } from '../../runtime/pods/kinds.ts';
+import { CLUSTER_ROLE_BINDING, OPERATOR_NAME } from '../names.ts';
+import { SHARED_SETTINGS, variableOf } from '../setting-list.ts';
+import type { Install } from './install.ts';
+import { CONTAINER_NAME } from './objects.ts';
+
+/** Where the operator is installed, by any means. */
+export async function installedNamespace(
+  client: KubeClient,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const binding = await client.get<KubeObject & { subjects?: { name: string; namespace?: string }[] }>(
+    CLUSTER_ROLE_BINDING,
+    { signal },
+  );
+  return binding?.subjects?.find(({ name }) => name === OPERATOR_NAME)?.namespace;
+}
+
+export function installedDeployment(
+  client: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<Deployment | undefined> {
+  return client.get({ ...DEPLOYMENT, namespace, name: OPERATOR_NAME }, { signal });
+}
+
+/** The arguments that name the Helm release of an object, if it has one. */
+export function helmReleaseOf(object: KubeObject | undefined): string | undefined {
+  const { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace } =
+    object?.metadata.annotations ?? {};
+  return name && `${name} -n ${namespace}`;
+}
+
+/** The Deployment is the only record of an install's choices, so a `kubectl scale` or `set env` counts too. */
+export function choicesIn({ spec }: Deployment): Partial<Install> {
+  const { containers, nodeSelector, tolerations, imagePullSecrets } = spec.template.spec ?? {};
+  const container = containers?.find(({ name }) => name === CONTAINER_NAME);
+  const settings = Object.keys(SHARED_SETTINGS).flatMap((setting) => {
+    const value = container?.env?.find(({ name }) => name === variableOf(setting))?.value;
+    return value ? [[setting, value] as const] : [];
+  });
+  return {
+    ...(container?.image && { image: container.image, resources: container.resources }),
+    replicas: spec.replicas || 1,
+    settings: Object.fromEntries(settings),
+    nodeSelector,
+    tolerations,
+    imagePullSecrets,
+  };
+}

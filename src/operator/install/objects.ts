@@ -1,0 +1,122 @@
+import type { Kind, Manifest } from '../../kube/objects.ts';
+import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
+import {
+  CLUSTER_ROLE,
+  CLUSTER_ROLE_BINDING,
+  MANAGED_BY_LABEL,
+  METRICS_PORT,
+  OPERATOR_NAME,
+  RBAC_VERSION,
+  WEBHOOK_PORT,
+} from '../names.ts';
+import { type SettingTexts, variableOf } from '../setting-list.ts';
+
+/** What varies between installs. The chart puts a template expression in each place. */
+export interface InstallValues {
+  namespace: string;
+  managedBy: string;
+  image: string;
+  settings: SettingTexts;
+  replicas: unknown;
+  runAsUser: unknown;
+  resources: unknown;
+  nodeSelector?: unknown;
+  tolerations?: unknown;
+  imagePullSecrets?: unknown;
+  rules: { cluster: unknown; namespace: unknown };
+}
+
+export const POD_LABELS = {
+  'app.kubernetes.io/name': 'planeyard',
+  'app.kubernetes.io/component': 'operator',
+};
+export const CONTAINER_NAME = 'operator';
+
+function podOf(values: InstallValues): object {
+  const { image, settings, runAsUser, resources, nodeSelector, tolerations, imagePullSecrets } = values;
+  const probe = (path: string): object => ({ httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 });
+  const container = {
+    name: CONTAINER_NAME,
+    image,
+    args: ['operator'],
+    env: [
+      { name: 'HOME', value: '/tmp' },
+      ...Object.entries(settings).map(([name, value]) => ({ name: variableOf(name), value })),
+    ],
+    ports: [
+      { name: 'metrics', containerPort: METRICS_PORT },
+      { name: 'webhook', containerPort: WEBHOOK_PORT },
+    ],
+    startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
+    livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
+    readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
+    resources,
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'] },
+    },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }],
+  };
+  return {
+    serviceAccountName: OPERATOR_NAME,
+    // A Service's variables would begin with PLANEYARD_, as the settings do.
+    enableServiceLinks: false,
+    securityContext: { runAsNonRoot: true, runAsUser, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [container],
+    volumes: [{ name: 'tmp', emptyDir: {} }],
+    topologySpreadConstraints: [
+      {
+        maxSkew: 1,
+        topologyKey: 'kubernetes.io/hostname',
+        whenUnsatisfiable: 'ScheduleAnyway',
+        labelSelector: { matchLabels: POD_LABELS },
+      },
+    ],
+    nodeSelector,
+    tolerations,
+    imagePullSecrets,
+  };
+}
+
+/**
+ * The one source of `init`, the plain manifests and the chart, in the order to apply them. It has no CRDs: the
+ * operator installs those, as only it can wait for an upstream operator to stop.
+ */
+export function installObjects(values: InstallValues): Manifest[] {
+  const { namespace, managedBy, replicas, rules } = values;
+  const name = OPERATOR_NAME;
+  const labels = { ...POD_LABELS, [MANAGED_BY_LABEL]: managedBy };
+  const object = ({ apiVersion, kind }: Kind, fields: object = {}): Manifest => ({
+    apiVersion,
+    kind,
+    metadata: { name, ...(!kind.startsWith('Cluster') && { namespace }), labels },
+    ...fields,
+  });
+  const binding = (kind: string): object => ({
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind, name },
+    subjects: [{ kind: 'ServiceAccount', name, namespace }],
+  });
+  const ports = [
+    { name: 'metrics', port: METRICS_PORT, targetPort: 'metrics' },
+    { name: 'webhook', port: 443, targetPort: 'webhook' },
+  ];
+  return [
+    object({ apiVersion: 'v1', kind: 'ServiceAccount' }),
+    object(CLUSTER_ROLE, { rules: rules.cluster }),
+    object(CLUSTER_ROLE_BINDING, binding('ClusterRole')),
+    object({ apiVersion: RBAC_VERSION, kind: 'Role' }, { rules: rules.namespace }),
+    object({ apiVersion: RBAC_VERSION, kind: 'RoleBinding' }, binding('Role')),
+    object({ apiVersion: 'v1', kind: 'Service' }, { spec: { selector: POD_LABELS, ports } }),
+    object(DEPLOYMENT, {
+      spec: {
+        replicas,
+        selector: { matchLabels: POD_LABELS },
+        // An image that does not start leaves the earlier operator at work.
+        strategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
+        template: { metadata: { labels: POD_LABELS }, spec: podOf(values) },
+      },
+    }),
+  ];
+}
