@@ -1,7 +1,8 @@
 import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
-import { describeRef, type ObjectRef } from '../../kube/objects.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
 import { CLAIM, type Claim } from './kinds.ts';
 import { dataVolumeName } from './pod-template.ts';
@@ -70,4 +71,12 @@ export async function recordFilled(scope: PartScope, claims: Claim[]): Promise<v
   await Promise.all(
     claims.map(({ metadata }) => scope.remember(filledFact(metadata.name), metadata.uid ?? '')),
   );
+}
+
+/** A pod that is made before such a claim is bound only earns the scheduler's back-off. */
+export async function bindsWithoutPod(client: KubeClient, { spec }: Claim): Promise<boolean> {
+  if (!spec.storageClassName) return true;
+  const ref = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name: spec.storageClassName };
+  const storageClass = await client.get<KubeObject & { volumeBindingMode?: string }>(ref);
+  return storageClass?.volumeBindingMode !== 'WaitForFirstConsumer';
 }

@@ -6,6 +6,7 @@ import type {
 } from 'kubernetes-models/apps/v1';
 import type {
   INodeStatus,
+  IPersistentVolumeClaimSpec,
   IPersistentVolumeClaimStatus,
   IPodSpec,
   IPodStatus,
@@ -18,7 +19,7 @@ type Stored<Spec, Status> = KubeObject & { spec: Spec; status?: Status };
 
 export type Pod = Stored<IPodSpec, IPodStatus>;
 export type Service = Stored<IServiceSpec, IServiceStatus>;
-export type Claim = Stored<unknown, IPersistentVolumeClaimStatus>;
+export type Claim = Stored<IPersistentVolumeClaimSpec, IPersistentVolumeClaimStatus>;
 export type Node = Stored<unknown, INodeStatus>;
 export type Deployment = Stored<IDeploymentSpec, IDeploymentStatus>;
 export type StatefulSet = Stored<IStatefulSetSpec, IStatefulSetStatus>;

@@ -16,7 +16,7 @@ import type {
   RuntimeFactory,
   ServiceSpec,
 } from '../contract.ts';
-import { ensureClaims, recordFilled } from './claims.ts';
+import { bindsWithoutPod, ensureClaims, recordFilled } from './claims.ts';
 import { HostFacts } from './host-facts.ts';
 import {
   DEPLOYMENT,
@@ -29,7 +29,7 @@ import {
 } from './kinds.ts';
 import { dialAny } from './pod-access.ts';
 import { imageOf, type PodTemplate, podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
-import { isRolledOut, type Rollout, whyNotRolledOut, worthAnotherTry } from './rollout.ts';
+import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
 import { Services, startedFact } from './services.ts';
 import type { PodRuntimeSettings } from './settings.ts';
 import type { Site } from './site.ts';
@@ -66,6 +66,16 @@ class PodRuntime implements Runtime {
     const image = imageOf(component, site);
     const version = /\d+\.\d+\.\d+/.exec(tagOf(image) ?? '')?.[0] ?? component.program.version;
     const { claims, trouble, allLost } = await ensureClaims(scope, this.host, component, site);
+    const lookAgain = (): void => scope.wakeAt(new Date(Date.now() + EVENTS_LOOK_MS));
+    const unbound = claims.find((claim) => claim.status?.phase !== 'Bound');
+    if (
+      unbound &&
+      !scope.recall(startedFact(component.name)) &&
+      (await bindsWithoutPod(this.host.client, unbound))
+    ) {
+      lookAgain();
+      throw await whyUnbound(this.host.client, unbound, false);
+    }
 
     // The kubelet makes a host path for root alone, and no image of ours has a program to change that.
     const template = podTemplateOf(
@@ -89,7 +99,7 @@ class PodRuntime implements Runtime {
       const others = allPods.filter((pod) => !hasLabels(pod, component.selector));
       for (const pod of worthAnotherTry(pods, others))
         await this.host.client.delete(refOf(pod), { uid: pod.metadata.uid });
-      if (component.storage) scope.wakeAt(new Date(Date.now() + EVENTS_LOOK_MS));
+      if (component.storage) lookAgain();
       throw await whyNotRolledOut(this.host.client, rollout);
     }
 

@@ -44,14 +44,7 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
     if (problem) return problem;
   }
   const unbound = claims.find((claim) => claim.status?.phase !== 'Bound');
-  if (unbound) {
-    const cause = await latestEvent(client, unbound);
-    return new Waiting(
-      'ClaimUnbound',
-      `${describeRef(refOf(unbound))} is not bound${cause ? `: ${cause.message}` : ''}`,
-      { underway: hasMajority },
-    );
-  }
+  if (unbound) return whyUnbound(client, unbound, hasMajority);
   for (const pod of pods) {
     const { status, message } = conditionOf(pod, 'PodScheduled') ?? {};
     if (status === 'False')
@@ -76,6 +69,15 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
   return new Waiting('Starting', message, {
     underway: hasMajority || (!replacing && pods.some((pod) => holds(pod, 'PodScheduled'))),
   });
+}
+
+export async function whyUnbound(client: KubeClient, claim: Claim, underway: boolean): Promise<Waiting> {
+  const cause = await latestEvent(client, claim);
+  return new Waiting(
+    'ClaimUnbound',
+    `${describeRef(refOf(claim))} is not bound${cause ? `: ${cause.message}` : ''}`,
+    { underway },
+  );
 }
 
 function containerProblem(pod: Pod, underway: boolean): Waiting | Stalled | undefined {

@@ -8,6 +8,7 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   rule('', ['nodes'], ['list', 'watch']),
   rule('', ['events'], ['list']),
   rule('', ['configmaps'], READ),
+  rule('storage.k8s.io', ['storageclasses'], ['get']),
   rule('apps', ['deployments', 'statefulsets'], MANAGE),
   rule('policy', ['poddisruptionbudgets'], MANAGE),
   rule('networking.k8s.io', ['ingresses'], MANAGE),

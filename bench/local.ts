@@ -1,0 +1,33 @@
+import { KubeClient } from '../src/kube/client.ts';
+import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
+import { type Comparison, inTurns, run, timed } from './measure.ts';
+import { floor, type Workbench } from './workbench.ts';
+
+export async function help({ planeyard, env }: Workbench): Promise<Comparison> {
+  const bare = (): Promise<number> => timed(() => run(process.execPath, ['-e', ''], { env }));
+  const samples = await inTurns(5, () => timed(() => planeyard('--help')), bare);
+  return { name: 'planeyard --help', against: 'bare node', ...samples, target: { atMost: 2 } };
+}
+
+export async function create({ planeyard, env }: Workbench): Promise<Comparison> {
+  await planeyard('up');
+  const createOne = async (round: number): Promise<number> => {
+    const name = `plane-${round}`;
+    const took = await timed(async () => {
+      await planeyard('create', name);
+      const client = new KubeClient(
+        await connectionOf(await loadKubeconfig([env.KUBECONFIG ?? '']), env, name),
+      );
+      await client.request({ path: '/api/v1/namespaces/default' });
+      client.close();
+    });
+    await planeyard('delete', name);
+    return took;
+  };
+  return {
+    name: 'create on the local host',
+    against: 'the floor',
+    ...(await inTurns(5, createOne, floor)),
+    target: { atMost: 1.75 },
+  };
+}
