@@ -6,22 +6,25 @@ const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;
 
 interface Line extends PartState {
-  /** From the start of the command until the part was seen ready. */
+  /** From when its subject was first seen until the part was seen ready. */
   seconds?: number;
 }
 
 /** A view of the stream of part states: redrawn in place on a terminal, and one line per change elsewhere. */
 export class Progress {
   private readonly subjects = new Map<string, Line[]>();
+  private readonly firstSeen = new Map<string, number>();
   private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
 
   constructor(private readonly stream: NodeJS.WriteStream) {}
 
   update(subject: string, parts: PartState[]): void {
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
+    const began = this.firstSeen.get(subject) ?? performance.now();
+    this.firstSeen.set(subject, began);
+    const elapsed = (performance.now() - began) / 1000;
     const lines = parts.map((part): Line => {
-      const seconds =
-        part.state === 'Ready' ? (before.get(part.name)?.seconds ?? performance.now() / 1000) : undefined;
+      const seconds = part.state === 'Ready' ? (before.get(part.name)?.seconds ?? elapsed) : undefined;
       return { ...part, seconds };
     });
     this.subjects.set(subject, lines);
@@ -41,12 +44,15 @@ export class Progress {
     if (this.live) this.redraw();
   }
 
-  /** Leaves what is drawn on the screen, so that other output can follow it. */
+  /** Makes way for other output. Subjects that have got as far as they will stay on the screen above it. */
   settle(): void {
     if (!this.live) return;
     clearInterval(this.live.timer);
-    if (this.subjects.size > 0) this.live.draw.done();
-    else this.live.draw.clear();
+    const ended = [...this.subjects].filter(
+      ([, lines]) => (firstProblem(lines)?.state ?? 'Stalled') === 'Stalled',
+    );
+    this.live.draw.clear();
+    if (ended.length > 0) this.stream.write(`${this.frameOf(ended)}\n`);
     this.live = undefined;
     for (const [subject, lines] of this.subjects) if (!firstProblem(lines)) this.subjects.delete(subject);
   }
@@ -65,10 +71,13 @@ export class Progress {
       draw: createLogUpdate(this.stream, { showCursor: true }),
       timer: setInterval(() => this.redraw(), FRAME_MS),
     };
+    this.live.draw(this.frameOf([...this.subjects]));
+  }
+
+  private frameOf(subjects: [string, Line[]][]): string {
     // A frame taller than the terminal cannot be redrawn, so ready parts make room.
-    const crowded =
-      [...this.subjects.values()].reduce((sum, lines) => sum + lines.length + 1, 1) > this.stream.rows;
-    const frame = [...this.subjects].flatMap(([subject, lines]) => {
+    const crowded = subjects.reduce((sum, [, lines]) => sum + lines.length + 1, 1) > this.stream.rows;
+    const frame = subjects.flatMap(([subject, lines]) => {
       const width = Math.max(...lines.map((line) => line.name.length));
       const shown = crowded ? lines.filter(({ state }) => state !== 'Ready' && state !== 'Blocked') : lines;
       const count = `${lines.filter((line) => line.state === 'Ready').length}/${lines.length}`;
@@ -77,7 +86,7 @@ export class Progress {
         ...shown.map((line) => this.format(line, width)),
       ];
     });
-    this.live.draw(frame.join('\n'));
+    return frame.join('\n');
   }
 
   private format({ name, state, message = '', seconds }: Line, width: number): string {

@@ -26,7 +26,7 @@ export interface PassResult {
   notices: Notice[];
   /** The earliest moment at which a part asked to be woken. */
   wakeAt?: Date;
-  outputOf<Output>(part: Part<Output>): Output | undefined;
+  readonly outputOf: <Output>(part: Part<Output>) => Output | undefined;
 }
 
 interface Outcome {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { bundlePath, type Home, succeeded } from '../../support/cli.ts';
-import { kill, PATIENTLY, writesTo } from './fixture.ts';
+import { coreRef, kill, PATIENTLY, writesTo } from './fixture.ts';
 
 export function commandCases(shared: { home: Home }) {
   const bash = async (script: string, env = {}) => {
@@ -95,16 +95,8 @@ export function commandCases(shared: { home: Home }) {
   test('a new operator adopts the processes, and its passes over settled planes write nothing', async () => {
     const { home } = shared;
     const clients = await Promise.all(['planeyard-local', 'demo'].map((name) => home.clientOf(name)));
-    const host = clients[0];
-    await expect
-      .poll(
-        async () =>
-          (await host.list({ apiVersion: 'v1', kind: 'Namespace' })).filter(
-            ({ metadata }) => metadata.deletionTimestamp,
-          ),
-        PATIENTLY,
-      )
-      .toEqual([]);
+    // The host's own controllers write while they clear up after an earlier case.
+    await expect.poll(() => clients[0].get(coreRef('Namespace', 'old-system')), PATIENTLY).toBeUndefined();
     const follower = home.start(['logs', 'planeyard-local', '--follow', '--tail', '1']);
     await once(follower.child.stdout, 'data');
     const isOperator = ({ name }) => name === 'operator';

@@ -52,6 +52,7 @@ describe.skipIf(!havePrograms)('a plane keeps its objects', () => {
     await kill(await named('operator'));
     folder = await folderOf(home, host, 'demo');
     await expect.poll(() => processesIn(home, folder), PATIENTLY).not.toEqual([]);
+    await expect.poll(() => named('operator'), PATIENTLY).not.toEqual([]);
     await kill(await named('operator'));
     await creating;
 

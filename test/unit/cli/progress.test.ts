@@ -49,6 +49,14 @@ test('a terminal gets every part, redrawn in place', () => {
   progress.settle();
 });
 
+test('only a subject that has finished stays above other output', () => {
+  const { progress, frame } = progressOn({ isTTY: true, columns: 80, rows: 24 });
+  progress.update('slow', STARTING);
+  progress.update('quick', READY);
+  progress.settle();
+  expect(frame().filter((line) => !line.startsWith(' '))).toEqual(['quick 3/3']);
+});
+
 test('a frame fits a small terminal', () => {
   const { progress, frame } = progressOn({ isTTY: true, columns: 20, rows: 4 });
   progress.update('demo', STARTING.with(1, { name: 'etcd', state: 'Stalled', message: 'long '.repeat(50) }));
