@@ -22,7 +22,7 @@ import type { Health, Supervised } from './supervised.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** The name of this runtime's target in inventories. */
-export const PROCESSES = 'processes';
+const PROCESSES = 'processes';
 
 const LOOPBACK = '127.0.0.1';
 // One exit may be bad luck. This many without once getting ready need a person.
