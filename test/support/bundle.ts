@@ -8,7 +8,8 @@ import { withLock } from '../../src/base/lock.ts';
 import { identify } from '../../src/base/process-identity.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
-const BUNDLES = join(ROOT, 'node_modules/.cache/planeyard-test-bundles');
+// The test cluster has process ids of its own, which mean nothing outside it.
+const BUNDLES = join(process.env.RC_DIR ?? join(ROOT, 'node_modules/.cache'), 'planeyard-test-bundles');
 
 function folderNameOf(pid: number): string {
   return `${pid}-${identify(pid)?.began.replace(/\W/g, '')}`;
