@@ -39,11 +39,11 @@ export function dependentsIn(kinds: KindInUse[]): Resource[] {
   );
 }
 
-/** Such as the default DataStore, while nobody has edited it. */
+/** A default that the operator made on first use, such as the DataStore, and that nobody has edited. */
 export function isOperatorsOwn(resource: Resource): boolean {
-  const writers = (resource.metadata.managedFields ?? []) as { manager: string }[];
-  const isPlane = catalogKindOf(resource)?.plane ?? false;
-  return !isPlane && writers.length > 0 && writers.every(({ manager }) => manager === 'planeyard');
+  const { name, generation, managedFields = [] } = resource.metadata;
+  const untouched = (managedFields as { manager: string }[]).every(({ manager }) => manager === 'planeyard');
+  return name === 'default' && generation === 1 && untouched && !catalogKindOf(resource)?.plane;
 }
 
 /** The namespaces of deleted planes whose data was retained. */

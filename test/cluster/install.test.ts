@@ -1,0 +1,182 @@
+import { execFile } from 'node:child_process';
+import { chmod, copyFile, cp } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parseYamlDocuments } from '../../src/base/yaml.ts';
+import { KubeconfigEditor } from '../../src/cli/kubeconfig/editor.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { holds } from '../../src/kube/conditions.ts';
+import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
+import { DEFAULT_INSTALL, manifestsOf } from '../../src/operator/install/install.ts';
+import { leaseRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
+import { CATALOG } from '../../src/resources/catalog.ts';
+import { ROOT } from '../support/bundle.ts';
+import { bundlePath, type Home, makeHome, succeeded } from '../support/cli.ts';
+import { ADMIN_KUBECONFIG, auditSince, controlPlane, PATIENCE, planeRef } from '../support/cluster.ts';
+
+const IMAGE = 'localhost/planeyard:test';
+const CHART = join(ROOT, 'deploy/chart');
+const NAMESPACE = 'planeyard-system';
+
+let home: Home;
+let client: KubeClient;
+let context: string;
+
+const run = async (program: string, ...args: string[]) =>
+  (await promisify(execFile)(program, args, { maxBuffer: 2 ** 26 })).stdout;
+const kubectl = async (...args: string[]) =>
+  succeeded(await home.kubectl(['--context', context, ...args])).trim();
+const get = (ref: Parameters<KubeClient['get']>[0]): Promise<any> => client.get(ref);
+const hostingContext = () => new KubeconfigEditor([home.kubeconfig]).hostingContext();
+const operatorPods = (): Promise<any[]> =>
+  client.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: NAMESPACE });
+
+/** The cluster-scoped objects that an install can leave. What it puts in namespaces goes with those. */
+const census = () =>
+  kubectl('get', 'ns,crd,clusterroles,clusterrolebindings,validatingwebhookconfigurations', '-o', 'name');
+
+async function refusedToOperator(since: Date) {
+  const entries: any[] = await auditSince(since);
+  const own = entries.filter(({ user }) => /^system:serviceaccount:.*:planeyard$/.test(user.username));
+  expect(own.length).toBeGreaterThan(0);
+  return own
+    .filter(({ responseStatus }) => responseStatus?.code === 403)
+    .map(({ verb, requestURI }) => `${verb} ${requestURI}`);
+}
+
+async function expectAdmissionWebhook() {
+  const spec = { backend: 'shared', components: { apiServer: { image: 'example.test/own:1' } } };
+  await expect
+    .poll(() => client.create(controlPlane('probe', spec), { dryRun: true }).catch(String), PATIENCE)
+    .toMatch(/denied the request.*spec.components.apiServer.image/);
+}
+
+beforeAll(async () => {
+  context = (await loadKubeconfig([ADMIN_KUBECONFIG]))['current-context']!;
+  home = await makeHome({ PLANEYARD_REGISTRY: undefined });
+  await copyFile(ADMIN_KUBECONFIG, home.kubeconfig);
+  client = await home.clientOf(context);
+  const app = join(home.folder, 'app');
+  await cp(dirname(await bundlePath()), app, {
+    recursive: true,
+    filter: (path) => basename(path) !== 'lock',
+  });
+  await chmod(app, 0o755);
+  // Node and the bundle, with no shell. `env` is for the bundle's first line.
+  const files = [`/usr/local/bin/node=${process.execPath}`, '/usr/bin/env=/usr/bin/env', `/app=${app}`];
+  // The tests already run inside the cluster, so they call the half of `realcluster image` that does.
+  await run(join(ROOT, 'scripts/realcluster'), '_image', IMAGE, ...files, 'ENTRYPOINT=/app/planeyard.js');
+  // Other test files leave what their operator made.
+  await home.must(['uninstall']);
+});
+afterAll(() => home?.dispose());
+
+describe('planeyard init', () => {
+  let before: string;
+  let began: Date;
+  beforeAll(async () => {
+    before = await census();
+    began = new Date();
+  });
+
+  it('names an image that cannot be pulled, and records no host', async () => {
+    const { code, stderr } = await home.run([
+      'init',
+      '--image',
+      '127.0.0.1:1/missing:1',
+      '--allow-urls',
+      '*',
+    ]);
+    expect(stderr).toContain('image 127.0.0.1:1/missing:1 cannot be pulled');
+    expect(code).toBe(1);
+    expect(await hostingContext()).toBeUndefined();
+  });
+
+  it('gives an operator that meets restricted, keeping the earlier settings', async () => {
+    await home.must(['init', '--image', IMAGE, '--replicas', '2']);
+    expect(await hostingContext()).toBe(context);
+    expect(await kubectl('get', 'ns', NAMESPACE, '--show-labels')).toContain('enforce=restricted');
+    const pods = await operatorPods();
+    expect(pods.map((pod) => holds(pod, 'Ready'))).toEqual([true, true]);
+    expect(pods[0].spec.containers[0].env).toContainEqual({ name: 'PLANEYARD_ALLOW_URLS', value: '*' });
+    await expectAdmissionWebhook();
+  });
+
+  it('changes nothing when it is run again', async () => {
+    const names = async () => (await operatorPods()).map(({ metadata }) => metadata.name);
+    const earlier = await names();
+    await home.must(['init']);
+    expect(await names()).toEqual(earlier);
+  });
+
+  it('is only delayed by the death of its leader during a create', async () => {
+    const leader = (await get(leaseRef(NAMESPACE))).spec.holderIdentity;
+    const pod = (await operatorPods()).find(({ metadata }) => leader.startsWith(`${metadata.name}_`));
+    const container = pod.status.containerStatuses[0].containerID.replace('containerd://', '');
+    const creating = home.start(['create', 'one', '--backend', 'shared', '--timeout', '200s']);
+    await expect.poll(() => get(planeRef('one')), { ...PATIENCE, interval: 20 }).toHaveProperty('status.id');
+    await run('ctr', '-n', 'k8s.io', 'tasks', 'kill', '--signal', 'SIGKILL', container);
+    expect(holds(await get(planeRef('one')), 'Ready')).toBe(false);
+
+    succeeded(await creating.outcome);
+    expect((await get(leaseRef(NAMESPACE))).spec.holderIdentity).not.toBe(leader);
+    expect(await kubectl('--context', 'one', 'get', '--raw', '/readyz')).toBe('ok');
+  });
+
+  it('is not uninstalled while the plane exists', async () => {
+    expect(await home.run(['uninstall'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('still has planes: one'),
+    });
+    await home.must(['delete', 'one']);
+    expect(await refusedToOperator(began)).toEqual([]);
+  });
+
+  it('leaves the host as it was after uninstall, the default store included', async () => {
+    await home.must(['uninstall']);
+    expect(await census()).toBe(before);
+    expect(await hostingContext()).toBeUndefined();
+  });
+});
+
+describe('the Helm chart', () => {
+  it.each(['all', ...CATALOG.map(({ alias }) => alias)])(
+    'grants what init does for %s',
+    async (controllers) => {
+      const rendered = await run('helm', 'template', CHART, '--set', `controllers={${controllers}}`);
+      const rules = (objects: any[]) => Object.fromEntries(objects.map(({ kind, rules }) => [kind, rules]));
+      const expected = await manifestsOf({ ...DEFAULT_INSTALL, settings: { controllers } });
+      expect(rules(parseYamlDocuments(rendered))).toEqual(rules(expected));
+    },
+  );
+
+  it('refuses a value that it does not know', async () => {
+    await expect(run('helm', 'template', CHART, '--set', 'policy.hostpaths={/}')).rejects.toThrow(
+      'hostpaths',
+    );
+  });
+
+  it('gives an operator that brings a plane to Ready, and leaves nothing', async () => {
+    const [before, began] = [await census(), new Date()];
+    const release = ['ours', '--namespace', 'default'];
+    await run('helm', 'install', ...release, CHART, '--set', `image=${IMAGE}`, '--wait', '--timeout', '200s');
+    await expectAdmissionWebhook();
+    await home.must(['create', 'two', '--host', context]);
+    expect(await kubectl('--context', 'two', 'get', '--raw', '/readyz')).toBe('ok');
+    await home.must(['delete', 'two', '--host', context]);
+    expect(await refusedToOperator(began)).toEqual([]);
+
+    expect((await home.run(['init', '--host', context])).stderr).toContain('helm upgrade ours -n default');
+    expect((await home.run(['uninstall', '--host', context])).stderr).toContain(
+      'helm uninstall ours -n default',
+    );
+    await run('helm', 'uninstall', ...release, '--wait');
+    await expect.poll(() => get(WEBHOOK_CONFIGURATION), PATIENCE).toBeUndefined();
+    await expect
+      .poll(() => kubectl('get', 'secrets,leases,pods', '-n', 'default', '-o', 'name'), PATIENCE)
+      .not.toContain('planeyard');
+    await home.must(['uninstall', '--host', context]);
+    expect(await census()).toBe(before);
+  });
+});

@@ -1,0 +1,230 @@
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { refOf } from '../../../src/kube/objects.ts';
+import { secretRef } from '../../../src/kube/secrets.ts';
+import { leaseRef, WEBHOOK_CONFIGURATION, WEBHOOK_SECRET } from '../../../src/operator/names.ts';
+import { controlPlaneDefinition } from '../../../src/resources/kubeflex/control-plane-schema.ts';
+import { CONTROL_PLANE, KUBEFLEX_GROUP } from '../../../src/resources/kubeflex/names.ts';
+import { crdOf } from '../../../src/resources/schema/crd.ts';
+import { startFaultProxy } from '../../support/fault-proxy.ts';
+import { freePort } from '../../support/free-port.ts';
+import { havePrograms } from '../../support/programs.ts';
+import { type BareHost, type Operator, PATIENCE, startBareHost } from './bare-host.ts';
+
+const OUR_CRD: any = crdOf(controlPlaneDefinition);
+const UPSTREAM_CRD = {
+  ...OUR_CRD,
+  spec: {
+    ...OUR_CRD.spec,
+    names: { ...OUR_CRD.spec.names, categories: ['theirs'] },
+    conversion: {
+      strategy: 'Webhook',
+      webhook: {
+        conversionReviewVersions: ['v1'],
+        clientConfig: { service: { namespace: 'default', name: 'theirs' } },
+      },
+    },
+    versions: [
+      {
+        name: 'v1alpha1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
+  },
+};
+const LEASE = leaseRef('planeyard-system');
+const CA_SECRET = secretRef('planeyard-system', WEBHOOK_SECRET);
+
+const plane = (name: string, spec = {}) => ({
+  ...CONTROL_PLANE,
+  metadata: { name },
+  spec: { type: 'k8s', ...spec },
+});
+const AGAINST_POLICY = { backend: 'shared', components: { apiServer: { image: 'example.test/own:1' } } };
+
+// The cases follow one host through its life, in order.
+describe.skipIf(!havePrograms)('planeyard operator', () => {
+  let host: BareHost;
+  let operator: Operator;
+  const get = (ref: Parameters<BareHost['client']['get']>[0]): Promise<any> => host.client.get(ref);
+  const admission = (spec: object) =>
+    host.client.create(plane('probe', spec), { dryRun: true }).then(
+      () => 'admitted',
+      (error: Error) => error.message,
+    );
+  const scaleUpstream = (replicas: number) => {
+    const labels = { app: 'kubeflex' };
+    const template = {
+      metadata: { labels },
+      spec: { containers: [{ name: 'manager', image: 'example.test/kubeflex' }] },
+    };
+    return host.client.apply({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'kubeflex-controller-manager', namespace: 'default' },
+      spec: { replicas, selector: { matchLabels: labels }, template },
+    });
+  };
+  const standsBack = (value: number) =>
+    expect
+      .poll(() => operator.metrics(), PATIENCE)
+      .toContain(`planeyard_standing_back{group="${KUBEFLEX_GROUP}"} ${value}`);
+
+  beforeAll(async () => {
+    host = await startBareHost();
+  });
+  afterAll(() => host?.stop());
+
+  it('stands back from a running upstream operator, and says so', async () => {
+    await host.client.apply(UPSTREAM_CRD);
+    await scaleUpstream(1);
+    operator = await host.startOperator(['--lease-duration', '1h']);
+    await operator.logged('running');
+    await host.client.create(plane('theirs'));
+
+    expect((await operator.logged('standing back')).detail).toContain('default/kubeflex-controller-manager');
+    await standsBack(1);
+    expect((await operator.get('/readyz')).status).toBe(200);
+    expect((await get(refOf(OUR_CRD))).spec).toMatchObject(UPSTREAM_CRD.spec);
+    expect(JSON.stringify((await get(WEBHOOK_CONFIGURATION)) ?? {})).not.toContain(KUBEFLEX_GROUP);
+    expect((await host.client.delete(refOf(plane('theirs'))))?.metadata.finalizers).toBeUndefined();
+  });
+
+  it('takes over when that is scaled to zero, with exactly our CRD', async () => {
+    await scaleUpstream(0);
+    await standsBack(0);
+    expect((await get(refOf(OUR_CRD))).spec).toEqual({ ...OUR_CRD.spec, conversion: { strategy: 'None' } });
+  });
+
+  it('refuses at admission what its policy forbids, by field', async () => {
+    await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toContain('spec.components.apiServer.image');
+    expect(await admission({})).toBe('admitted');
+  });
+
+  it('steps back when the upstream operator returns, and mends the CRD after it', async () => {
+    await scaleUpstream(1);
+    await standsBack(1);
+    await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toBe('admitted');
+    await host.client.apply(UPSTREAM_CRD, { force: true });
+    await scaleUpstream(0);
+    await standsBack(0);
+    expect((await get(refOf(OUR_CRD))).spec).toEqual({ ...OUR_CRD.spec, conversion: { strategy: 'None' } });
+  });
+
+  it('brings back a deleted CRD, CA and webhook configuration', async () => {
+    for (const ref of [refOf(OUR_CRD), CA_SECRET, WEBHOOK_CONFIGURATION]) {
+      const { uid } = (await get(ref)).metadata;
+      await host.client.delete(ref);
+      await expect.poll(async () => (await get(ref))?.metadata.uid ?? uid, PATIENCE).not.toBe(uid);
+    }
+    await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toContain('spec.components.apiServer.image');
+  });
+
+  it('reports passes, parts, its queue and planes', async () => {
+    // Its namespace is someone else's, so the plane stalls and the host comes to rest.
+    await host.client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'stuck-system' } });
+    await host.client.create(plane('stuck'));
+    await expect
+      .poll(() => operator.metrics(), PATIENCE)
+      .toContain('planeyard_planes{kind="ControlPlane",state="stalled"} 1');
+    const text = await operator.metrics();
+    expect(text).toMatch(/^planeyard_passes_total{kind="ControlPlane",outcome="done"} \d/m);
+    expect(text).toMatch(
+      /^planeyard_part_duration_seconds_count{kind="ControlPlane",part="namespace"} [1-9]/m,
+    );
+    expect(text).toMatch(/^planeyard_queue_depth{kind="ControlPlane"} \d/m);
+    expect(text).toMatch(/^planeyard_leader 1/m);
+    expect((await operator.get('/healthz')).status).toBe(200);
+  });
+
+  it('is not uninstalled while a plane exists', async () => {
+    expect(await host.home.run(['uninstall'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('still has planes: stuck'),
+    });
+  });
+
+  it('hands over at once on a graceful stop', async () => {
+    const url = `https://localhost:${await freePort()}`;
+    const standby = await host.startOperator(['--lease-duration', '1h', '--webhook-url', url]);
+    await standby.logged('standing by');
+    expect((await standby.get('/readyz')).status).toBe(200);
+    expect(await standby.metrics()).toMatch(/^planeyard_leader 0/m);
+
+    // The first lease would last an hour, so only its release explains the change.
+    expect((await operator.stop()).code).toBe(0);
+    operator = standby;
+    await operator.logged('running');
+    expect((await get(WEBHOOK_CONFIGURATION)).webhooks[0].clientConfig.url).toBe(`${url}/validate`);
+    await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toContain('spec.components.apiServer.image');
+  });
+
+  it('is replaced after a kill, and its successor writes nothing but the lease', async () => {
+    await operator.stop('SIGKILL');
+    const { holderIdentity } = (await get(LEASE)).spec;
+    const before = (await host.writes()).length;
+    const { origin } = new URL((await get(WEBHOOK_CONFIGURATION)).webhooks[0].clientConfig.url);
+
+    // While no operator runs, only a new spec is refused.
+    expect(await admission({})).toContain('failed calling webhook');
+    const stuck = refOf(plane('stuck'));
+    await host.client.patch(stuck, { metadata: { finalizers: null } }, { dryRun: true });
+    await host.client.patch(stuck, { status: { url: 'x' } }, { subresource: 'status', dryRun: true });
+
+    operator = await host.startOperator(['--webhook-url', origin]);
+    expect((await operator.logged('standing by')).leader).toBe(holderIdentity);
+    // A lease that is short from the start would also run out under a slow but living leader.
+    await host.client.patch(LEASE, { spec: { leaseDurationSeconds: 1 } });
+    await operator.logged('running');
+    const { renewTime } = (await get(LEASE)).spec;
+    await expect.poll(async () => (await get(LEASE)).spec.renewTime, PATIENCE).not.toBe(renewTime);
+    expect(new Set((await host.writes()).slice(before))).toEqual(new Set(['leases']));
+  });
+
+  it('removes its webhook configuration when it stops, and is not uninstalled before', async () => {
+    await host.home.must(['delete', 'stuck', '--host', 'bare']);
+    expect((await host.home.run(['uninstall'])).stderr).toContain('running outside the cluster');
+    expect((await operator.stop()).code).toBe(0);
+    expect(await get(WEBHOOK_CONFIGURATION)).toBeUndefined();
+    expect((await get(LEASE)).spec.holderIdentity).toBeUndefined();
+  });
+
+  it('exits when it cannot renew the lease', async () => {
+    const proxy = await startFaultProxy(host.server.port);
+    onTestFinished(() => proxy.stop());
+    operator = await host.startOperator(['--lease-duration', '3s'], proxy.port);
+    // On a busy machine it may lose so short a lease with no help.
+    await expect
+      .poll(() => JSON.stringify(operator.lines()), PATIENCE)
+      .toMatch(/"(running|operator failed)"/);
+    proxy.refusing = true;
+    proxy.freeze();
+    await operator.logged('operator failed');
+    expect((await operator.outcome).code).toBe(1);
+    expect(operator.lines().at(-1).error).toContain('could not be renewed');
+  });
+
+  it.each([
+    [['init', '--host', 'planeyard-local'], 'is the local host'],
+    [['init', '--image', 'Not An Image'], 'is not an image reference'],
+    [['init', '--kubeconfig', 'missing'], 'has no current context'],
+  ])('%j is refused', async (args, message) => {
+    expect(await host.home.run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+  });
+
+  it('images needs no host, and follows the registry and the manifest', async () => {
+    const images = async (args: string[], input?: object) => {
+      const options = { input: JSON.stringify(input), env: { KUBECONFIG: 'missing' } };
+      return (await host.home.must(['images', ...args], options)).trim().split('\n');
+    };
+    const [defaults, own] = await Promise.all([
+      images(['--registry', 'mirror.test/k8s']),
+      images(['-f', '-'], plane('a', { version: '1.33.1' })),
+    ]);
+    expect(defaults).toContain('mirror.test/k8s/kube-scheduler:v1.34.3');
+    expect(defaults.filter((image) => !image.startsWith('mirror.test/k8s/'))).toEqual([]);
+    expect(own).toContain('127.0.0.1:1/kube-apiserver:v1.33.1');
+    expect(own.join()).not.toContain('kube-scheduler');
+  });
+});

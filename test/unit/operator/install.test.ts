@@ -1,0 +1,72 @@
+import { execFile } from 'node:child_process';
+import { appendFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { DEFAULT_INSTALL, manifestsOf } from '../../../src/operator/install/install.ts';
+import { choicesIn } from '../../../src/operator/install/installed.ts';
+import { rulesFor } from '../../../src/operator/install/rules.ts';
+import { CATALOG } from '../../../src/resources/catalog.ts';
+import { kubeflex } from '../../../src/resources/kubeflex/group.ts';
+
+describe('an install', () => {
+  it("grants a group's kinds and CRDs only when the group is served", async () => {
+    for (const group of CATALOG) {
+      const { cluster } = rulesFor([await group.load()]);
+      const crds = cluster.filter(({ resources }) => resources.includes('customresourcedefinitions'));
+      const statuses = cluster.filter(({ resources }) => resources.some((it) => it.endsWith('/finalizers')));
+      expect(crds.map(({ resourceNames }) => resourceNames?.every((it) => it.endsWith(group.name)))).toEqual([
+        true,
+      ]);
+      expect(statuses.flatMap(({ apiGroups }) => apiGroups)).toContain(group.name);
+    }
+    expect(JSON.stringify(rulesFor([]))).not.toMatch(/secrets|customresourcedefinitions|deployments/);
+  });
+
+  it('gives a group with no pods and no webhook no rights for either', () => {
+    const plain = { ...kubeflex, rules: [], images: () => [], validate: undefined, upstream: undefined };
+    const { cluster, namespace } = rulesFor([plain]);
+    expect(JSON.stringify([cluster, namespace])).not.toMatch(/secrets|pods|deployments/);
+    const webhooks = cluster.filter(({ resources }) => resources.includes('validatingwebhookconfigurations'));
+    expect(webhooks.flatMap(({ verbs }) => verbs)).toEqual(['get', 'delete']);
+  });
+
+  it('can be read back from its Deployment', async () => {
+    const choices = {
+      image: 'example.test/planeyard:1',
+      replicas: 3,
+      settings: { controllers: 'kubeflex', allowUrls: '*' },
+      resources: { limits: { memory: '1Gi' } },
+      nodeSelector: { pool: 'system' },
+      tolerations: [{ operator: 'Exists' }],
+      imagePullSecrets: [{ name: 'pull' }],
+    };
+    const objects = await manifestsOf({ ...DEFAULT_INSTALL, ...choices });
+    expect(choicesIn(objects.find(({ kind }) => kind === 'Deployment') as never)).toEqual(choices);
+  });
+});
+
+it('generate --check names changed and surplus files, and only those', { timeout: 120_000 }, async () => {
+  const root = await mkdtemp(join(tmpdir(), 'planeyard-generate-'));
+  onTestFinished(() => rm(root, { recursive: true }));
+  const generate = (...flags: string[]) =>
+    promisify(execFile)(process.execPath, [
+      '--import',
+      'tsx',
+      'scripts/generate.ts',
+      '--root',
+      root,
+      ...flags,
+    ]);
+  await generate();
+  await appendFile(join(root, 'deploy/planeyard.yaml'), '# edited\n');
+  await writeFile(join(root, 'deploy/crds/gone.yaml'), '');
+
+  await expect(generate('--check')).rejects.toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(
+      /^deploy\/planeyard.yaml is stale.*\ndeploy\/crds\/gone.yaml is stale.*\n$/,
+    ),
+  });
+});
