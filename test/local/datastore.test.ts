@@ -58,12 +58,21 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
       await applyAndWait(host, dataStore('small', { quota: '16Mi' }));
       const root = await storeClient(host, 'small');
       test.onTestFinished(() => root.close());
-      for (let index = 0; index < 54; index++) await root.put(`/t/${index}`, Buffer.alloc(256 * 1024));
+      const write = async (kibibytes: number) => {
+        for (let done = 0; done < kibibytes; done += 32)
+          await root.put(`/t/${process.hrtime.bigint()}`, Buffer.alloc(32 * 1024));
+      };
+      await write(10 * 1024);
       const afterLook = async (type: string) => {
         await poke(ref);
         return conditionOf(await get(ref), type);
       };
-      await test.expect.poll(() => afterLook('StorageLow'), PATIENCE).toMatchObject({ reason: 'NearlyFull' });
+      const afterWriting = async () => {
+        // In small steps, and no further than the warning: the file grows faster than its content.
+        if ((await root.statuses()).members[0]!.size < 0.82 * 16 * 2 ** 20) await write(128);
+        return afterLook('StorageLow');
+      };
+      await test.expect.poll(afterWriting, PATIENCE).toMatchObject({ reason: 'NearlyFull' });
       expect((await get(ref)).status.usage.percent).toBeGreaterThanOrEqual(80);
       await until(ref, 'Ready', { status: 'True' });
 
