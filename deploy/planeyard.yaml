@@ -186,6 +186,13 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - apps
+    resources:
+      - deployments/finalizers
+      - statefulsets/finalizers
+    verbs:
+      - update
+  - apiGroups:
       - policy
     resources:
       - poddisruptionbudgets
@@ -247,6 +254,41 @@ rules:
       - patch
     resourceNames:
       - planeyard
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - update
+    resourceNames:
+      - karmadas.operator.karmada.io
+  - apiGroups:
+      - operator.karmada.io
+    resources:
+      - karmadas
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - operator.karmada.io
+    resources:
+      - karmadas/status
+      - karmadas/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - patch
   - apiGroups:
       - apiextensions.k8s.io
     resources:

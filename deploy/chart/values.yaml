@@ -9,7 +9,7 @@ imagePullSecrets: []
 # One replica leads. The others serve webhooks and stand by.
 replicas: 1
 
-# The API groups to serve, which also decide the RBAC: kubeflex, planeyard or all.
+# The API groups to serve, which also decide the RBAC: kubeflex, karmada, planeyard or all.
 controllers:
   - all
 

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: c09cf1a06bf8b9bae9c98c0c47e6f41c
+    planeyard.dev/schema: c7f70a77b6b0250312c6b045e67bda04
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -73,6 +73,7 @@ spec:
                     - host
                     - external
                     - k3s
+                    - karmada
                   description: What kind of control plane this is.
                 backend:
                   description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
@@ -95,6 +96,18 @@ spec:
                 workloads:
                   description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
                   type: boolean
+                karmada:
+                  description: "For `type: karmada`. The Karmada kind has settings for each of its components."
+                  type: object
+                  properties:
+                    version:
+                      description: When unset, a new plane gets v1.18.2 and keeps it.
+                      type: string
+                      pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$
+                    descheduler:
+                      type: boolean
+                    search:
+                      type: boolean
                 certSANs:
                   description: More names and addresses for the API server's certificate.
                   maxItems: 100
@@ -788,15 +801,21 @@ spec:
               required:
                 - type
               x-kubernetes-validations:
-                - rule: self.type == 'k8s'
+                - rule: self.type in ['k8s', 'karmada']
                   fieldPath: .type
-                  message: this release serves type k8s only
+                  message: this release serves the types k8s and karmada only
                 - rule: "!has(self.dataStore) || self.?backend.orValue('') == 'shared'"
                   fieldPath: .dataStore
                   message: "only a plane with backend: shared uses a DataStore; set that, or remove this"
                 - rule: "!(self.?backend.orValue('') == 'shared' && self.?components.?etcd.hasValue())"
                   fieldPath: .components.etcd
                   message: "a plane with backend: shared has no etcd of its own; set this on its DataStore instead"
+                - rule: "!has(self.karmada) || self.type == 'karmada'"
+                  fieldPath: .karmada
+                  message: applies only to type karmada; remove it
+                - rule: "!self.?workloads.orValue(false) || self.type == 'k8s'"
+                  fieldPath: .workloads
+                  message: applies only to type k8s, as a hub's workloads are templates that must not run; remove it
                 - rule: '(has(self.type) ? self.type : "k8s") == (has(oldSelf.type) ? oldSelf.type : "k8s")'
                   fieldPath: .type
                   message: cannot be changed after creation; keep the old value, or create a new object

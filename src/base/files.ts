@@ -28,7 +28,7 @@ export interface WriteOptions {
 /** Replaces a file in one step, keeping its owner and following a link to it. */
 export async function replaceFile(
   path: string,
-  content: string,
+  content: string | Buffer,
   mode: number,
   durable = true,
 ): Promise<void> {

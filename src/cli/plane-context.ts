@@ -10,7 +10,7 @@ import { startForwarder } from './forwarder.ts';
 import { editorOf, type Host } from './host/host.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
 import type { Session } from './session.ts';
-import type { Resource, Subject } from './subject.ts';
+import { type Resource, runsElsewhere, type Subject } from './subject.ts';
 
 const REACH_PATIENCE_MS = 3000;
 
@@ -32,13 +32,14 @@ export async function adminKubeconfig(
     );
   const ref = secretRef(source.namespace, source.name);
   const entries = textOfSecret(await host.client.get<Secret>(ref, { signal: session.signal }));
-  const kubeconfig = entries[source.key ?? 'kubeconfig'];
+  const kubeconfig = entries[source.key ?? subject.kind.kubeconfigKey ?? 'kubeconfig'];
   if (!kubeconfig)
     throw new Error(
       `${describeRef(ref)} holds no kubeconfig. See why with: planeyard describe ${subject.label}`,
     );
   const service = resource.status?.apiServerService?.name;
-  if (host.local || !service || (await answers(kubeconfig, session.signal))) return kubeconfig;
+  if (host.local || runsElsewhere(resource) || !service || (await answers(kubeconfig, session.signal)))
+    return kubeconfig;
   const port = await startForwarder(session, ownerFor(host, subject), {
     context: host.context,
     namespace: source.namespace,

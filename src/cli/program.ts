@@ -130,6 +130,34 @@ export function createProgram(entryUrl: string): Command {
     .addOption(namespace())
     .addOption(timeout());
 
+  program.commandsGroup('Members of a hub:');
+  const MEMBER_HELP = 'a ControlPlane, or with --context the name that a cluster has in the hub';
+  const memberContext = (): Option =>
+    new Option('--context <name>', "the kubeconfig context of the member's cluster");
+  define(
+    'join',
+    'make a cluster a member of a Karmada hub',
+    async () => (await import('./commands/join.ts')).join,
+  )
+    .argument('<member>', MEMBER_HELP)
+    .requiredOption('--to <hub>', NAME_HELP)
+    .addOption(memberContext())
+    .option('--server <url>', 'where the hub reaches the member, if that differs from its kubeconfig')
+    .addOption(namespace())
+    .addOption(timeout());
+  define(
+    'unjoin',
+    'take a member out of its hub, with what was propagated to it',
+    async () => (await import('./commands/join.ts')).unjoin,
+  )
+    .argument('<member>', MEMBER_HELP)
+    .option('--from <hub>', NAME_HELP)
+    .addOption(new Option('--to <hub>').hideHelp())
+    .addOption(memberContext())
+    .option('--force', "remove only the hub's side, for a member that is gone")
+    .addOption(namespace())
+    .addOption(timeout());
+
   program.commandsGroup('The local host:');
   define('up', 'start the local host and its planes', async () => (await import('./commands/up.ts')).up)
     .addOption(controllers())

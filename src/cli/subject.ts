@@ -10,13 +10,32 @@ export interface NamespaceOptions {
 
 /** What the CLI reads of any kind of ours. */
 export interface Resource extends Managed {
-  spec?: { type?: string; version?: string };
+  spec?: {
+    type?: string;
+    version?: string;
+    suspend?: boolean;
+    hostCluster?: { secretRef?: { name?: string } };
+  };
   status?: ManagedStatus & {
     url?: string;
     apiServerService?: { name: string };
     versions?: Record<string, string>;
+    karmadaVersion?: string;
+    kubernetesVersion?: string;
     secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
   };
+}
+
+export function versionsOf({ status }: Resource): Record<string, string | undefined> {
+  const [kubernetes, karmada] = [status?.kubernetesVersion, status?.karmadaVersion].map((tag) =>
+    tag?.replace(/^v/, ''),
+  );
+  return status?.versions ?? { ...(karmada && { karmada }), ...(kubernetes && { kubernetes }) };
+}
+
+/** Whether its components are on another cluster than the resource. */
+export function runsElsewhere({ spec }: Resource): boolean {
+  return Boolean(spec?.hostCluster?.secretRef?.name);
 }
 
 /** A resource that a command is about. */

@@ -60,6 +60,9 @@ export async function waitUntilGone(
   const check = (resource: Resource | undefined): true | undefined => {
     if (!resource || resource.metadata.uid !== uid) return true;
     const deleting = currentCondition(resource, 'Ready')?.reason === 'Deleting';
+    const stalled = deleting && currentCondition(resource, 'Stalled');
+    if (stalled)
+      throw new Error(`${subject.label} is marked for deletion, but stays for now: ${stalled.message}`);
     const message = `waits for ${resource.metadata.finalizers?.join(', ')}`;
     session.progress.update(
       subject.label,

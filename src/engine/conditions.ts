@@ -18,6 +18,8 @@ export type Verdict = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 export interface ReadyReasons {
   ready: string;
   notReady(problem: PartState): string;
+  /** Its clients tell that a change is rolled out by a later `lastTransitionTime`, even if Ready stayed True. */
+  restampedForEachGeneration?: boolean;
 }
 
 export function findCondition(conditions: Condition[] | undefined, type: string): Condition | undefined {
@@ -67,7 +69,7 @@ export function stamp(
   generation: number,
   now: Date,
 ): Condition[] {
-  const time = now.toISOString().replace(/\.\d+Z$/, 'Z');
+  const time = inSeconds(now);
   return verdicts.map(({ type, status, reason, message }) => {
     const before = findCondition(previous, type);
     const sameStatus = before?.status === status;
@@ -79,7 +81,8 @@ export function stamp(
     ) {
       return before;
     }
-    const lastTransitionTime = sameStatus ? before.lastTransitionTime : time;
+    const earliest = before?.lastTransitionTime ?? time;
+    const lastTransitionTime = sameStatus || earliest > time ? earliest : time;
     return {
       type,
       status,
@@ -90,4 +93,19 @@ export function stamp(
       lastUpdateTime: time,
     };
   });
+}
+
+/** Moves Ready's transition time past the one that it had for an earlier generation. Times are in whole seconds. */
+export function restampReady(conditions: Condition[], previous: Condition[], now: Date): Condition[] {
+  const before = findCondition(previous, 'Ready');
+  return conditions.map((condition) => {
+    if (condition.type !== 'Ready' || !before) return condition;
+    if (before.observedGeneration === condition.observedGeneration) return condition;
+    const time = new Date(Math.max(now.getTime(), Date.parse(before.lastTransitionTime) + 1000));
+    return { ...condition, lastTransitionTime: inSeconds(time) };
+  });
+}
+
+function inSeconds(time: Date): string {
+  return time.toISOString().replace(/\.\d+Z$/, 'Z');
 }

@@ -10,7 +10,7 @@ import type { Handler, ResourceEnvironment } from './handler.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
 import { type Next, Queue } from './queue.ts';
-import { reconcile } from './reconcile.ts';
+import { newId, reconcile } from './reconcile.ts';
 import { ResourceWriter } from './resource-writer.ts';
 
 /** A listener to the stream of part states. */
@@ -49,7 +49,7 @@ export class Controller<
   private readonly log: Logger;
   private readonly informer: Informer<Resource>;
   private readonly queue: Queue;
-  private readonly environments = new Map<string, { owner: string; env: Environment }>();
+  private readonly environments = new Map<string, { uid?: string; id: string; env: Environment }>();
   private readonly awaitingFirstPass = new Map<string, () => void>();
 
   constructor(
@@ -134,6 +134,7 @@ export class Controller<
       signal,
       writer: new ResourceWriter(client, this.informer, resource),
       environment: (id) => this.environmentOf(key, resource, id),
+      proposedId: () => this.openFor(key, resource)?.id ?? newId(),
       onPart: (state, seconds) => {
         observer?.onPart(this.kind, key, state, seconds);
         if (state.state === 'Blocked' || sameJson(state, before.get(state.name))) return;
@@ -147,13 +148,17 @@ export class Controller<
     });
   }
 
-  private environmentOf(key: string, resource: Resource, id: string): Environment {
-    const owner = `${resource.metadata.uid}/${id}`;
+  private openFor(key: string, resource: Resource): { id: string; env: Environment } | undefined {
     const open = this.environments.get(key);
-    if (open?.owner === owner) return open.env;
+    return open?.uid === resource.metadata.uid ? open : undefined;
+  }
+
+  private environmentOf(key: string, resource: Resource, id: string): Environment {
+    const open = this.openFor(key, resource);
+    if (open?.id === id) return open.env;
     this.closeEnvironment(key);
     const env = this.handler.open(resource, id, () => this.queue.add(key));
-    this.environments.set(key, { owner, env });
+    this.environments.set(key, { uid: resource.metadata.uid, id, env });
     return env;
   }
 

@@ -1,5 +1,6 @@
 import type { Kind } from '../kube/objects.ts';
 import type { ReadyReasons } from './conditions.ts';
+import type { Stalled } from './errors.ts';
 import type { Graph } from './graph.ts';
 import type { InventoryEntry } from './ledger.ts';
 import type { Managed } from './managed.ts';
@@ -26,12 +27,18 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   finalizer: string;
   reasons: ReadyReasons;
   /** Asked before anything is made: may we take this resource on? Throws `Stalled` if not. */
-  admit?(resource: Resource): Promise<Legacy | undefined>;
+  admit?(resource: Resource, env: Environment): Promise<Legacy | undefined>;
+  /** A merge patch that writes defaults into the resource, where its API's clients count on that. */
+  defaults?(resource: Resource): object | undefined;
+  /** Nothing is changed or removed while this holds. */
+  isSuspended?(resource: Resource): boolean;
   open(resource: Resource, id: string, wake: () => void): Environment;
   /** Adds the resource's parts to the graph. */
   plan(graph: Graph<Environment>, resource: Resource, env: Environment): StatusFields | Promise<StatusFields>;
+  /** Why a resource that was deleted must go on working for now. It is converged as before until this is nothing. */
+  postponesDeletion?(env: Environment): Promise<Stalled | undefined>;
   /** Whether deletion leaves this in place. */
   keeps?(resource: Resource, entry: InventoryEntry): boolean;
   /** Called at the end of a deletion that kept something. */
-  bequeath?(resource: Resource, legacy: Legacy): Promise<void>;
+  bequeath?(resource: Resource, legacy: Legacy, env: Environment): Promise<void>;
 }

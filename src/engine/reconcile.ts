@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { noticeVerdicts, stamp, verdictsOf } from './conditions.ts';
-import { Stalled } from './errors.ts';
+import { noticeVerdicts, restampReady, stamp, verdictsOf } from './conditions.ts';
+import { Stalled, Waiting } from './errors.ts';
 import { type EventText, eventsOf } from './events.ts';
 import { Graph } from './graph.ts';
 import type { Handler, ResourceEnvironment } from './handler.ts';
@@ -19,12 +19,16 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
   writer: ResourceWriter<Resource>;
   signal: AbortSignal;
   environment(id: string): Environment;
+  /** An id for a resource that has none, the same in each pass, so that its watches last while it is refused. */
+  proposedId(): string;
   onPart(state: PartState, seconds: number): void;
   onEvent(event: EventText): void;
 }
 
 /** Not every cause gives an event when it is mended, so every resource is looked at this often. */
 const RESYNC_MS = 30_000;
+
+const SUSPENDED = 'spec.suspend is true, so nothing is changed, checked or removed until it is false';
 
 export function newId(): string {
   return randomBytes(8).toString('hex');
@@ -45,9 +49,16 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   let fields: Record<string, unknown> = {};
   try {
     checkRecordVersion(resource.status);
-    if (deleting) return await finalize(work, (ledger = openLedger()));
-    const env = work.environment(resource.status?.id ?? (await takeOn(work)));
+    if (handler.isSuspended?.(resource)) throw new Waiting('Suspended', SUSPENDED);
+    const id = resource.status?.id;
+    const postponed =
+      deleting && id !== undefined && (await handler.postponesDeletion?.(work.environment(id)));
+    if (deleting && !postponed) return await finalize(work, (ledger = openLedger()));
+    const env = work.environment(id ?? (await takeOn(work)));
     await writer.setFinalizer(handler.finalizer, true);
+    // The change gives the resource another pass.
+    const defaults = handler.defaults?.(resource);
+    if (defaults) return await writer.amend(defaults).then(() => ({}));
     ledger = openLedger();
     const graph = new Graph<Environment>();
     const statusFields = await handler.plan(graph, resource, env);
@@ -57,6 +68,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
       signal: work.signal,
       onPart: (...part) => work.onPart(...part),
     });
+    if (postponed) result.parts.push(stateOfFailure('deletion', postponed));
     fields = Object.fromEntries(
       Object.entries(statusFields(result)).filter(([, value]) => value !== undefined),
     );
@@ -94,7 +106,9 @@ function checkRecordVersion(status: ManagedStatus | undefined): void {
 async function takeOn<Resource extends Managed, Environment extends ResourceEnvironment>(
   work: Reconciliation<Resource, Environment>,
 ): Promise<string> {
-  const { id, facts } = (await work.handler.admit?.(work.resource)) ?? { id: newId(), facts: {} };
+  const { handler, resource } = work;
+  const fresh = { id: work.proposedId(), facts: {} };
+  const { id, facts } = (await handler.admit?.(resource, work.environment(fresh.id))) ?? fresh;
   const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
   await report(work, starting, { id, ...recordOf({ inventory: [], facts }) });
   return id;
@@ -112,7 +126,7 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
     const unwanted = ledger.content.inventory.filter((entry) => !handler.keeps?.(resource, entry));
     await removeInReverse(unwanted, ledger, work.environment(id));
     const { inventory, facts } = ledger.content;
-    if (inventory.length > 0) await handler.bequeath?.(resource, { id, facts });
+    if (inventory.length > 0) await handler.bequeath?.(resource, { id, facts }, work.environment(id));
   }
   await writer.setFinalizer(handler.finalizer, false);
   return {};
@@ -129,7 +143,8 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   const reasons = deletionTimestamp ? { ...handler.reasons, notReady: () => 'Deleting' } : handler.reasons;
   const everyPartRan = parts.every((part) => part.state === 'Ready');
   const verdicts = [...verdictsOf(parts, reasons), ...noticeVerdicts(notices, before, everyPartRan)];
-  const conditions = stamp(verdicts, before, generation, new Date());
+  const stamped = stamp(verdicts, before, generation, new Date());
+  const conditions = reasons.restampedForEachGeneration ? restampReady(stamped, before, new Date()) : stamped;
   await writer.updateStatus({ ...fields, observedGeneration: generation, conditions, parts });
   for (const event of eventsOf(before, conditions)) work.onEvent(event);
 }

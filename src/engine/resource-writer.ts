@@ -36,6 +36,16 @@ export class ResourceWriter<Resource extends Managed> {
     });
   }
 
+  /** A merge patch that was worked out from the resource as this pass saw it, so a conflict is not retried. */
+  async amend({ metadata, ...rest }: { metadata?: object }): Promise<void> {
+    const { resourceVersion } = this.latest.metadata;
+    this.latest = await this.client.patch<Resource>(refOf(this.latest), {
+      ...rest,
+      metadata: { ...metadata, resourceVersion },
+    });
+    this.cache.remember(this.latest);
+  }
+
   private async write(send: (current: Resource) => Promise<Resource>): Promise<void> {
     try {
       this.latest = await send(this.latest);

@@ -11,7 +11,7 @@ import { embeddedConnection, type Selected, selectContext } from './kubeconfig-c
 import { type Kubeconfig, parseKubeconfig } from './kubeconfig-format.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
-export type { Kubeconfig, NamedCluster, NamedContext, NamedUser } from './kubeconfig-format.ts';
+export type { Kubeconfig } from './kubeconfig-format.ts';
 
 const USER_FILES = ['client-certificate', 'client-key', 'tokenFile'] as const;
 const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';

@@ -7,6 +7,7 @@ import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { onAbort } from '../kube/deadline.ts';
 import type { OwnerReference } from '../kube/objects.ts';
+import type { Hosting } from '../resources/api-group.ts';
 import { OPERATOR_NAMESPACE } from '../resources/policy.ts';
 import { podRuntime } from '../runtime/pods/pod-runtime.ts';
 import { installedNamespace } from './install/installed.ts';
@@ -27,6 +28,7 @@ export interface ReplicaOptions extends OperatorSettings {
   /** Whether this is a pod of the host. */
   inCluster: boolean;
   log: Logger;
+  settings: Hosting['settings'];
 }
 
 // Together with the lease's release, these fit in a pod's grace period of 30 s.
@@ -81,6 +83,7 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
         webhooks,
         signal: AbortSignal.any([stop, election.lost]),
         runtime: podRuntime({ registry, clusterDomain, inCluster }),
+        settings: { ...replica.settings, registry },
         observer: metrics,
         onGroup: (name, state) => metrics.onGroup(name, state),
         onInstalled: () => (unready = undefined),

@@ -9,6 +9,10 @@ import type { PlaneIdentity, Runtime, RuntimeFactory } from '../runtime/contract
 export interface PlaneEnvironment extends ResourceEnvironment, PlaneIdentity {
   targets: Targets;
   runtime: Runtime;
+  /** Asks for another pass. */
+  wake: () => void;
+  /** How often each check that has no event to wait for has failed in a row, for its back-off. */
+  failedChecks: Map<string, number>;
 }
 
 export type PlaneGraph = Graph<PlaneEnvironment>;
@@ -27,6 +31,8 @@ export function openPlane(
     ...plane,
     targets,
     runtime,
+    wake: owner.wake,
+    failedChecks: new Map(),
     remove: (item) => targets.remove(item),
     close: () => {
       runtime.close();

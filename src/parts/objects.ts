@@ -12,6 +12,8 @@ export interface ObjectsDefinition {
   /** Throws `Waiting` for an object that exists but does not serve yet. Its next change wakes the part. */
   check?(stored: Manifest): void;
   holdsData?: boolean;
+  /** Facts to store once all of them serve. Another pass follows if that is news. */
+  records?(use: Use): Record<string, string>;
 }
 
 /** Objects that do not depend on each other, applied side by side. */
@@ -30,6 +32,10 @@ export function addObjects(graph: PlaneGraph, definition: ObjectsDefinition): Pa
       await Promise.allSettled(applying);
       const stored = await Promise.all(applying);
       for (const object of stored) definition.check?.(object);
+      for (const [fact, value] of Object.entries(definition.records?.(context.use) ?? {})) {
+        if (context.recall(fact) !== value) context.wakeAt(new Date());
+        await context.remember(fact, value);
+      }
       return stored;
     },
   });

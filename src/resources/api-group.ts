@@ -1,3 +1,4 @@
+import type { Settings } from '../base/settings.ts';
 import type { ControllerOptions, RunningController } from '../engine/controller.ts';
 import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Manifest } from '../kube/objects.ts';
@@ -15,6 +16,8 @@ export interface Hosting extends ControllerOptions {
   /** The operator's own namespace. */
   namespace: string;
   policy: Policy;
+  /** For what the operator itself downloads. */
+  settings: Pick<Settings, 'cache' | 'artifactsDir' | 'registry' | 'env'>;
 }
 
 export interface UpstreamOperator {

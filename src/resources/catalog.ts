@@ -1,5 +1,6 @@
 import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup } from './api-group.ts';
+import { KARMADA, KARMADA_GROUP } from './karmada/names.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
 import { DATA_STORE, PLANEYARD_GROUP } from './planeyard/names.ts';
 
@@ -10,6 +11,8 @@ export interface CatalogKind extends Kind {
   namespaced: boolean;
   /** Whether its objects are control planes, with a kubeconfig. */
   plane: boolean;
+  /** The key of the admin kubeconfig in its Secret, where status does not name one. */
+  kubeconfigKey?: string;
 }
 
 export interface CatalogGroup {
@@ -37,6 +40,20 @@ export const CATALOG: CatalogGroup[] = [
     kinds: [CONTROL_PLANE_KIND],
     brings: [PLANEYARD_GROUP],
     load: async () => (await import('./kubeflex/group.ts')).kubeflex,
+  },
+  {
+    alias: 'karmada',
+    name: KARMADA_GROUP,
+    kinds: [
+      {
+        ...KARMADA,
+        words: ['karmada', 'karmadas'],
+        namespaced: true,
+        plane: true,
+        kubeconfigKey: 'karmada.config',
+      },
+    ],
+    load: async () => (await import('./karmada/group.ts')).karmada,
   },
   {
     alias: 'planeyard',

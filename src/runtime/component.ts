@@ -1,4 +1,5 @@
 import type { Program } from '../artifacts/program.ts';
+import type { ObjectMeta } from '../kube/objects.ts';
 
 /** One key of a Secret in the plane's namespace. A component gets the files that its flags name, and no others. */
 export interface FileReference {
@@ -62,16 +63,15 @@ export interface PodSettings {
   volumes?: Json[];
   volumeMounts?: Json[];
   disruptionBudget?: { minAvailable?: number | string; maxUnavailable?: number | string };
+  /** What holds on pods where the user has said nothing. Nobody asked for it, so a process does without unremarked. */
+  defaults?: Pick<PodSettings, 'priorityClassName'> & { replicas?: number };
 }
 
 export interface Storage {
   /** The Service, with `members` set, that gives each member its name. */
   service: string;
   /** On pods; a claim of the default class if unset. */
-  volume?:
-    | { claim: Json; metadata?: Pick<PodSettings, 'labels' | 'annotations'> }
-    | { emptyDir: Json }
-    | { hostPath: Json };
+  volume?: { claim: Json; metadata?: Partial<ObjectMeta> } | { emptyDir: Json } | { hostPath: Json };
 }
 
 /** What to run, with no word about where. */

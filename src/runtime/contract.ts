@@ -53,6 +53,8 @@ export interface Endpoint {
   external: Address;
   /** What a serving certificate must cover. */
   names: string[];
+  /** Whether the plane's components can look up the names of Services. */
+  inClusterDns?: boolean;
 }
 
 /** A way from the operator to an endpoint, wherever the operator runs. */
@@ -85,6 +87,8 @@ export interface Runtime {
 export interface PlaneIdentity {
   id: string;
   namespace: string;
+  /** Where the plane's spec may give its host's DNS domain. */
+  clusterDomain?: () => string | undefined;
 }
 
 export type RuntimeFactory = (plane: PlaneIdentity, targets: Targets, wake: () => void) => Runtime;

@@ -5,7 +5,7 @@ import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
 import { addApiAccess } from './api-access.ts';
 import { apiServerFlags } from './api-server.ts';
-import { addCertificates } from './certificates.ts';
+import { addCertificates, type MoreCertificates } from './certificates.ts';
 import { addControllers } from './controllers.ts';
 import type { KubernetesParts } from './parts.ts';
 import { type KubernetesProgram, kubernetesProgram } from './programs.ts';
@@ -19,7 +19,8 @@ const VERSION_FACT = 'kubernetes.version';
 export interface Foundation {
   namespace: Part;
   roots: Part<Roots>;
-  store: Store;
+  store: Omit<Store, 'version'>;
+  moreCertificates?: MoreCertificates;
 }
 
 /** An API server with its controllers. Every other type of plane is this plus more parts. */
@@ -41,7 +42,11 @@ export function addKubernetes(
     ports: [{ name: portName, port, target: 'https' }],
     exposure: spec.exposure ?? {},
   });
-  const certificates = addCertificates(graph, layout.secrets.certificates, spec, { roots, endpoint });
+  const certificates = addCertificates(graph, layout.secrets.certificates, spec, {
+    roots,
+    endpoint,
+    more: foundation.moreCertificates,
+  });
 
   const apiServer = addComponent(graph, {
     name: 'kube-apiserver',

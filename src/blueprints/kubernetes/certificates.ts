@@ -1,5 +1,10 @@
 import type { Part } from '../../engine/graph.ts';
-import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
+import {
+  addCredentials,
+  type Credentials,
+  type CredentialsDefinition,
+  type Identity,
+} from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addRoots, type Roots, type RootsDefinition } from '../../parts/roots.ts';
 import { publicKeyOf } from '../../pki/keys.ts';
@@ -70,21 +75,26 @@ function encryptionConfiguration(key: string): string {
   });
 }
 
+/** Entries that an API keeps in the same Secret. */
+export type MoreCertificates = Pick<CredentialsDefinition, 'needs' | 'content'>;
+
 export function addCertificates(
   graph: PlaneGraph,
   secret: string,
   { leaves, certSANs = [] }: KubernetesSpec,
-  inputs: { roots: Part<Roots>; endpoint: Part<Endpoint> },
+  inputs: { roots: Part<Roots>; endpoint: Part<Endpoint>; more?: MoreCertificates },
 ): Part<Credentials> {
   return addCredentials(graph, {
     name: 'certificates',
     secret,
-    needs: [inputs.roots, inputs.endpoint],
+    needs: [inputs.roots, inputs.endpoint, ...(inputs.more?.needs ?? [])],
     content(use) {
       const roots = use(inputs.roots);
       const names = [...STANDARD_NAMES, ...use(inputs.endpoint).names, ...certSANs];
+      const more = inputs.more?.content(use);
       return {
         texts: {
+          ...more?.texts,
           'ca.crt': roots.text('ca.crt'),
           'ca.key': roots.text('ca.key'),
           'front-proxy-ca.crt': roots.text('front-proxy-ca.crt'),
@@ -93,6 +103,7 @@ export function addCertificates(
           'encryption.json': encryptionConfiguration(roots.text('encryption.key')),
         },
         leaves: {
+          ...more?.leaves,
           apiserver: serverIdentity(roots, leaves, 'kube-apiserver', names),
           'apiserver-kubelet-client': clientIdentity(roots, leaves, 'kube-apiserver-kubelet-client'),
           [FRONT_PROXY_CLIENT]: {

@@ -99,8 +99,10 @@ function addClient(
   return addComponent(graph, {
     name: program,
     summary: client.summary,
-    // A client must never be newer than its API server, so it is started and upgraded after it.
-    needs: [credentials, certificates, version, parts.apiServer],
+    needs: [credentials, certificates, version],
+    // It waits 10 s for an API server that is starting. One that is being replaced is not under way, so a client is
+    // never upgraded ahead of it.
+    overlaps: [parts.apiServer],
     component({ use }) {
       const kubeconfig = use(credentials).file(key);
       return {

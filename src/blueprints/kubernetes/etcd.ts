@@ -23,6 +23,8 @@ export interface EtcdDefinition {
   services: { client: string; peers: string };
   secret: string;
   leaves: LeafPolicy;
+  /** Puts the CA's key in the Secret too, for an API whose users expect it there. No component mounts it. */
+  keepsAuthorityKey?: boolean;
   /** Keeps a member that is out of space in service, for reads and for the deletions that make room. */
   readyWhenFull?: boolean;
   /** The common names of its clients, by the stem of their keys in the Secret. */
@@ -79,7 +81,10 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
       });
       const serverNames = ['localhost', '127.0.0.1', ...use(endpoint).names, ...use(peers).names];
       return {
-        texts: { 'etcd-ca.crt': authority.cert },
+        texts: {
+          'etcd-ca.crt': authority.cert,
+          ...(definition.keepsAuthorityKey && { 'etcd-ca.key': authority.key }),
+        },
         leaves: {
           'etcd-server': identity('etcd-server', [...serverNames, ...(spec.serverNames ?? [])]),
           'etcd-peer': identity('etcd-peer', [...use(peers).names, ...(spec.peerNames ?? [])]),

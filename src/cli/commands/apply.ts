@@ -34,9 +34,13 @@ export async function apply(session: Session, options: ApplyOptions): Promise<vo
     ),
   );
   const isFoundation = ({ object }: ReadManifest): boolean => FOUNDATIONS.includes(object.kind);
-  const manifests = [...read.filter(isFoundation), ...read.filter((manifest) => !isFoundation(manifest))];
 
   const host = await openHost(session);
+  const manifests = [
+    ...(await missingNamespaces(session, host, read, options)),
+    ...read.filter(isFoundation),
+    ...read.filter((manifest) => !isFoundation(manifest)),
+  ];
   const applier = new Applier(session, host, options, manifests);
   // Everything is checked before anything is changed.
   const previews = new Map<ReadManifest, string>();
@@ -50,11 +54,34 @@ export async function apply(session: Session, options: ApplyOptions): Promise<vo
 
   const subjects: Subject[] = [];
   for (const manifest of manifests) {
-    const subject = Subject.of(await at(manifest, () => applier.apply(manifest.object)));
-    if (subject && options.wait) subjects.push(subject);
+    const stored = await at(manifest, () => applier.apply(manifest.object));
+    const subject = Subject.of(stored);
+    if (subject && options.wait && !(stored as Resource).spec?.suspend) subjects.push(subject);
   }
   await allOf(subjects.map((subject) => waitForReady(session, host, subject)));
   for (const { label } of subjects) session.print(`${label} is ready.`);
+}
+
+/** A manifest that was written for a cluster may count on a namespace, which a new local host cannot have. */
+async function missingNamespaces(
+  session: Session,
+  host: Host,
+  read: ReadManifest[],
+  options: ApplyOptions,
+): Promise<ReadManifest[]> {
+  const missing = new Map<string, ReadManifest>();
+  for (const { object, origin } of host.local ? read : []) {
+    const name = catalogKindOf(object)?.namespaced && (object.metadata.namespace || options.namespace);
+    if (
+      !name ||
+      read.some((other) => other.object.kind === 'Namespace' && other.object.metadata.name === name)
+    )
+      continue;
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+    if (!(await host.client.get(refOf(namespace), { signal: session.signal })))
+      missing.set(name, { object: namespace, origin });
+  }
+  return [...missing.values()];
 }
 
 function versionOf(object: Manifest): string | undefined {

@@ -2,7 +2,7 @@ import { formatAge } from '../../base/duration.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';
-import { findResource, type NamespaceOptions, Subject } from '../subject.ts';
+import { findResource, type NamespaceOptions, Subject, versionsOf } from '../subject.ts';
 import { summaryOf } from './list.ts';
 
 interface Event extends KubeObject {
@@ -23,7 +23,8 @@ export async function describe(
 ): Promise<void> {
   const subject = Subject.parse(name, options);
   const { host, resource } = await findResource(session, subject);
-  const { id, versions = {}, conditions = [], parts = [] } = resource.status ?? {};
+  const versions = versionsOf(resource);
+  const { id, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
   if (options.output)
     return session.print(asData({ ...summary, id, versions, conditions, parts }, options.output));

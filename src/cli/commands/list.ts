@@ -4,7 +4,7 @@ import { keyOf } from '../../kube/objects.ts';
 import { openExistingHost } from '../host/host.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';
-import { listPlanes, type Resource, Subject } from '../subject.ts';
+import { listPlanes, type Resource, Subject, versionsOf } from '../subject.ts';
 
 /** The fields of `list -o json`. */
 export interface PlaneSummary {
@@ -28,7 +28,7 @@ export function summaryOf(plane: Resource): PlaneSummary {
     type: plane.spec?.type ?? plane.kind.toLowerCase(),
     ready: isReady(plane),
     message: currentCondition(plane, 'Ready')?.message ?? 'The operator has not taken this up yet.',
-    version: plane.status?.versions?.kubernetes,
+    version: versionsOf(plane).kubernetes,
     url: plane.status?.url,
     created: creationTimestamp,
   };

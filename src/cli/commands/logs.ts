@@ -5,7 +5,7 @@ import { processLogs, logInFolder } from '../../runtime/processes/log-reader.ts'
 import { podLogs } from '../../runtime/pods/pod-access.ts';
 import { localControl } from '../host/host.ts';
 import type { Session } from '../session.ts';
-import { findResource, type NamespaceOptions, Subject } from '../subject.ts';
+import { findResource, type NamespaceOptions, runsElsewhere, Subject } from '../subject.ts';
 
 interface LogsOptions extends NamespaceOptions {
   follow?: boolean;
@@ -22,13 +22,12 @@ export async function logs(
     throw new Error(`--tail takes a number of lines, not "${options.tail}".`);
   const sources =
     name === LOCAL_CONTEXT ? await hostLogs(session) : await planeLogs(session, Subject.parse(name, options));
-  const chosen = choose(sources, component ?? (name === LOCAL_CONTEXT ? 'operator' : 'apiserver'));
+  const usual = ['operator', 'apiserver', 'etcd'].find((wanted) => choose(sources, wanted).length > 0) ?? '';
+  const chosen = choose(sources, component ?? usual);
   if (chosen.length === 0) {
     const known = [...new Set(sources.map((source) => source.component))].join(', ');
     throw new Error(
-      known
-        ? `${name} has no component "${component ?? 'apiserver'}". It has ${known}.`
-        : `Nothing of ${name} has run yet.`,
+      known ? `${name} has no component "${component}". It has ${known}.` : `Nothing of ${name} has run yet.`,
     );
   }
   const reading: LogOptions = {
@@ -67,6 +66,8 @@ async function hostLogs(session: Session): Promise<LogSource[]> {
 
 async function planeLogs(session: Session, subject: Subject): Promise<LogSource[]> {
   const { host, resource } = await findResource(session, subject);
+  if (runsElsewhere(resource))
+    throw new Error(`${subject.label} runs on another cluster. Read its logs there, with kubectl logs.`);
   const id = resource.status?.id;
   if (id === undefined) return [];
   return host.local ? processLogs(session.settings.home, id) : podLogs(host.client, id);

@@ -24,7 +24,7 @@ export async function operator(session: Session, flags: SettingFlags): Promise<v
   const server = parseServer(host.connection.server).url;
   log.info({ server, groups: settings.groups.map(({ name }) => name) }, 'operator starting');
   try {
-    await runReplica({ ...settings, ...host, log }, stop);
+    await runReplica({ ...settings, ...host, log, settings: session.settings }, stop);
     log.info('operator stopped');
   } catch (error) {
     log.error({ error: messageOf(error) }, 'operator failed');

@@ -14,7 +14,9 @@ export async function up(session: Session, { controllers }: { controllers?: stri
   if (!contexts.some((context) => context.current)) await editor.select(host.context);
   session.print(`The local host is up at ${host.client.connection.server}, as context ${host.context}.`);
 
-  const planes = (await listPlanes(session, host)).filter((plane) => !plane.metadata.deletionTimestamp);
+  const planes = (await listPlanes(session, host)).filter(
+    (plane) => !plane.metadata.deletionTimestamp && !plane.spec?.suspend,
+  );
   const subjects = planes
     .flatMap((plane) => Subject.of(plane) ?? [])
     .filter(({ kind }) => served.includes(kind));

@@ -101,7 +101,7 @@ export async function openLocalHost(session: Session, refresh?: StartOptions['re
   return { id: localHostId(session), context, client, local: { control, setup } };
 }
 
-function clientOf(session: Session, connection: KubeClient['connection']): KubeClient {
+export function clientOf(session: Session, connection: KubeClient['connection']): KubeClient {
   const client = new KubeClient(connection, {
     fieldManager: 'planeyard-cli',
     onWarning: (text) => session.note(`warning: ${text}`),

@@ -1,6 +1,7 @@
 import { digestOf } from '../../base/digest.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import type { Connection } from '../../kube/connection.ts';
 import type { Informer } from '../../kube/informer.ts';
 import {
   describeRef,
@@ -15,6 +16,7 @@ import { Stalled } from '../errors.ts';
 import type { PartScope } from '../graph.ts';
 import type { Item } from '../ledger.ts';
 import { stillThere } from '../removal.ts';
+import { inheritFields } from './adoption.ts';
 import { covers } from './drift.ts';
 import { type OwnedObjects, startInformer } from './owned-objects.ts';
 import { type ObjectTarget, OWNER_LABEL, type WriteOptions } from './target.ts';
@@ -27,6 +29,10 @@ export interface Owner {
   wake: () => void;
   /** Whether an object that exists without our label may be taken over. */
   adopts?: (object: KubeObject) => boolean;
+  /** Labels that its API puts on what it makes, besides ours. */
+  labels?: (object: KubeObject) => Record<string, string>;
+  /** Sees the connection to each cluster that a Secret leads to, and may amend it or throw. */
+  vet?: (connection: Connection) => Connection;
 }
 
 type Claims = Pick<PartScope, 'own'>;
@@ -39,8 +45,10 @@ export class ClusterTarget implements ObjectTarget {
     string,
     { informer: Promise<Informer<KubeObject>>; stop: AbortController }
   >();
-  /** What the server made of our last write, where it rewrote a value (`1000m` to `1`) that would look like drift. */
+  /** What the server made of our last write, where that looks like drift: `1000m` as `1`, or another's item in a list. */
   private readonly rewritten = new Map<string, string>();
+  /** Saves comparing a large manifest that is kept from pass to pass, such as a CRD, with an unchanged object. */
+  private readonly matched = new WeakMap<Manifest, string | undefined>();
 
   constructor(
     readonly name: string,
@@ -81,13 +89,16 @@ export class ClusterTarget implements ObjectTarget {
   async apply<T extends KubeObject>(scope: Claims, object: Manifest, options?: WriteOptions): Promise<T> {
     const ref = refOf(object);
     const stored = await this.claim<T>(scope, ref, options);
+    if (stored && this.matched.get(object) === stored.metadata.resourceVersion) return stored;
     const wanted = this.marked(object, { [APPLIED_ANNOTATION]: digestOf(object) });
     if (
       stored &&
       (covers(stored, wanted) || this.rewritten.get(describeRef(ref)) === contentDigest(stored, wanted))
     ) {
+      this.matched.set(object, stored.metadata.resourceVersion);
       return stored;
     }
+    if (stored && !this.isOurs(stored)) await inheritFields(this.client, ref);
     const applied = await this.write(ref, () => this.client.apply<T>(wanted, { force: true }));
     if (!covers(applied, wanted)) this.rewritten.set(describeRef(ref), contentDigest(applied, wanted));
     return applied;
@@ -100,9 +111,23 @@ export class ClusterTarget implements ObjectTarget {
     options?: WriteOptions,
   ): Promise<T> {
     const stored = await this.claim<T>(scope, ref, options);
-    if (stored) return stored;
+    if (stored) return this.isOurs(stored) ? stored : this.label<T>(ref);
     const wanted = this.marked(await make(), {});
     return this.write(ref, () => this.client.create<T>(wanted));
+  }
+
+  async provide(ref: ObjectRef): Promise<void> {
+    if (await this.client.get(ref)) return;
+    const { apiVersion, kind, ...metadata } = ref;
+    await this.client.create({ apiVersion, kind, metadata }).catch((error: unknown) => {
+      if (!isApiError(error, 409)) throw error;
+    });
+  }
+
+  /** Takes an object over as it is. */
+  label<T extends KubeObject>(ref: ObjectRef): Promise<T> {
+    const patch = { metadata: { labels: { [OWNER_LABEL]: this.owner.id } } };
+    return this.write(ref, () => this.client.patch<T>(ref, patch));
   }
 
   async remove(item: Item): Promise<void> {
@@ -128,6 +153,10 @@ export class ClusterTarget implements ObjectTarget {
     for (const { stop } of this.watches.values()) stop.abort();
   }
 
+  mayAdopt(object: KubeObject): boolean {
+    return this.owner.adopts?.(object) ?? false;
+  }
+
   private isOurs(object: KubeObject): boolean {
     return object.metadata.labels?.[OWNER_LABEL] === this.owner.id;
   }
@@ -138,7 +167,7 @@ export class ClusterTarget implements ObjectTarget {
     options?: WriteOptions,
   ): Promise<T | undefined> {
     const stored = await this.read<T>(ref);
-    if (stored && !this.isOurs(stored) && !this.owner.adopts?.(stored)) {
+    if (stored && !this.isOurs(stored) && !this.mayAdopt(stored)) {
       await this.watch(ref);
       throw new Stalled(
         'NotOurs',
@@ -156,7 +185,7 @@ export class ClusterTarget implements ObjectTarget {
       ...object,
       metadata: {
         ...metadata,
-        labels: { ...metadata.labels, [OWNER_LABEL]: this.owner.id },
+        labels: { ...metadata.labels, ...this.owner.labels?.(object), [OWNER_LABEL]: this.owner.id },
         annotations: { ...metadata.annotations, ...annotations },
       },
     };

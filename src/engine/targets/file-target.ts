@@ -46,6 +46,8 @@ export class FileTarget implements ObjectTarget {
     await rm(this.fileOf(item).path, { force: true });
   }
 
+  async provide(): Promise<void> {}
+
   close(): void {}
 
   private fileOf({ kind, name }: Pick<ObjectRef, 'kind' | 'name'>): VersionedFile<{ object: KubeObject }> {

@@ -27,5 +27,7 @@ export interface ObjectTarget extends Remover {
     make: () => Promise<Manifest>,
     options?: WriteOptions,
   ): Promise<T>;
+  /** Makes an empty object if there is none. It is the user's from then on, and is never removed. */
+  provide(ref: ObjectRef): Promise<void>;
   close(): void;
 }

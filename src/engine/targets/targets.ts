@@ -46,7 +46,8 @@ export class Targets implements Remover {
     const stop = new AbortController();
     const client = new KubeClient(connection);
     // Inside a plane of ours, an object by one of our names is ours, whatever a restore or a user did to its labels.
-    const owner = name === PLANE ? { ...this.owner, adopts: () => true } : this.owner;
+    const owner =
+      name === PLANE ? { id: this.owner.id, wake: this.owner.wake, adopts: () => true } : this.owner;
     const target = new ClusterTarget(name, new OwnedObjects(client, stop.signal), owner);
     const close = (): void => {
       stop.abort();
@@ -71,10 +72,8 @@ export class Targets implements Remover {
         `this operator has no target "${name}". Was the resource made on another runtime?`,
       );
     }
-    return this.connect(
-      kubeconfigTarget(namespace, secret, key),
-      await this.connectionIn(namespace, secret, key),
-    );
+    const connection = await this.connectionIn(namespace, secret, key);
+    return this.connect(kubeconfigTarget(namespace, secret, key), this.owner.vet?.(connection) ?? connection);
   }
 
   async remove(item: Item): Promise<void> {

@@ -48,7 +48,7 @@ class Daemon {
   private published: Promise<HostStatus | undefined> = Promise.resolve(undefined);
 
   constructor(
-    settings: Settings,
+    private readonly settings: Settings,
     private readonly folder: HostFolder,
     private status: HostStatus,
     private readonly log: Logger,
@@ -140,6 +140,7 @@ class Daemon {
           runtime,
           namespace: OPERATOR_NAMESPACE,
           policy: OPEN_POLICY,
+          settings: this.settings,
           groups: selectGroups(this.status.setup.controllers),
           onRunning,
         });

@@ -9,7 +9,7 @@ import { FileTarget } from '../../engine/targets/file-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { ControlPlane } from '../../resources/kubeflex/control-plane-schema.ts';
-import { addK8sPlane } from '../../resources/kubeflex/k8s-plane.ts';
+import { addControlPlane } from '../../resources/kubeflex/control-plane.ts';
 import { ADMIN_SECRET } from '../../resources/kubeflex/layout.ts';
 import { CONTROL_PLANE, namespaceOf } from '../../resources/kubeflex/names.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
@@ -59,7 +59,7 @@ export async function startHostPlane({
     onError: (_, error) => void options.onPass([stateOfFailure('state', error)]).catch(() => {}),
     async work() {
       const graph = new Graph<PlaneEnvironment>();
-      const { adminKubeconfig } = addK8sPlane(graph, HOST_PLANE);
+      const { adminKubeconfig } = addControlPlane(graph, HOST_PLANE);
       const ledger = new Ledger(state ?? {}, store);
       const result = await runPass(graph, { env, ledger, signal });
       if (signal.aborted) return {};

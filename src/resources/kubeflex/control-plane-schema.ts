@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_KARMADA_VERSION } from '../../blueprints/karmada/spec.ts';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints/kubernetes/versions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../planeyard/names.ts';
@@ -51,7 +52,7 @@ function notServed(field: string, unless = ''): CelRule {
 const spec = withRules(
   z.object({
     type: z
-      .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s'])
+      .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s', 'karmada'])
       .describe('What kind of control plane this is.'),
     backend: z
       .enum(['shared', 'dedicated'])
@@ -79,6 +80,18 @@ const spec = withRules(
       .describe(
         'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
       ),
+    karmada: z
+      .object({
+        version: z
+          .string()
+          .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
+          .optional()
+          .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
+        descheduler: z.boolean().optional(),
+        search: z.boolean().optional(),
+      })
+      .optional()
+      .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
     certSANs: certificateNames()
       .optional()
       .describe("More names and addresses for the API server's certificate."),
@@ -115,7 +128,11 @@ const spec = withRules(
     globalVars: strings().optional(),
     waitForPostCreateHooks: z.boolean().default(false),
   }),
-  { rule: "self.type == 'k8s'", fieldPath: '.type', message: 'this release serves type k8s only' },
+  {
+    rule: "self.type in ['k8s', 'karmada']",
+    fieldPath: '.type',
+    message: 'this release serves the types k8s and karmada only',
+  },
   {
     rule: `!has(self.dataStore) || ${IS_SHARED}`,
     fieldPath: '.dataStore',
@@ -125,6 +142,16 @@ const spec = withRules(
     rule: `!(${IS_SHARED} && self.?components.?etcd.hasValue())`,
     fieldPath: '.components.etcd',
     message: 'a plane with backend: shared has no etcd of its own; set this on its DataStore instead',
+  },
+  {
+    rule: "!has(self.karmada) || self.type == 'karmada'",
+    fieldPath: '.karmada',
+    message: 'applies only to type karmada; remove it',
+  },
+  {
+    rule: "!self.?workloads.orValue(false) || self.type == 'k8s'",
+    fieldPath: '.workloads',
+    message: "applies only to type k8s, as a hub's workloads are templates that must not run; remove it",
   },
   keepsValue('type', 'k8s'),
   keepsValue('backend', 'dedicated'),

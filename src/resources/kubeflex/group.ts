@@ -1,3 +1,4 @@
+import { CrdArchives } from '../../blueprints/karmada/crd-archives.ts';
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
@@ -9,13 +10,14 @@ import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { StoreDirectory, TENANT_RULES } from '../planeyard/store-directory.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
-import { addK8sPlane, imagesOfK8sPlane } from './k8s-plane.ts';
+import { addControlPlane, imagesOfControlPlane } from './control-plane.ts';
 import { CONTROL_PLANE, namespaceOf } from './names.ts';
 import { admitPlane, bequeathNamespace } from './plane-namespace.ts';
 import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 
 function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvironment> {
   const { client, objects, runtime, policy } = hosting;
+  const archives = new CrdArchives(hosting.settings, hosting.signal);
   const stores = new StoreDirectory(hosting);
   return {
     kind: CONTROL_PLANE,
@@ -38,7 +40,7 @@ function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvir
       // There may be no webhook to have refused these.
       const problems = sharedStoreProblems(plane.spec, policy);
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
-      return addK8sPlane(graph, plane, stores).status;
+      return addControlPlane(graph, plane, { stores, archives }).status;
     },
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
     bequeath: (plane, legacy) => bequeathNamespace(client, plane, legacy),
@@ -48,8 +50,8 @@ function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvir
 export const kubeflex: ApiGroup = {
   definitions: [controlPlaneDefinition],
   controllers: (hosting) => [new Controller(controlPlaneHandler(hosting), hosting)],
-  plan: (graph, object: KubeObject) => void addK8sPlane(graph, object as ControlPlane),
-  images: (object?: KubeObject) => imagesOfK8sPlane((object as ControlPlane | undefined)?.spec),
+  plan: (graph, object: KubeObject) => void addControlPlane(graph, object as ControlPlane),
+  images: (object?: KubeObject) => imagesOfControlPlane((object as ControlPlane | undefined)?.spec),
   rules: [rule('', ['namespaces'], MANAGE), rule('', ['configmaps'], READ), ...TENANT_RULES],
   validate(object: KubeObject, { policy }) {
     // A plane that an earlier policy let in must still be able to lose its finalizer.

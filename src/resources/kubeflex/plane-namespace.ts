@@ -8,13 +8,12 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject, ObjectRef } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
+import { leaveFacts, legacyOf } from '../legacy.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { CONTROL_PLANE, namespaceOf } from './names.ts';
 import { sharedStoreOf } from './plane-store.ts';
 
 const PLANE_LABEL = 'planeyard.dev/control-plane';
-/** The facts of a deleted plane whose data was retained, as JSON. The 1 is the version of that format. */
-const LEGACY_ANNOTATION = 'planeyard.dev/retained-facts-1';
 
 function namespaceRef(plane: KubeObject): ObjectRef {
   return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(plane.metadata.name) };
@@ -44,18 +43,9 @@ export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane): Part 
 /** Refuses a plane that KubeFlex made, and finds what an earlier plane of this name left. */
 export async function admitPlane(client: KubeClient, plane: ControlPlane): Promise<Legacy | undefined> {
   const namespace = await client.get(namespaceRef(plane));
-  const {
-    labels = {},
-    annotations = {},
-    ownerReferences = [],
-    deletionTimestamp,
-  } = namespace?.metadata ?? {};
+  const { labels = {}, ownerReferences = [] } = namespace?.metadata ?? {};
   const id = labels[OWNER_LABEL];
-  if (id !== undefined && labels[PLANE_LABEL] === plane.metadata.name && !deletionTimestamp) {
-    const facts = JSON.parse(annotations[LEGACY_ANNOTATION] ?? '{}') as Record<string, string>;
-    if (Object.keys(facts).length > 0) requireSameStore(plane, facts[STORE_FACT]);
-    return { id, facts };
-  }
+  if (namespace && labels[PLANE_LABEL] === plane.metadata.name) return legacyOf(namespace);
   const ownedByPlane = ownerReferences.some((owner) => owner.uid === plane.metadata.uid);
   if (id === undefined && (ownedByPlane || plane.status?.secretRef)) {
     throw new Stalled(
@@ -76,12 +66,6 @@ function requireSameStore(plane: ControlPlane, retained: string | undefined): vo
   );
 }
 
-export async function bequeathNamespace(
-  client: KubeClient,
-  plane: ControlPlane,
-  { facts }: Legacy,
-): Promise<void> {
-  if (!(await client.get(namespaceRef(plane)))) return;
-  const metadata = { ownerReferences: null, annotations: { [LEGACY_ANNOTATION]: JSON.stringify(facts) } };
-  await client.patch(namespaceRef(plane), { metadata });
+export function bequeathNamespace(client: KubeClient, plane: ControlPlane, legacy: Legacy): Promise<void> {
+  return leaveFacts(client, namespaceRef(plane), legacy);
 }

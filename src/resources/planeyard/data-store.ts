@@ -15,9 +15,6 @@ import { STORE_WARNINGS } from './names.ts';
 import type { StoreEnvironment } from './store-environment.ts';
 import { addExternalEtcd, addOwnEtcd } from './store-sources.ts';
 
-/** The target of the inventory's deepest item, whose removal fails for as long as the store has tenants. */
-export const TENANTS = 'tenants';
-
 /** etcd gives no event when it is back, or has room again. */
 const LOOK_AGAIN_MS = 5000;
 /** So coarse that a store at rest never changes its status. */
@@ -64,12 +61,6 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
     summary: 'the planes that have data here',
     needs: [namespace],
     converge: ({ env }) => env.tenants(),
-  });
-  graph.add({
-    name: 'deletion-guard',
-    summary: 'a refusal to be deleted while there are tenants',
-    needs: [auth, ...running],
-    converge: (context) => context.own({ target: TENANTS, kind: 'Tenants', name, holdsData: true }),
   });
 
   return (result) => {

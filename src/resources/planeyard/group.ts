@@ -2,15 +2,12 @@ import { etcdProgram } from '../../blueprints/kubernetes/programs.ts';
 import type { TenantRecord } from '../../blueprints/kubernetes/tenant-record.ts';
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
-import { Graph } from '../../engine/graph.ts';
 import type { Handler } from '../../engine/handler.ts';
-import { Ledger } from '../../engine/ledger.ts';
-import { runPass } from '../../engine/pass.ts';
-import { type KubeObject, refOf } from '../../kube/objects.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 import { MANAGE, READ, rule } from '../../kube/rbac.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { type DataStore, dataStoreDefinition } from './data-store-schema.ts';
-import { addDataStore, TENANTS } from './data-store.ts';
+import { addDataStore } from './data-store.ts';
 import { DATA_STORE } from './names.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
 
@@ -25,37 +22,15 @@ function refusal(namespace: string, tenants: TenantRecord[]): Stalled {
   );
 }
 
-/** The engine does not converge what is being deleted, and tenants still need etcd running, compacted and certified. */
-async function keepServing(
-  { client, signal }: Hosting,
-  store: DataStore,
-  env: StoreEnvironment,
-): Promise<void> {
-  const current = await client.get<DataStore>(refOf(store), { signal });
-  if (!current) return;
-  const graph = new Graph<StoreEnvironment>();
-  addDataStore(graph, current);
-  // A store that has had tenants has recorded all that it makes.
-  const ledger = new Ledger(current.status?.record ?? {}, () => Promise.resolve());
-  await runPass(graph, { env, ledger, signal });
-}
-
 function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment> {
   return {
     kind: DATA_STORE,
     finalizer: 'planeyard.dev/datastore',
     reasons: { ready: 'Available', notReady: () => 'Unavailable' },
-    open(store, id, wake) {
-      const env = openStore(hosting, store.metadata.name, { id, wake });
-      env.targets.register(TENANTS, {
-        async remove() {
-          const tenants = await env.tenants();
-          if (tenants.length === 0) return;
-          await keepServing(hosting, store, env);
-          throw refusal(env.namespace, tenants);
-        },
-      });
-      return env;
+    open: (store, id, wake) => openStore(hosting, store.metadata.name, { id, wake }),
+    async postponesDeletion(env) {
+      const tenants = await env.tenants();
+      return tenants.length > 0 ? refusal(env.namespace, tenants) : undefined;
     },
     plan: addDataStore,
   };

@@ -74,9 +74,13 @@ export function int64(): z.ZodInt {
 /** A rule for the parent of a field that is fixed at creation, where leaving it out means `whenUnset`. */
 export function keepsValue(path: string, whenUnset: string | number): CelRule {
   // Not `.?` and `orValue`, whose result the server takes to be of unbounded size and refuses as too costly.
+  // `namespace` is a reserved word there.
+  const escaped = path.replace(/\bnamespace\b/g, '__namespace__');
   const valueIn = (root: string): string => {
-    const steps = path.split('.').map((_, index, all) => `has(${root}.${all.slice(0, index + 1).join('.')})`);
-    return `(${steps.join(' && ')} ? ${root}.${path} : ${JSON.stringify(whenUnset)})`;
+    const steps = escaped
+      .split('.')
+      .map((_, index, all) => `has(${root}.${all.slice(0, index + 1).join('.')})`);
+    return `(${steps.join(' && ')} ? ${root}.${escaped} : ${JSON.stringify(whenUnset)})`;
   };
   return {
     rule: `${valueIn('self')} == ${valueIn('oldSelf')}`,

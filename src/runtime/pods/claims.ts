@@ -1,6 +1,7 @@
 import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
@@ -18,8 +19,11 @@ export interface Claims {
   trouble?: Stalled;
   /** No member has its data, so the store would start empty if it were left to run. */
   allLost: boolean;
+  /** Another operator's pods filled these claims, as root. */
+  inherited: boolean;
 }
 
+const inheritedFact = ({ name }: Component): string => `${name}.inheritedData`;
 const filledFact = (claim: string): string => `claim.${claim}`;
 
 /** We make the claims before the StatefulSet would, so that they are in the inventory. */
@@ -30,7 +34,7 @@ export async function ensureClaims(
   site: Site,
 ): Promise<Claims> {
   const wanted = claimOf(component);
-  if (!wanted) return { claims: [], allLost: false };
+  if (!wanted) return { claims: [], allLost: false, inherited: false };
   const refs = Array.from({ length: component.replicas }, (_, index): ObjectRef => ({
     ...CLAIM,
     namespace: site.namespace,
@@ -38,6 +42,15 @@ export async function ensureClaims(
   }));
   const claims = await Promise.all(
     refs.map(async (ref) => {
+      const found = await host.read(ref);
+      if (
+        found &&
+        !found.metadata.labels?.[OWNER_LABEL] &&
+        host.mayAdopt(found) &&
+        !scope.recall(filledFact(ref.name))
+      ) {
+        await scope.remember(inheritedFact(component), 'true');
+      }
       const labels = { ...wanted.metadata.labels, ...component.selector };
       const metadata = { ...wanted.metadata, namespace: ref.namespace, name: ref.name, labels };
       return host.ensure<Claim>(scope, ref, async () => ({ ...CLAIM, metadata, spec: wanted.spec }), {
@@ -63,7 +76,12 @@ export async function ensureClaims(
       `${named(doomed)} was deleted, and its data goes when its pod next stops. Copy the data out now.`,
     );
   }
-  return { claims, trouble, allLost: claims.length > 0 && lost.length === claims.length };
+  return {
+    claims,
+    trouble,
+    allLost: claims.length > 0 && lost.length === claims.length,
+    inherited: scope.recall(inheritedFact(component)) !== undefined,
+  };
 }
 
 /** Once a store has served, these claims and no others hold its data. */

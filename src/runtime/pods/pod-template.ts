@@ -27,17 +27,19 @@ export function imageOf({ pod, program }: Component, site: Site): string {
   return withRegistry(pod?.image ?? program.image, site.registry);
 }
 
-export function dataVolumeName({ program }: Component): string {
-  return `${program.name}-data`;
+export function dataVolumeName({ program, storage }: Component): string {
+  return (
+    (storage?.volume && 'claim' in storage.volume && storage.volume.metadata?.name) || `${program.name}-data`
+  );
 }
 
 export function podTemplateOf(component: Component, site: Site, asRoot: boolean): PodTemplate {
   const { pod = {}, selector } = component;
-  const sidecars = (pod.sidecars ?? []).map((sidecar) =>
-    typeof sidecar.image === 'string'
-      ? { ...sidecar, image: withRegistry(sidecar.image, site.registry) }
-      : sidecar,
-  );
+  const sidecars = (pod.sidecars ?? []).map(({ image, ...sidecar }) => ({
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    ...sidecar,
+    image: typeof image === 'string' ? withRegistry(image, site.registry) : image,
+  }));
   const spec = {
     containers: [containerOf(component, site), ...sidecars],
     volumes: [...volumesOf(component), ...(pod.volumes ?? [])],

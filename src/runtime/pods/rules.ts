@@ -10,6 +10,8 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   rule('', ['configmaps'], READ),
   rule('storage.k8s.io', ['storageclasses'], ['get']),
   rule('apps', ['deployments', 'statefulsets'], MANAGE),
+  // What it takes to name a workload as the owner of its disruption budget, where that is enforced.
+  rule('apps', ['deployments/finalizers', 'statefulsets/finalizers'], ['update']),
   rule('policy', ['poddisruptionbudgets'], MANAGE),
   rule('networking.k8s.io', ['ingresses'], MANAGE),
   rule('gateway.networking.k8s.io', ['tlsroutes'], MANAGE),

@@ -47,7 +47,14 @@ export class Services {
       ...outside.map(({ host }) => host),
       ...(spec.exposure ? (service.spec.clusterIPs ?? []) : []),
     ];
-    return { spec, internal, external: outside[0] ?? internal, servers: [internal], names };
+    return {
+      spec,
+      internal,
+      external: outside[0] ?? internal,
+      servers: [internal],
+      names,
+      inClusterDns: true,
+    };
   }
 
   private async choose({ name, exposure }: ServiceSpec): Promise<Chosen> {
@@ -70,12 +77,16 @@ export class Services {
 
   private async applyService(spec: ServiceSpec, exposure: Chosen): Promise<Service> {
     const { scope, host } = this;
+    const stored = await host.read<Service>({ ...SERVICE, namespace: this.site.namespace, name: spec.name });
+    // Until the first start, the only clients are the plane's own components. They poll, and would lose a probe's
+    // period and a proxy's sync. A Service that is taken over has other clients.
+    const early =
+      !scope.recall(startedFact(spec.component.name)) &&
+      (!stored || stored.spec.publishNotReadyAddresses === true);
     const apply = (nodePort?: number): Promise<Service> =>
-      host.apply<Service>(scope, this.serviceOf(spec, exposure, nodePort));
+      host.apply<Service>(scope, this.serviceOf(spec, exposure, early, nodePort));
     const earlier = scope.recall(nodePortFact(spec.name));
-    const isGone = async (): Promise<boolean> =>
-      !(await host.read({ ...SERVICE, namespace: this.site.namespace, name: spec.name }));
-    if (exposure.type === 'NodePort' && !exposure.nodePort && earlier && (await isGone())) {
+    if (exposure.type === 'NodePort' && !exposure.nodePort && earlier && !stored) {
       // Users' kubeconfigs name the old port, so a Service that comes back asks for it again.
       return apply(Number(earlier)).catch((error: unknown) =>
         error instanceof Stalled ? apply() : Promise.reject(error),
@@ -87,14 +98,11 @@ export class Services {
   private serviceOf(
     { name, component, ports, members }: ServiceSpec,
     exposure: Chosen,
+    early: boolean,
     nodePort?: number,
   ): Manifest {
-    // Until the first start, the only clients are the plane's own components. They poll, and would lose a probe's
-    // period and a proxy's sync. A lone member has no other to take its requests.
-    const early =
-      members ||
-      !this.scope.recall(startedFact(component.name)) ||
-      (component.stateful && component.replicas === 1);
+    // Members must find each other to get ready, and a lone one has no other to take its requests.
+    const always = members || (component.stateful && component.replicas === 1);
     const annotations = exposure.type in PASSTHROUGHS ? undefined : exposure.annotations;
     return {
       ...SERVICE,
@@ -105,7 +113,7 @@ export class Services {
         // Nodes and load balancers may have either family.
         ipFamilyPolicy: exposure.serviceType === 'ClusterIP' ? undefined : 'PreferDualStack',
         loadBalancerClass: exposure.loadBalancerClass,
-        publishNotReadyAddresses: early ? true : undefined,
+        publishNotReadyAddresses: early || always ? true : undefined,
         selector: component.selector,
         ports: ports.map((port, index) => ({
           name: port.name,

@@ -71,6 +71,8 @@ export function statefulSetOf(
       serviceName: component.storage?.service,
       // No member is ready before a majority runs.
       podManagementPolicy: stored?.spec.podManagementPolicy ?? 'Parallel',
+      // A pod that holds the only copy of its data is never replaced by us.
+      updateStrategy: volumeKindOf(component) === 'emptyDir' ? { type: 'OnDelete' } : undefined,
       volumeClaimTemplates: claimTemplates && keepingStored(claimTemplates, stored),
     },
   };
@@ -86,16 +88,40 @@ function keepingStored(templates: object[], stored: StatefulSet | undefined): ob
   );
 }
 
+type VolumeKind = 'claim' | 'emptyDir' | 'hostPath';
+
+export function volumeKindOf({ storage }: Component): VolumeKind | undefined {
+  return (
+    storage &&
+    ((['emptyDir', 'hostPath'] as const).find((kind) => storage.volume && kind in storage.volume) ?? 'claim')
+  );
+}
+
+export function volumeKindStored({ spec }: StatefulSet, { program }: Component): VolumeKind {
+  if (spec.volumeClaimTemplates?.length) return 'claim';
+  const volume = spec.template.spec?.volumes?.find(({ name }) => name === `${program.name}-data`);
+  return volume?.hostPath ? 'hostPath' : 'emptyDir';
+}
+
 /** By default only replicated components get one: a budget on a lone pod would block every drain. */
-export function disruptionBudgetOf(component: Component, site: Site): Manifest | undefined {
-  const { name, selector, replicas, pod } = component;
+export function disruptionBudgetOf(
+  { replicas, pod }: Component,
+  workload: Deployment | StatefulSet,
+): Manifest | undefined {
   const budget = pod?.disruptionBudget ?? (replicas > 1 ? { maxUnavailable: 1 } : undefined);
+  const {
+    apiVersion,
+    kind,
+    metadata: { namespace, name, uid = '' },
+  } = workload;
+  const labels = workload.spec.template.metadata?.labels;
+  const ownerReferences = [{ apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true }];
   return (
     budget && {
       apiVersion: 'policy/v1',
       kind: 'PodDisruptionBudget',
-      metadata: { name, namespace: site.namespace, labels: selector },
-      spec: { ...budget, selector: { matchLabels: selector } },
+      metadata: { name, namespace, labels, ownerReferences },
+      spec: { ...budget, selector: { matchLabels: labels } },
     }
   );
 }

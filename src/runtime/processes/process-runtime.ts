@@ -114,7 +114,7 @@ class ProcessRuntime implements Runtime {
     }
     const unready = replicas.filter(({ process }) => process.health.phase !== 'ready');
     const [worst] = unready.sort((a, b) => b.process.health.failures - a.process.health.failures);
-    if (worst) throw failureOf(worst.process.health, replicas.length > 1 ? `${worst.name} ` : '');
+    if (worst) throw failureOf(worst.process.health, replicas.length > 1 ? `${worst.name} ` : '', component);
     if (component.storage) await scope.remember(hasDataFact(component), 'true');
     return { version, revision: version };
   }
@@ -213,16 +213,19 @@ function hasDataFact(component: Component): string {
   return `${component.name}.hasData`;
 }
 
-function failureOf({ phase, failures, detail }: Health, who: string): Error {
+function failureOf({ phase, failures, detail }: Health, who: string, { storage }: Component): Error {
+  // An API server is busy for a while before it dials its store. Any other client would start in no time, and poll.
+  const underway = storage !== undefined && phase === 'starting';
   if (failures >= STALLED_AFTER_FAILURES) return new Stalled('CrashLoop', `${who}${detail}`);
   if (phase === 'unhealthy') return new Waiting('Unhealthy', `${who}is not healthy: ${detail}`);
-  if (failures > 0)
-    return new Waiting('Restarting', `${who}${detail}; restarting`, { underway: phase === 'starting' });
-  return new Waiting('Starting', `${who}starting`, { underway: true });
+  if (failures > 0) return new Waiting('Restarting', `${who}${detail}; restarting`, { underway });
+  return new Waiting('Starting', `${who}starting`, { underway });
 }
 
 function reportUnsupported(scope: PartScope, { name, pod = {}, replicas, storage }: Component): void {
-  const fields = Object.entries(pod).flatMap(([field, value]) => (value === undefined ? [] : [field]));
+  const fields = Object.entries({ ...pod, defaults: undefined }).flatMap(([field, value]) =>
+    value === undefined ? [] : [field],
+  );
   if (replicas > 1 && !storage) fields.push('more than one replica');
   if (storage?.volume) fields.push('volume settings');
   if (fields.length > 0)

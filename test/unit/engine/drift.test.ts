@@ -15,8 +15,7 @@ const { map: object } = fc.letrec((tie) => ({
 
 function withAdditions(value) {
   if (typeof value !== 'object') return value;
-  if (Array.isArray(value))
-    return typeof value[0] === 'object' ? [{ other: 1 }, ...value.map(withAdditions)] : value;
+  if (Array.isArray(value)) return typeof value[0] === 'object' ? value.map(withAdditions) : value;
   return {
     ...Object.fromEntries(Object.entries(value).map(([key, it]) => [key, withAdditions(it)])),
     other: 1,
@@ -31,7 +30,7 @@ function edits(value): unknown[] {
   );
 }
 
-test('what others add is no drift', () => {
+test('fields that others add are no drift', () => {
   fc.assert(
     fc.property(object, (wanted) => covers(wanted, wanted) && covers(withAdditions(wanted), wanted)),
     SEEDED,
@@ -52,7 +51,14 @@ test('a change to any value of ours is drift', () => {
 });
 
 test.each([
-  ['empty values that the server left out', {}, { a: '', b: 0, c: false, d: [], e: {} }, true],
+  ['empty values that the server left out', {}, { a: '', d: [], e: {} }, true],
+  ['a removed false', {}, { allowPrivilegeEscalation: false }, false],
+  [
+    'an added rule',
+    { rules: [{ verbs: ['get'] }, { verbs: ['*'] }] },
+    { rules: [{ verbs: ['get'] }] },
+    false,
+  ],
   ['a missing value', {}, { a: 'x' }, false],
   ['a longer command line', { args: ['a', 'b'] }, { args: ['a'] }, false],
   ['a reordered command line', { args: ['b', 'a'] }, { args: ['a', 'b'] }, false],

@@ -1,9 +1,6 @@
 import { httpsUrl } from '../../base/address.ts';
-import { addDefaultAccountWait } from '../../blueprints/kubernetes/api-access.ts';
 import { addKubernetes, kubernetesImages } from '../../blueprints/kubernetes/blueprint.ts';
 import { addKubernetesRoots, clientIdentity } from '../../blueprints/kubernetes/certificates.ts';
-import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
-import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
 import { DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../blueprints/kubernetes/spec.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
@@ -15,8 +12,9 @@ import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
 import { namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
 import { addPlaneStore, storeImages } from './plane-store.ts';
+import { type PlaneServices, type PlaneType, planeTypeOf } from './plane-types.ts';
 
-function kubernetesSpecOf(spec: ControlPlaneSpec): KubernetesSpec {
+function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSpec {
   const { components = {}, workloads } = spec;
   return {
     version: spec.version,
@@ -27,28 +25,37 @@ function kubernetesSpecOf(spec: ControlPlaneSpec): KubernetesSpec {
     // The container of KubeFlex's kind cluster, through which other kind clusters reach a plane.
     certSANs: ['kubeflex-control-plane', ...(spec.certSANs ?? [])],
     exposure: spec.exposure,
-    apiServer: componentSpecOf(components.apiServer),
+    apiServer: {
+      ...componentSpecOf(components.apiServer),
+      extraArgs: { ...type.apiServerArgs, ...components.apiServer?.extraArgs },
+    },
     controllerManager: componentSpecOf(components.controllerManager),
-    controllers: workloads ? ALL_CONTROLLERS : API_CONTROLLERS,
+    controllers: type.controllers,
     scheduler: workloads ? componentSpecOf(components.scheduler) : undefined,
   };
 }
 
 /** With no spec, all that a plane may need. */
-export function imagesOfK8sPlane(spec: ControlPlaneSpec = { type: 'k8s', workloads: true }): string[] {
-  return [...storeImages(spec), ...kubernetesImages(kubernetesSpecOf(spec))];
+export function imagesOfControlPlane(spec: ControlPlaneSpec = { type: 'k8s', workloads: true }): string[] {
+  const type = planeTypeOf(spec);
+  return [...storeImages(spec), ...kubernetesImages(kubernetesSpecOf(spec, type)), ...type.images];
 }
 
-export interface K8sPlane {
+export interface ControlPlaneParts {
   adminKubeconfig: Part<Credentials>;
   status: StatusFields;
 }
 
-/** A ControlPlane of `type: k8s`. */
-export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane, stores?: SharedStores): K8sPlane {
+/** The parts of a ControlPlane: a Kubernetes plane under KubeFlex's names, and what its type adds. */
+export function addControlPlane(
+  graph: PlaneGraph,
+  plane: ControlPlane,
+  services: PlaneServices = {},
+): ControlPlaneParts {
   const { name } = plane.metadata;
   const layout = kubeflexLayout(name);
-  const spec = kubernetesSpecOf(plane.spec);
+  const type = planeTypeOf(plane.spec);
+  const spec = kubernetesSpecOf(plane.spec, type);
   const { leaves } = spec;
 
   const namespace = addPlaneNamespace(graph, plane);
@@ -57,13 +64,17 @@ export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane, stores?: Sha
     needs: [namespace],
     algorithm: leaves.algorithm,
   });
-  const store = addPlaneStore(graph, plane, { layout, leaves, namespace, roots, stores });
-  const { endpoint, api, controllerManager } = addKubernetes(graph, spec, layout, {
+  const store = addPlaneStore(graph, plane, {
+    layout,
+    leaves,
     namespace,
     roots,
-    store,
+    stores: services.stores,
+    moreClients: type.storeClients,
   });
-  if (!spec.controllerManager?.extraArgs?.controllers) addDefaultAccountWait(graph, api, controllerManager);
+  const parts = addKubernetes(graph, spec, layout, { namespace, roots, store });
+  const { endpoint, api } = parts;
+  const programs = type.add(graph, { ...parts, store, leaves }, services);
 
   const adminKubeconfig = addCredentials(graph, {
     name: 'admin-kubeconfig',
@@ -71,7 +82,7 @@ export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane, stores?: Sha
     needs: [roots, endpoint],
     content(use) {
       const admin = {
-        identity: clientIdentity(use(roots), leaves, 'kubernetes-admin', ['system:masters']),
+        identity: clientIdentity(use(roots), leaves, type.adminUser, ['system:masters']),
         names: { cluster: `${name}-cluster`, user: `${name}-admin`, context: name },
       };
       return {
@@ -85,12 +96,18 @@ export function addK8sPlane(graph: PlaneGraph, plane: ControlPlane, stores?: Sha
 
   const status: StatusFields = (result) => {
     const address = result.outputOf(endpoint)?.external;
-    const [kubernetes, etcd] = [result.outputOf(api)?.version, result.outputOf(store.version)];
+    const versions = {
+      kubernetes: result.outputOf(api)?.version,
+      etcd: result.outputOf(store.version),
+      ...Object.fromEntries(
+        Object.entries(programs).map(([program, part]) => [program, result.outputOf(part)?.version]),
+      ),
+    };
     return {
       secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...ADMIN_SECRET },
       apiServerService: address && { name: layout.apiService.name },
       url: address && httpsUrl(address),
-      versions: kubernetes && etcd && { kubernetes, etcd },
+      versions: Object.values(versions).every(Boolean) ? versions : undefined,
     };
   };
   return { adminKubeconfig, status };

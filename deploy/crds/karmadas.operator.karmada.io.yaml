@@ -1,0 +1,2001 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: karmadas.operator.karmada.io
+  annotations:
+    planeyard.dev/schema: 6270d5634a7506d19a76a312c57a3bdd
+spec:
+  group: operator.karmada.io
+  scope: Namespaced
+  names:
+    kind: Karmada
+    listKind: KarmadaList
+    plural: karmadas
+    singular: karmada
+    categories:
+      - karmada-io
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: READY
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: AGE
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: URL
+          type: string
+          jsonPath: .status.url
+          priority: 1
+        - name: MESSAGE
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A Karmada control plane, with its objects in the same namespace.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              type: object
+              properties:
+                hostCluster:
+                  type: object
+                  properties:
+                    apiEndpoint:
+                      description: Replaces the server in the Secret's kubeconfig.
+                      type: string
+                      maxLength: 2048
+                      x-kubernetes-validations:
+                        - rule: isURL(self) && self.matches('^(https)://[^/]')
+                          message: must be a URL that starts with https://
+                    secretRef:
+                      description: Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.
+                      type: object
+                      properties:
+                        namespace:
+                          description: The resource's own when unset.
+                          type: string
+                          maxLength: 63
+                        name:
+                          type: string
+                          maxLength: 253
+                    networking:
+                      type: object
+                      properties:
+                        dnsDomain:
+                          description: The operator's `--cluster-domain` when unset.
+                          type: string
+                          maxLength: 200
+                          pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                  x-kubernetes-validations:
+                    - rule: "!has(self.apiEndpoint) || (has(self.secretRef) && has(self.secretRef.name) && self.secretRef.name != '')"
+                      fieldPath: .apiEndpoint
+                      message: needs secretRef, which holds the credentials for it; add that, or remove this
+                privateRegistry:
+                  description: Replaces the registry of every image of this instance.
+                  type: object
+                  properties:
+                    registry:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-zA-Z0-9[][^\s@]*$
+                  required:
+                    - registry
+                components:
+                  type: object
+                  properties:
+                    etcd:
+                      type: object
+                      properties:
+                        local:
+                          type: object
+                          properties:
+                            imageRepository:
+                              type: string
+                              maxLength: 400
+                              pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                            imageTag:
+                              type: string
+                              maxLength: 256
+                              pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                            replicas:
+                              description: The number of members. One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            podDisruptionBudgetConfig:
+                              description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                              type: object
+                              properties:
+                                minAvailable:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  x-kubernetes-int-or-string: true
+                                maxUnavailable:
+                                  anyOf:
+                                    - type: integer
+                                    - type: string
+                                  x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                                - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                                  message: either minAvailable or maxUnavailable must be set
+                                - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                                  message: minAvailable and maxUnavailable are mutually exclusive
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes and zones where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              default: system-node-critical
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            serverCertSANs:
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                                pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                            peerCertSANs:
+                              maxItems: 100
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 253
+                                pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                            volumeData:
+                              type: object
+                              properties:
+                                emptyDir:
+                                  description: The data is lost with the pod, so the pod is never replaced for an update.
+                                  type: object
+                                  properties:
+                                    medium:
+                                      type: string
+                                    sizeLimit:
+                                      anyOf:
+                                        - type: integer
+                                        - type: string
+                                      x-kubernetes-int-or-string: true
+                                      pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                hostPath:
+                                  description: Needs the operator's `--allow-host-paths`. etcd then runs as root.
+                                  type: object
+                                  properties:
+                                    path:
+                                      type: string
+                                    type:
+                                      type: string
+                                  required:
+                                    - path
+                                volumeClaim:
+                                  type: object
+                                  properties:
+                                    metadata:
+                                      type: object
+                                      properties:
+                                        name:
+                                          description: The start of the claims' names. `etcd-data` when unset.
+                                          type: string
+                                        namespace:
+                                          description: If set, it must be the resource's own.
+                                          type: string
+                                        labels:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        annotations:
+                                          type: object
+                                          additionalProperties:
+                                            type: string
+                                        finalizers:
+                                          type: array
+                                          items:
+                                            type: string
+                                    spec:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      description: A PersistentVolumeClaim's `spec`.
+                                  required:
+                                    - spec
+                              x-kubernetes-validations:
+                                - rule: "(has(self.emptyDir) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) + (has(self.volumeClaim) ? 1 : 0) <= 1"
+                                  message: set only one of emptyDir, hostPath and volumeClaim
+                              description: A claim of 8Gi from the default class when unset.
+                        external:
+                          type: object
+                          properties:
+                            endpoints:
+                              minItems: 1
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 512
+                                pattern: ^https:\/\/[^\s,/]+\/?$
+                            secretRef:
+                              type: object
+                              properties:
+                                namespace:
+                                  description: The resource's own when unset.
+                                  type: string
+                                  maxLength: 63
+                                name:
+                                  type: string
+                                  maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: has(self.name) && self.name != ''
+                                  fieldPath: .name
+                                  message: "is required: name the Secret"
+                              description: With the keys `ca.crt`, `tls.crt` and `tls.key`.
+                          required:
+                            - endpoints
+                            - secretRef
+                      x-kubernetes-validations:
+                        - rule: "!(has(self.local) && has(self.external))"
+                          message: set either local or external, not both
+                    karmadaAPIServer:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        serviceSubnet:
+                          description: 10.96.0.0/12 when unset.
+                          type: string
+                          maxLength: 100
+                          pattern: ^[0-9a-fA-F.:]+\/\d+(,[0-9a-fA-F.:]+\/\d+)?$
+                        serviceType:
+                          default: ClusterIP
+                          type: string
+                          enum:
+                            - ClusterIP
+                            - NodePort
+                            - LoadBalancer
+                        serviceAnnotations:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        loadBalancerClass:
+                          type: string
+                        certSANs:
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecarContainers:
+                          description: A pod's `containers`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: "!has(self.loadBalancerClass) || self.serviceType == 'LoadBalancer'"
+                          fieldPath: .loadBalancerClass
+                          message: applies only to serviceType LoadBalancer; remove it or change the type
+                    karmadaAggregatedAPIServer:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        certSANs:
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                    kubeControllerManager:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        controllers:
+                          description: "`*` stands for Karmada's usual set, `name` adds one and `-name` takes one away."
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$
+                    karmadaControllerManager:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                        controllers:
+                          description: Its `--controllers`.
+                          type: array
+                          items:
+                            type: string
+                            pattern: ^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$
+                    karmadaScheduler:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                        featureGates:
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                          description: Feature gates to turn on or off.
+                    karmadaWebhook:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                    karmadaMetricsAdapter:
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                    karmadaDescheduler:
+                      description: Runs when present, even as `{}`.
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                    karmadaSearch:
+                      description: Runs when present, even as `{}`.
+                      type: object
+                      properties:
+                        imageRepository:
+                          type: string
+                          maxLength: 400
+                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
+                        imageTag:
+                          type: string
+                          maxLength: 256
+                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
+                        replicas:
+                          description: One when unset; two for the metrics adapter on pods.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        podDisruptionBudgetConfig:
+                          description: "When unset, a replicated component gets `maxUnavailable: 1`."
+                          type: object
+                          properties:
+                            minAvailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                            maxUnavailable:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                            - rule: has(self.minAvailable) || has(self.maxUnavailable)
+                              message: either minAvailable or maxUnavailable must be set
+                            - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                              message: minAvailable and maxUnavailable are mutually exclusive
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          default: system-node-critical
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraArgs:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          maxProperties: 256
+                          x-kubernetes-validations:
+                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                          description: Flags to add or override, named without dashes.
+                  required:
+                    - etcd
+                featureGates:
+                  description: For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.
+                  type: object
+                  additionalProperties:
+                    type: boolean
+                  maxProperties: 256
+                  x-kubernetes-validations:
+                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                crdTarball:
+                  type: object
+                  properties:
+                    httpSource:
+                      type: object
+                      properties:
+                        url:
+                          type: string
+                          maxLength: 2048
+                          x-kubernetes-validations:
+                            - rule: isURL(self) && self.matches('^(https|http)://[^/]')
+                              message: must be a URL that starts with https:// or http://
+                        proxy:
+                          type: object
+                          properties:
+                            proxyURL:
+                              type: string
+                              maxLength: 2048
+                              x-kubernetes-validations:
+                                - rule: isURL(self) && self.matches('^(https|http)://[^/]')
+                                  message: must be a URL that starts with https:// or http://
+                          required:
+                            - proxyURL
+                      required:
+                        - url
+                    crdDownloadPolicy:
+                      default: IfNotPresent
+                      description: "`Always` downloads again for each change of the spec."
+                      type: string
+                      enum:
+                        - Always
+                        - IfNotPresent
+                    configMapRef:
+                      description: A ConfigMap beside the resource, with the tarball in its `binaryData`.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        key:
+                          default: crds.tar.gz
+                          type: string
+                      required:
+                        - name
+                    sha256:
+                      description: A tarball with another checksum is refused.
+                      type: string
+                      pattern: ^[0-9a-fA-F]{64}$
+                  x-kubernetes-validations:
+                    - rule: "!(has(self.httpSource) && has(self.configMapRef))"
+                      message: set either httpSource or configMapRef, not both
+                  description: When unset, the release of the components' version.
+                customCertificate:
+                  type: object
+                  properties:
+                    apiServerCACert:
+                      type: object
+                      properties:
+                        namespace:
+                          description: The resource's own when unset.
+                          type: string
+                          maxLength: 63
+                        name:
+                          type: string
+                          maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: has(self.name) && self.name != ''
+                          fieldPath: .name
+                          message: "is required: name the Secret"
+                      description: The cluster CA, in the keys `tls.crt` and `tls.key`. It is read once, at creation.
+                    leafCertValidityDays:
+                      description: 365 when unset. A leaf is renewed at two thirds of its life.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                suspend:
+                  description: While true, nothing is changed, renewed or removed.
+                  type: boolean
+                dataRetention:
+                  description: "`Retain` keeps etcd's claims and the root keys on deletion, for the next instance of this name. `Delete` when unset."
+                  type: string
+                  enum:
+                    - Delete
+                    - Retain
+              x-kubernetes-validations:
+                - rule: self.?hostCluster.?secretRef.?name.orValue('') == '' || self.?components.?karmadaAPIServer.?serviceType.orValue('ClusterIP') != 'ClusterIP'
+                  fieldPath: .components.karmadaAPIServer.serviceType
+                  message: must be NodePort or LoadBalancer on a remote host, as a ClusterIP cannot be reached from here
+                - rule: '(has(self.hostCluster) && has(self.hostCluster.secretRef) && has(self.hostCluster.secretRef.name) ? self.hostCluster.secretRef.name : "") == (has(oldSelf.hostCluster) && has(oldSelf.hostCluster.secretRef) && has(oldSelf.hostCluster.secretRef.name) ? oldSelf.hostCluster.secretRef.name : "")'
+                  fieldPath: .hostCluster.secretRef.name
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.hostCluster) && has(self.hostCluster.secretRef) && has(self.hostCluster.secretRef.__namespace__) ? self.hostCluster.secretRef.__namespace__ : "") == (has(oldSelf.hostCluster) && has(oldSelf.hostCluster.secretRef) && has(oldSelf.hostCluster.secretRef.__namespace__) ? oldSelf.hostCluster.secretRef.__namespace__ : "")'
+                  fieldPath: .hostCluster.secretRef.namespace
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.customCertificate) && has(self.customCertificate.apiServerCACert) && has(self.customCertificate.apiServerCACert.name) ? self.customCertificate.apiServerCACert.name : "") == (has(oldSelf.customCertificate) && has(oldSelf.customCertificate.apiServerCACert) && has(oldSelf.customCertificate.apiServerCACert.name) ? oldSelf.customCertificate.apiServerCACert.name : "")'
+                  fieldPath: .customCertificate.apiServerCACert.name
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: "(has(self.components) && has(self.components.etcd) && has(self.components.etcd.local) && has(self.components.etcd.local.replicas) ? self.components.etcd.local.replicas : 1) == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.local) && has(oldSelf.components.etcd.local.replicas) ? oldSelf.components.etcd.local.replicas : 1)"
+                  fieldPath: .components.etcd.local.replicas
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: (has(self.components) && has(self.components.etcd.external)) == (has(oldSelf.components) && has(oldSelf.components.etcd.external))
+                  fieldPath: .components.etcd.external
+                  message: cannot be changed after creation; keep the old value, or create a new object
+            status:
+              type: object
+              properties:
+                id:
+                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced`, `Stalled` when a person must act, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    inventory:
+                      description: What was made. It drives pruning and deletion.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            type: string
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          namespace:
+                            type: string
+                          name:
+                            type: string
+                          holdsData:
+                            type: boolean
+                          part:
+                            type: string
+                          depth:
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                            format: int32
+                        required:
+                          - target
+                          - kind
+                          - name
+                          - part
+                          - depth
+                    facts:
+                      description: What was decided once and must not change.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - formatVersion
+                apiServerService:
+                  description: The API server's Service.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                  required:
+                    - name
+                url:
+                  description: The address of the API, as in its kubeconfig.
+                  type: string
+                secretRef:
+                  description: The Secret with the admin kubeconfig, in the key `karmada.config`.
+                  type: object
+                  properties:
+                    namespace:
+                      description: The resource's own when unset.
+                      type: string
+                      maxLength: 63
+                    name:
+                      type: string
+                      maxLength: 253
+                karmadaVersion:
+                  description: The tag of the controller manager's image.
+                  type: string
+                kubernetesVersion:
+                  description: As the API server gives it.
+                  type: string
+          x-kubernetes-validations:
+            - rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[a-z][-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))"
+              optionalOldSelf: true
+              fieldPath: .metadata.name
+              message: must start with a letter, hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"

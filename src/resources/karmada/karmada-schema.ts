@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import type { KubeObject } from '../../kube/objects.ts';
+import { featureGates, HOSTNAME } from '../schema/components.ts';
+import type { ResourceDefinition } from '../schema/crd.ts';
+import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
+import { planeStatusFields } from '../schema/status.ts';
+import { components, namedSecret, secretReference } from './component-schema.ts';
+import { KARMADA_GROUP } from './names.ts';
+
+function httpUrl(schemes: string): z.ZodString {
+  return withRules(z.string().max(2048), {
+    rule: `isURL(self) && self.matches('^(${schemes})://[^/]')`,
+    message: `must be a URL that starts with ${schemes.replaceAll('|', ':// or ')}://`,
+  });
+}
+
+const hostCluster = withRules(
+  z.object({
+    apiEndpoint: httpUrl('https').optional().describe("Replaces the server in the Secret's kubeconfig."),
+    secretRef: secretReference
+      .optional()
+      .describe('Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.'),
+    networking: z
+      .object({
+        dnsDomain: z
+          .string()
+          .max(200)
+          .regex(HOSTNAME)
+          .optional()
+          .describe("The operator's `--cluster-domain` when unset."),
+      })
+      .optional(),
+  }),
+  {
+    rule: "!has(self.apiEndpoint) || (has(self.secretRef) && has(self.secretRef.name) && self.secretRef.name != '')",
+    fieldPath: '.apiEndpoint',
+    message: 'needs secretRef, which holds the credentials for it; add that, or remove this',
+  },
+);
+
+const crdTarball = withRules(
+  z.object({
+    httpSource: z
+      .object({ url: httpUrl('https|http'), proxy: z.object({ proxyURL: httpUrl('https|http') }).optional() })
+      .optional(),
+    crdDownloadPolicy: z
+      .enum(['Always', 'IfNotPresent'])
+      .default('IfNotPresent')
+      .describe('`Always` downloads again for each change of the spec.'),
+    configMapRef: z
+      .object({ name: z.string(), key: z.string().default('crds.tar.gz') })
+      .optional()
+      .describe('A ConfigMap beside the resource, with the tarball in its `binaryData`.'),
+    sha256: z
+      .string()
+      .regex(/^[0-9a-fA-F]{64}$/)
+      .optional()
+      .describe('A tarball with another checksum is refused.'),
+  }),
+  {
+    rule: '!(has(self.httpSource) && has(self.configMapRef))',
+    message: 'set either httpSource or configMapRef, not both',
+  },
+).describe("When unset, the release of the components' version.");
+
+const hasExternalEtcd = (root: string): string =>
+  `(has(${root}.components) && has(${root}.components.etcd.external))`;
+
+const spec = withRules(
+  z.object({
+    hostCluster: hostCluster.optional(),
+    privateRegistry: z
+      .object({
+        registry: z
+          .string()
+          .max(253)
+          .regex(/^[a-zA-Z0-9[][^\s@]*$/),
+      })
+      .optional()
+      .describe('Replaces the registry of every image of this instance.'),
+    components: components.optional(),
+    featureGates: featureGates()
+      .optional()
+      .describe(
+        "For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.",
+      ),
+    crdTarball: crdTarball.optional(),
+    customCertificate: z
+      .object({
+        apiServerCACert: namedSecret(
+          'The cluster CA, in the keys `tls.crt` and `tls.key`. It is read once, at creation.',
+        ).optional(),
+        leafCertValidityDays: int32()
+          .min(1)
+          .optional()
+          .describe('365 when unset. A leaf is renewed at two thirds of its life.'),
+      })
+      .optional(),
+    suspend: z.boolean().optional().describe('While true, nothing is changed, renewed or removed.'),
+    dataRetention: z
+      .enum(['Delete', 'Retain'])
+      .optional()
+      .describe(
+        "`Retain` keeps etcd's claims and the root keys on deletion, for the next instance of this name. `Delete` when unset.",
+      ),
+  }),
+  {
+    rule: "self.?hostCluster.?secretRef.?name.orValue('') == '' || self.?components.?karmadaAPIServer.?serviceType.orValue('ClusterIP') != 'ClusterIP'",
+    fieldPath: '.components.karmadaAPIServer.serviceType',
+    message: 'must be NodePort or LoadBalancer on a remote host, as a ClusterIP cannot be reached from here',
+  },
+  keepsValue('hostCluster.secretRef.name', ''),
+  keepsValue('hostCluster.secretRef.namespace', ''),
+  keepsValue('customCertificate.apiServerCACert.name', ''),
+  keepsValue('components.etcd.local.replicas', 1),
+  {
+    rule: `${hasExternalEtcd('self')} == ${hasExternalEtcd('oldSelf')}`,
+    fieldPath: '.components.etcd.external',
+    message: UNCHANGED.message,
+  },
+);
+
+const status = z.object({
+  ...planeStatusFields,
+  secretRef: secretReference
+    .optional()
+    .describe('The Secret with the admin kubeconfig, in the key `karmada.config`.'),
+  karmadaVersion: z.string().optional().describe("The tag of the controller manager's image."),
+  kubernetesVersion: z.string().optional().describe('As the API server gives it.'),
+});
+
+export type KarmadaResourceSpec = z.input<typeof spec>;
+
+export interface Karmada extends KubeObject {
+  spec?: KarmadaResourceSpec;
+  status?: z.output<typeof status>;
+}
+
+export const karmadaDefinition: ResourceDefinition = {
+  group: KARMADA_GROUP,
+  version: 'v1alpha1',
+  kind: 'Karmada',
+  plural: 'karmadas',
+  categories: ['karmada-io'],
+  scope: 'Namespaced',
+  description: 'A Karmada control plane, with its objects in the same namespace.',
+  spec,
+  specRequired: false,
+  status,
+  rules: [
+    {
+      // The longest name that is made of it is that of the Service `<prefix>-aggregated-apiserver`.
+      rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[a-z][-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))",
+      optionalOldSelf: true,
+      fieldPath: '.metadata.name',
+      message:
+        'must start with a letter, hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"',
+    },
+  ],
+  columns: [
+    { name: 'READY', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+    { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    { name: 'URL', type: 'string', jsonPath: '.status.url', priority: 1 },
+    {
+      name: 'MESSAGE',
+      type: 'string',
+      jsonPath: '.status.conditions[?(@.type=="Ready")].message',
+      priority: 1,
+    },
+  ],
+};

@@ -1,0 +1,136 @@
+import { posix } from 'node:path';
+import { withRegistry } from '../../artifacts/image-reference.ts';
+import { messageOf } from '../../base/errors.ts';
+import { canonicalNames } from '../../pki/names.ts';
+import type { Policy } from '../policy.ts';
+import type { Karmada } from './karmada-schema.ts';
+
+// A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
+
+interface Sidecar {
+  securityContext?: { privileged?: boolean; procMount?: string; capabilities?: { add?: string[] } };
+  ports?: { hostPort?: number }[];
+}
+
+/** Volumes that lead to nothing but the pod's own namespace. */
+const OWN_VOLUMES = [
+  'name',
+  'configMap',
+  'secret',
+  'emptyDir',
+  'projected',
+  'downwardAPI',
+  'persistentVolumeClaim',
+  'ephemeral',
+  'csi',
+  'image',
+];
+
+function allowsUrl({ urls }: Policy, url: URL): boolean {
+  return urls.some((prefix) => {
+    const allowed = URL.parse(prefix);
+    // By origin and whole path segments, so that `https://a.test` does not allow `https://a.test.evil`.
+    return (
+      prefix === '*' ||
+      (allowed?.origin === url.origin && `${url.pathname}/`.startsWith(allowed.pathname.replace(/\/?$/, '/')))
+    );
+  });
+}
+
+export function checkUrl(policy: Policy, url: URL): void {
+  if (!allowsUrl(policy, url))
+    throw new Error(`the operator may not contact ${url.origin}; add it to its --allow-urls`);
+}
+
+function allowsPath({ hostPaths }: Policy, path: unknown): boolean {
+  const asFolder = (text: string): string => posix.normalize(`${text}/`);
+  return hostPaths.some(
+    (folder) => folder === '*' || (typeof path === 'string' && asFolder(path).startsWith(asFolder(folder))),
+  );
+}
+
+function reachesNode({ securityContext: context, ports }: Sidecar): boolean {
+  const capabilities = [context?.capabilities?.add ?? []]
+    .flat()
+    .filter((name) => name !== 'NET_BIND_SERVICE');
+  const hostPorts = [ports ?? []].flat().filter((port) => port?.hostPort);
+  return (
+    Boolean(context?.privileged) ||
+    context?.procMount === 'Unmasked' ||
+    capabilities.length > 0 ||
+    hostPorts.length > 0
+  );
+}
+
+function failure(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** What CEL cannot check, as it depends on the operator's settings or on the resource's namespace. */
+export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): string[] {
+  const { etcd, karmadaAPIServer: api, karmadaAggregatedAPIServer: aggregated } = spec.components ?? {};
+  const { hostPath, volumeClaim } = etcd?.local?.volumeData ?? {};
+  const problems: Record<string, string | false | undefined> = {};
+  const notAllowedPath = "is not under a folder that the operator's --allow-host-paths names";
+
+  const secrets = {
+    'hostCluster.secretRef': spec.hostCluster?.secretRef,
+    'customCertificate.apiServerCACert': spec.customCertificate?.apiServerCACert,
+    'components.etcd.external.secretRef': etcd?.external?.secretRef,
+  };
+  for (const [path, { namespace } = {}] of Object.entries(secrets)) {
+    problems[`${path}.namespace`] =
+      !!namespace &&
+      namespace !== metadata.namespace &&
+      !policy.secretNamespaces.some((allowed) => allowed === '*' || allowed === namespace) &&
+      "is another namespace; move the Secret beside the resource, or add it to the operator's --allow-secret-namespaces";
+  }
+
+  problems['components.etcd.local.volumeData.hostPath.path'] =
+    hostPath && !allowsPath(policy, hostPath.path) && notAllowedPath;
+  problems['components.etcd.local.volumeData.volumeClaim.metadata.namespace'] =
+    !!volumeClaim?.metadata?.namespace &&
+    volumeClaim.metadata.namespace !== metadata.namespace &&
+    "must be the resource's own; remove it";
+  api?.extraVolumes?.forEach((volume, index) => {
+    const path = (volume.hostPath as { path?: unknown } | undefined)?.path;
+    const foreign = Object.keys(volume).find(
+      (source) => !OWN_VOLUMES.includes(source) && !allowsPath(policy, source === 'hostPath' && path),
+    );
+    problems[`components.karmadaAPIServer.extraVolumes[${index}].${foreign}`] =
+      foreign &&
+      (foreign === 'hostPath'
+        ? notAllowedPath
+        : "reaches outside the namespace, which takes the operator's --allow-host-paths '*'");
+  });
+  api?.sidecarContainers?.forEach((sidecar, index) => {
+    problems[`components.karmadaAPIServer.sidecarContainers[${index}]`] =
+      reachesNode(sidecar) &&
+      !policy.hostPaths.includes('*') &&
+      "is privileged, adds capabilities or takes a host port, which takes the operator's --allow-host-paths '*'";
+  });
+
+  const { apiEndpoint } = spec.hostCluster ?? {};
+  const proxy = spec.crdTarball?.httpSource?.proxy?.proxyURL;
+  problems['hostCluster.apiEndpoint'] = apiEndpoint && failure(() => checkUrl(policy, new URL(apiEndpoint)));
+  problems['crdTarball.httpSource.proxy.proxyURL'] = proxy && failure(() => checkUrl(policy, new URL(proxy)));
+  problems['privateRegistry.registry'] = failure(() =>
+    withRegistry('example', spec.privateRegistry?.registry),
+  );
+
+  const names = {
+    'karmadaAPIServer.certSANs': api?.certSANs,
+    'karmadaAggregatedAPIServer.certSANs': aggregated?.certSANs,
+    'etcd.local.serverCertSANs': etcd?.local?.serverCertSANs,
+    'etcd.local.peerCertSANs': etcd?.local?.peerCertSANs,
+  };
+  for (const [path, list] of Object.entries(names))
+    problems[`components.${path}`] = failure(() => canonicalNames(list));
+
+  return Object.entries(problems).flatMap(([path, problem]) => (problem ? [`spec.${path}: ${problem}`] : []));
+}

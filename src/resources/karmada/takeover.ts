@@ -1,0 +1,106 @@
+import { messageOf } from '../../base/errors.ts';
+import { Stalled } from '../../engine/errors.ts';
+import type { Legacy } from '../../engine/handler.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
+import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
+import type { PlaneContext } from '../../parts/environment.ts';
+import { readUsersSecret } from '../../parts/users-secret.ts';
+import { checkAuthority } from '../../pki/certificates.ts';
+import { leaveFacts, legacyOf } from '../legacy.ts';
+import type { Karmada } from './karmada-schema.ts';
+import { INSTANCE_LABEL, karmadaLayout, MANAGED_BY } from './layout.ts';
+
+// Taking up what was there before: an instance that karmada-operator made, or what a deleted one of ours kept.
+
+export function usersSecretRef(
+  karmada: Karmada,
+  { namespace, name = '' }: { namespace?: string; name?: string },
+): ObjectRef {
+  return secretRef(namespace || (karmada.metadata.namespace ?? ''), name);
+}
+
+/** Whether karmada-operator made this object, which has one of the instance's names, for the instance. */
+export function isUpstreams({ metadata: { labels = {} } }: KubeObject, instance: string): boolean {
+  if (labels[OWNER_LABEL] !== undefined) return false;
+  // Its Secrets name no instance, and its claims and budgets no manager.
+  const named = labels[INSTANCE_LABEL];
+  return named === undefined
+    ? Object.entries(MANAGED_BY).every(([key, value]) => labels[key] === value)
+    : named === instance;
+}
+
+function rootsRef({ metadata: { namespace = '', name } }: Karmada): ObjectRef {
+  return secretRef(namespace, karmadaLayout(name).secrets.roots);
+}
+
+export async function admitKarmada(host: KubeClient, karmada: Karmada): Promise<Legacy | undefined> {
+  const { namespace = '', name } = karmada.metadata;
+  const layout = karmadaLayout(name);
+  const roots = await host.get(rootsRef(karmada));
+  if (roots?.metadata.labels?.[INSTANCE_LABEL] === name) return legacyOf(roots);
+
+  const etcdRef = {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    namespace,
+    name: layout.workload('etcd').name,
+  };
+  const etcd = await host.get<KubeObject & { spec: { replicas: number } }>(etcdRef);
+  if (!etcd || !isUpstreams(etcd, name)) return undefined;
+  if (etcd.spec.replicas > 1) {
+    throw new Stalled(
+      'NotMigrated',
+      `the members of ${describeRef(etcdRef)} talk without TLS, and would lose each other if they were replaced one by one, so the instance is left as it is. To take it over, give that etcd to a new instance as an external one.`,
+    );
+  }
+  const certificates = secretRef(namespace, layout.secrets.certificates);
+  if (!(await host.get(certificates))) {
+    throw new Stalled(
+      'NotMigrated',
+      `${describeRef(certificates)}, which holds the CAs of this running instance, is gone. Restore it.`,
+    );
+  }
+  return undefined;
+}
+
+export function bequeathRoots(host: KubeClient, karmada: Karmada, legacy: Legacy): Promise<void> {
+  return leaveFacts(host, rootsRef(karmada), legacy);
+}
+
+/** The root keys to start from: karmada-operator's, else the user's CA. */
+export async function inheritedRoots(
+  { env }: PlaneContext,
+  karmada: Karmada,
+): Promise<Record<string, string>> {
+  const { host } = env.targets;
+  const ref = secretRef(env.namespace, karmadaLayout(karmada.metadata.name).secrets.certificates);
+  const upstreams = await host.read<Secret>(ref);
+  if (upstreams && isUpstreams(upstreams, karmada.metadata.name)) {
+    const texts = textOfSecret(upstreams);
+    // With an external etcd there is no CA for it.
+    const stems = ['ca', 'front-proxy-ca', ...(texts['etcd-ca.key'] ? ['etcd-ca'] : [])];
+    const authorities = stems.map((stem) =>
+      authorityIn(ref, stem, texts[`${stem}.crt`], texts[`${stem}.key`]),
+    );
+    // It signs service-account tokens with the key of this leaf.
+    return Object.assign({ 'sa.key': texts['karmada.key'] ?? '' }, ...authorities) as Record<string, string>;
+  }
+  const custom = karmada.spec?.customCertificate?.apiServerCACert;
+  if (!custom) return {};
+  const source = usersSecretRef(karmada, custom);
+  const texts = await readUsersSecret(host, source, ['tls.crt', 'tls.key']);
+  const authority = authorityIn(source, 'ca', texts['tls.crt'], texts['tls.key']);
+  host.unwatch(source);
+  return authority;
+}
+
+function authorityIn(source: ObjectRef, stem: string, cert = '', key = ''): Record<string, string> {
+  try {
+    checkAuthority({ cert, key });
+  } catch (error) {
+    throw new Stalled('BadAuthority', `${describeRef(source)}: ${messageOf(error)}`, { cause: error });
+  }
+  return { [`${stem}.crt`]: cert, [`${stem}.key`]: key };
+}

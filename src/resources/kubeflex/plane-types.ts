@@ -1,0 +1,86 @@
+import { addKarmada } from '../../blueprints/karmada/blueprint.ts';
+import { type CrdArchives, releaseUrl } from '../../blueprints/karmada/crd-archives.ts';
+import {
+  HUB_API_SERVER_ARGS,
+  KARMADA_ADMIN,
+  karmadaImages,
+  type KarmadaSpec,
+  kubeControllersOf,
+  storeClients,
+} from '../../blueprints/karmada/spec.ts';
+import { addDefaultAccountWait } from '../../blueprints/kubernetes/api-access.ts';
+import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
+import type { KubernetesParts } from '../../blueprints/kubernetes/parts.ts';
+import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
+import type { LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
+import type { Store } from '../../blueprints/kubernetes/store.ts';
+import type { Part } from '../../engine/graph.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Running } from '../../runtime/contract.ts';
+import type { ControlPlaneSpec } from './control-plane-schema.ts';
+
+/** What only a running operator has. A dry run and the local host's own plane go without. */
+export interface PlaneServices {
+  stores?: SharedStores;
+  archives?: CrdArchives;
+}
+
+/** How one `spec.type` differs from a bare API server. */
+export interface PlaneType {
+  adminUser: string;
+  controllers: string[];
+  apiServerArgs?: Record<string, string>;
+  /** API servers besides the plane's own: their names, by the stem of their keys. */
+  storeClients?: Record<string, string>;
+  images: string[];
+  /** Adds its parts, and returns those whose versions go in status. */
+  add(
+    graph: PlaneGraph,
+    base: KubernetesParts & { store: Store; leaves: LeafPolicy },
+    services: PlaneServices,
+  ): Record<string, Part<Running>>;
+}
+
+function k8s({ workloads, components }: ControlPlaneSpec): PlaneType {
+  return {
+    adminUser: 'kubernetes-admin',
+    controllers: workloads ? ALL_CONTROLLERS : API_CONTROLLERS,
+    images: [],
+    add(graph, { api, controllerManager }) {
+      if (!components?.controllerManager?.extraArgs?.controllers)
+        addDefaultAccountWait(graph, api, controllerManager);
+      return {};
+    },
+  };
+}
+
+function karmada({ karmada: { version, descheduler, search } = {} }: ControlPlaneSpec): PlaneType {
+  const spec: KarmadaSpec = {
+    version: version?.replace(/^v/, ''),
+    components: { descheduler: descheduler ? {} : undefined, search: search ? {} : undefined },
+  };
+  return {
+    adminUser: KARMADA_ADMIN,
+    controllers: kubeControllersOf(),
+    apiServerArgs: HUB_API_SERVER_ARGS,
+    storeClients: storeClients(spec),
+    images: karmadaImages(spec),
+    add: (graph, base, { archives }) => ({
+      karmada: addKarmada(graph, spec, {
+        ...base,
+        workload: (component) => ({
+          name: `karmada-${component}`,
+          selector: { app: `karmada-${component}` },
+        }),
+        crdBundle({ env }, release) {
+          if (!archives) throw new Error("Karmada's CRDs cannot be fetched without a host.");
+          return archives.fromUrl({ url: releaseUrl(release) }, env.wake);
+        },
+      }),
+    }),
+  };
+}
+
+export function planeTypeOf(spec: ControlPlaneSpec): PlaneType {
+  return spec.type === 'karmada' ? karmada(spec) : k8s(spec);
+}

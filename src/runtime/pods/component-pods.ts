@@ -1,0 +1,162 @@
+import { tagOf } from '../../artifacts/image-reference.ts';
+import { digestOf } from '../../base/digest.ts';
+import { Stalled } from '../../engine/errors.ts';
+import type { PartScope } from '../../engine/graph.ts';
+import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import { describeRef, refOf } from '../../kube/objects.ts';
+import { type Component, dataVersionFact, memberName } from '../component.ts';
+import type { Running } from '../contract.ts';
+import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
+import {
+  DEPLOYMENT,
+  type Deployment,
+  hasLabels,
+  POD,
+  type Pod,
+  STATEFUL_SET,
+  type StatefulSet,
+} from './kinds.ts';
+import { imageOf, podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
+import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
+import { startedFact } from './services.ts';
+import type { Site } from './site.ts';
+import {
+  deploymentOf,
+  disruptionBudgetOf,
+  statefulSetOf,
+  volumeKindOf,
+  volumeKindStored,
+} from './workloads.ts';
+
+// Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
+const EVENTS_LOOK_MS = 3000;
+
+type Workload = Deployment | StatefulSet;
+
+/** One pass over one component: its claims, its workload and budget, and then its pods. */
+export class ComponentPods {
+  constructor(
+    private readonly scope: PartScope,
+    private readonly host: ClusterTarget,
+    private readonly site: Site,
+  ) {}
+
+  async run(asked: Component): Promise<Running> {
+    const { scope, host, site } = this;
+    const kind = asked.storage ? STATEFUL_SET : DEPLOYMENT;
+    const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
+    const component = withDefaults(asked, stored);
+    if (stored && component.storage) await this.checkStorage(component, stored);
+
+    const claims = await ensureClaims(scope, host, component, site);
+    const unbound = claims.claims.find((claim) => claim.status?.phase !== 'Bound');
+    if (unbound && !stored && (await bindsWithoutPod(host.client, unbound))) {
+      this.lookAgain();
+      throw await whyUnbound(host.client, unbound, false);
+    }
+
+    const rollout = await this.apply(component, claims, stored);
+    if (claims.trouble) throw claims.trouble;
+    if (!isRolledOut(rollout)) {
+      const others = (await host.listOwned<Pod>(POD)).filter((pod) => !hasLabels(pod, component.selector));
+      for (const pod of worthAnotherTry(rollout.pods, others))
+        await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
+      if (component.storage) this.lookAgain();
+      throw await whyNotRolledOut(host.client, rollout);
+    }
+
+    const image = rollout.pods[0]?.spec.containers[0]?.image ?? imageOf(component, site);
+    const tag = tagOf(image) ?? component.program.version;
+    const dataVersion = component.storage && /\d+\.\d+\.\d+/.exec(tag)?.[0];
+    // Its Service stops publishing unready pods in the next pass.
+    if (!scope.recall(startedFact(component.name))) scope.wakeAt(new Date());
+    await Promise.all([
+      scope.remember(startedFact(component.name), 'true'),
+      dataVersion && scope.remember(dataVersionFact(component.name), dataVersion),
+      recordFilled(scope, claims.claims),
+    ]);
+    return { version: tag.replace(/^v(?=\d)/, ''), revision: digestOf(image).slice(0, 12) };
+  }
+
+  private lookAgain(): void {
+    this.scope.wakeAt(new Date(Date.now() + EVENTS_LOOK_MS));
+  }
+
+  private async apply(component: Component, claims: Claims, stored: Workload | undefined): Promise<Rollout> {
+    const { scope, host, site } = this;
+    const volume = volumeKindOf(component);
+    // Such files belong to root, and no image of ours has a program that could change that.
+    const template = podTemplateOf(component, site, volume === 'hostPath' || claims.inherited);
+    const wanted = component.storage
+      ? statefulSetOf(
+          { ...component, replicas: claims.allLost ? 0 : component.replicas },
+          site,
+          template,
+          stored as StatefulSet,
+        )
+      : deploymentOf(component, site, template, stored as Deployment);
+    const workload = await host.apply<Workload>(scope, wanted);
+    const budget = disruptionBudgetOf(component, workload);
+    if (budget) await host.apply(scope, budget);
+
+    const live = (await host.listOwned<Pod>(POD)).filter(
+      (pod) => hasLabels(pod, workload.spec.selector.matchLabels ?? {}) && isLive(pod),
+    );
+    const revision = template.metadata.annotations[REVISION_ANNOTATION];
+    const current = live.filter((pod) => pod.metadata.annotations?.[REVISION_ANNOTATION] === revision);
+    if (volume === 'emptyDir') {
+      const held = current.length < live.length ? ' Changed settings wait until you delete that pod.' : '';
+      const message = `${component.name} keeps its data in an emptyDir, and loses all of it with its pod.${held}`;
+      scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
+      return { workload, pods: live, replacing: false, claims: [] };
+    }
+    // The pods of a workload that was taken over lack our label, so only its status counts them.
+    const replacing =
+      current.length <
+      Math.max(live.length, scope.recall(startedFact(component.name)) ? 0 : (workload.status?.replicas ?? 0));
+    return { workload, pods: current, replacing, claims: claims.claims };
+  }
+
+  private async checkStorage(component: Component, stored: Workload): Promise<void> {
+    const { host, site } = this;
+    const [has, asked] = [volumeKindStored(stored as StatefulSet, component), volumeKindOf(component)];
+    if (has !== asked) {
+      throw new Stalled(
+        'StorageChanged',
+        `${describeRef(refOf(stored))} keeps its data in a volume of type ${has}, and moving to ${asked} would leave the data behind. Ask for ${has} again.`,
+      );
+    }
+    // These pods are never replaced, so those of a StatefulSet that is taken over get our label where they stand.
+    for (
+      let index = 0;
+      has === 'emptyDir' && !stored.metadata.labels?.[OWNER_LABEL] && index < component.replicas;
+      index++
+    ) {
+      const ref = { ...POD, namespace: site.namespace, name: memberName(component.name, index) };
+      if (host.mayAdopt(stored) && (await host.client.get(ref))) await host.label(ref);
+    }
+  }
+}
+
+function withDefaults(component: Component, stored: Workload | undefined): Component {
+  const { defaults, priorityClassName = defaults?.priorityClassName, ...pod } = component.pod ?? {};
+  const { storage } = component;
+  // The name in a StatefulSet cannot change, and it is where the data is.
+  const name = (stored as StatefulSet | undefined)?.spec.volumeClaimTemplates?.[0]?.metadata?.name;
+  const volume = storage?.volume ?? { claim: {} };
+  return {
+    ...component,
+    replicas: defaults?.replicas ?? component.replicas,
+    pod: { ...pod, priorityClassName },
+    storage:
+      storage && name && 'claim' in volume
+        ? { ...storage, volume: { ...volume, metadata: { ...volume.metadata, name } } }
+        : storage,
+  };
+}
+
+/** An evicted pod lingers, and a deleted one takes a while to go. Neither says anything about the rollout. */
+function isLive({ metadata, status }: Pod): boolean {
+  return !metadata.deletionTimestamp && status?.phase !== 'Failed' && status?.phase !== 'Succeeded';
+}
