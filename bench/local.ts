@@ -9,12 +9,16 @@ export async function help({ planeyard, env }: Workbench): Promise<Comparison> {
   return { name: 'planeyard --help', against: 'bare node', ...samples, target: { atMost: 2 } };
 }
 
-export async function create({ planeyard, env }: Workbench): Promise<Comparison> {
+/** From the start of the CLI's process until its kubeconfig has served a request, on a host that is up. */
+async function timeCreates(
+  { planeyard, env }: Workbench,
+  ...flags: string[]
+): Promise<Pick<Comparison, 'ours' | 'theirs'>> {
   await planeyard('up');
   const createOne = async (round: number): Promise<number> => {
     const name = `plane-${round}`;
     const took = await timed(async () => {
-      await planeyard('create', name);
+      await planeyard('create', name, ...flags);
       const client = new KubeClient(
         await connectionOf(await loadKubeconfig([env.KUBECONFIG ?? '']), env, name),
       );
@@ -24,10 +28,19 @@ export async function create({ planeyard, env }: Workbench): Promise<Comparison>
     await planeyard('delete', name);
     return took;
   };
+  return inTurns(5, createOne, floor);
+}
+
+export async function create(bench: Workbench): Promise<Comparison> {
   return {
     name: 'create on the local host',
     against: 'the floor',
-    ...(await inTurns(5, createOne, floor)),
+    ...(await timeCreates(bench)),
     target: { atMost: 1.75 },
   };
+}
+
+export async function karmada(bench: Workbench): Promise<Comparison> {
+  const samples = await timeCreates(bench, '--type', 'karmada');
+  return { name: 'Karmada on the local host', against: 'the floor', ...samples, target: { atMost: 3 } };
 }

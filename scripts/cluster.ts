@@ -4,6 +4,12 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import {
+  ALWAYS_RUN,
+  DEFAULT_KARMADA_VERSION,
+  karmadaProgram,
+  ON_REQUEST,
+} from '../src/blueprints/karmada/spec.ts';
 import { etcdProgram, kubernetesProgram } from '../src/blueprints/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../src/blueprints/kubernetes/versions.ts';
 
@@ -21,14 +27,23 @@ function up(): void {
   const kubernetes = (['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const).map((name) =>
     kubernetesProgram(name, DEFAULT_VERSION),
   );
-  for (const { name, image, pathInImage } of [etcdProgram(), ...kubernetes]) {
-    const places = [process.env.PLANEYARD_BIN_DIR ?? [], join(tools, 'bin')].flat();
-    realcluster(
-      'image',
-      image,
-      `${pathInImage}=${places.map((place) => join(place, name)).find(existsSync)}`,
-    );
+  const supplied = process.env.PLANEYARD_BIN_DIR ?? [];
+  const karmada = [...ALWAYS_RUN, ...ON_REQUEST].map((name) =>
+    karmadaProgram(name, { components: {} }, DEFAULT_KARMADA_VERSION),
+  );
+  const agent = {
+    name: 'karmada-agent',
+    image: `docker.io/karmada/karmada-agent:v${DEFAULT_KARMADA_VERSION}`,
+    pathInImage: '/bin/karmada-agent',
+  };
+  for (const { name, image, pathInImage } of [etcdProgram(), ...kubernetes, ...karmada, agent]) {
+    const path = [supplied, join(tools, 'bin')]
+      .flat()
+      .map((place) => join(place, name))
+      .find(existsSync);
+    if (path) realcluster('image', image, `${pathInImage}=${path}`);
   }
+  realcluster('image', 'docker.io/library/busybox:latest', 'BUSYBOX');
 }
 
 if (process.getuid?.() !== 0) {

@@ -62,7 +62,7 @@ const kubeconfig = z.looseObject({
 export type ExecConfig = z.infer<typeof exec>;
 export type NamedCluster = z.infer<typeof namedCluster>;
 export type NamedUser = z.infer<typeof namedUser>;
-export type NamedContext = z.infer<typeof namedContext>;
+type NamedContext = z.infer<typeof namedContext>;
 export type Kubeconfig = z.infer<typeof kubeconfig>;
 
 /** To kubectl, a null field is an unset one. */

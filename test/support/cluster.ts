@@ -1,7 +1,5 @@
-import { execFile } from 'node:child_process';
 import { copyFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { expect, vi } from 'vitest';
 import { toYaml } from '../../src/base/yaml.ts';
 import { KubeClient } from '../../src/kube/client.ts';
@@ -9,6 +7,7 @@ import { conditionOf } from '../../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import type { ObjectRef } from '../../src/kube/objects.ts';
 import { type Home, makeHome, succeeded } from './cli.ts';
+import { containerd } from './containerd.ts';
 import { freePort } from './free-port.ts';
 
 const folder = process.env.RC_DIR;
@@ -23,8 +22,6 @@ export async function clusterClient() {
   });
 }
 
-const containerd = (...args: string[]) => promisify(execFile)('ctr', ['-n', 'k8s.io', ...args]);
-
 /** With SIGKILL, as when a node fails. */
 export async function killContainer(pod: any) {
   await containerd(
@@ -34,10 +31,6 @@ export async function killContainer(pod: any) {
     'SIGKILL',
     pod.status.containerStatuses[0].containerID.replace('containerd://', ''),
   );
-}
-
-export async function tagImage(source: string, target: string) {
-  await containerd('images', 'tag', source, target);
 }
 
 export interface AuditEntry {

@@ -45,7 +45,11 @@ export async function admitPlane(client: KubeClient, plane: ControlPlane): Promi
   const namespace = await client.get(namespaceRef(plane));
   const { labels = {}, ownerReferences = [] } = namespace?.metadata ?? {};
   const id = labels[OWNER_LABEL];
-  if (namespace && labels[PLANE_LABEL] === plane.metadata.name) return legacyOf(namespace);
+  const legacy = namespace && labels[PLANE_LABEL] === plane.metadata.name && legacyOf(namespace);
+  if (legacy) {
+    if (Object.keys(legacy.facts).length > 0) requireSameStore(plane, legacy.facts[STORE_FACT]);
+    return legacy;
+  }
   const ownedByPlane = ownerReferences.some((owner) => owner.uid === plane.metadata.uid);
   if (id === undefined && (ownedByPlane || plane.status?.secretRef)) {
     throw new Stalled(

@@ -27,7 +27,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
   const { spec = {} } = store;
   const { name } = store.metadata;
   const namespace = addNamespace(graph, name);
-  const { access, running } = spec.external
+  const { access } = spec.external
     ? addExternalEtcd(graph, spec.external, namespace)
     : addOwnEtcd(graph, spec, namespace);
 
@@ -43,7 +43,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
       return health;
     },
   });
-  const auth = graph.add({
+  graph.add({
     name: 'authentication',
     summary: 'proof that etcd refuses a certificate that is no user of its own',
     // Not `running`: an etcd that came back empty must be closed again even if a member is down.

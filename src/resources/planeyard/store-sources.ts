@@ -21,7 +21,6 @@ export interface StoreSource {
   /** The store's access Secret. It does not wait for etcd to be healthy, since a full one is not. */
   access: Part<Credentials>;
   /** Ready when every member that we run is. */
-  running: Part[];
 }
 
 export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Part): StoreSource {
@@ -32,7 +31,7 @@ export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Pa
     authorities: { 'etcd-ca': 'etcd-ca' },
   });
   const asked = etcdSpecOf(spec.etcd);
-  const { endpoint, members, credentials, running } = addEtcd(graph, {
+  const { endpoint, members, credentials } = addEtcd(graph, {
     spec: {
       ...asked,
       extraArgs: {
@@ -67,7 +66,7 @@ export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Pa
       });
     },
   });
-  return { access, running: [running] };
+  return { access };
 }
 
 export function addExternalEtcd(graph: PlaneGraph, external: ExternalEtcd, namespace: Part): StoreSource {
@@ -94,7 +93,7 @@ export function addExternalEtcd(graph: PlaneGraph, external: ExternalEtcd, names
         signer: pairOf(use(signer)),
       }),
   });
-  return { access, running: [] };
+  return { access };
 }
 
 function pairOf(files: Credentials): KeyPair {

@@ -1,0 +1,120 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { KubeClient } from '../src/kube/client.ts';
+import { holds } from '../src/kube/conditions.ts';
+import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
+import { type Manifest, refOf } from '../src/kube/objects.ts';
+import { until } from '../src/kube/until.ts';
+import { KARMADA } from '../src/resources/karmada/names.ts';
+import { CONTROL_PLANE } from '../src/resources/kubeflex/names.ts';
+import {
+  serveCrdTarball,
+  startKarmadaOperator,
+  tagUpstreamImages,
+} from '../test/support/karmada-operator.ts';
+import { type Comparison, inTurns, timed } from './measure.ts';
+import { floor, type Workbench } from './workbench.ts';
+
+const patience = (): AbortSignal => AbortSignal.timeout(300_000);
+
+async function connect({ env }: Workbench): Promise<KubeClient> {
+  const kubeconfig = env.KUBECONFIG ?? '';
+  await copyFile(join(env.RC_DIR ?? '', 'admin.conf'), kubeconfig);
+  return new KubeClient(await connectionOf(await loadKubeconfig([kubeconfig]), env));
+}
+
+/** Returns the way to stop it. The cluster holds the images under their usual names. */
+async function startOperator({ entry, env }: Workbench, ...flags: string[]): Promise<() => Promise<void>> {
+  const child = spawn(process.execPath, [entry, 'operator', ...flags], {
+    env: { ...env, PLANEYARD_REGISTRY: undefined },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  const exited = once(child, 'exit');
+  await new Promise<void>((resolve, reject) => {
+    child.stderr.on('data', (chunk: Buffer) => {
+      if (env.BENCH_LOG) process.stderr.write(chunk);
+      if (chunk.includes('"msg":"running"')) resolve();
+    });
+    void exited.then(() => reject(new Error('The operator ended. Set BENCH_LOG=1 to see why.')));
+  });
+  return async () => {
+    child.kill();
+    await exited;
+  };
+}
+
+async function remove(client: KubeClient, object: Manifest): Promise<void> {
+  await client.delete(refOf(object));
+  await until(client, refOf(object), (current) => (current ? undefined : true), patience());
+}
+
+/** From the apply until a watch shows Ready. The resource is gone again before anything else is measured. */
+async function applyToReady(client: KubeClient, resource: Manifest): Promise<number> {
+  const took = await timed(async () => {
+    await client.apply(resource);
+    await until(client, refOf(resource), (current) => holds(current, 'Ready') || undefined, patience());
+  });
+  await remove(client, resource);
+  return took;
+}
+
+export async function plane(bench: Workbench): Promise<Comparison> {
+  const client = await connect(bench);
+  const stop = await startOperator(bench);
+  const ours = (round: number): Promise<number> =>
+    applyToReady(client, { ...CONTROL_PLANE, metadata: { name: `plane-${round}` }, spec: { type: 'k8s' } });
+  try {
+    return {
+      name: 'a plane on pods',
+      against: 'the floor',
+      ...(await inTurns(5, ours, floor)),
+      target: { atMost: 3 },
+    };
+  } finally {
+    await stop();
+    client.close();
+  }
+}
+
+export async function karmada(bench: Workbench): Promise<Comparison> {
+  const client = await connect(bench);
+  const tarball = await serveCrdTarball();
+  await tagUpstreamImages();
+  const startOurs = (): ReturnType<typeof startOperator> => startOperator(bench, '--allow-urls', tarball.url);
+  // For the CRD, which serves both operators.
+  await startOurs().then((stop) => stop());
+
+  const measure = (who: string, start: () => Promise<() => Promise<void>>) => async (round: number) => {
+    const namespace: Manifest = {
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: `${who}-${round}` },
+    };
+    await client.apply(namespace);
+    const stop = await start();
+    try {
+      const metadata = { namespace: namespace.metadata.name, name: 'karmada-demo' };
+      return await applyToReady(client, {
+        ...KARMADA,
+        metadata,
+        spec: { crdTarball: { httpSource: { url: tarball.url } } },
+      });
+    } finally {
+      await stop();
+      await remove(client, namespace);
+    }
+  };
+  try {
+    const samples = await inTurns(
+      3,
+      measure('ours', startOurs),
+      measure('theirs', () => startKarmadaOperator(bench.env.KUBECONFIG ?? '')),
+    );
+    return { name: 'Karmada on pods', against: 'karmada-operator', ...samples, target: { fasterBy: 2.5 } };
+  } finally {
+    tarball.close();
+    client.close();
+  }
+}
