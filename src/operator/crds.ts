@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { digestOf } from '../base/digest.ts';
 import { covers } from '../engine/targets/drift.ts';
 import { isApiError } from '../kube/api-error.ts';
@@ -9,6 +10,7 @@ import { crdOf, type ResourceDefinition } from '../resources/schema/crd.ts';
 import { MADE_BY_US } from './names.ts';
 
 const DIGEST_ANNOTATION = 'planeyard.dev/schema';
+const DISCOVERY_POLL_MS = 20;
 
 export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
   return {
@@ -61,8 +63,12 @@ export async function installCrd(
   definition: ResourceDefinition,
   signal: AbortSignal,
 ): Promise<void> {
-  if (holds(await writeCrd(client, markedCrd(definition), signal), 'Established')) return;
-  await until(client, crdRef(definition), (current) => holds(current, 'Established') || undefined, signal);
+  if (!holds(await writeCrd(client, markedCrd(definition), signal), 'Established'))
+    await until(client, crdRef(definition), (current) => holds(current, 'Established') || undefined, signal);
+  // Discovery follows a moment later, and cannot be watched.
+  const kind = { apiVersion: `${definition.group}/${definition.version}`, kind: definition.kind };
+  while (!(await client.discovery.serves(kind, { signal })))
+    await delay(DISCOVERY_POLL_MS, undefined, { signal });
 }
 
 /** A CRD that was only changed is left alone: an upstream operator's install does that just before its Deployment. */
