@@ -17,13 +17,20 @@ interface Server {
   stores: boolean;
   ports?: Record<string, number>;
   flags?: Flags;
+  /** Start-up hooks that read the server's own API through the aggregator, and so cannot end before it is ready. */
+  lateHooks?: string[];
 }
 
 const OWN_API = { groupPriorityMinimum: 2000, versionPriority: 10 };
 
 const SERVERS = {
   'aggregated-apiserver': { apis: ['v1alpha1.cluster.karmada.io'], priority: OWN_API, stores: true },
-  search: { apis: ['v1alpha1.search.karmada.io'], priority: OWN_API, stores: true },
+  search: {
+    apis: ['v1alpha1.search.karmada.io'],
+    priority: OWN_API,
+    stores: true,
+    lateHooks: ['start-karmada-informers', 'start-karmada-search-controller'],
+  },
   'metrics-adapter': {
     apis: ['v1beta1.metrics.k8s.io', 'v1beta1.custom.metrics.k8s.io', 'v1beta2.custom.metrics.k8s.io'],
     priority: { groupPriorityMinimum: 100, versionPriority: 200 },
@@ -51,11 +58,13 @@ export function addApiServer(hub: Hub, component: keyof typeof SERVERS, needs: P
       return { tls: serverIdentity(use(roots), hub.leaves, `karmada-${component}`, names) };
     },
   });
+  const excluded = server.lateHooks?.map((hook) => `exclude=poststarthook/${hook}`).join('&');
+  const readyPath = excluded ? `/readyz?${excluded}` : '/readyz';
   const running = addProgram(hub, component, {
     config,
     needs: [certificates, ...(server.stores ? store.needs : []), ...needs],
     ports: { https: HTTPS_PORT, ...server.ports },
-    probe: { scheme: 'https', port: 'https', path: '/readyz', livenessPath: '/livez/ping' },
+    probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping' },
     flags: (use) => ({
       'authentication-kubeconfig': use(config).file(KUBECONFIG_KEY),
       'authorization-kubeconfig': use(config).file(KUBECONFIG_KEY),
