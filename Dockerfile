@@ -14,7 +14,8 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/dist /app/dist
 COPY LICENSE /app/
 USER 65532:65532
-ENV HOME=/tmp
+# An air-gapped site copies upstream CRDs to /artifacts in an image that is made from this one.
+ENV HOME=/tmp PLANEYARD_ARTIFACTS=/artifacts
 EXPOSE 8080 9443
 ENTRYPOINT ["node", "/app/dist/planeyard.js"]
 CMD ["operator"]

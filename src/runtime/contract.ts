@@ -4,6 +4,9 @@ import type { Notice, PartScope } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
 import type { Component } from './component.ts';
 
+/** The user's word that this is the data to use, though it is not what the plane had, as after a restore. */
+export const ACCEPT_DATA_ANNOTATION = 'planeyard.dev/accept-data';
+
 export const EXPOSURE_TYPES = [
   'ClusterIP',
   'NodePort',

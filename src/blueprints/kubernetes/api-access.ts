@@ -1,22 +1,29 @@
 import { httpsUrl } from '../../base/address.ts';
 import { messageOf } from '../../base/errors.ts';
-import { Waiting } from '../../engine/errors.ts';
-import type { Part } from '../../engine/graph.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
 import type { ApiServerParts, PlaneApi } from './parts.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
+const IDENTITY_FACT = 'store.identity';
+
+/** `forgetful` is for a store that was asked to keep nothing, and may come back empty. */
 export function addApiAccess(
   graph: PlaneGraph,
   { endpoint, certificates, apiServer }: ApiServerParts,
+  forgetful = false,
 ): Part<PlaneApi> {
   return graph.add({
     name: 'api',
     summary: 'an answer to an authenticated request',
     needs: [endpoint, certificates, apiServer],
-    async converge({ use, env, signal }) {
+    async converge(context) {
+      const { use, env, signal } = context;
       const { address, dial } = await env.runtime.route(use(endpoint));
       const files = use(certificates);
       const plane = env.targets.connect(PLANE, {
@@ -27,20 +34,32 @@ export function addApiAccess(
         cert: files.text('operator.crt'),
         key: files.text('operator.key'),
       });
-      try {
-        const limits = { timeoutMs: ANSWER_TIMEOUT_MS, signal };
-        // Anyone may read /readyz. This takes an identity, a right and the store.
-        await plane.client.request({ path: '/api/v1/namespaces', query: { limit: '1' }, ...limits });
-        const { gitVersion } = await plane.client.request<{ gitVersion: string }>({
-          path: '/version',
-          ...limits,
+      const ask = <T>(path: string): Promise<T> =>
+        plane.client.request<T>({ path, timeoutMs: ANSWER_TIMEOUT_MS, signal }).catch((error: unknown) => {
+          throw new Error(`the API does not answer: ${messageOf(error)}`, { cause: error });
         });
-        return { plane, version: gitVersion.replace(/^v/, '') };
-      } catch (error) {
-        throw new Error(`the API does not answer: ${messageOf(error)}`, { cause: error });
-      }
+      // Anyone may read /readyz. This takes an identity, a right and the store.
+      const system = await ask<KubeObject>('/api/v1/namespaces/kube-system');
+      if (!forgetful) await requireSameData(context, system);
+      const { gitVersion } = await ask<{ gitVersion: string }>('/version');
+      return { plane, version: gitVersion.replace(/^v/, '') };
     },
   });
+}
+
+/** An API server that finds its store empty makes this namespace anew, whatever emptied or replaced the store. */
+async function requireSameData(
+  scope: PartScope,
+  { metadata: { uid = '', annotations } }: KubeObject,
+): Promise<void> {
+  const known = scope.recall(IDENTITY_FACT);
+  if (known !== undefined && known !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true') {
+    throw new Stalled(
+      'DataMissing',
+      `it serves other data than before: its store was emptied or replaced. Put the earlier store back, or to go on with this data, annotate the plane's namespace kube-system with ${ACCEPT_DATA_ANNOTATION}=true.`,
+    );
+  }
+  await scope.remember(IDENTITY_FACT, uid);
 }
 
 /** The controller manager passes its probe before its controllers start, and until they have, no pod is admitted. */

@@ -74,7 +74,7 @@ export function addKubernetes(
   const parts = { namespace, roots, version, endpoint, certificates, apiServer };
   return {
     ...parts,
-    api: addApiAccess(graph, parts),
+    api: addApiAccess(graph, parts, store.forgetful),
     controllerManager: addControllers(graph, spec, layout, parts),
   };
 }

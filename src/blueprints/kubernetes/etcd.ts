@@ -1,4 +1,5 @@
 import { httpsUrl } from '../../base/address.ts';
+import { Stalled } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { addComponent, addService } from '../../parts/components.ts';
@@ -42,6 +43,7 @@ export interface Etcd extends Store {
   running: Part<Running>;
 }
 
+const MEMBERS_FACT = 'etcd.members';
 const REPORTED_VERSION_FACT = 'etcd.reportedVersion';
 const PORTS = { client: 2379, server: 2380, metrics: 2381 };
 
@@ -96,10 +98,25 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     },
   });
 
+  const membership = graph.add({
+    name: 'etcd-members',
+    summary: 'the number of members that the data was written with',
+    async converge(context) {
+      // Admission keeps the number from changing, but not from differing in a plane that takes up retained data.
+      const recorded = context.recall(MEMBERS_FACT) ?? String(replicas);
+      if (recorded !== String(replicas)) {
+        throw new Stalled(
+          'MembersChanged',
+          `its data is that of ${recorded} etcd members, and ${replicas} would form a second store. Set dataRetention: Retain, delete this, and create it again with ${recorded}.`,
+        );
+      }
+      await context.remember(MEMBERS_FACT, recorded);
+    },
+  });
   const running = addComponent(graph, {
     name: 'etcd',
     summary: `etcd, ${replicas} ${replicas === 1 ? 'member' : 'members'}`,
-    needs: [credentials],
+    needs: [credentials, membership],
     component: ({ use, recall }) => ({
       ...component,
       program: etcdProgram(recall(dataVersionFact(workload.name))),
@@ -126,6 +143,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     running,
     version: addVersionQuery(graph, { endpoint, credentials, running }),
     needs: [endpoint, credentials],
+    forgetful: spec.volume !== undefined && 'emptyDir' in spec.volume,
     // An API server waits 20 s for its store.
     overlaps: [running],
     flags: (use, client) => ({

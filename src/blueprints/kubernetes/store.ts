@@ -7,6 +7,8 @@ export interface Store {
   needs: Part[];
   /** What a client can wait for by itself. */
   overlaps: Part[];
+  /** It was asked to keep nothing, so it may come back empty. */
+  forgetful?: boolean;
   /** As the store itself gives it. */
   version: Part<string>;
   /** The `--etcd-*` flags of one of the API servers that the store was made for. */

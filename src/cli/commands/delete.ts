@@ -26,12 +26,12 @@ async function deleteOne(session: Session, host: Host, subject: Subject, wait: b
   const { signal } = session;
   const uid = (await host.client.get(subject.ref, { signal }))?.metadata.uid;
   if (uid) await host.client.delete(subject.ref, { uid, signal });
+  if (uid && wait) await waitUntilGone(session, host, subject, uid);
   // Also the context of a plane that was deleted with kubectl.
   await editorOf(session).removeContexts(
     (owner) => owner.host === host.id && owner.plane === subject.key,
     host.context,
   );
   await stopForwarder(session, ownerFor(host, subject));
-  if (uid && wait) await waitUntilGone(session, host, subject, uid);
   return uid !== undefined;
 }

@@ -70,5 +70,9 @@ async function planeLogs(session: Session, subject: Subject): Promise<LogSource[
     throw new Error(`${subject.label} runs on another cluster. Read its logs there, with kubectl logs.`);
   const id = resource.status?.id;
   if (id === undefined) return [];
-  return host.local ? processLogs(session.settings.home, id) : podLogs(host.client, id);
+  if (host.local) return processLogs(session.settings.home, id);
+  const namespace = resource.status?.record?.inventory?.find(
+    ({ apiVersion }) => apiVersion === 'apps/v1',
+  )?.namespace;
+  return namespace === undefined ? [] : podLogs(host.client, namespace, id);
 }

@@ -65,8 +65,11 @@ export class ClusterTarget implements ObjectTarget {
   }
 
   /** The objects of a kind that carry this resource's label, such as the pods of its workloads. */
-  listOwned<T extends KubeObject>(kind: Kind): Promise<T[]> {
-    return this.objects.list<T>(kind, this.owner.id);
+  async listOwned<T extends KubeObject>(kind: Kind, namespace: string): Promise<T[]> {
+    // Anyone can copy a label onto an object of their own namespace.
+    return (await this.objects.list<T>(kind, this.owner.id)).filter(
+      ({ metadata }) => metadata.namespace === namespace,
+    );
   }
 
   async watch<T extends KubeObject>(ref: ObjectRef): Promise<T | undefined> {

@@ -12,7 +12,7 @@ import { isRemote } from './instance.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { INSTANCE_LABEL, MANAGED_BY } from './layout.ts';
 import { checkUrl } from './permission.ts';
-import { isUpstreams, usersSecretRef } from './takeover.ts';
+import { isUpstreams, NAMESPACE_LABEL, usersSecretRef } from './takeover.ts';
 
 const LABELLED_KINDS = ['Deployment', 'StatefulSet', 'Service', 'Secret'];
 
@@ -36,7 +36,10 @@ export class InstanceEnvironment implements PlaneEnvironment {
       id,
       wake,
       adopts: (object) => isUpstreams(object, name),
-      labels: ({ kind }) => (LABELLED_KINDS.includes(kind) ? { ...MANAGED_BY, [INSTANCE_LABEL]: name } : {}),
+      labels: ({ kind }) =>
+        LABELLED_KINDS.includes(kind)
+          ? { ...MANAGED_BY, [INSTANCE_LABEL]: name, [NAMESPACE_LABEL]: namespace }
+          : {},
       vet: (connection) => this.vet(connection),
     };
     this.home = this.open(new ClusterTarget(HOST, hosting.objects, this.owner), hosting.runtime);

@@ -3,7 +3,7 @@ import { Stalled } from '../../engine/errors.ts';
 import type { Legacy } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
+import { describeRef, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import type { PlaneContext } from '../../parts/environment.ts';
 import { readUsersSecret } from '../../parts/users-secret.ts';
@@ -14,6 +14,10 @@ import { INSTANCE_LABEL, karmadaLayout, MANAGED_BY } from './layout.ts';
 
 // Taking up what was there before: an instance that karmada-operator made, or what a deleted one of ours kept.
 
+type Workload = KubeObject & { spec: { replicas: number } };
+
+export const NAMESPACE_LABEL = 'planeyard.dev/namespace';
+
 export function usersSecretRef(
   karmada: Karmada,
   { namespace, name = '' }: { namespace?: string; name?: string },
@@ -22,13 +26,15 @@ export function usersSecretRef(
 }
 
 /** Whether karmada-operator made this object, which has one of the instance's names, for the instance. */
-export function isUpstreams({ metadata: { labels = {} } }: KubeObject, instance: string): boolean {
-  if (labels[OWNER_LABEL] !== undefined) return false;
+export function isUpstreams({ kind, metadata: { labels = {} } }: KubeObject, instance: string): boolean {
   // Its Secrets name no instance, and its claims and budgets no manager.
+  const unmanaged = ['PersistentVolumeClaim', 'PodDisruptionBudget'].includes(kind);
+  const managed = Object.entries(MANAGED_BY).every(([key, value]) => labels[key] === value);
   const named = labels[INSTANCE_LABEL];
-  return named === undefined
-    ? Object.entries(MANAGED_BY).every(([key, value]) => labels[key] === value)
-    : named === instance;
+  return (
+    labels[OWNER_LABEL] === undefined &&
+    (unmanaged ? named === instance : managed && (named ?? instance) === instance)
+  );
 }
 
 function rootsRef({ metadata: { namespace = '', name } }: Karmada): ObjectRef {
@@ -39,24 +45,35 @@ export async function admitKarmada(host: KubeClient, karmada: Karmada): Promise<
   const { namespace = '', name } = karmada.metadata;
   const layout = karmadaLayout(name);
   const roots = await host.get(rootsRef(karmada));
-  if (roots?.metadata.labels?.[INSTANCE_LABEL] === name) return legacyOf(roots);
+  const { [INSTANCE_LABEL]: instance, [NAMESPACE_LABEL]: madeIn } = roots?.metadata.labels ?? {};
+  // A copy of another namespace's Secret names another instance's id.
+  if (roots && instance === name && madeIn === namespace) return legacyOf(roots);
 
-  const etcdRef = {
-    apiVersion: 'apps/v1',
-    kind: 'StatefulSet',
-    namespace,
-    name: layout.workload('etcd').name,
+  const upstreams = async (
+    kind: string,
+    program: 'etcd' | 'kube-apiserver',
+  ): Promise<Workload | undefined> => {
+    const found = await host.get<Workload>({
+      apiVersion: 'apps/v1',
+      kind,
+      namespace,
+      name: layout.workload(program).name,
+    });
+    return found && isUpstreams(found, name) ? found : undefined;
   };
-  const etcd = await host.get<KubeObject & { spec: { replicas: number } }>(etcdRef);
-  if (!etcd || !isUpstreams(etcd, name)) return undefined;
-  if (etcd.spec.replicas > 1) {
+  const [etcd, apiServer] = await Promise.all([
+    upstreams('StatefulSet', 'etcd'),
+    upstreams('Deployment', 'kube-apiserver'),
+  ]);
+  const members = Math.max(etcd?.spec.replicas ?? 0, karmada.spec?.components?.etcd.local?.replicas ?? 0);
+  if (etcd && members > 1) {
     throw new Stalled(
       'NotMigrated',
-      `the members of ${describeRef(etcdRef)} talk without TLS, and would lose each other if they were replaced one by one, so the instance is left as it is. To take it over, give that etcd to a new instance as an external one.`,
+      `the members of ${describeRef(refOf(etcd))} talk without TLS, and would lose each other if they were replaced one by one, so the instance is left as it is. To take it over, give that etcd to a new instance as an external one.`,
     );
   }
   const certificates = secretRef(namespace, layout.secrets.certificates);
-  if (!(await host.get(certificates))) {
+  if ((etcd ?? apiServer) && !(await host.get(certificates))) {
     throw new Stalled(
       'NotMigrated',
       `${describeRef(certificates)}, which holds the CAs of this running instance, is gone. Restore it.`,

@@ -205,6 +205,10 @@ export const controlPlaneDefinition: ResourceDefinition = {
   // A plane that KubeFlex made under another rule can still have its status written, and be deleted.
   rules: [
     { rule: `self.metadata.name.matches('${NAME_PATTERN}')`, message: NAME_RULE },
+    {
+      rule: "self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')",
+      message: "must not be the name of one of the hub's own Services",
+    },
     { rule: `!(self.metadata.name in ${JSON.stringify(RESERVED_NAMES)})`, message: RESERVED_RULE },
   ].map(({ rule, message }) => ({
     rule: `oldSelf.hasValue() || ${rule}`,

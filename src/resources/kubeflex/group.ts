@@ -53,10 +53,7 @@ export const kubeflex: ApiGroup = {
   plan: (graph, object: KubeObject) => void addControlPlane(graph, object as ControlPlane),
   images: (object?: KubeObject) => imagesOfControlPlane((object as ControlPlane | undefined)?.spec),
   rules: [rule('', ['namespaces'], MANAGE), rule('', ['configmaps'], READ), ...TENANT_RULES],
-  validate(object: KubeObject, { policy }) {
-    // A plane that an earlier policy let in must still be able to lose its finalizer.
-    if (object.metadata.deletionTimestamp) return Promise.resolve([]);
-    return Promise.resolve(sharedStoreProblems((object as ControlPlane).spec, policy));
-  },
+  validate: async (object: KubeObject, { policy }) =>
+    sharedStoreProblems((object as ControlPlane).spec, policy),
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

@@ -37,7 +37,8 @@ export function extraArgs(
   ];
   if (reserved.length > 0) {
     rules.push({
-      rule: `!${JSON.stringify(reserved)}.exists(name, name in self)`,
+      // Kubernetes programs read an underscore in a flag's name as a dash.
+      rule: `!self.exists(name, name.matches('^(${reserved.join('|').replaceAll('-', '[-_]')})$'))`,
       message: `planeyard sets these flags, so remove them: ${reserved.join(', ')}`,
     });
   }
@@ -77,7 +78,7 @@ export const podFields = {
   topologySpreadConstraints: z
     .array(openObject())
     .optional()
-    .describe('They replace the default, which spreads replicas over nodes and zones where it can.'),
+    .describe('They replace the default, which spreads replicas over nodes where it can.'),
   priorityClassName: z.string().optional(),
   labels: strings().optional().describe('For the workload and its pods.'),
   annotations: strings().optional().describe('For the workload and its pods.'),

@@ -1,29 +1,23 @@
 import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
-import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
+import { ACCEPT_DATA_ANNOTATION } from '../contract.ts';
 import { CLAIM, type Claim } from './kinds.ts';
 import { dataVolumeName } from './pod-template.ts';
 import type { Site } from './site.ts';
 import { claimOf } from './workloads.ts';
 
-/** The user's word that a claim which we did not fill holds the data to use, as after restoring a volume. */
-const ACCEPT_ANNOTATION = 'planeyard.dev/accept-data';
-
 export interface Claims {
   claims: Claim[];
   /** Set when a member's data has gone or is about to. */
   trouble?: Stalled;
-  /** No member has its data, so the store would start empty if it were left to run. */
-  allLost: boolean;
-  /** Another operator's pods filled these claims, as root. */
-  inherited: boolean;
+  /** The members without their data are a majority, and would serve an empty store if they were left to run. */
+  mostLost: boolean;
 }
 
-const inheritedFact = ({ name }: Component): string => `${name}.inheritedData`;
 const filledFact = (claim: string): string => `claim.${claim}`;
 
 /** We make the claims before the StatefulSet would, so that they are in the inventory. */
@@ -34,7 +28,7 @@ export async function ensureClaims(
   site: Site,
 ): Promise<Claims> {
   const wanted = claimOf(component);
-  if (!wanted) return { claims: [], allLost: false, inherited: false };
+  if (!wanted) return { claims: [], mostLost: false };
   const refs = Array.from({ length: component.replicas }, (_, index): ObjectRef => ({
     ...CLAIM,
     namespace: site.namespace,
@@ -42,15 +36,6 @@ export async function ensureClaims(
   }));
   const claims = await Promise.all(
     refs.map(async (ref) => {
-      const found = await host.read(ref);
-      if (
-        found &&
-        !found.metadata.labels?.[OWNER_LABEL] &&
-        host.mayAdopt(found) &&
-        !scope.recall(filledFact(ref.name))
-      ) {
-        await scope.remember(inheritedFact(component), 'true');
-      }
       const labels = { ...wanted.metadata.labels, ...component.selector };
       const metadata = { ...wanted.metadata, namespace: ref.namespace, name: ref.name, labels };
       return host.ensure<Claim>(scope, ref, async () => ({ ...CLAIM, metadata, spec: wanted.spec }), {
@@ -60,15 +45,20 @@ export async function ensureClaims(
   );
   const lost = claims.filter(({ metadata: { name, uid, annotations } }) => {
     const filled = scope.recall(filledFact(name));
-    return filled !== undefined && filled !== uid && annotations?.[ACCEPT_ANNOTATION] !== 'true';
+    return filled !== undefined && filled !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true';
   });
   const doomed = claims.find((claim) => claim.metadata.deletionTimestamp);
   const named = (claim: Claim): string => describeRef({ ...CLAIM, ...claim.metadata });
   let trouble: Stalled | undefined;
-  if (lost[0]) {
+  if (lost[0] && lost.length * 2 < claims.length) {
+    trouble = new Stalled(
+      'MemberLost',
+      `${named(lost[0])} is not the claim that held its member's data. The other members keep serving. Restore the volume, and annotate the claim with ${ACCEPT_DATA_ANNOTATION}=true.`,
+    );
+  } else if (lost[0]) {
     trouble = new Stalled(
       'DataMissing',
-      `${named(lost[0])} is not the claim that held the data, and the store is not started empty. Restore the volume, or to go on with this claim as it is, annotate it with ${ACCEPT_ANNOTATION}=true.`,
+      `${named(lost[0])} is not the claim that held the data, and the store is not started empty. Restore the volume, or to go on with this claim as it is, annotate it with ${ACCEPT_DATA_ANNOTATION}=true.`,
     );
   } else if (doomed) {
     trouble = new Stalled(
@@ -79,8 +69,7 @@ export async function ensureClaims(
   return {
     claims,
     trouble,
-    allLost: claims.length > 0 && lost.length === claims.length,
-    inherited: scope.recall(inheritedFact(component)) !== undefined,
+    mostLost: lost.length * 2 > claims.length,
   };
 }
 

@@ -3,10 +3,11 @@ import { digestOf } from '../../base/digest.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, refOf } from '../../kube/objects.ts';
 import { type Component, dataVersionFact, memberName } from '../component.ts';
-import type { Running } from '../contract.ts';
+import { type Running, unsupported } from '../contract.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
 import {
   DEPLOYMENT,
@@ -22,6 +23,7 @@ import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry
 import { startedFact } from './services.ts';
 import type { Site } from './site.ts';
 import {
+  claimOf,
   deploymentOf,
   disruptionBudgetOf,
   statefulSetOf,
@@ -31,6 +33,9 @@ import {
 
 // Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
 const EVENTS_LOOK_MS = 3000;
+
+/** Another operator's pods wrote the data, as root. */
+const inheritedFact = ({ name }: Component): string => `${name}.inheritedData`;
 
 type Workload = Deployment | StatefulSet;
 
@@ -47,7 +52,11 @@ export class ComponentPods {
     const kind = asked.storage ? STATEFUL_SET : DEPLOYMENT;
     const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
     const component = withDefaults(asked, stored);
-    if (stored && component.storage) await this.checkStorage(component, stored);
+    if (component.storage) this.checkDataVersion(component);
+    if (stored && component.storage) {
+      this.checkStorage(component, stored as StatefulSet);
+      if (!stored.metadata.labels?.[OWNER_LABEL] && host.mayAdopt(stored)) await this.takeOverData(component);
+    }
 
     const claims = await ensureClaims(scope, host, component, site);
     const unbound = claims.claims.find((claim) => claim.status?.phase !== 'Bound');
@@ -59,7 +68,9 @@ export class ComponentPods {
     const rollout = await this.apply(component, claims, stored);
     if (claims.trouble) throw claims.trouble;
     if (!isRolledOut(rollout)) {
-      const others = (await host.listOwned<Pod>(POD)).filter((pod) => !hasLabels(pod, component.selector));
+      const others = (await host.listOwned<Pod>(POD, site.namespace)).filter(
+        (pod) => !hasLabels(pod, component.selector),
+      );
       for (const pod of worthAnotherTry(rollout.pods, others))
         await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
       if (component.storage) this.lookAgain();
@@ -68,7 +79,7 @@ export class ComponentPods {
 
     const image = rollout.pods[0]?.spec.containers[0]?.image ?? imageOf(component, site);
     const tag = tagOf(image) ?? component.program.version;
-    const dataVersion = component.storage && /\d+\.\d+\.\d+/.exec(tag)?.[0];
+    const dataVersion = component.storage && versionIn(tag);
     // Its Service stops publishing unready pods in the next pass.
     if (!scope.recall(startedFact(component.name))) scope.wakeAt(new Date());
     await Promise.all([
@@ -87,10 +98,14 @@ export class ComponentPods {
     const { scope, host, site } = this;
     const volume = volumeKindOf(component);
     // Such files belong to root, and no image of ours has a program that could change that.
-    const template = podTemplateOf(component, site, volume === 'hostPath' || claims.inherited);
+    const template = podTemplateOf(
+      component,
+      site,
+      volume === 'hostPath' || scope.recall(inheritedFact(component)) !== undefined,
+    );
     const wanted = component.storage
       ? statefulSetOf(
-          { ...component, replicas: claims.allLost ? 0 : component.replicas },
+          { ...component, replicas: claims.mostLost ? 0 : component.replicas },
           site,
           template,
           stored as StatefulSet,
@@ -100,7 +115,7 @@ export class ComponentPods {
     const budget = disruptionBudgetOf(component, workload);
     if (budget) await host.apply(scope, budget);
 
-    const live = (await host.listOwned<Pod>(POD)).filter(
+    const live = (await host.listOwned<Pod>(POD, site.namespace)).filter(
       (pod) => hasLabels(pod, workload.spec.selector.matchLabels ?? {}) && isLive(pod),
     );
     const revision = template.metadata.annotations[REVISION_ANNOTATION];
@@ -118,25 +133,53 @@ export class ComponentPods {
     return { workload, pods: current, replacing, claims: claims.claims };
   }
 
-  private async checkStorage(component: Component, stored: Workload): Promise<void> {
-    const { host, site } = this;
-    const [has, asked] = [volumeKindStored(stored as StatefulSet, component), volumeKindOf(component)];
+  /** A store's program reads the data of its own minor and of the one before, and no other. */
+  private checkDataVersion(component: Component): void {
+    const image = imageOf(component, this.site);
+    const [written, asked] = [this.scope.recall(dataVersionFact(component.name)), versionIn(tagOf(image))];
+    const step = Number(asked?.split('.')[1]) - Number(written?.split('.')[1]);
+    if (step < 0 || step > 1) {
+      throw new Stalled(
+        'VersionSkew',
+        `its data was written by version ${written}, which ${image} cannot take up. Use that minor or the next.`,
+      );
+    }
+  }
+
+  private checkStorage(component: Component, stored: StatefulSet): void {
+    const [has, asked] = [volumeKindStored(stored, component), volumeKindOf(component)];
     if (has !== asked) {
       throw new Stalled(
         'StorageChanged',
         `${describeRef(refOf(stored))} keeps its data in a volume of type ${has}, and moving to ${asked} would leave the data behind. Ask for ${has} again.`,
       );
     }
-    // These pods are never replaced, so those of a StatefulSet that is taken over get our label where they stand.
-    for (
-      let index = 0;
-      has === 'emptyDir' && !stored.metadata.labels?.[OWNER_LABEL] && index < component.replicas;
-      index++
+    if (
+      has === 'claim' &&
+      !covers(stored.spec.volumeClaimTemplates?.[0]?.spec, claimOf(component)?.spec) &&
+      component.storage?.volume
     ) {
-      const ref = { ...POD, namespace: site.namespace, name: memberName(component.name, index) };
-      if (host.mayAdopt(stored) && (await host.client.get(ref))) await host.label(ref);
+      this.scope.notice(
+        unsupported(
+          `The claims of ${component.name} stay as they were made. To grow one, edit the claim itself.`,
+        ),
+      );
     }
   }
+
+  private async takeOverData(component: Component): Promise<void> {
+    const { scope, host, site } = this;
+    if (volumeKindOf(component) !== 'emptyDir') return scope.remember(inheritedFact(component), 'true');
+    // These pods are never replaced, so they get our label where they stand.
+    for (let index = 0; index < component.replicas; index++) {
+      const ref = { ...POD, namespace: site.namespace, name: memberName(component.name, index) };
+      if (await host.client.get(ref)) await host.label(ref);
+    }
+  }
+}
+
+function versionIn(tag: string | undefined): string | undefined {
+  return /\d+\.\d+\.\d+/.exec(tag ?? '')?.[0];
 }
 
 function withDefaults(component: Component, stored: Workload | undefined): Component {

@@ -25,8 +25,8 @@ export async function dialService(client: KubeClient, namespace: string, name: s
   return dialAny(client, pods, Number(service.spec.ports?.[0]?.targetPort), `Service ${namespace}/${name}`);
 }
 
-export async function podLogs(client: KubeClient, id: string): Promise<LogSource[]> {
-  const pods = await client.list<Pod>(POD, { labelSelector: `${OWNER_LABEL}=${id}` });
+export async function podLogs(client: KubeClient, namespace: string, id: string): Promise<LogSource[]> {
+  const pods = await client.list<Pod>(POD, { namespace, labelSelector: `${OWNER_LABEL}=${id}` });
   return pods.map(({ metadata, spec }) => ({
     component: metadata.annotations?.[COMPONENT_ANNOTATION] ?? metadata.name,
     replica: metadata.name,

@@ -52,7 +52,7 @@ class PodRuntime implements Runtime {
     const { name, selector, ports } = spec.component;
     const port = ports[spec.ports[0].target] ?? internal.port;
     const candidates = async (): Promise<Pod[]> =>
-      (await this.host.listOwned<Pod>(POD)).filter(
+      (await this.host.listOwned<Pod>(POD, this.plane.namespace)).filter(
         (pod) =>
           hasLabels(pod, selector) &&
           (member === undefined || pod.metadata.name === memberName(name, member)),

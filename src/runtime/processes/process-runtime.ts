@@ -63,6 +63,8 @@ class ProcessRuntime implements Runtime {
         unsupported(`Exposure by ${spec.exposure.type} needs a cluster; this plane is on loopback.`),
       );
     }
+    if (spec.exposure?.annotations)
+      scope.notice(unsupported('A process has no Service to put annotations on.'));
     const { name, replicas, stateful = false } = spec.component;
     const names = replicaNames(name, replicas, stateful);
     const portOf = await this.reservePorts(scope, names, spec.component.ports);
