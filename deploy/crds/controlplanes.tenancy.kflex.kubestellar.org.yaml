@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: c7f70a77b6b0250312c6b045e67bda04
+    planeyard.dev/schema: 1d363d0d6a25b78107e9a2b241b5135b
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -239,7 +239,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: '!["name","data-dir","wal-dir","config-file","initial-cluster","listen-client-urls","listen-peer-urls","listen-metrics-urls"].exists(name, name in self)'
+                            - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls)$'))"
                               message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls"
                           description: Flags to add or override, named without dashes.
                         featureGates:
@@ -348,7 +348,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -382,7 +382,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: '!["bind-address","secure-port","etcd-servers","etcd-prefix","encryption-provider-config"].exists(name, name in self)'
+                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port|etcd[-_]servers|etcd[-_]prefix|encryption[-_]provider[-_]config)$'))"
                               message: "planeyard sets these flags, so remove them: bind-address, secure-port, etcd-servers, etcd-prefix, encryption-provider-config"
                           description: Flags to add or override, named without dashes.
                         featureGates:
@@ -478,7 +478,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -512,7 +512,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: '!["bind-address","secure-port"].exists(name, name in self)'
+                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
                               message: "planeyard sets these flags, so remove them: bind-address, secure-port"
                           description: Flags to add or override, named without dashes.
                         featureGates:
@@ -608,7 +608,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -642,7 +642,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: '!["bind-address","secure-port"].exists(name, name in self)'
+                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
                               message: "planeyard sets these flags, so remove them: bind-address, secure-port"
                           description: Flags to add or override, named without dashes.
                         featureGates:
@@ -738,7 +738,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1020,6 +1020,10 @@ spec:
             - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$')
               optionalOldSelf: true
               message: must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit
+              fieldPath: .metadata.name
+            - rule: oldSelf.hasValue() || self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')
+              optionalOldSelf: true
+              message: must not be the name of one of the hub's own Services
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || !(self.metadata.name in ["kube","kubeflex","planeyard","planeyard-local"])
               optionalOldSelf: true

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: f62e31599ca71736212518284c0a159f
+    planeyard.dev/schema: 2f39596b7b90688e620aa63ba978efc9
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -85,7 +85,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                           message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                        - rule: '!["name","data-dir","wal-dir","config-file","initial-cluster","listen-client-urls","listen-peer-urls","listen-metrics-urls","client-cert-auth","peer-client-cert-auth","peer-cert-allowed-cn","quota-backend-bytes"].exists(name, name in self)'
+                        - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls|client[-_]cert[-_]auth|peer[-_]client[-_]cert[-_]auth|peer[-_]cert[-_]allowed[-_]cn|quota[-_]backend[-_]bytes)$'))"
                           message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls, client-cert-auth, peer-client-cert-auth, peer-cert-allowed-cn, quota-backend-bytes"
                       description: Flags to add or override, named without dashes.
                     featureGates:
@@ -194,7 +194,7 @@ spec:
                           tolerationSeconds:
                             type: integer
                     topologySpreadConstraints:
-                      description: They replace the default, which spreads replicas over nodes and zones where it can.
+                      description: They replace the default, which spreads replicas over nodes where it can.
                       type: array
                       items:
                         type: object

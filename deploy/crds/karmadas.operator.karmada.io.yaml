@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 6270d5634a7506d19a76a312c57a3bdd
+    planeyard.dev/schema: 840ebd6ab24e5d3f4c6e278115817c5f
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -221,7 +221,7 @@ spec:
                                   tolerationSeconds:
                                     type: integer
                             topologySpreadConstraints:
-                              description: They replace the default, which spreads replicas over nodes and zones where it can.
+                              description: They replace the default, which spreads replicas over nodes where it can.
                               type: array
                               items:
                                 type: object
@@ -458,7 +458,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -656,7 +656,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -814,7 +814,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -971,7 +971,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1128,7 +1128,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1279,7 +1279,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1421,7 +1421,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1564,7 +1564,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1707,7 +1707,7 @@ spec:
                               tolerationSeconds:
                                 type: integer
                         topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes and zones where it can.
+                          description: They replace the default, which spreads replicas over nodes where it can.
                           type: array
                           items:
                             type: object
@@ -1991,6 +1991,10 @@ spec:
                 karmadaVersion:
                   description: The tag of the controller manager's image.
                   type: string
+                certificateExpiry:
+                  description: When the API server's certificate expires. It is renewed at two thirds of its life.
+                  type: string
+                  format: date-time
                 kubernetesVersion:
                   description: As the API server gives it.
                   type: string

@@ -52,6 +52,8 @@ function sha256Of(content: Buffer | string): string {
 /** Gets and reads CRD tarballs in the background, once for all the planes that use the same one. */
 export class CrdArchives {
   private readonly jobs = new Map<string, Job>();
+  /** By its `wake`, each plane's job, which it keeps however many other planes there are. */
+  private readonly inUse = new WeakMap<() => void, { key: string; job: Job }>();
   private readonly bundles = new Map<string, WeakRef<CrdBundle>>();
 
   constructor(
@@ -68,7 +70,8 @@ export class CrdArchives {
   }
 
   private awaited(key: string, origin: string, wake: () => void, work: () => Promise<CrdBundle>): CrdBundle {
-    let job = this.jobs.get(key);
+    const own = this.inUse.get(wake);
+    let job = this.jobs.get(key) ?? (own?.key === key ? own.job : undefined);
     if (!job || (job.failure && Date.now() - job.failure.at > TRY_AGAIN_AFTER_MS)) {
       // An earlier failure stands while we try again, so that status does not flap.
       const begun: Job = (job = {
@@ -80,9 +83,13 @@ export class CrdArchives {
           (bundle) => (begun.bundle = bundle),
           (error: unknown) => (begun.failure = { message: messageOf(error), at: Date.now() }),
         )
-        .finally(() => begun.wakers.forEach((waker) => waker()));
+        .finally(() => {
+          for (const waker of begun.wakers) waker();
+          begun.wakers.clear();
+        });
     }
     this.keep(key, job);
+    this.inUse.set(wake, { key, job });
     if (job.bundle) return job.bundle;
     job.wakers.add(wake);
     if (!job.failure) throw new Waiting('Downloading', `getting ${origin}`);
@@ -128,8 +135,10 @@ export class CrdArchives {
       );
     });
     const bundle = await this.read(packed, sha256);
-    await makePrivateFolder(dirname(ours));
-    await replaceFile(ours, packed, 0o600);
+    // A cache that cannot be written only costs another download.
+    await makePrivateFolder(dirname(ours))
+      .then(() => replaceFile(ours, packed, 0o600))
+      .catch(() => {});
     return bundle;
   }
 

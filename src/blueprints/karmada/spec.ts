@@ -97,7 +97,8 @@ const KUBE_CONTROLLERS = [
 
 /** A hub holds Deployments only as templates, so here `*` must not mean the controllers that would act on them. */
 export function kubeControllersOf(asked: string[] = []): string[] {
-  const named = (asked.length > 0 ? asked : ['*']).flatMap((name) =>
+  const namesSome = asked.some((name) => !name.startsWith('-'));
+  const named = (namesSome ? asked : ['*', ...asked]).flatMap((name) =>
     name === '*' ? KUBE_CONTROLLERS : [name],
   );
   return [...new Set(named)].filter((name) => !name.startsWith('-') && !named.includes(`-${name}`));

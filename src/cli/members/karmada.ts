@@ -27,6 +27,9 @@ export function checkMemberName(name: string): void {
       `"${name}" cannot be a member's name, which is 1 to 48 lower-case letters, digits and dashes, with no dash at either end.`,
     );
   }
+  // Its account or Secret would have the name of the one that impersonates users on a member.
+  if (/(^|-)impersonator$/.test(name))
+    throw new Error(`"${name}" cannot be a member's name, which must not end in "impersonator".`);
 }
 
 function account(name: string): [Manifest, Manifest] {

@@ -22,6 +22,7 @@ import { dataOfSecret } from '../../kube/secrets.ts';
 import { addCredentials, type Credentials, type SecretContent } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
+import { expiryOf } from '../../pki/certificates.ts';
 import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { inheritedRoots, usersSecretRef } from './takeover.ts';
@@ -129,6 +130,7 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
 
   return (result) => {
     const address = result.outputOf(parts.endpoint)?.external;
+    const certificate = result.outputOf(parts.certificates)?.text('apiserver.crt');
     const asTag = (version?: string): string | undefined => version?.replace(/^(?=\d)/, 'v');
     return {
       secretRef: result.outputOf<unknown>(published) && {
@@ -137,6 +139,7 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
       },
       apiServerService: address && { name: layout.apiService.name },
       url: address && httpsUrl(address),
+      certificateExpiry: certificate && expiryOf(certificate).toISOString().replace('.000Z', 'Z'),
       karmadaVersion: asTag(result.outputOf(controllerManager)?.version),
       kubernetesVersion: asTag(result.outputOf(parts.api)?.version),
     };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { featureGates, HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
+import { int32, keepsValue, timestamp, UNCHANGED, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { components, namedSecret, secretReference } from './component-schema.ts';
 import { KARMADA_GROUP } from './names.ts';
@@ -126,6 +126,9 @@ const status = z.object({
     .optional()
     .describe('The Secret with the admin kubeconfig, in the key `karmada.config`.'),
   karmadaVersion: z.string().optional().describe("The tag of the controller manager's image."),
+  certificateExpiry: timestamp()
+    .optional()
+    .describe("When the API server's certificate expires. It is renewed at two thirds of its life."),
   kubernetesVersion: z.string().optional().describe('As the API server gives it.'),
 });
 

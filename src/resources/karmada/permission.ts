@@ -8,7 +8,14 @@ import type { Karmada } from './karmada-schema.ts';
 // A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
 
 interface Sidecar {
-  securityContext?: { privileged?: boolean; procMount?: string; capabilities?: { add?: string[] } };
+  securityContext?: {
+    privileged?: boolean;
+    procMount?: string;
+    capabilities?: { add?: string[] };
+    seccompProfile?: { type?: string };
+    appArmorProfile?: { type?: string };
+    seLinuxOptions?: { type?: string; user?: string; role?: string };
+  };
   ports?: { hostPort?: number }[];
 }
 
@@ -27,13 +34,13 @@ const OWN_VOLUMES = [
 ];
 
 function allowsUrl({ urls }: Policy, url: URL): boolean {
+  // Many servers decode a slash before they resolve `..`.
+  const path = posix.normalize(`${url.pathname.replaceAll(/%2f|%5c/gi, '/').replaceAll(/%2e/gi, '.')}/`);
   return urls.some((prefix) => {
     const allowed = URL.parse(prefix);
     // By origin and whole path segments, so that `https://a.test` does not allow `https://a.test.evil`.
-    return (
-      prefix === '*' ||
-      (allowed?.origin === url.origin && `${url.pathname}/`.startsWith(allowed.pathname.replace(/\/?$/, '/')))
-    );
+    const folder = allowed?.pathname.replaceAll(/%2f/gi, '/').replace(/\/?$/, '/') ?? '';
+    return prefix === '*' || (allowed?.origin === url.origin && path.startsWith(folder));
   });
 }
 
@@ -54,9 +61,14 @@ function reachesNode({ securityContext: context, ports }: Sidecar): boolean {
     .flat()
     .filter((name) => name !== 'NET_BIND_SERVICE');
   const hostPorts = [ports ?? []].flat().filter((port) => port?.hostPort);
+  const { type, user, role } = context?.seLinuxOptions ?? {};
+  const unconfined =
+    [context?.seccompProfile?.type, context?.appArmorProfile?.type].includes('Unconfined') ||
+    Boolean(type || user || role);
   return (
     Boolean(context?.privileged) ||
     context?.procMount === 'Unmasked' ||
+    unconfined ||
     capabilities.length > 0 ||
     hostPorts.length > 0
   );
@@ -112,7 +124,7 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
     problems[`components.karmadaAPIServer.sidecarContainers[${index}]`] =
       reachesNode(sidecar) &&
       !policy.hostPaths.includes('*') &&
-      "is privileged, adds capabilities or takes a host port, which takes the operator's --allow-host-paths '*'";
+      "is privileged or unconfined, adds capabilities or takes a host port, which takes the operator's --allow-host-paths '*'";
   });
 
   const { apiEndpoint } = spec.hostCluster ?? {};
