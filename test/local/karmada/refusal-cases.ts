@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import type { KubeClient } from '../../../src/kube/client.ts';
+import { Instance } from './fixture.ts';
+
+const components = (more: object) => ({ components: { etcd: {}, ...more } });
+const external = (more: object) =>
+  components({ etcd: { external: { endpoints: ['https://e.test'], ...more } } });
+
+export function refusalCases(shared: { host: KubeClient }) {
+  const attempt = (name: string, spec?: object) =>
+    shared.host.apply(new Instance(shared.host, name).manifest(spec), { dryRun: true, strict: true });
+
+  test.for([
+    ['components.karmadaAPIServer.serviceType', { hostCluster: { secretRef: { name: 'remote' } } }],
+    ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://a.test' } }],
+    ['hostCluster.networking.dnsDomain', { hostCluster: { networking: { dnsDomain: 'a b' } } }],
+    ['crdTarball.httpSource.url', { crdTarball: { httpSource: { url: 'file:///crds.tar.gz' } } }],
+    [
+      'crdTarball.httpSource.proxy.proxyURL',
+      { crdTarball: { httpSource: { url: 'http://local', proxy: { proxyURL: 'nowhere' } } } },
+    ],
+    ['crdTarball.sha256', { crdTarball: { sha256: 'abc' } }],
+    ['crdTarball', { crdTarball: { httpSource: { url: 'http://local' }, configMapRef: { name: 'a' } } }],
+    ['customCertificate.leafCertValidityDays', { customCertificate: { leafCertValidityDays: 0 } }],
+    ['components.etcd.external.secretRef', external({})],
+    ['components.etcd.external.secretRef.name', external({ secretRef: {} })],
+    ['components.karmadaAPIServer.certSANs[0]', components({ karmadaAPIServer: { certSANs: ['a,b'] } })],
+    [
+      'components.karmadaAPIServer.loadBalancerClass',
+      components({ karmadaAPIServer: { loadBalancerClass: 'a' } }),
+    ],
+    [
+      'components.karmadaScheduler.extraArgs',
+      components({ karmadaScheduler: { extraArgs: { '--v': '2' } } }),
+    ],
+    [
+      'components.karmadaWebhook.podDisruptionBudgetConfig',
+      components({ karmadaWebhook: { podDisruptionBudgetConfig: {} } }),
+    ],
+  ] as const)('a bad spec.%s', async ([path, spec]) => {
+    await expect(attempt('bad', spec)).rejects.toThrow(`spec.${path}:`);
+  });
+
+  test('a name that is too long for its Services', async () => {
+    await expect(attempt('a'.repeat(35))).rejects.toThrow(/metadata\.name.*at most 34/);
+  });
+
+  test('a change of what the data hangs on', async () => {
+    const { ref } = new Instance(shared.host, 'plain');
+    const change = (etcd: object) =>
+      shared.host.patch(ref, { spec: { components: { etcd } } }, { dryRun: true });
+    await expect(change({ local: { replicas: 3 } })).rejects.toThrow(
+      /etcd\.local\.replicas.*cannot be changed/,
+    );
+    await expect(
+      change({ local: null, external: { endpoints: ['https://e.test'], secretRef: { name: 'a' } } }),
+    ).rejects.toThrow(/etcd\.external.*cannot be changed/);
+  });
+
+  test('but not what karmada-operator refuses or trips over by mistake', async () => {
+    const karmadaAPIServer = { serviceType: 'LoadBalancer', loadBalancerClass: 'example.com/internal-vip' };
+    const spec = { crdTarball: {}, ...components({ karmadaAPIServer }) };
+    expect(await attempt('good', spec)).toMatchObject({ spec });
+  });
+}

@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { KARMADA } from '../../../src/resources/karmada/names.ts';
+import { checkUrl, problemsOf } from '../../../src/resources/karmada/permission.ts';
+import { OPEN_POLICY } from '../../../src/resources/policy.ts';
+
+const POLICY = {
+  sharedStoreOverrides: false,
+  hostPaths: ['/srv/karmada'],
+  urls: ['https://a.test/crds', 'http://proxy.test:3128'],
+  secretNamespaces: ['shared'],
+};
+
+const check = (spec, policy = POLICY) =>
+  problemsOf({ ...KARMADA, metadata: { namespace: 'own', name: 'a' }, spec }, policy);
+const etcd = (settings) => ({ components: { etcd: settings } });
+const api = (settings) => ({ components: { etcd: {}, karmadaAPIServer: settings } });
+const hostPath = (path) => etcd({ local: { volumeData: { hostPath: { path } } } });
+const volume = (source) => api({ extraVolumes: [{ name: 'v', ...source }] });
+const sidecar = (securityContext, ports?) => api({ sidecarContainers: [{ securityContext, ports }] });
+const proxy = (proxyURL) => ({ crdTarball: { httpSource: { url: 'http://local', proxy: { proxyURL } } } });
+const foreign = { namespace: 'other', name: 's' };
+
+const HOST_PATH = 'components.etcd.local.volumeData.hostPath.path';
+const SIDECAR = 'components.karmadaAPIServer.sidecarContainers[0]';
+
+test.for([
+  ['hostCluster.secretRef.namespace', { hostCluster: { secretRef: foreign } }],
+  ['customCertificate.apiServerCACert.namespace', { customCertificate: { apiServerCACert: foreign } }],
+  ['components.etcd.external.secretRef.namespace', etcd({ external: { secretRef: foreign } })],
+  ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://b.test' } }],
+  ['crdTarball.httpSource.proxy.proxyURL', proxy('http://proxy.test:8080')],
+  [HOST_PATH, hostPath('/srv')],
+  [HOST_PATH, hostPath('/srv/karmada-2')],
+  [HOST_PATH, hostPath('/srv/karmada/../other')],
+  ['components.karmadaAPIServer.extraVolumes[0].hostPath', volume({ hostPath: { path: '/srv' } })],
+  ['components.karmadaAPIServer.extraVolumes[0].nfs', volume({ nfs: { path: '/srv/karmada' } })],
+  [SIDECAR, sidecar({ privileged: true })],
+  [SIDECAR, sidecar({ procMount: 'Unmasked' })],
+  [SIDECAR, sidecar({ capabilities: { add: ['SYS_ADMIN'] } })],
+  [SIDECAR, sidecar({ seccompProfile: { type: 'Unconfined' } })],
+  [SIDECAR, sidecar({ appArmorProfile: { type: 'Unconfined' } })],
+  [SIDECAR, sidecar({ seLinuxOptions: { type: 'spc_t' } })],
+  [SIDECAR, sidecar({}, [{ hostPort: 80 }])],
+] as const)('spec.%s takes an allow-list in %j', ([path, spec]) => {
+  expect(check(spec)).toEqual([expect.stringContaining(`spec.${path}: `)]);
+  expect(check(spec)[0]).toContain('--allow-');
+  expect(check(spec, OPEN_POLICY)).toEqual([]);
+});
+
+test.for([
+  undefined,
+  { hostCluster: { secretRef: { namespace: 'own', name: 's' } } },
+  { hostCluster: { secretRef: { namespace: 'shared', name: 's' } } },
+  hostPath('/srv/karmada'),
+  hostPath('/srv/karmada/a'),
+  volume({ secret: { secretName: 's' } }),
+  volume({ hostPath: { path: '/srv/karmada/a' } }),
+  sidecar({ capabilities: { add: ['NET_BIND_SERVICE'] } }, [{ containerPort: 80 }]),
+  proxy('http://me:word@proxy.test:3128'),
+])('%j is allowed', (spec) => {
+  expect(check(spec)).toEqual([]);
+});
+
+test.for([
+  ['components.karmadaAPIServer.certSANs', api({ certSANs: ['1::2::3'] })],
+  [
+    'components.etcd.local.volumeData.volumeClaim.metadata.namespace',
+    etcd({ local: { volumeData: { volumeClaim: { metadata: { namespace: 'other' } } } } }),
+  ],
+] as const)('a bad spec.%s is refused under any policy', ([path, spec]) => {
+  expect(check(spec, OPEN_POLICY)).toEqual([expect.stringContaining(`spec.${path}: `)]);
+});
+
+test.for([
+  ['https://a.test/crds', true],
+  ['https://A.test:443/crds/v1/crds.tar.gz?signature=1', true],
+  ['https://a.test/crds/group%2Fproject', true],
+  ['https://a.test/crds-old/a', false],
+  ['https://a.test/crds/../a', false],
+  ['https://a.test/crds/%2e%2e%2Fa', false],
+  ['http://a.test/crds', false],
+  ['https://a.test:8443/crds', false],
+  ['https://a.test.b.test/crds', false],
+  ['https://a.test@b.test/crds', false],
+] as const)('%s is allowed: %s', ([url, allowed]) => {
+  let refusal;
+  try {
+    checkUrl(POLICY, new URL(url));
+  } catch (error) {
+    refusal = error;
+  }
+  expect(refusal === undefined).toBe(allowed);
+});
