@@ -29,6 +29,8 @@ const SERVERS = {
     apis: ['v1alpha1.search.karmada.io'],
     priority: OWN_API,
     stores: true,
+    // It watches itself, and would wait for that watch to end before it stops.
+    flags: { 'shutdown-watch-termination-grace-period': '1s' },
     lateHooks: ['start-karmada-informers', 'start-karmada-search-controller'],
   },
   'metrics-adapter': {

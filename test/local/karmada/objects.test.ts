@@ -249,12 +249,21 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
   });
 
   test("deletion leaves the user's objects, and the root keys of data that stays", async () => {
-    const { id } = (await own.get()).status;
+    const {
+      spec,
+      status: { id },
+    } = await own.get();
+    const kept = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'kept' }, data: { a: 'Yg==' } };
+    await (await hubOf(own)).create(kept);
     await home.must(['delete', 'karmada/own-karmada', '-n', NAMESPACE]);
     expect(await processesIn(home, id)).toEqual([]);
     expect(await secretsOf('own-')).toEqual(['own-karmada-roots']);
     expect(await secretsOf('my-')).toEqual(['my-ca', 'my-etcd']);
     await plain.untilParts(...IN_HUB);
+
+    await host.apply(own.manifest(spec));
+    await own.untilParts('api', 'admin-kubeconfig');
+    expect(await (await hubOf(own)).get(coreRef('Secret', 'kept'))).toMatchObject(kept);
   });
 
   test('disable-cascading-deletion keeps everything, for the next instance of that name', async () => {

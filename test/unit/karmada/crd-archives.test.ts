@@ -50,7 +50,7 @@ async function setUp() {
     open,
     /** As a newly started operator would, unless given one. */
     get: (request: ArchiveRequest, archives = open()) => settled((wake) => archives.fromUrl(request, wake)),
-    async supply(content: Buffer) {
+    supply: async (content: Buffer) => {
       await mkdir(join(artifactsDir, 'karmada/v1.18.2'), { recursive: true });
       await writeFile(join(artifactsDir, 'karmada/v1.18.2/crds.tar.gz'), content);
     },

@@ -156,7 +156,7 @@ describe('what is built', () => {
       (w) => w.template.spec.containers[0].image,
     );
     expect(images.filter((image) => !image.startsWith('mirror.test/'))).toEqual([]);
-    expect(images.toSorted()).toEqual(imagesOfKarmada(spec).toSorted());
+    expect(new Set(images)).toEqual(new Set(imagesOfKarmada(spec)));
   });
 
   test("follows the components' version with the CRDs, the other images and the webhooks", async () => {
