@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 840ebd6ab24e5d3f4c6e278115817c5f
+    planeyard.dev/schema: bb3d32e4c8232ef255d3eade0f96933d
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -55,6 +55,7 @@ spec:
                   type: string
                   maxLength: 253
             spec:
+              default: {}
               type: object
               properties:
                 hostCluster:

@@ -86,10 +86,12 @@ export interface Component {
   ports: Record<string, number>;
   probe: Probe;
   replicas: number;
-  /** Its old pod is told to stop before the new one is made, as for a controller that elects no leader. */
+  /** Two of it must never run at once, as with a controller that elects no leader. */
   exclusive?: boolean;
   /** Makes each replica a member, with a lasting name and a data folder. */
   storage?: Storage;
+  /** For a program that would otherwise wait for its watchers to leave, and has nothing to save. */
+  stopGraceSeconds?: number;
   /** What it takes when idle, unless the user says otherwise. */
   requests?: { cpu: string; memory: string };
   /** The binary in its image has NET_BIND_SERVICE as a file capability, and cannot be run without it. */

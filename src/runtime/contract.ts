@@ -7,6 +7,9 @@ import type { Component } from './component.ts';
 /** The user's word that this is the data to use, though it is not what the plane had, as after a restore. */
 export const ACCEPT_DATA_ANNOTATION = 'planeyard.dev/accept-data';
 
+/** The name of the process runtime's target in inventories. */
+export const PROCESSES = 'processes';
+
 export const EXPOSURE_TYPES = [
   'ClusterIP',
   'NodePort',

@@ -29,8 +29,6 @@ const SERVERS = {
     apis: ['v1alpha1.search.karmada.io'],
     priority: OWN_API,
     stores: true,
-    // It watches itself, and would wait for that watch to end before it stops.
-    flags: { 'shutdown-watch-termination-grace-period': '1s' },
     lateHooks: ['start-karmada-informers', 'start-karmada-search-controller'],
   },
   'metrics-adapter': {
@@ -66,6 +64,7 @@ export function addApiServer(hub: Hub, component: keyof typeof SERVERS, needs: P
     config,
     needs: [certificates, ...(server.stores ? store.needs : []), ...needs],
     ports: { https: HTTPS_PORT, ...server.ports },
+    stopGraceSeconds: 2,
     probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping' },
     flags: (use) => ({
       'authentication-kubeconfig': use(config).file(KUBECONFIG_KEY),

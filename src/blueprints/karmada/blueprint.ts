@@ -1,6 +1,6 @@
 import { hostPort } from '../../base/address.ts';
 import { digestOf } from '../../base/digest.ts';
-import { Waiting } from '../../engine/errors.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Part, Use } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import { holds } from '../../kube/conditions.ts';
@@ -88,9 +88,15 @@ function addVersion(graph: PlaneGraph, spec: KarmadaSpec): Part<string> {
   return graph.add({
     name: 'karmada-version',
     summary: `Karmada ${spec.version ?? DEFAULT_KARMADA_VERSION}`,
-    async converge(context) {
-      const version = spec.version ?? context.recall(VERSION_FACT) ?? DEFAULT_KARMADA_VERSION;
-      await context.remember(VERSION_FACT, version);
+    converge({ recall }) {
+      const current = recall(VERSION_FACT);
+      const version = spec.version ?? current ?? DEFAULT_KARMADA_VERSION;
+      if (current && Number(version.split('.')[1]) < Number(current.split('.')[1])) {
+        throw new Stalled(
+          'VersionSkew',
+          `Karmada cannot go back from ${current} to ${version}, whose CRDs would drop fields of its objects. Ask for ${current} again.`,
+        );
+      }
       return version;
     },
   });
@@ -114,14 +120,14 @@ function addCrds(
   const bundle = graph.add({
     name: 'crd-tarball',
     summary: "Karmada's CRDs, fetched and checked",
-    needs: [karmadaVersion],
+    needs: [karmadaVersion, hub.namespace],
     converge: (context) => hub.crdBundle(context, context.use(karmadaVersion)),
   });
   const applied = addObjects(graph, {
     name: 'crds',
     summary: 'the CRDs, with their conversion webhook',
     target: PLANE,
-    needs: [hub.api, bundle, ...needs],
+    needs: [hub.api, bundle, karmadaVersion, ...needs],
     // Removing a CRD would remove users' objects with it.
     holdsData: true,
     objects(use) {
@@ -134,7 +140,11 @@ function addCrds(
       if (!holds(crd, 'Established'))
         throw new Waiting('NotEstablished', 'waits for the CRDs to be established');
     },
-    records: (use) => ({ [APPLIED_CRDS_FACT]: digestOfBundle(use(bundle)) }),
+    // Until its CRDs are in, a version has changed nothing and can be taken back.
+    records: (use) => ({
+      [APPLIED_CRDS_FACT]: digestOfBundle(use(bundle)),
+      [VERSION_FACT]: use(karmadaVersion),
+    }),
   });
   const crdsFirst = graph.add({
     name: 'upgrade-order',

@@ -63,7 +63,10 @@ export function addConfig(
   });
 }
 
-export interface ProgramDefinition extends Pick<Component, 'ports' | 'probe' | 'exclusive'> {
+export interface ProgramDefinition extends Pick<
+  Component,
+  'ports' | 'probe' | 'exclusive' | 'stopGraceSeconds'
+> {
   config: Part<Credentials>;
   needs: Part[];
   overlaps?: Part[];
@@ -75,7 +78,7 @@ export function addProgram(
   component: KarmadaComponent,
   definition: ProgramDefinition,
 ): Part<Running> {
-  const { config, ports, probe, exclusive } = definition;
+  const { config, ports, probe, exclusive, stopGraceSeconds } = definition;
   const spec = hub.spec.components[component];
   return addComponent(hub.graph, {
     name: `karmada-${component}`,
@@ -89,6 +92,7 @@ export function addProgram(
       ports,
       probe,
       exclusive,
+      stopGraceSeconds,
       replicas: replicasOf(hub, component),
       pod: spec?.pod,
     }),

@@ -1,10 +1,12 @@
 import { type CrdArchives, releaseUrl } from '../../blueprints/karmada/crd-archives.ts';
+import { keptBundle } from '../../blueprints/karmada/kept-bundle.ts';
 import type { KarmadaFoundation } from '../../blueprints/karmada/spec.ts';
 import { Waiting } from '../../engine/errors.ts';
 import type { ObjectTarget } from '../../engine/targets/target.ts';
 import { describeRef, type KubeObject } from '../../kube/objects.ts';
 import type { Policy } from '../policy.ts';
 import type { Karmada } from './karmada-schema.ts';
+import { prefixOf } from './names.ts';
 import { checkUrl } from './permission.ts';
 
 /** Where `spec.crdTarball` says that the CRDs are. */
@@ -15,8 +17,10 @@ export function crdSourceOf(
   policy: Policy,
 ): KarmadaFoundation['crdBundle'] {
   const { namespace, uid, generation } = karmada.metadata;
+  const secret = `${prefixOf(karmada.metadata.name)}-crds`;
   const { httpSource, configMapRef, crdDownloadPolicy, sha256 } = karmada.spec?.crdTarball ?? {};
-  return async ({ env }, version) => {
+  return async (context, version) => {
+    const { wake } = context.env;
     if (configMapRef) {
       const { name, key = 'crds.tar.gz' } = configMapRef;
       const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace, name };
@@ -27,7 +31,9 @@ export function crdSourceOf(
           'ConfigMapMissing',
           `waits for ${describeRef(ref)}, with the tarball in binaryData["${key}"]`,
         );
-      return archives.fromBytes(Buffer.from(packed, 'base64'), describeRef(ref), sha256, env.wake);
+      return keptBundle(context, secret, [packed, sha256], () =>
+        archives.fromBytes(Buffer.from(packed, 'base64'), describeRef(ref), sha256, wake),
+      );
     }
     const request = {
       url: httpSource?.url.trim() ?? releaseUrl(version),
@@ -36,6 +42,6 @@ export function crdSourceOf(
       refresh: crdDownloadPolicy === 'Always' ? `${uid}/${generation}` : undefined,
       checkUrl: (url: URL) => checkUrl(policy, url),
     };
-    return archives.fromUrl(request, env.wake);
+    return keptBundle(context, secret, request, () => archives.fromUrl(request, wake));
   };
 }

@@ -6,10 +6,11 @@ import type { InventoryEntry } from '../../engine/ledger.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { READ, rule } from '../../kube/rbac.ts';
+import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { crdSourceOf } from './crd-source.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
-import { addInstance, imagesOfKarmada } from './instance.ts';
+import { addInstance, imagesOfKarmada, isRemote } from './instance.ts';
 import { type Karmada, karmadaDefinition } from './karmada-schema.ts';
 import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
@@ -40,11 +41,14 @@ function missingDefaults({ metadata, spec }: Karmada): object | undefined {
   return Object.keys(patch).length > 0 ? patch : undefined;
 }
 
-function keeps({ metadata, spec }: Karmada, entry: InventoryEntry): boolean {
+function keeps({ metadata, spec, status }: Karmada, entry: InventoryEntry): boolean {
   if ((metadata.labels?.[KEEP_LABEL] ?? 'false') !== 'false') return true;
   const { external, local } = spec?.components?.etcd ?? {};
+  // A process keeps its data in the plane's own folder, whatever the spec says.
+  const asProcesses = status?.record?.inventory?.some(({ target }) => target === PROCESSES);
   // Data that we cannot delete would be unreadable without the key that encrypts its Secrets.
-  const dataStays = entry.kind === 'Secret' && Boolean(external ?? local?.volumeData?.hostPath);
+  const dataStays =
+    entry.kind === 'Secret' && Boolean(external ?? (local?.volumeData?.hostPath && !asProcesses));
   return entry.holdsData === true && (spec?.dataRetention === 'Retain' || dataStays);
 }
 
@@ -82,7 +86,14 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       });
     },
     keeps,
-    bequeath: async (karmada, legacy, env) => bequeathRoots(await clientOf(env, karmada), karmada, legacy),
+    async bequeath(karmada, legacy, env) {
+      try {
+        await bequeathRoots(await clientOf(env, karmada), karmada, legacy);
+      } catch (error) {
+        // Keeping everything is the way out when a remote host can no longer be reached.
+        if (!isRemote(karmada)) throw error;
+      }
+    },
   };
 }
 
@@ -102,8 +113,6 @@ export const karmada: ApiGroup = {
   images: (object?: KubeObject) => imagesOfKarmada(object && ((object as Karmada).spec ?? {})),
   // The pods of an etcd that is taken over are given our label.
   rules: [rule('', ['configmaps'], READ), rule('', ['pods'], ['patch'])],
-  // A resource that an earlier policy let in must still be able to lose its finalizer.
-  validate: async (object: KubeObject, { policy }) =>
-    object.metadata.deletionTimestamp ? [] : problemsOf(object, policy),
+  validate: async (object: KubeObject, { policy }) => problemsOf(object, policy),
   upstream: { title: 'karmada-operator', deployment: /karmada-operator$/ },
 };

@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
-import { Stalled } from '../../engine/errors.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Item } from '../../engine/ledger.ts';
 import { ClusterTarget, type Owner } from '../../engine/targets/cluster-target.ts';
 import { HOST, kubeconfigTarget, PLANE, type Targets } from '../../engine/targets/targets.ts';
@@ -11,6 +11,7 @@ import type { Hosting } from '../api-group.ts';
 import { isRemote } from './instance.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { INSTANCE_LABEL, MANAGED_BY } from './layout.ts';
+import { KEEP_LABEL } from './names.ts';
 import { checkUrl } from './permission.ts';
 import { isUpstreams, NAMESPACE_LABEL, usersSecretRef } from './takeover.ts';
 
@@ -75,8 +76,17 @@ export class InstanceEnvironment implements PlaneEnvironment {
     return host;
   }
 
-  remove(item: Item): Promise<void> {
-    return (item.target === PLANE ? this.targets : this.home).remove(item);
+  async remove(item: Item): Promise<void> {
+    try {
+      await (item.target === PLANE ? this.targets : this.home).remove(item);
+    } catch (error) {
+      if (!item.target.startsWith('kubeconfig:') || (error instanceof Waiting && error.reason === 'Removing'))
+        throw error;
+      throw new Error(
+        `${messageOf(error)}. To leave the remote host as it is, label this resource ${KEEP_LABEL}=true.`,
+        { cause: error },
+      );
+    }
   }
 
   close(): void {

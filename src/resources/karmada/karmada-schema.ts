@@ -147,7 +147,8 @@ export const karmadaDefinition: ResourceDefinition = {
   categories: ['karmada-io'],
   scope: 'Namespaced',
   description: 'A Karmada control plane, with its objects in the same namespace.',
-  spec,
+  // Without a default, its rules would not see a manifest that drops the whole spec.
+  spec: spec.prefault({}),
   specRequired: false,
   status,
   rules: [

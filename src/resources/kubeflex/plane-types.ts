@@ -1,5 +1,6 @@
 import { addKarmada } from '../../blueprints/karmada/blueprint.ts';
 import { type CrdArchives, releaseUrl } from '../../blueprints/karmada/crd-archives.ts';
+import { keptBundle } from '../../blueprints/karmada/kept-bundle.ts';
 import {
   HUB_API_SERVER_ARGS,
   KARMADA_ADMIN,
@@ -72,9 +73,12 @@ function karmada({ karmada: { version, descheduler, search } = {} }: ControlPlan
           name: `karmada-${component}`,
           selector: { app: `karmada-${component}` },
         }),
-        crdBundle({ env }, release) {
+        crdBundle(context, release) {
           if (!archives) throw new Error("Karmada's CRDs cannot be fetched without a host.");
-          return archives.fromUrl({ url: releaseUrl(release) }, env.wake);
+          const request = { url: releaseUrl(release) };
+          return keptBundle(context, 'karmada-crds', request, () =>
+            archives.fromUrl(request, context.env.wake),
+          );
         },
       }),
     }),

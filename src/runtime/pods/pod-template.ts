@@ -44,6 +44,7 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
     containers: [containerOf(component, site), ...sidecars],
     volumes: [...volumesOf(component), ...(pod.volumes ?? [])],
     securityContext: securityContextOf(site, asRoot),
+    terminationGracePeriodSeconds: component.stopGraceSeconds,
     automountServiceAccountToken: false,
     // A Service named `etcd` would otherwise set ETCD_* variables, which etcd reads as flags.
     enableServiceLinks: false,

@@ -34,14 +34,11 @@ export function deploymentOf(
   template: PodTemplate,
   stored?: Deployment,
 ): Manifest {
-  // Not `Recreate`, which server-side apply cannot switch to, as it leaves the defaulted fields of a rolling update.
-  const rollingUpdate = component.exclusive
-    ? { maxSurge: 0, maxUnavailable: 1 }
-    : { maxSurge: 1, maxUnavailable: 0 };
-  const spec = {
-    ...selecting(component, template, stored),
-    strategy: { type: 'RollingUpdate', rollingUpdate },
-  };
+  // Both fields of a rolling update are given, since an apply can switch to `Recreate` only if it owned them.
+  const strategy = component.exclusive
+    ? { type: 'Recreate' }
+    : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
+  const spec = { ...selecting(component, template, stored), strategy };
   return { ...DEPLOYMENT, metadata: metadataOf(component, site), spec };
 }
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makePrivateFolder, VersionedFile, writePrivateFile } from '../../base/files.ts';
-import { identify, type ProcessIdentity } from '../../base/process-identity.ts';
+import { identify, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import { ProcessLog } from './process-log.ts';
 
 /** All that is needed to start a process again with no API to ask. */
@@ -12,6 +12,7 @@ export interface Launch {
   probeUrl: string;
   livenessUrl?: string;
   dataFolder?: string;
+  stopGraceMs?: number;
   /** Of the command and the files. A process with another digest is replaced. */
   digest: string;
 }
@@ -25,6 +26,12 @@ export interface ProcessRecord {
 
 export function recordFile(runFolder: string): VersionedFile<ProcessRecord> {
   return new VersionedFile(join(runFolder, 'process.json'), 1);
+}
+
+const STOP_GRACE_MS = 10_000;
+
+export function stopRecorded({ process, launch }: Pick<ProcessRecord, 'process' | 'launch'>): Promise<void> {
+  return terminate(process, launch.stopGraceMs ?? STOP_GRACE_MS);
 }
 
 export function filesFolder(runFolder: string): string {

@@ -7,6 +7,7 @@ import type { Item } from '../../engine/ledger.ts';
 import { argumentsOf, type Component, dataVersionFact, filesOf, memberName } from '../component.ts';
 import {
   type Endpoint,
+  PROCESSES,
   type Route,
   type Running,
   type Runtime,
@@ -20,9 +21,6 @@ import { PlaneFolder } from './plane-folder.ts';
 import { Ports } from './ports.ts';
 import type { Health, Supervised } from './supervised.ts';
 import type { Supervisor } from './supervisor.ts';
-
-/** The name of this runtime's target in inventories. */
-const PROCESSES = 'processes';
 
 const LOOPBACK = '127.0.0.1';
 // One exit may be bad luck. This many without once getting ready need a person.
@@ -206,6 +204,7 @@ class ProcessRuntime implements Runtime {
       probeUrl: origin + probePath,
       livenessUrl: livenessPath && origin + livenessPath,
       dataFolder: component.storage && dataFolder,
+      stopGraceMs: component.stopGraceSeconds && component.stopGraceSeconds * 1000,
       digest: digestOf([path, version, args, files]),
     };
   }

@@ -2,9 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { diskShortage, MIB } from '../../base/disk.ts';
 import { messageOf } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
-import { isRunning, terminate } from '../../base/process-identity.ts';
+import { isRunning } from '../../base/process-identity.ts';
 import { lastErrorIn } from '../last-error.ts';
-import { type Launch, type ProcessRecord, recordFile, start, writeFiles } from './launch.ts';
+import { type Launch, type ProcessRecord, recordFile, start, stopRecorded, writeFiles } from './launch.ts';
 import { Prober } from './probe.ts';
 import { ProcessLog } from './process-log.ts';
 
@@ -15,8 +15,6 @@ export interface Health {
   /** Its own last error, or what its probe says. */
   detail?: string;
 }
-
-export const STOP_GRACE_MS = 10_000;
 
 // A program tells nobody that it is ready, so it is asked: often while it starts, seldom afterwards.
 const STARTING_PROBE_MS = 25;
@@ -108,7 +106,7 @@ export class Supervised {
 
   async stop(): Promise<void> {
     await this.release();
-    if (this.record) await terminate(this.record.process, STOP_GRACE_MS);
+    if (this.record) await stopRecorded(this.record);
   }
 
   private report(health: Health, signal: AbortSignal): void {
@@ -148,7 +146,7 @@ export class Supervised {
     const ended = new AbortController();
     let exit = Promise.resolve('ended');
     if (this.record?.launch.digest !== launch.digest || !isRunning(this.record.process)) {
-      if (this.record) await terminate(this.record.process, STOP_GRACE_MS);
+      if (this.record) await stopRecorded(this.record);
       if (signal.aborted) return '';
       if (this.hadData && launch.dataFolder && (await listFolder(launch.dataFolder)).length === 0) {
         throw new Error(`its data in ${launch.dataFolder} is gone`);
@@ -197,7 +195,7 @@ export class Supervised {
         problem && !starting && launch.livenessUrl && (await prober.check(launch.livenessUrl, interrupted));
       deadProbes = dead ? deadProbes + 1 : 0;
       // Counted in probes, not by the clock, which jumps when a laptop wakes.
-      if (deadProbes * STEADY_PROBE_MS >= RESTART_AFTER_DEAD_MS) await terminate(process, STOP_GRACE_MS);
+      if (deadProbes * STEADY_PROBE_MS >= RESTART_AFTER_DEAD_MS) await stopRecorded({ launch, process });
       if (!starting) await this.rotateLog();
       await pause(starting && problem ? STARTING_PROBE_MS : STEADY_PROBE_MS, interrupted);
     }

@@ -1,9 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { terminate } from '../../base/process-identity.ts';
-import { type ProcessRecord, recordFile } from './launch.ts';
+import { type ProcessRecord, recordFile, stopRecorded } from './launch.ts';
 import { PlaneFolder } from './plane-folder.ts';
-import { STOP_GRACE_MS, Supervised } from './supervised.ts';
+import { Supervised } from './supervised.ts';
 
 // The user's environment may hold settings that a component would obey, such as ETCD_*, so only these get through.
 const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
@@ -31,8 +30,8 @@ export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
     await Promise.all(
       processes
         .filter(({ launch }) => (launch.dataFolder !== undefined) === stores)
-        .map(async ({ process, runFolder }) => {
-          await terminate(process, STOP_GRACE_MS);
+        .map(async ({ runFolder, ...record }) => {
+          await stopRecorded(record);
           await rm(recordFile(runFolder).path, { force: true });
         }),
     );
