@@ -38,6 +38,7 @@ const { outputFiles, metafile } = await build({
   banner: { js: BANNER },
   define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
   minifyWhitespace: true,
+  minifySyntax: true,
   legalComments: 'none',
   metafile: true,
   write: false,

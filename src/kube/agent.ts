@@ -31,6 +31,7 @@ export class ServerAgent extends Agent {
   readonly #tls: ConnectionOptions;
   readonly #ca: Connection['ca'];
   readonly #dial: Connection['dial'];
+  #last?: Pick<RequestOptions, 'cert' | 'key'> & { context: SecureContext };
   readonly #tunnels = new WeakMap<Duplex, Tunnel>();
 
   constructor({ host, port }: ServerAddress, connection: Connection, maxSockets: number) {
@@ -55,13 +56,21 @@ export class ServerAgent extends Agent {
     // Node's types ask for a socket even beside an error.
     const done = callback as (error: unknown, socket?: Duplex) => void;
     try {
-      const options = { ...this.#tls, secureContext: secureContextOf(this.#ca, request) };
+      const options = { ...this.#tls, secureContext: this.#secureContextFor(request) };
       if (!this.#dial) return connect(options).setNoDelay();
       this.#connectThrough(this.#dial, options).then((socket) => done(null, socket), done);
     } catch (error) {
       done(error);
     }
     return undefined;
+  }
+
+  /** Building one costs more than a handshake, and credentials seldom change. */
+  #secureContextFor({ cert, key }: RequestOptions): SecureContext {
+    if (!this.#last || this.#last.cert !== cert || this.#last.key !== key) {
+      this.#last = { cert, key, context: secureContextOf(this.#ca, { cert, key }) };
+    }
+    return this.#last.context;
   }
 
   async #connectThrough(dial: () => Promise<Duplex>, options: ConnectionOptions): Promise<Duplex> {

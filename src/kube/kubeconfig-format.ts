@@ -62,7 +62,6 @@ const kubeconfig = z.looseObject({
 export type ExecConfig = z.infer<typeof exec>;
 export type NamedCluster = z.infer<typeof namedCluster>;
 export type NamedUser = z.infer<typeof namedUser>;
-type NamedContext = z.infer<typeof namedContext>;
 export type Kubeconfig = z.infer<typeof kubeconfig>;
 
 /** To kubectl, a null field is an unset one. */

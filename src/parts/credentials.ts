@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Part, Use } from '../engine/graph.ts';
+import type { Targets } from '../engine/targets/targets.ts';
 import { connectionFromSecret, renderKubeconfig } from '../kube/kubeconfig.ts';
+import type { Manifest } from '../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
 import { issueLeaf, type KeyPair, type LeafRequest } from '../pki/certificates.ts';
 import { renewalTime } from '../pki/renewal.ts';
 import type { FileReference } from '../runtime/component.ts';
-import type { PlaneContext, PlaneGraph } from './environment.ts';
+import type { PlaneGraph } from './environment.ts';
 
 export interface Identity extends LeafRequest {
   authority: KeyPair;
@@ -45,71 +48,90 @@ export interface CredentialsDefinition {
   name: string;
   secret: string;
   needs: Part[];
+  overlaps?: Part[];
   content(use: Use): SecretContent;
 }
 
+/** A Secret as it was last worked out. Checking its leaves again in every pass would be most of a pass's cost. */
+interface Settled {
+  content: string;
+  entries: Record<string, string>;
+  manifest: Manifest & Secret;
+  /** When its first leaf is to be renewed. */
+  due?: Date;
+}
+
+const settledByPlane = new WeakMap<Targets, Map<string, Settled>>();
+
 /** A Secret of certificates and kubeconfigs. All of it can be made again, so a deleted or damaged one comes back. */
 export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinition): Part<Credentials> {
-  const { name, secret, needs } = definition;
+  const { name, secret, needs, overlaps } = definition;
   return graph.add({
     name,
     summary: `Secret ${secret}`,
     needs,
+    overlaps,
     async converge(context) {
       const { namespace, targets } = context.env;
-      const stored = textOfSecret(await targets.host.read<Secret>(secretRef(namespace, secret)));
-      const entries = await entriesOf(context, definition.content(context.use), stored);
-      const data = dataOfSecret(entries);
-      await targets.host.apply(context, {
-        apiVersion: 'v1',
-        kind: 'Secret',
-        metadata: { namespace, name: secret },
-        data,
-      });
-      return new Credentials(secret, entries);
+      const stored = await targets.host.read<Secret>(secretRef(namespace, secret));
+      const wanted = definition.content(context.use);
+      const content = JSON.stringify(wanted);
+      const known = settledByPlane.get(targets) ?? new Map<string, Settled>();
+      settledByPlane.set(targets, known);
+
+      let settled = known.get(secret);
+      const isDue = settled?.due !== undefined && settled.due <= new Date();
+      if (settled?.content !== content || isDue || !isDeepStrictEqual(stored?.data, settled.manifest.data)) {
+        const { entries, due } = await entriesOf(wanted, textOfSecret(stored));
+        const manifest = {
+          apiVersion: 'v1',
+          kind: 'Secret',
+          metadata: { namespace, name: secret },
+          data: dataOfSecret(entries),
+        };
+        known.set(secret, (settled = { content, entries, manifest, due }));
+      }
+      if (settled.due) context.wakeAt(settled.due);
+      await targets.host.apply(context, settled.manifest);
+      return new Credentials(secret, settled.entries);
     },
   });
 }
 
 async function entriesOf(
-  context: PlaneContext,
   { texts = {}, leaves = {}, kubeconfigs = {} }: SecretContent,
   stored: Record<string, string>,
-): Promise<Record<string, string>> {
+): Promise<Pick<Settled, 'entries' | 'due'>> {
   const entries = { ...texts };
-  await Promise.all([
+  const renewals = await Promise.all([
     ...Object.entries(leaves).map(async ([stem, identity]) => {
-      const { cert, key } = await current(context, identity, {
+      const { cert, key, due } = await current(identity, {
         cert: stored[`${stem}.crt`],
         key: stored[`${stem}.key`],
       });
       Object.assign(entries, { [`${stem}.crt`]: cert, [`${stem}.key`]: key });
+      return due;
     }),
-    ...Object.entries(kubeconfigs).map(async ([key, { server, identity, names }]) => {
-      const leaf = await current(context, identity, leafIn(stored[key]));
-      entries[key] = renderKubeconfig({ server, ca: identity.authority.cert, ...leaf, names });
+    ...Object.entries(kubeconfigs).map(async ([entry, { server, identity, names }]) => {
+      const { cert, key, due } = await current(identity, leafIn(stored[entry]));
+      entries[entry] = renderKubeconfig({ server, ca: identity.authority.cert, cert, key, names });
+      return due;
     }),
   ]);
-  return entries;
+  const [due] = renewals.filter((time) => time !== undefined).sort((a, b) => a.getTime() - b.getTime());
+  return { entries, due };
 }
 
 async function current(
-  context: PlaneContext,
-  identity: Identity,
+  { authority, ...request }: Identity,
   { cert, key }: Partial<KeyPair>,
-): Promise<KeyPair> {
-  const { authority, ...request } = identity;
+): Promise<KeyPair & { due?: Date }> {
   if (cert && key) {
     const due = renewalTime(authority, { cert, key }, request);
-    if (due && due > new Date()) {
-      context.wakeAt(due);
-      return { cert, key };
-    }
+    if (due && due > new Date()) return { cert, key, due };
   }
   const leaf = await issueLeaf(authority, request);
-  const due = renewalTime(authority, leaf, request);
-  if (due) context.wakeAt(due);
-  return leaf;
+  return { ...leaf, due: renewalTime(authority, leaf, request) };
 }
 
 function leafIn(kubeconfig: string | undefined): Partial<KeyPair> {

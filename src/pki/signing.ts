@@ -62,23 +62,48 @@ function leafExtensions({ usageIds, names }: LeafDraft, isRsa: boolean): x509.Ex
   ];
 }
 
+interface Issuer {
+  name: x509.Name;
+  signingKey: webcrypto.CryptoKey;
+  keyIdentifier: x509.Extension;
+}
+
+const ISSUERS_KEPT = 8;
+const issuers = new Map<string, Promise<Issuer>>();
+
+/** Reading a CA costs as much as signing with it, and a plane's leaves are signed in one burst. */
+function issuerOf({ cert, key }: LeafDraft['authority']): Promise<Issuer> {
+  const read = async (): Promise<Issuer> => {
+    const parsed = new x509.X509Certificate(new X509Certificate(cert).raw);
+    return {
+      name: parsed.subjectName,
+      signingKey: await importSigningKey(key),
+      keyIdentifier: await authorityKeyIdentifier(parsed),
+    };
+  };
+  const issuer = issuers.get(cert + key) ?? read();
+  if (issuers.size >= ISSUERS_KEPT) issuers.clear();
+  issuers.set(cert + key, issuer);
+  return issuer;
+}
+
 /** The PEM certificate for a private key. The library draws a random serial number of 128 bits. */
 export async function sign(draft: Draft, keyPem: string): Promise<string> {
   const { leaf, validity } = draft;
   const key = createPublicKey(keyPem);
   const publicKey = new x509.PublicKey(key.export({ type: 'spki', format: 'der' }));
   const subject = subjectOf(draft);
-  const issuer = leaf && new x509.X509Certificate(new X509Certificate(leaf.authority.cert).raw);
+  const issuer = leaf && (await issuerOf(leaf.authority));
   const certificate = await x509.X509CertificateGenerator.create({
     ...validity,
     subject,
-    issuer: issuer?.subjectName ?? subject,
+    issuer: issuer?.name ?? subject,
     publicKey,
-    signingKey: await importSigningKey(leaf?.authority.key ?? keyPem),
+    signingKey: issuer?.signingKey ?? (await importSigningKey(keyPem)),
     extensions: [
       ...(leaf ? leafExtensions(leaf, key.asymmetricKeyType === 'rsa') : authorityExtensions()),
       await x509.SubjectKeyIdentifierExtension.create(publicKey),
-      ...(issuer ? [await authorityKeyIdentifier(issuer)] : []),
+      ...(issuer ? [issuer.keyIdentifier] : []),
     ],
   });
   return `${certificate.toString('pem')}\n`;

@@ -30,7 +30,7 @@ async function hubClient(name: string) {
 
 const podIds = async (instance: string) =>
   (await hosted.pods('test', `app.kubernetes.io/instance=${instance}`))
-    .map(({ metadata }) => metadata.uid)
+    .map(({ metadata }): string => metadata.uid)
     .sort();
 
 describe.skipIf(!haveKarmada)('Karmada on pods', () => {

@@ -56,11 +56,18 @@ export function addKarmada(
   });
   const access = addObjects(graph, {
     ...inHub,
-    name: 'access',
-    summary: 'a role for each component, and those for users and agents',
+    name: 'component-access',
+    summary: 'a role for each component',
     needs: [namespace],
-    objects: () =>
-      [...componentsOf(spec).flatMap(componentAccess), ...userAccess(), ...agentAccess()].map(asSystem),
+    objects: () => componentsOf(spec).flatMap(componentAccess).map(asSystem),
+  });
+  addObjects(graph, {
+    ...inHub,
+    name: 'access',
+    summary: 'the roles for users and agents',
+    // No component waits for these, so they give way to those that one does.
+    needs: [access],
+    objects: () => [...userAccess(), ...agentAccess()].map(asSystem),
   });
   const admission = addObjects(graph, {
     ...inHub,

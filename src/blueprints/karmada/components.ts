@@ -50,6 +50,8 @@ export function addConfig(
     name: `karmada-${component}-config`,
     secret: `${hub.workload(component).name}-config`,
     needs: [roots, endpoint, ...(more.needs ?? [])],
+    // Signing is done on one thread, and the store and the API server should not wait behind this.
+    overlaps: hub.store.overlaps,
     content: (use) => ({
       leaves: more.leaves?.(use),
       kubeconfigs: {

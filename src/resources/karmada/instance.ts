@@ -6,6 +6,7 @@ import {
   type KarmadaFoundation,
   karmadaImages,
   KUBECONFIG_KEY,
+  ON_REQUEST,
   storeClients,
 } from '../../blueprints/karmada/spec.ts';
 import { addKubernetes, kubernetesImages } from '../../blueprints/kubernetes/blueprint.ts';
@@ -25,7 +26,7 @@ import type { Roots } from '../../parts/roots.ts';
 import { expiryOf } from '../../pki/certificates.ts';
 import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
-import { inheritedRoots, usersSecretRef } from './takeover.ts';
+import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
 import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf } from './translate.ts';
 
 /** What only a running operator has. A dry run never calls these. */
@@ -107,6 +108,14 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
     workload: layout.component,
     crdBundle: services.crdBundle,
   });
+
+  const unused = ON_REQUEST.filter((component) => !spec.components[component]);
+  addLeftoverSweep(
+    graph,
+    karmada,
+    unused.map((component) => layout.component(component).name),
+    namespace,
+  );
 
   const admin = addCredentials(graph, {
     name: 'admin-kubeconfig',

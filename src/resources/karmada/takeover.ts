@@ -1,11 +1,12 @@
 import { messageOf } from '../../base/errors.ts';
 import { Stalled } from '../../engine/errors.ts';
+import type { Part } from '../../engine/graph.ts';
 import type { Legacy } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { describeRef, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
+import { describeRef, type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
-import type { PlaneContext } from '../../parts/environment.ts';
+import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { readUsersSecret } from '../../parts/users-secret.ts';
 import { checkAuthority } from '../../pki/certificates.ts';
 import { leaveFacts, legacyOf } from '../legacy.ts';
@@ -120,4 +121,34 @@ function authorityIn(source: ObjectRef, stem: string, cert = '', key = ''): Reco
     throw new Stalled('BadAuthority', `${describeRef(source)}: ${messageOf(error)}`, { cause: error });
   }
   return { [`${stem}.crt`]: cert, [`${stem}.key`]: key };
+}
+
+const SWEPT_FACT = 'takeover.swept';
+
+/** karmada-operator writes an admin kubeconfig for optional components whether they run or not. */
+export function addLeftoverSweep(
+  graph: PlaneGraph,
+  karmada: Karmada,
+  unused: string[],
+  namespace: Part,
+): void {
+  graph.add({
+    name: 'leftovers',
+    summary: 'the removal of kubeconfigs that karmada-operator made for nobody',
+    needs: [namespace],
+    async converge(context) {
+      if (context.recall(SWEPT_FACT)) return;
+      const { namespace: place, targets } = context.env;
+      for (const name of unused) {
+        const ref = secretRef(place, `${name}-config`);
+        const secret = await targets.host.read<Manifest>(ref);
+        if (!secret || !isUpstreams(secret, karmada.metadata.name)) continue;
+        if (await targets.host.read({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: place, name }))
+          continue;
+        // It enters the inventory now, and is pruned by the next pass, which does not ask for it.
+        await targets.host.ensure(context, ref, () => Promise.resolve(secret));
+      }
+      await context.remember(SWEPT_FACT, 'true');
+    },
+  });
 }

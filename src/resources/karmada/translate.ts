@@ -14,6 +14,7 @@ import {
 } from '../../blueprints/kubernetes/spec.ts';
 import { DEFAULT_VERSION } from '../../blueprints/kubernetes/versions.ts';
 import type { PodSettings, Storage } from '../../runtime/component.ts';
+import { podFields } from '../schema/components.ts';
 import { type CommonSettings, DEFAULT_PRIORITY_CLASS } from './component-schema.ts';
 import type { KarmadaResourceSpec } from './karmada-schema.ts';
 
@@ -28,40 +29,14 @@ function versionIn(tag: string | undefined): string | undefined {
 }
 
 function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): ComponentSpec {
-  const {
-    replicas,
-    extraArgs,
-    featureGates,
-    podDisruptionBudgetConfig,
-    priorityClassName,
-    imagePullPolicy,
-    resources,
-  } = settings;
-  const {
-    imagePullSecrets,
-    nodeSelector,
-    affinity,
-    tolerations,
-    topologySpreadConstraints,
-    labels,
-    annotations,
-  } = settings;
-  const asked = {
-    imagePullSecrets,
-    nodeSelector,
-    affinity,
-    tolerations,
-    topologySpreadConstraints,
-    labels,
-    annotations,
-  };
+  const { replicas, extraArgs, featureGates, podDisruptionBudgetConfig, priorityClassName, resources } =
+    settings;
   return {
     replicas,
     extraArgs,
     featureGates,
     pod: {
-      ...asked,
-      imagePullPolicy,
+      ...Object.fromEntries(Object.entries(settings).filter(([field]) => field in podFields)),
       // Go clients write an unset one as `{}`.
       resources: resources && Object.keys(resources).length > 0 ? resources : undefined,
       disruptionBudget: podDisruptionBudgetConfig,

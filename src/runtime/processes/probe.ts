@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { createSecureContext } from 'node:tls';
 import { messageOf } from '../../base/errors.ts';
 
 const TIMEOUT_MS = 5000;
@@ -8,7 +9,11 @@ const TIMEOUT_MS = 5000;
 /** Probes loopback ports as a kubelet does: it sends no credential, and so checks no certificate. */
 export class Prober {
   private readonly plain = new http.Agent({ keepAlive: true });
-  private readonly secure = new https.Agent({ keepAlive: true, rejectUnauthorized: false });
+  private readonly secure = new https.Agent({
+    keepAlive: true,
+    rejectUnauthorized: false,
+    secureContext: createSecureContext({ ca: [] }),
+  });
 
   /** Returns what is wrong, or nothing. */
   async check(url: string, signal: AbortSignal): Promise<string | undefined> {

@@ -17,7 +17,7 @@ export interface Health {
 }
 
 // A program tells nobody that it is ready, so it is asked: often while it starts, seldom afterwards.
-const STARTING_PROBE_MS = 25;
+const STARTING_PROBE_MS = 40;
 const SLOW_START_MS = 15_000;
 const STEADY_PROBE_MS = 1000;
 const UNHEALTHY_AFTER_FAILED_PROBES = 2;

@@ -81,16 +81,17 @@ test.for(SAMPLES.filter(([path]) => path.startsWith('crdTarball')))(
     const fetched = async (spec) => {
       const asked = [];
       const note = (...args) => asked.push(args);
+      const host = { read: async () => undefined, apply: async () => {} };
       const home = {
         watch: async (ref) => note(ref) && { binaryData: { 'crds.tar.gz': 'YQ==', 'other.test': 'Yg==' } },
       };
-      const karmada = { metadata: { uid: 'u', generation: 1 }, spec };
+      const karmada = { metadata: { name: 'hub', uid: 'u', generation: 1 }, spec };
       await crdSourceOf(
         karmada,
         { fromUrl: note, fromBytes: note },
         home,
         OPEN_POLICY,
-      )({ env: {} }, '1.18.2');
+      )({ env: { targets: { host } } }, '1.18.2');
       return JSON.stringify(asked);
     };
     const source = path.includes('configMapRef')
