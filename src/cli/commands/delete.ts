@@ -13,13 +13,17 @@ interface DeleteOptions extends NamespaceOptions {
 export async function deletePlanes(session: Session, names: string[], options: DeleteOptions): Promise<void> {
   const subjects = names.map((name) => Subject.parse(name, options));
   const host = await openExistingHost(session);
-  await allOf(
-    subjects.map(async (subject) => {
-      const existed = host && (await deleteOne(session, host, subject, options.wait));
-      if (existed) session.print(`${subject.label} ${options.wait ? 'is deleted' : 'is being deleted'}.`);
-      else if (!options.ignoreNotFound) throw subject.notFound();
-    }),
-  );
+  const remove = async (subject: Subject): Promise<void> => {
+    const existed = host && (await deleteOne(session, host, subject, options.wait));
+    if (existed) session.print(`${subject.label} ${options.wait ? 'is deleted' : 'is being deleted'}.`);
+    else if (!options.ignoreNotFound) throw subject.notFound();
+  };
+  const planes = subjects.filter(({ kind }) => kind.plane).map(remove);
+  // A store stays for as long as it has tenants.
+  const others = subjects
+    .filter(({ kind }) => !kind.plane)
+    .map((subject) => Promise.allSettled(planes).then(() => remove(subject)));
+  await allOf([...planes, ...others]);
 }
 
 async function deleteOne(session: Session, host: Host, subject: Subject, wait: boolean): Promise<boolean> {
