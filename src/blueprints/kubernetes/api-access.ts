@@ -1,6 +1,6 @@
 import { httpsUrl } from '../../base/address.ts';
 import { messageOf } from '../../base/errors.ts';
-import { Stalled, Waiting } from '../../engine/errors.ts';
+import { Stalled } from '../../engine/errors.ts';
 import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import type { KubeObject } from '../../kube/objects.ts';
@@ -62,20 +62,13 @@ async function requireSameData(
   await scope.remember(IDENTITY_FACT, uid);
 }
 
-/** The controller manager passes its probe before its controllers start, and until they have, no pod is admitted. */
-export function addDefaultAccountWait(graph: PlaneGraph, api: Part<PlaneApi>, controllerManager: Part): Part {
+/** No pod is admitted without it, and the controller manager makes it only some time after it passes its probe. */
+export function addDefaultAccount(graph: PlaneGraph, api: Part<PlaneApi>): Part {
   const account = { apiVersion: 'v1', kind: 'ServiceAccount', namespace: 'default', name: 'default' };
   return graph.add({
-    name: 'controllers',
-    summary: 'the default ServiceAccount, which shows that the controllers work',
+    name: 'default-account',
+    summary: 'ServiceAccount default/default, inside the plane',
     needs: [api],
-    overlaps: [controllerManager],
-    async converge({ use }) {
-      const { plane } = use(api);
-      if (!(await plane.client.get(account)) && !(await plane.watch(account))) {
-        throw new Waiting('Starting', 'waits for the controllers to make ServiceAccount default/default');
-      }
-      plane.unwatch(account);
-    },
+    converge: ({ use }) => use(api).plane.provide(account),
   });
 }

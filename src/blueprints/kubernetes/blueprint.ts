@@ -72,11 +72,9 @@ export function addKubernetes(
   });
 
   const parts = { namespace, roots, version, endpoint, certificates, apiServer };
-  return {
-    ...parts,
-    api: addApiAccess(graph, parts, store.forgetful),
-    controllerManager: addControllers(graph, spec, layout, parts),
-  };
+  const api = addApiAccess(graph, parts, store.forgetful);
+  addControllers(graph, spec, layout, parts);
+  return { ...parts, api };
 }
 
 export function kubernetesImages(spec: KubernetesSpec): string[] {

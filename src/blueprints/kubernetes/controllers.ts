@@ -45,8 +45,8 @@ export function addControllers(
   spec: KubernetesSpec,
   layout: Layout,
   parts: ApiServerParts,
-): Part<Running> {
-  const controllerManager = addClient(graph, spec, layout, parts, {
+): void {
+  addClient(graph, spec, layout, parts, {
     program: 'kube-controller-manager',
     summary: `kube-controller-manager, with ${spec.controllers.includes('*') ? 'all' : spec.controllers.length} controllers`,
     port: 10257,
@@ -67,7 +67,6 @@ export function addControllers(
     const scheduler = { program: 'kube-scheduler', summary: 'kube-scheduler', port: 10259 } as const;
     addClient(graph, spec, layout, parts, { ...scheduler, spec: spec.scheduler, flags: () => ({}) });
   }
-  return controllerManager;
 }
 
 function addClient(

@@ -44,6 +44,7 @@ export interface Etcd extends Store {
 }
 
 const MEMBERS_FACT = 'etcd.members';
+const PLAIN_PEERS_FACT = 'etcd.plainPeers';
 const REPORTED_VERSION_FACT = 'etcd.reportedVersion';
 const PORTS = { client: 2379, server: 2380, metrics: 2381 };
 
@@ -110,6 +111,11 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
           `its data is that of ${recorded} etcd members, and ${replicas} would form a second store. Set dataRetention: Retain, delete this, and create it again with ${recorded}.`,
         );
       }
+      if (context.recall(PLAIN_PEERS_FACT)) {
+        const message =
+          "etcd's members talk to each other without TLS, as they did before it was taken over. Keep other pods from their port 2380.";
+        context.notice({ type: 'PlainEtcdPeers', reason: 'TakenOver', message });
+      }
       await context.remember(MEMBERS_FACT, recorded);
     },
   });
@@ -123,6 +129,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
       flags: {
         ...memberFlags(use(credentials)),
         ...(replicas === 1 && LONE_MEMBER_TIMING),
+        ...(recall(PLAIN_PEERS_FACT) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
         ...userFlags(spec),
       },
       // 3.4 has no /readyz.
@@ -153,6 +160,14 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
       'etcd-keyfile': use(credentials).file(`${client}.key`),
     }),
   };
+}
+
+/**
+ * The facts for an etcd that is taken over from an operator that gave its peers no TLS. Their addresses are in the
+ * data, so members that were replaced one by one with TLS would lose each other.
+ */
+export function factsOfPlainEtcd(members: number): Record<string, string> {
+  return { [MEMBERS_FACT]: String(members), ...(members > 1 && { [PLAIN_PEERS_FACT]: 'true' }) };
 }
 
 /** An image's tag is only a claim. The answer is kept until another program is rolled out. */

@@ -22,7 +22,6 @@ export interface PlaneApi {
 
 /** What the blueprints of other types build on. */
 export interface KubernetesParts extends ApiServerParts {
-  controllerManager: Part<Running>;
   /** Ready once the API has answered an authenticated request. From then on, the `plane` target is open. */
   api: Part<PlaneApi>;
 }

@@ -197,7 +197,7 @@ export class ClusterTarget implements ObjectTarget {
   private async write<T extends KubeObject>(ref: ObjectRef, send: () => Promise<T>): Promise<T> {
     try {
       const written = await send();
-      (await this.objects.informer(ref)).remember(written);
+      await this.objects.wrote(written);
       return written;
     } catch (error) {
       if (isApiError(error, 400, 422)) {

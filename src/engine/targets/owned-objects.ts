@@ -33,6 +33,8 @@ export function startInformer(
 interface KindCache {
   informer: Informer<KubeObject>;
   keysByOwner: Map<string, Set<string>>;
+  /** The version that we last wrote of each object whose watch event has not come yet. */
+  awaitedEchoes: Map<string, string | undefined>;
 }
 
 /** A cache of the objects that carry our label in one cluster, shared by all resources. A kind is watched from its first use. */
@@ -60,6 +62,16 @@ export class OwnedObjects {
     return (await this.cacheOf(kind)).informer;
   }
 
+  /** The pass that wrote an object has seen the result, so the event for that write wakes nobody. */
+  async wrote(object: KubeObject): Promise<void> {
+    const { informer, awaitedEchoes } = await this.cacheOf(object);
+    const { resourceVersion } = object.metadata;
+    const key = keyOf(object.metadata);
+    if (informer.get(key)?.metadata.resourceVersion !== resourceVersion)
+      awaitedEchoes.set(key, resourceVersion);
+    informer.remember(object);
+  }
+
   async list<T extends KubeObject>(kind: Kind, owner: string): Promise<T[]> {
     const { informer, keysByOwner } = await this.cacheOf(kind);
     return [...(keysByOwner.get(owner) ?? [])].flatMap((key) => (informer.get(key) as T | undefined) ?? []);
@@ -78,22 +90,26 @@ export class OwnedObjects {
 
   private async watch(kind: Kind): Promise<KindCache> {
     const keysByOwner = new Map<string, Set<string>>();
+    const awaitedEchoes = new Map<string, string | undefined>();
     let listed = false;
-    const index = (object: KubeObject | undefined, action: 'add' | 'delete'): void => {
+    const index = (object: KubeObject | undefined, action: 'add' | 'delete', isNews: boolean): void => {
       const owner = object?.metadata.labels?.[OWNER_LABEL];
       if (!object || owner === undefined) return;
       const keys = keysByOwner.get(owner) ?? new Set();
       keys[action](keyOf(object.metadata));
       if (keys.size > 0) keysByOwner.set(owner, keys);
       else keysByOwner.delete(owner);
-      if (listed) this.wakers.get(owner)?.forEach((wake) => wake());
+      if (listed && isNews) this.wakers.get(owner)?.forEach((wake) => wake());
     };
     const options = { labelSelector: OWNER_LABEL, onError: this.onError };
     const informer = await startInformer(this.client, kind, options, this.signal, ({ current, previous }) => {
-      index(previous, 'delete');
-      index(current, 'add');
+      const key = keyOf((current ?? previous)?.metadata ?? { name: '' });
+      const isNews = !current || awaitedEchoes.get(key) !== current.metadata.resourceVersion;
+      awaitedEchoes.delete(key);
+      index(previous, 'delete', isNews);
+      index(current, 'add', isNews);
     });
     listed = true;
-    return { informer, keysByOwner };
+    return { informer, keysByOwner, awaitedEchoes };
   }
 }

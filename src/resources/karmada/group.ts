@@ -74,7 +74,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
     open: (karmada, id, wake) => new InstanceEnvironment(karmada, id, wake, hosting),
     async admit(karmada, env) {
       refuseIfBad(karmada);
-      return admitKarmada(await clientOf(env, karmada), karmada);
+      return admitKarmada(await clientOf(env, karmada), karmada, env.id);
     },
     async plan(graph, karmada, env) {
       refuseIfBad(karmada);

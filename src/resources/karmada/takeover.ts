@@ -1,10 +1,11 @@
 import { messageOf } from '../../base/errors.ts';
+import { factsOfPlainEtcd } from '../../blueprints/kubernetes/etcd.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { Legacy } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { describeRef, type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
+import { describeRef, type KubeObject, type Manifest, type ObjectRef } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { readUsersSecret } from '../../parts/users-secret.ts';
@@ -42,7 +43,11 @@ function rootsRef({ metadata: { namespace = '', name } }: Karmada): ObjectRef {
   return secretRef(namespace, karmadaLayout(name).secrets.roots);
 }
 
-export async function admitKarmada(host: KubeClient, karmada: Karmada): Promise<Legacy | undefined> {
+export async function admitKarmada(
+  host: KubeClient,
+  karmada: Karmada,
+  id: string,
+): Promise<Legacy | undefined> {
   const { namespace = '', name } = karmada.metadata;
   const layout = karmadaLayout(name);
   const roots = await host.get(rootsRef(karmada));
@@ -66,13 +71,6 @@ export async function admitKarmada(host: KubeClient, karmada: Karmada): Promise<
     upstreams('StatefulSet', 'etcd'),
     upstreams('Deployment', 'kube-apiserver'),
   ]);
-  const members = Math.max(etcd?.spec.replicas ?? 0, karmada.spec?.components?.etcd.local?.replicas ?? 0);
-  if (etcd && members > 1) {
-    throw new Stalled(
-      'NotMigrated',
-      `the members of ${describeRef(refOf(etcd))} talk without TLS, and would lose each other if they were replaced one by one, so the instance is left as it is. To take it over, give that etcd to a new instance as an external one.`,
-    );
-  }
   const certificates = secretRef(namespace, layout.secrets.certificates);
   if ((etcd ?? apiServer) && !(await host.get(certificates))) {
     throw new Stalled(
@@ -80,7 +78,7 @@ export async function admitKarmada(host: KubeClient, karmada: Karmada): Promise<
       `${describeRef(certificates)}, which holds the CAs of this running instance, is gone. Restore it.`,
     );
   }
-  return undefined;
+  return etcd && { id, facts: factsOfPlainEtcd(etcd.spec.replicas) };
 }
 
 export function bequeathRoots(host: KubeClient, karmada: Karmada, legacy: Legacy): Promise<void> {
@@ -149,6 +147,7 @@ export function addLeftoverSweep(
         await targets.host.ensure(context, ref, () => Promise.resolve(secret));
       }
       await context.remember(SWEPT_FACT, 'true');
+      context.wakeAt(new Date());
     },
   });
 }

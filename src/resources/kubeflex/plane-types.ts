@@ -9,7 +9,7 @@ import {
   kubeControllersOf,
   storeClients,
 } from '../../blueprints/karmada/spec.ts';
-import { addDefaultAccountWait } from '../../blueprints/kubernetes/api-access.ts';
+import { addDefaultAccount } from '../../blueprints/kubernetes/api-access.ts';
 import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
 import type { KubernetesParts } from '../../blueprints/kubernetes/parts.ts';
 import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
@@ -42,14 +42,13 @@ export interface PlaneType {
   ): Record<string, Part<Running>>;
 }
 
-function k8s({ workloads, components }: ControlPlaneSpec): PlaneType {
+function k8s({ workloads }: ControlPlaneSpec): PlaneType {
   return {
     adminUser: 'kubernetes-admin',
     controllers: workloads ? ALL_CONTROLLERS : API_CONTROLLERS,
     images: [],
-    add(graph, { api, controllerManager }) {
-      if (!components?.controllerManager?.extraArgs?.controllers)
-        addDefaultAccountWait(graph, api, controllerManager);
+    add(graph, { api }) {
+      addDefaultAccount(graph, api);
       return {};
     },
   };
