@@ -134,7 +134,12 @@ for (const [title, program, available] of [
       expect(members.map(({ size }) => size < QUOTA / 4)).toEqual([true, true, true]);
 
       await three.kill(0);
-      await vi.waitFor(() => client.put('/a/key', X), { timeout: 60_000 });
+      // A member may raise its alarm again after the others' are lifted, and only more upkeep lifts that.
+      const write = () =>
+        client
+          .put('/a/key', X)
+          .catch((error) => keeper.tend(client, QUOTA).then(() => Promise.reject(error)));
+      await vi.waitFor(write, { timeout: 60_000 });
       expect((await keeper.tend(client, QUOTA)).failures).toEqual([
         expect.stringMatching(/^m0: .*ECONNREFUSED/),
       ]);

@@ -82,9 +82,7 @@ describe.skipIf(!havePrograms)('a plane keeps its objects', () => {
     const cause = expect.stringMatching(/kube-controller-manager: .*unknown flag: --bogus/);
     expect(outcome).toMatchObject({ code: 1, stderr: cause });
     expect(await conditionOf(host, 'demo', 'Ready')).toMatchObject({ status: 'False', message: cause });
-    expect(await home.must(['describe', 'demo'])).toMatch(
-      / controllers +Blocked +waits for kube-controller-manager/,
-    );
+    expect(await home.must(['describe', 'demo'])).toMatch(/ default-account +Blocked +waits for api/);
 
     succeeded(await applyPlane(home, 'demo'));
     expect(await readKeepsake()).toEqual(keepsake);
