@@ -82,7 +82,9 @@ describe.skipIf(!havePrograms)('a plane keeps its objects', () => {
     const cause = expect.stringMatching(/kube-controller-manager: .*unknown flag: --bogus/);
     expect(outcome).toMatchObject({ code: 1, stderr: cause });
     expect(await conditionOf(host, 'demo', 'Ready')).toMatchObject({ status: 'False', message: cause });
-    expect(await home.must(['describe', 'demo'])).toMatch(/ default-account +Blocked +waits for api/);
+    expect(await home.must(['describe', 'demo'])).toMatch(
+      / kube-controller-manager +Stalled +exited with code 1: /,
+    );
 
     succeeded(await applyPlane(home, 'demo'));
     expect(await readKeepsake()).toEqual(keepsake);
