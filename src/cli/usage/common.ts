@@ -1,0 +1,21 @@
+import { type Command, Option } from 'commander';
+import type { Session } from '../session.ts';
+
+export type Action = (session: Session, ...argumentsThenOptions: never[]) => Promise<void>;
+
+/** Commands are loaded when they run, so that `--help` costs little more than starting Node. */
+export type Define = (
+  usage: string,
+  description: string,
+  load: () => Promise<Action>,
+  hidden?: boolean,
+) => Command;
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const timeout = (): Option =>
+  new Option('--timeout <duration>', 'give up after this long; 0 waits for ever').default('10m');
+export const output = (): Option =>
+  new Option('-o, --output <format>', 'print as data').choices(['json', 'yaml']);
+export const namespace = (): Option => new Option('-n, --namespace <name>', 'for a namespaced kind');
+
+export const NAME_HELP = 'a ControlPlane, or KIND/NAME';

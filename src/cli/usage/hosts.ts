@@ -1,0 +1,75 @@
+import { type Command, Option } from 'commander';
+import { version } from '../../../package.json';
+import {
+  flagOf,
+  OPERATOR_SETTINGS,
+  type Setting,
+  SHARED_SETTINGS,
+  variableOf,
+} from '../../operator/setting-list.ts';
+import { collect, type Define, output, timeout } from './common.ts';
+
+const controllers = (): Option =>
+  new Option('--controllers <groups>', 'the API groups to serve, joined by commas, or all');
+
+function addSettings(command: Command, settings: Record<string, Setting>): Command {
+  for (const [name, { value, help }] of Object.entries(settings))
+    command.option(`${flagOf(name)} ${value}`, `${help} ($${variableOf(name)})`);
+  return command;
+}
+
+export function defineHosts(program: Command, define: Define): void {
+  program.commandsGroup('The local host:');
+  define('up', 'start the local host and its planes', async () => (await import('../commands/up.ts')).up)
+    .addOption(controllers())
+    .addOption(timeout());
+  define(
+    'down',
+    'stop the local host and its planes, keeping their data',
+    async () => (await import('../commands/down.ts')).down,
+  )
+    .option('--purge', 'also delete all their data and contexts')
+    .addOption(timeout());
+  define(
+    'local-host',
+    'run the local host',
+    async () => (await import('../commands/local-host.ts')).localHost,
+    true,
+  ).addOption(controllers());
+
+  program.commandsGroup('A hosting cluster:');
+  const init = define(
+    'init',
+    'install or upgrade the operator in the current cluster, and make that the host',
+    async () => (await import('../commands/init.ts')).init,
+  )
+    .option('--image <reference>', `the operator's image; planeyard:${version} by default`)
+    .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
+    .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect);
+  addSettings(init, SHARED_SETTINGS).addOption(timeout());
+  define(
+    'uninstall',
+    'remove the operator from a cluster that has no planes left',
+    async () => (await import('../commands/uninstall.ts')).uninstall,
+  )
+    .option(
+      '--namespace <name>',
+      'where an operator in the foreground kept its lease, if not planeyard-system',
+    )
+    .addOption(timeout());
+  const operator = define(
+    'operator',
+    'run the operator in the foreground, with planes as pods',
+    async () => (await import('../commands/operator.ts')).operator,
+  );
+  addSettings(operator, OPERATOR_SETTINGS);
+  define(
+    'images',
+    "print the default images, or all that a manifest's planes need",
+    async () => (await import('../commands/images.ts')).images,
+  )
+    .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', collect)
+    .option('-R, --recursive', "read a folder's subfolders too")
+    .option('--registry <host>', 'print them as they are named on this mirror ($PLANEYARD_REGISTRY)')
+    .addOption(output());
+}

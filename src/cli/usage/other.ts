@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { type Define, output } from './common.ts';
+
+export function defineOther(program: Command, define: Define): void {
+  program.commandsGroup('Other:');
+  define(
+    'forward',
+    'forward a local port to a plane',
+    async () => (await import('../commands/forward.ts')).forward,
+    true,
+  ).argument('<id>');
+  define(
+    'doctor',
+    'check the set-up and say how to mend it',
+    async () => (await import('../commands/doctor.ts')).doctor,
+  ).addOption(output());
+  define(
+    'version',
+    'print the version',
+    async () => (await import('../commands/version.ts')).version,
+  ).addOption(output());
+  define(
+    'completion',
+    'print a script that completes commands and plane names',
+    async () => (await import('../commands/completion.ts')).completion,
+  ).addArgument(program.createArgument('<shell>').choices(['bash', 'zsh', 'fish']));
+  define(
+    '__complete [words...]',
+    'list what may follow',
+    async () => (await import('../commands/completion.ts')).complete,
+    true,
+  );
+}
