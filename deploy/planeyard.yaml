@@ -215,6 +215,12 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - networking.k8s.io
+    resources:
+      - servicecidrs
+    verbs:
+      - get
+  - apiGroups:
       - gateway.networking.k8s.io
     resources:
       - tlsroutes

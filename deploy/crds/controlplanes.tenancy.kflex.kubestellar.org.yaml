@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 1d363d0d6a25b78107e9a2b241b5135b
+    planeyard.dev/schema: 1db932ab643eb92288451ef563a641dc
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -108,6 +108,15 @@ spec:
                       type: boolean
                     search:
                       type: boolean
+                vcluster:
+                  description: "For `type: vcluster`."
+                  type: object
+                  properties:
+                    dnsImage:
+                      description: Replaces the image of the vcluster's CoreDNS.
+                      type: string
+                      maxLength: 512
+                      pattern: ^[a-zA-Z0-9[][^\s]*$
                 certSANs:
                   description: More names and addresses for the API server's certificate.
                   maxItems: 100
@@ -755,7 +764,113 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                    syncer:
+                      description: vcluster's own program.
+                      type: object
+                      properties:
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
                 bootstrapSecretRef:
+                  description: "For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used."
                   type: object
                   properties:
                     namespace:
@@ -770,52 +885,121 @@ spec:
                     - inClusterKey
                 tokenExpirationSeconds:
                   default: 31536000
+                  description: "For the types `host` and `external`: the life of each token, which is renewed after two thirds of it."
                   type: integer
+                  minimum: 600
+                  maximum: 4294967296
                   format: int64
                 postCreateHook:
+                  description: A hook that goes before those of `postCreateHooks`.
                   type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == '' || self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: must be the name of a PostCreateHook
                 postCreateHookVars:
+                  description: The variables of `postCreateHook`.
                   type: object
                   additionalProperties:
                     type: string
                 postCreateHooks:
+                  description: The hooks to apply once the plane answers. A repeated name is skipped.
                   type: array
                   items:
                     type: object
                     properties:
                       hookName:
                         type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       vars:
+                        description: They outrank `globalVars` and the hook's defaults.
                         type: object
                         additionalProperties:
                           type: string
+                      dependsOn:
+                        description: Other hooks of the plane, whose objects must be ready before this one's are applied.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     required:
                       - hookName
                 globalVars:
+                  description: Variables for every hook. They outrank the hook's defaults.
                   type: object
                   additionalProperties:
                     type: string
                 waitForPostCreateHooks:
                   default: false
+                  description: Whether Ready waits for the hooks' objects to be ready, and not only to be applied.
                   type: boolean
+                hookRetries:
+                  description: By hook. Any new value applies that hook again, and runs its Jobs anew.
+                  type: object
+                  additionalProperties:
+                    type: string
               required:
                 - type
               x-kubernetes-validations:
-                - rule: self.type in ['k8s', 'karmada']
+                - rule: self.type != 'k3s'
                   fieldPath: .type
-                  message: this release serves the types k8s and karmada only
+                  message: k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run
+                - rule: self.type != 'ocm'
+                  fieldPath: .type
+                  message: is not served by this release
+                - rule: "!has(self.postCreateHookVars) || size(self.postCreateHookVars) == 0 || (has(self.postCreateHook) && self.postCreateHook != '')"
+                  fieldPath: .postCreateHookVars
+                  message: applies only to spec.postCreateHook; set that, or use globalVars
+                - rule: self.type != 'external' || has(self.bootstrapSecretRef)
+                  fieldPath: .bootstrapSecretRef
+                  message: is needed to adopt a cluster; `planeyard adopt` writes it
+                - rule: "!has(self.bootstrapSecretRef) || self.type == 'external'"
+                  fieldPath: .bootstrapSecretRef
+                  message: applies only to type external; remove it
+                - rule: "!has(self.vcluster) || self.type == 'vcluster'"
+                  fieldPath: .vcluster
+                  message: applies only to type vcluster; remove it
+                - rule: "!has(self.karmada) || self.type == 'karmada'"
+                  fieldPath: .karmada
+                  message: applies only to type karmada; remove it
+                - rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'"
+                  fieldPath: .components.syncer
+                  message: applies only to type vcluster; remove it
+                - rule: self.type in ['host', 'external'] || self.tokenExpirationSeconds == 31536000
+                  fieldPath: .tokenExpirationSeconds
+                  message: applies only to the types host and external; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.dataStore))"
+                  fieldPath: .dataStore
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.version))"
+                  fieldPath: .version
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.certSANs))"
+                  fieldPath: .certSANs
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.certificates))"
+                  fieldPath: .certificates
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.exposure))"
+                  fieldPath: .exposure
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.dataRetention))"
+                  fieldPath: .dataRetention
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.components))"
+                  fieldPath: .components
+                  message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!has(self.dataStore) || self.?backend.orValue('') == 'shared'"
                   fieldPath: .dataStore
                   message: "only a plane with backend: shared uses a DataStore; set that, or remove this"
                 - rule: "!(self.?backend.orValue('') == 'shared' && self.?components.?etcd.hasValue())"
                   fieldPath: .components.etcd
                   message: "a plane with backend: shared has no etcd of its own; set this on its DataStore instead"
-                - rule: "!has(self.karmada) || self.type == 'karmada'"
-                  fieldPath: .karmada
-                  message: applies only to type karmada; remove it
                 - rule: "!self.?workloads.orValue(false) || self.type == 'k8s'"
                   fieldPath: .workloads
-                  message: applies only to type k8s, as a hub's workloads are templates that must not run; remove it
+                  message: applies only to type k8s; remove it
                 - rule: '(has(self.type) ? self.type : "k8s") == (has(oldSelf.type) ? oldSelf.type : "k8s")'
                   fieldPath: .type
                   message: cannot be changed after creation; keep the old value, or create a new object
@@ -840,24 +1024,6 @@ spec:
                 - rule: "!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)"
                   fieldPath: .components.scheduler
                   message: no scheduler runs unless spec.workloads is true; set that, or remove this
-                - rule: "!has(self.bootstrapSecretRef)"
-                  fieldPath: .bootstrapSecretRef
-                  message: is not served by this release; remove it
-                - rule: "!has(self.postCreateHook)"
-                  fieldPath: .postCreateHook
-                  message: is not served by this release; remove it
-                - rule: "!has(self.postCreateHookVars)"
-                  fieldPath: .postCreateHookVars
-                  message: is not served by this release; remove it
-                - rule: "!has(self.postCreateHooks)"
-                  fieldPath: .postCreateHooks
-                  message: is not served by this release; remove it
-                - rule: "!has(self.globalVars)"
-                  fieldPath: .globalVars
-                  message: is not served by this release; remove it
-                - rule: "!has(self.tokenExpirationSeconds) || self.tokenExpirationSeconds == 31536000"
-                  fieldPath: .tokenExpirationSeconds
-                  message: is not served by this release; remove it
             status:
               type: object
               properties:
@@ -1009,11 +1175,75 @@ spec:
                   additionalProperties:
                     type: string
                 postCreateHooks:
+                  description: The hooks that are done.
                   type: object
                   additionalProperties:
                     type: boolean
                 postCreateHookCompleted:
+                  description: Whether every hook is done.
                   type: boolean
+                hooks:
+                  description: Each hook with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Pending
+                          - Applied
+                          - Ready
+                          - Failed
+                      message:
+                        description: What it waits for, or why it failed.
+                        type: string
+                      retry:
+                        description: The value in `spec.hookRetries` that it was applied for.
+                        type: string
+                      done:
+                        description: Without `reapply` or a retry, it is not applied again.
+                        type: boolean
+                      objects:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            target:
+                              type: string
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            namespace:
+                              type: string
+                            name:
+                              type: string
+                            digest:
+                              type: string
+                              description: Of what was applied.
+                            borrowed:
+                              description: It existed before the hook, so it is never removed.
+                              type: boolean
+                            expires:
+                              description: A Job that its TTL removes when it has finished.
+                              type: boolean
+                            succeeded:
+                              description: A Job or pod that has run to its end.
+                              type: boolean
+                            failure:
+                              type: string
+                          required:
+                            - target
+                            - apiVersion
+                            - kind
+                            - name
+                            - digest
+                    required:
+                      - name
+                      - state
           required:
             - spec
           x-kubernetes-validations:

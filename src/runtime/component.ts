@@ -96,7 +96,27 @@ export interface Component {
   requests?: { cpu: string; memory: string };
   /** The binary in its image has NET_BIND_SERVICE as a file capability, and cannot be run without it. */
   holdsBindCapability?: boolean;
+  /** For a program that is a client of its cluster, and so runs only as a pod. */
+  inCluster?: InCluster;
   pod?: PodSettings;
+}
+
+export interface InCluster {
+  /** A ServiceAccount of the plane's namespace, whose token it gets. */
+  account: string;
+  env?: Record<string, string>;
+  /** Files that its configuration names, by `pathInPod`, and no flag does. */
+  files?: FileReference[];
+  /** Runs beside it in each pod, on loopback, with files of its own and a data folder that goes with the pod. */
+  companion?: Pick<Component, 'program' | 'flags'>;
+  /** For an API whose users' scripts wait on a StatefulSet, though there is no data. */
+  asStatefulSet?: boolean;
+}
+
+export const POD_FILES_FOLDER = '/etc/planeyard';
+
+export function pathInPod({ secret, key }: Pick<FileReference, 'secret' | 'key'>): string {
+  return `${POD_FILES_FOLDER}/${secret}/${key}`;
 }
 
 export function memberName(component: string, index: number): string {
@@ -108,14 +128,12 @@ export function dataVersionFact(component: string): string {
   return `${component}.dataVersion`;
 }
 
-export function filesOf({ flags }: Component): FileReference[] {
-  const files = Object.values(flags)
-    .flat()
-    .flatMap((value) => {
-      if (typeof value !== 'object') return [];
-      if (value.ref === 'folder') return value.files;
-      return value.ref === 'file' ? [value] : [];
-    });
+export function filesOf({ flags, inCluster }: Pick<Component, 'flags' | 'inCluster'>): FileReference[] {
+  const files = [...Object.values(flags), ...(inCluster?.files ?? [])].flat().flatMap((value) => {
+    if (typeof value !== 'object') return [];
+    if (value.ref === 'folder') return value.files;
+    return value.ref === 'file' ? [value] : [];
+  });
   return [...new Map(files.map((file) => [`${file.secret}/${file.key}`, file])).values()];
 }
 

@@ -47,6 +47,8 @@ export interface ServiceSpec {
   /** Gives each member a name of its own, and no shared address. */
   members?: boolean;
   exposure?: Exposure;
+  /** Of its Ingress or Route, and the first label of its default host name. The service's own when unset. */
+  publicName?: string;
 }
 
 export interface Endpoint {
@@ -57,6 +59,8 @@ export interface Endpoint {
   servers: Address[];
   /** For users. */
   external: Address;
+  /** For agents in other clusters, where they could not reach `external`. */
+  forAgents?: Address;
   /** What a serving certificate must cover. */
   names: string[];
   /** Whether the plane's components can look up the names of Services. */
@@ -77,11 +81,21 @@ export interface Running {
   revision: string;
 }
 
+/** What a program that works on the hosting cluster itself must know of it. */
+export interface HostingCluster {
+  /** The ranges of its Services' addresses, joined by commas. */
+  serviceRange(): Promise<string>;
+  /** The name under which its nodes pull an image. */
+  image(reference: string): string;
+}
+
 /**
  * The only code that knows where things run, for one plane. Its methods converge and return at once: they throw
  * `Waiting` or `Stalled` while the thing is not so, and the runtime wakes the plane when that may have changed.
  */
 export interface Runtime {
+  /** Undefined where the host has no nodes, so that no pod can run. */
+  readonly cluster?: HostingCluster;
   serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
   /** Returns when exactly this component is rolled out and passes its probe. */
   run(scope: PartScope, component: Component): Promise<Running>;

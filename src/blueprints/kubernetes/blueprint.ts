@@ -21,6 +21,8 @@ export interface Foundation {
   roots: Part<Roots>;
   store: Omit<Store, 'version'>;
   moreCertificates?: MoreCertificates;
+  /** Replaces the spec's. */
+  serviceRange?: Part<string>;
 }
 
 /** An API server with its controllers. Every other type of plane is this plus more parts. */
@@ -30,7 +32,7 @@ export function addKubernetes(
   layout: Layout,
   foundation: Foundation,
 ): KubernetesParts {
-  const { namespace, roots, store } = foundation;
+  const { namespace, roots, store, serviceRange } = foundation;
   const version = addVersionCheck(graph, spec.version);
 
   const { name, portName, port, containerPort } = layout.apiService;
@@ -40,7 +42,7 @@ export function addKubernetes(
     name,
     component,
     ports: [{ name: portName, port, target: 'https' }],
-    exposure: spec.exposure ?? {},
+    exposure: layout.apiService.hidden ? undefined : (spec.exposure ?? {}),
   });
   const certificates = addCertificates(graph, layout.secrets.certificates, spec, {
     roots,
@@ -51,13 +53,13 @@ export function addKubernetes(
   const apiServer = addComponent(graph, {
     name: 'kube-apiserver',
     summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
-    needs: [version, certificates, ...store.needs],
+    needs: [version, certificates, ...store.needs, ...(serviceRange ? [serviceRange] : [])],
     overlaps: store.overlaps,
     component: ({ use }) => ({
       ...component,
       program: kubernetesProgram('kube-apiserver', use(version)),
       flags: {
-        ...apiServerFlags(use(certificates), replicas, spec.serviceRange),
+        ...apiServerFlags(use(certificates), replicas, serviceRange ? use(serviceRange) : spec.serviceRange),
         ...store.flags(use, API_SERVER_CLIENT),
         ...userFlags(spec.apiServer),
       },

@@ -11,7 +11,7 @@ import type { KubernetesParts } from './parts.ts';
 export function addClusterInfo(
   graph: PlaneGraph,
   roleName: string,
-  { api, endpoint, roots }: KubernetesParts,
+  { api, endpoint, roots }: Pick<KubernetesParts, 'api' | 'endpoint' | 'roots'>,
 ): Part {
   const metadata = { namespace: 'kube-public', name: 'cluster-info' };
   const reader = role(metadata.namespace, roleName, [
@@ -24,7 +24,8 @@ export function addClusterInfo(
     needs: [api, endpoint, roots],
     objects(use) {
       const ca = Buffer.from(use(roots).text('ca.crt')).toString('base64');
-      const cluster = { server: httpsUrl(use(endpoint).external), 'certificate-authority-data': ca };
+      const { external, forAgents = external } = use(endpoint);
+      const cluster = { server: httpsUrl(forAgents), 'certificate-authority-data': ca };
       const kubeconfig = toYaml({ apiVersion: 'v1', kind: 'Config', clusters: [{ name: '', cluster }] });
       return [
         { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { kubeconfig } },

@@ -25,3 +25,9 @@ export interface KubernetesParts extends ApiServerParts {
   /** Ready once the API has answered an authenticated request. From then on, the `plane` target is open. */
   api: Part<PlaneApi>;
 }
+
+/** Where users come in, from outside the host and from its pods. */
+export interface Entrance {
+  outside: Part<Endpoint>;
+  inside: Part<Endpoint>;
+}

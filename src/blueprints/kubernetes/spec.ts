@@ -41,7 +41,8 @@ export interface Workload {
 /** The names of a plane's objects, which each API fixes in its own way. */
 export interface Layout {
   workload(program: KubernetesProgram | 'etcd'): Workload;
-  apiService: { name: string; portName: string; port: number; containerPort: number };
+  /** `hidden` is for a plane whose users come in through another component. */
+  apiService: { name: string; portName: string; port: number; containerPort: number; hidden?: boolean };
   etcdServices: { client: string; peers: string };
   secrets: { roots: string; certificates: string; etcd: string };
   /** Where a component's kubeconfig is kept. */

@@ -17,10 +17,21 @@ import { etcdFields } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
+import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
 import { KUBEFLEX_GROUP, NAME_PATTERN, NAME_RULE, RESERVED_NAMES, RESERVED_RULE } from './names.ts';
 
 const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
+const IS_ADOPTED = "self.type in ['host', 'external']";
+const ONLY_IF_WE_RUN_IT = [
+  'dataStore',
+  'version',
+  'certSANs',
+  'certificates',
+  'exposure',
+  'dataRetention',
+  'components',
+];
 const OWN_ADDRESS_FLAGS = ['bind-address', 'secure-port'];
 
 const componentFields = {
@@ -41,11 +52,11 @@ const apiServer = z.object({
   ]).optional(),
 });
 
-function notServed(field: string, unless = ''): CelRule {
+function onlyFor(field: string, type: string): CelRule {
   return {
-    rule: `!has(self.${field})${unless}`,
+    rule: `!has(self.${field}) || self.type == '${type}'`,
     fieldPath: `.${field}`,
-    message: 'is not served by this release; remove it',
+    message: `applies only to type ${type}; remove it`,
   };
 }
 
@@ -92,6 +103,12 @@ const spec = withRules(
       })
       .optional()
       .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
+    vcluster: z
+      .object({
+        dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
+      })
+      .optional()
+      .describe('For `type: vcluster`.'),
     certSANs: certificateNames()
       .optional()
       .describe("More names and addresses for the API server's certificate."),
@@ -116,23 +133,58 @@ const spec = withRules(
         apiServer: apiServer.optional(),
         controllerManager: component.optional(),
         scheduler: component.optional(),
+        syncer: z
+          .object({ image: componentFields.image, ...podFields })
+          .optional()
+          .describe("vcluster's own program."),
       })
       .optional(),
     bootstrapSecretRef: z
       .object({ namespace: z.string(), name: z.string(), inClusterKey: z.string() })
-      .optional(),
-    tokenExpirationSeconds: int64().default(DEFAULT_TOKEN_SECONDS),
-    postCreateHook: z.string().optional(),
-    postCreateHookVars: strings().optional(),
-    postCreateHooks: z.array(z.object({ hookName: z.string(), vars: strings().optional() })).optional(),
-    globalVars: strings().optional(),
-    waitForPostCreateHooks: z.boolean().default(false),
+      .optional()
+      .describe(
+        'For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used.',
+      ),
+    tokenExpirationSeconds: int64()
+      .min(600)
+      .max(2 ** 32)
+      .default(DEFAULT_TOKEN_SECONDS)
+      .describe(
+        'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it.',
+      ),
+    ...hookFields,
   }),
   {
-    rule: "self.type in ['k8s', 'karmada']",
+    rule: "self.type != 'k3s'",
     fieldPath: '.type',
-    message: 'this release serves the types k8s and karmada only',
+    message:
+      'k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run',
   },
+  { rule: "self.type != 'ocm'", fieldPath: '.type', message: 'is not served by this release' },
+  ...HOOK_RULES,
+  {
+    rule: "self.type != 'external' || has(self.bootstrapSecretRef)",
+    fieldPath: '.bootstrapSecretRef',
+    message: 'is needed to adopt a cluster; `planeyard adopt` writes it',
+  },
+  onlyFor('bootstrapSecretRef', 'external'),
+  onlyFor('vcluster', 'vcluster'),
+  onlyFor('karmada', 'karmada'),
+  {
+    rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
+    fieldPath: '.components.syncer',
+    message: 'applies only to type vcluster; remove it',
+  },
+  {
+    rule: `${IS_ADOPTED} || self.tokenExpirationSeconds == ${DEFAULT_TOKEN_SECONDS}`,
+    fieldPath: '.tokenExpirationSeconds',
+    message: 'applies only to the types host and external; remove it',
+  },
+  ...ONLY_IF_WE_RUN_IT.map((field) => ({
+    rule: `!(${IS_ADOPTED} && has(self.${field}))`,
+    fieldPath: `.${field}`,
+    message: 'does not apply to a cluster that planeyard does not run; remove it',
+  })),
   {
     rule: `!has(self.dataStore) || ${IS_SHARED}`,
     fieldPath: '.dataStore',
@@ -144,14 +196,9 @@ const spec = withRules(
     message: 'a plane with backend: shared has no etcd of its own; set this on its DataStore instead',
   },
   {
-    rule: "!has(self.karmada) || self.type == 'karmada'",
-    fieldPath: '.karmada',
-    message: 'applies only to type karmada; remove it',
-  },
-  {
     rule: "!self.?workloads.orValue(false) || self.type == 'k8s'",
     fieldPath: '.workloads',
-    message: "applies only to type k8s, as a hub's workloads are templates that must not run; remove it",
+    message: 'applies only to type k8s; remove it',
   },
   keepsValue('type', 'k8s'),
   keepsValue('backend', 'dedicated'),
@@ -165,10 +212,6 @@ const spec = withRules(
     fieldPath: '.components.scheduler',
     message: 'no scheduler runs unless spec.workloads is true; set that, or remove this',
   },
-  ...['bootstrapSecretRef', 'postCreateHook', 'postCreateHookVars', 'postCreateHooks', 'globalVars'].map(
-    (field) => notServed(field),
-  ),
-  notServed('tokenExpirationSeconds', ` || self.tokenExpirationSeconds == ${DEFAULT_TOKEN_SECONDS}`),
 );
 
 const status = z.object({
@@ -180,8 +223,7 @@ const status = z.object({
       'The Secret with the admin kubeconfig: `key` for use from outside the host, `inClusterKey` for its pods.',
     ),
   versions: strings().optional().describe('The versions that really run, by program.'),
-  postCreateHooks: z.record(z.string(), z.boolean()).optional(),
-  postCreateHookCompleted: z.boolean().optional(),
+  ...hookStatusFields,
 });
 
 export type ControlPlaneSpec = z.input<typeof spec>;

@@ -35,14 +35,19 @@ function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSp
   };
 }
 
+const BETWEEN_THEM_ALL: ControlPlaneSpec[] = [{ type: 'k8s', workloads: true }, { type: 'vcluster' }];
+
 /** With no spec, all that a plane may need. */
-export function imagesOfControlPlane(spec: ControlPlaneSpec = { type: 'k8s', workloads: true }): string[] {
+export function imagesOfControlPlane(spec?: ControlPlaneSpec): string[] {
+  if (!spec) return BETWEEN_THEM_ALL.flatMap((each) => imagesOfControlPlane(each));
   const type = planeTypeOf(spec);
   return [...storeImages(spec), ...kubernetesImages(kubernetesSpecOf(spec, type)), ...type.images];
 }
 
 export interface ControlPlaneParts {
   adminKubeconfig: Part<Credentials>;
+  /** Once these are ready, the kubeconfig is written and the API is all that its type promises. */
+  usable: Part[];
   status: StatusFields;
 }
 
@@ -53,12 +58,13 @@ export function addControlPlane(
   services: PlaneServices = {},
 ): ControlPlaneParts {
   const { name } = plane.metadata;
-  const layout = kubeflexLayout(name);
-  const type = planeTypeOf(plane.spec);
+  const type = planeTypeOf(plane.spec, name);
+  const { layout = kubeflexLayout(name), adminSecret = ADMIN_SECRET } = type;
   const spec = kubernetesSpecOf(plane.spec, type);
   const { leaves } = spec;
 
-  const namespace = addPlaneNamespace(graph, plane);
+  const serviceRange = type.addServiceRange?.(graph);
+  const namespace = addPlaneNamespace(graph, plane, serviceRange && [serviceRange]);
   const roots = addKubernetesRoots(graph, {
     secret: layout.secrets.roots,
     needs: [namespace],
@@ -72,30 +78,34 @@ export function addControlPlane(
     stores: services.stores,
     moreClients: type.storeClients,
   });
-  const parts = addKubernetes(graph, spec, layout, { namespace, roots, store });
+  const parts = addKubernetes(graph, spec, layout, { namespace, roots, store, serviceRange });
   const { endpoint, api } = parts;
-  const programs = type.add(graph, { ...parts, store, leaves }, services);
+  const entrance = type.addEntrance?.(graph, namespace) ?? { outside: endpoint, inside: endpoint };
+  const { outside, inside } = entrance;
+  const partsBefore = graph.parts.size;
+  const programs = type.add(graph, { ...parts, store, leaves, entrance }, services);
 
   const adminKubeconfig = addCredentials(graph, {
     name: 'admin-kubeconfig',
-    secret: ADMIN_SECRET.name,
-    needs: [roots, endpoint],
+    secret: adminSecret.name,
+    needs: [roots, outside, inside],
     content(use) {
       const admin = {
         identity: clientIdentity(use(roots), leaves, type.adminUser, ['system:masters']),
-        names: { cluster: `${name}-cluster`, user: `${name}-admin`, context: name },
+        names: adminSecret.names ?? { cluster: `${name}-cluster`, user: `${name}-admin`, context: name },
       };
       return {
         kubeconfigs: {
-          [ADMIN_SECRET.key]: { ...admin, server: httpsUrl(use(endpoint).external) },
-          [ADMIN_SECRET.inClusterKey]: { ...admin, server: httpsUrl(use(endpoint).internal) },
+          [adminSecret.key]: { ...admin, server: httpsUrl(use(outside).external) },
+          [adminSecret.inClusterKey]: { ...admin, server: httpsUrl(use(inside).internal) },
         },
       };
     },
   });
 
   const status: StatusFields = (result) => {
-    const address = result.outputOf(endpoint)?.external;
+    const exposed = result.outputOf(outside);
+    const { names: _, ...secretRef } = adminSecret;
     const versions = {
       kubernetes: result.outputOf(api)?.version,
       etcd: result.outputOf(store.version),
@@ -104,11 +114,11 @@ export function addControlPlane(
       ),
     };
     return {
-      secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...ADMIN_SECRET },
-      apiServerService: address && { name: layout.apiService.name },
-      url: address && httpsUrl(address),
+      secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...secretRef },
+      apiServerService: exposed && { name: exposed.spec.name },
+      url: exposed && httpsUrl(exposed.external),
       versions: Object.values(versions).every(Boolean) ? versions : undefined,
     };
   };
-  return { adminKubeconfig, status };
+  return { adminKubeconfig, usable: [api, ...[...graph.parts.values()].slice(partsBefore)], status };
 }

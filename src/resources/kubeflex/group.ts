@@ -1,4 +1,5 @@
 import { CrdArchives } from '../../blueprints/karmada/crd-archives.ts';
+import { removeSyncedFrom } from '../../blueprints/vcluster/host-objects.ts';
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
@@ -33,6 +34,7 @@ function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvir
       // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
       const owner: Owner = { id, wake, adopts: (object) => object.metadata.namespace === namespace };
       const env = openPlane(namespace, owner, new ClusterTarget(HOST, objects, owner), runtime);
+      removeSyncedFrom(client, env);
       const store = sharedStoreOf(plane.spec);
       return store === undefined ? env : stores.host(env, store, wake);
     },

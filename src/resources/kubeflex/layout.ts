@@ -1,6 +1,15 @@
 import type { Layout } from '../../blueprints/kubernetes/spec.ts';
 
-export const ADMIN_SECRET = {
+/** Where a type of plane has its admin kubeconfig. */
+export interface AdminSecret {
+  name: string;
+  key: string;
+  inClusterKey: string;
+  /** The names inside it. `<plane>-cluster`, `<plane>-admin` and `<plane>` when unset. */
+  names?: { cluster: string; user: string; context: string };
+}
+
+export const ADMIN_SECRET: AdminSecret = {
   name: 'admin-kubeconfig',
   key: 'kubeconfig',
   inClusterKey: 'kubeconfig-incluster',
@@ -19,5 +28,22 @@ export function kubeflexLayout(plane: string): Layout {
       secret: program === 'kube-scheduler' ? 'scheduler-kubeconfig' : 'cm-kubeconfig',
       key: 'kubeconfig',
     }),
+  };
+}
+
+export const VCLUSTER_SECRET: AdminSecret = {
+  name: 'vc-vcluster',
+  key: 'config',
+  inClusterKey: 'config-incluster',
+  names: { cluster: 'my-vcluster', user: 'my-vcluster', context: 'my-vcluster' },
+};
+
+export function vclusterLayout(): Layout {
+  const layout = kubeflexLayout('kube-apiserver');
+  return {
+    ...layout,
+    // Tenants' pods share the namespace and keep their labels, but the syncer renames a label `release`.
+    workload: (program) => ({ name: program, selector: { app: program, release: 'vcluster' } }),
+    apiService: { ...layout.apiService, hidden: true },
   };
 }

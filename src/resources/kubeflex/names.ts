@@ -1,5 +1,6 @@
 export const KUBEFLEX_GROUP = 'tenancy.kflex.kubestellar.org';
 export const CONTROL_PLANE = { apiVersion: `${KUBEFLEX_GROUP}/v1alpha1`, kind: 'ControlPlane' };
+export const POST_CREATE_HOOK = { ...CONTROL_PLANE, kind: 'PostCreateHook' };
 
 // The name becomes a Service's, which must start with a letter, and with "-system" a namespace's, of 63 at most.
 export const NAME_PATTERN = '^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$';

@@ -19,7 +19,7 @@ function namespaceRef(plane: KubeObject): ObjectRef {
   return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(plane.metadata.name) };
 }
 
-export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane): Part {
+export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane, needs?: Part[]): Part {
   const { name, uid } = plane.metadata;
   // Users' hook Jobs run here too, and they need not meet `restricted`.
   const labels = { [PLANE_LABEL]: name, 'pod-security.kubernetes.io/enforce': 'baseline' };
@@ -29,6 +29,7 @@ export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane): Part 
     name: 'namespace',
     summary: `Namespace ${namespaceOf(name)}`,
     target: HOST,
+    needs,
     holdsData: true,
     objects: () => [
       { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespaceOf(name), labels, ownerReferences } },

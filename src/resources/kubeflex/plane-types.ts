@@ -11,14 +11,18 @@ import {
 } from '../../blueprints/karmada/spec.ts';
 import { addDefaultAccount } from '../../blueprints/kubernetes/api-access.ts';
 import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
-import type { KubernetesParts } from '../../blueprints/kubernetes/parts.ts';
+import type { Entrance, KubernetesParts } from '../../blueprints/kubernetes/parts.ts';
 import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
-import type { LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
+import type { Layout, LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
 import type { Store } from '../../blueprints/kubernetes/store.ts';
+import { addEntrance, addServiceRange, addVcluster } from '../../blueprints/vcluster/blueprint.ts';
+import { VCLUSTER_CONTROLLERS, vclusterImages } from '../../blueprints/vcluster/spec.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Running } from '../../runtime/contract.ts';
+import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlaneSpec } from './control-plane-schema.ts';
+import { type AdminSecret, VCLUSTER_SECRET, vclusterLayout } from './layout.ts';
 
 /** What only a running operator has. A dry run and the local host's own plane go without. */
 export interface PlaneServices {
@@ -34,10 +38,16 @@ export interface PlaneType {
   /** API servers besides the plane's own: their names, by the stem of their keys. */
   storeClients?: Record<string, string>;
   images: string[];
-  /** Adds its parts, and returns those whose versions go in status. */
+  adminSecret?: AdminSecret;
+  layout?: Layout;
+  /** For a type whose Services are the host's. Nothing of the plane is made until it is known. */
+  addServiceRange?(graph: PlaneGraph): Part<string>;
+  /** For a type whose users come in through a component of its own. */
+  addEntrance?(graph: PlaneGraph, namespace: Part): Entrance;
+  /** Adds its parts, which hooks wait for, and returns those whose versions go in status. */
   add(
     graph: PlaneGraph,
-    base: KubernetesParts & { store: Store; leaves: LeafPolicy },
+    base: KubernetesParts & { store: Store; leaves: LeafPolicy; entrance: Entrance },
     services: PlaneServices,
   ): Record<string, Part<Running>>;
 }
@@ -84,6 +94,31 @@ function karmada({ karmada: { version, descheduler, search } = {} }: ControlPlan
   };
 }
 
-export function planeTypeOf(spec: ControlPlaneSpec): PlaneType {
-  return spec.type === 'karmada' ? karmada(spec) : k8s(spec);
+function vcluster(
+  { vcluster = {}, components, exposure, certSANs }: ControlPlaneSpec,
+  name: string,
+): PlaneType {
+  const spec = {
+    ...vcluster,
+    exposure,
+    certSANs,
+    publicName: name,
+    syncer: componentSpecOf(components?.syncer).pod,
+  };
+  return {
+    adminUser: 'kubernetes-admin',
+    controllers: VCLUSTER_CONTROLLERS,
+    images: vclusterImages(spec),
+    adminSecret: VCLUSTER_SECRET,
+    layout: vclusterLayout(),
+    addServiceRange,
+    addEntrance: (graph, namespace) => addEntrance(graph, spec, namespace),
+    add: (graph, base) => ({ vcluster: addVcluster(graph, spec, base) }),
+  };
+}
+
+const TYPES: Record<string, (spec: ControlPlaneSpec, name: string) => PlaneType> = { karmada, vcluster };
+
+export function planeTypeOf(spec: ControlPlaneSpec, name = ''): PlaneType {
+  return (TYPES[spec.type] ?? k8s)(spec, name);
 }

@@ -26,6 +26,7 @@ import {
   claimOf,
   deploymentOf,
   disruptionBudgetOf,
+  isStatefulSet,
   statefulSetOf,
   volumeKindOf,
   volumeKindStored,
@@ -49,7 +50,7 @@ export class ComponentPods {
 
   async run(asked: Component): Promise<Running> {
     const { scope, host, site } = this;
-    const kind = asked.storage ? STATEFUL_SET : DEPLOYMENT;
+    const kind = isStatefulSet(asked) ? STATEFUL_SET : DEPLOYMENT;
     const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
     const component = withDefaults(asked, stored);
     if (component.storage) this.checkDataVersion(component);
@@ -73,7 +74,7 @@ export class ComponentPods {
       );
       for (const pod of worthAnotherTry(rollout.pods, others))
         await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
-      if (component.storage) this.lookAgain();
+      if (isStatefulSet(component)) this.lookAgain();
       throw await whyNotRolledOut(host.client, rollout);
     }
 
@@ -103,7 +104,7 @@ export class ComponentPods {
       site,
       volume === 'hostPath' || scope.recall(inheritedFact(component)) !== undefined,
     );
-    const wanted = component.storage
+    const wanted = isStatefulSet(component)
       ? statefulSetOf(
           { ...component, replicas: claims.mostLost ? 0 : component.replicas },
           site,

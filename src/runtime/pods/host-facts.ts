@@ -5,10 +5,12 @@ import { holds } from '../../kube/conditions.ts';
 import type { Informer, InformerOptions } from '../../kube/informer.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import type { Node } from './kinds.ts';
+import { serviceRangeOf } from './service-range.ts';
 
 export interface KubeflexConfig {
   domain?: string;
   externalPort?: string;
+  hostContainer?: string;
   isOpenShift?: string;
 }
 
@@ -22,6 +24,7 @@ export class HostFacts {
   private readonly informers = new Map<string, Promise<Informer<KubeObject>>>();
   private stop = new AbortController();
   private openShift?: boolean;
+  private range?: string;
 
   constructor(private readonly client: KubeClient) {}
 
@@ -40,6 +43,10 @@ export class HostFacts {
   async isOpenShift(): Promise<boolean> {
     const kind = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
     return (this.openShift ??= await this.client.discovery.serves(kind));
+  }
+
+  async serviceRange(): Promise<string> {
+    return (this.range ??= await serviceRangeOf(this.client));
   }
 
   async kubeflexConfig(): Promise<KubeflexConfig | undefined> {

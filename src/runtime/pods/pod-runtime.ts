@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { withRegistry } from '../../artifacts/image-reference.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { type Component, memberName } from '../component.ts';
 import type {
   Endpoint,
+  HostingCluster,
   PlaneIdentity,
   Route,
   Running,
@@ -32,6 +34,11 @@ export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
 }
 
 class PodRuntime implements Runtime {
+  readonly cluster: HostingCluster = {
+    serviceRange: () => this.facts.serviceRange(),
+    image: (reference) => withRegistry(reference, this.settings.registry),
+  };
+
   constructor(
     private readonly plane: PlaneIdentity,
     private readonly host: ClusterTarget,

@@ -8,14 +8,15 @@ import type {
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { digestOf } from '../../base/digest.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { argumentsOf, type Component, filesOf } from '../component.ts';
+import { argumentsOf, type Component, filesOf, POD_FILES_FOLDER } from '../component.ts';
 import { memberHost, serviceHost, type Site } from './site.ts';
 
 /** A digest of the pod's template and files. A change of it is what rolls a component. */
 export const REVISION_ANNOTATION = 'planeyard.dev/revision';
 export const COMPONENT_ANNOTATION = 'planeyard.dev/component';
 
-const FILES_FOLDER = '/etc/planeyard';
+const OWN = 'planeyard';
+const COMPANION = 'planeyard-companion';
 const NONROOT = 65532;
 
 export interface PodTemplate {
@@ -34,18 +35,28 @@ export function dataVolumeName({ program, storage }: Component): string {
 }
 
 export function podTemplateOf(component: Component, site: Site, asRoot: boolean): PodTemplate {
-  const { pod = {}, selector } = component;
+  const { pod = {}, selector, inCluster } = component;
+  const companion = inCluster?.companion && { ...component, ...inCluster.companion, inCluster: undefined };
   const sidecars = (pod.sidecars ?? []).map(({ image, ...sidecar }) => ({
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
     ...sidecar,
     image: typeof image === 'string' ? withRegistry(image, site.registry) : image,
   }));
   const spec = {
-    containers: [containerOf(component, site), ...sidecars],
-    volumes: [...volumesOf(component), ...(pod.volumes ?? [])],
+    containers: [
+      containerOf(component, site),
+      ...(companion ? [companionOf(companion, site)] : []),
+      ...sidecars,
+    ],
+    volumes: [
+      ...volumesOf(component),
+      ...(companion ? volumesOf(companion, COMPANION) : []),
+      ...(pod.volumes ?? []),
+    ],
     securityContext: securityContextOf(site, asRoot),
     terminationGracePeriodSeconds: component.stopGraceSeconds,
-    automountServiceAccountToken: false,
+    serviceAccountName: inCluster?.account,
+    automountServiceAccountToken: inCluster !== undefined,
     // A Service named `etcd` would otherwise set ETCD_* variables, which etcd reads as flags.
     enableServiceLinks: false,
     imagePullSecrets: pod.imagePullSecrets,
@@ -56,7 +67,12 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
     priorityClassName: pod.priorityClassName,
   };
   const labels = { ...pod.labels, ...selector, [OWNER_LABEL]: site.id };
-  const revision = digestOf([spec, labels, pod.annotations, filesOf(component)]);
+  const revision = digestOf([
+    spec,
+    labels,
+    pod.annotations,
+    [component, companion ?? []].flat().flatMap(filesOf),
+  ]);
   const annotations = {
     ...pod.annotations,
     [REVISION_ANNOTATION]: revision,
@@ -65,15 +81,25 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
   return { metadata: { labels, annotations }, spec };
 }
 
-function containerOf(component: Component, site: Site): IContainer {
-  const { program, probe, ports, storage, pod = {} } = component;
-  const dataFolder = `/var/lib/${program.name}`;
+/** The main container's probe speaks for both. */
+function companionOf(companion: Component, site: Site): IContainer {
+  const { readinessProbe, livenessProbe, ports, ...container } = containerOf(
+    { ...companion, pod: undefined, requests: undefined, subcommand: undefined },
+    site,
+    COMPANION,
+  );
+  return container;
+}
+
+function containerOf(component: Component, site: Site, volumes = OWN): IContainer {
+  const { program, probe, ports, storage, inCluster, pod = {} } = component;
+  const dataFolder = storage ? `/var/lib/${program.name}` : '/tmp/data';
   const portOf = (name: string): number => {
     if (ports[name] === undefined) throw new Error(`${component.name} declares no port named ${name}.`);
     return ports[name];
   };
   const args = argumentsOf(component, {
-    filesFolder: FILES_FOLDER,
+    filesFolder: POD_FILES_FOLDER,
     dataFolder,
     // Go takes this for IPv6 as well. A port-forward arrives on loopback, so the pod's own address would not do.
     bindHost: '0.0.0.0',
@@ -100,6 +126,7 @@ function containerOf(component: Component, site: Site): IContainer {
     env: [
       { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
       { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
+      ...Object.entries(inCluster?.env ?? {}).map(([name, value]) => ({ name, value })),
     ],
     ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
     resources: pod.resources ?? { requests: component.requests ?? { cpu: '10m', memory: '64Mi' } },
@@ -110,8 +137,8 @@ function containerOf(component: Component, site: Site): IContainer {
       : undefined,
     terminationMessagePolicy: 'FallbackToLogsOnError',
     volumeMounts: [
-      { name: 'planeyard-files', mountPath: FILES_FOLDER, readOnly: true },
-      { name: 'planeyard-tmp', mountPath: '/tmp' },
+      { name: `${volumes}-files`, mountPath: POD_FILES_FOLDER, readOnly: true },
+      { name: `${volumes}-tmp`, mountPath: '/tmp' },
       ...(storage ? [{ name: dataVolumeName(component), mountPath: dataFolder }] : []),
       ...((pod.volumeMounts ?? []) as unknown as NonNullable<IContainer['volumeMounts']>),
     ],
@@ -123,7 +150,7 @@ function containerOf(component: Component, site: Site): IContainer {
   };
 }
 
-function volumesOf(component: Component): IVolume[] {
+function volumesOf(component: Component, volumes = OWN): IVolume[] {
   const files = filesOf(component);
   const sources = [...new Set(files.map(({ secret }) => secret))].map((name) => ({
     secret: {
@@ -135,8 +162,8 @@ function volumesOf(component: Component): IVolume[] {
   }));
   const volume = component.storage?.volume;
   return [
-    { name: 'planeyard-files', projected: { defaultMode: 0o440, sources } },
-    { name: 'planeyard-tmp', emptyDir: {} },
+    { name: `${volumes}-files`, projected: { defaultMode: 0o440, sources } },
+    { name: `${volumes}-tmp`, emptyDir: {} },
     ...(volume && !('claim' in volume) ? [{ name: dataVolumeName(component), ...volume } as IVolume] : []),
   ];
 }

@@ -10,6 +10,7 @@ export interface Passthrough {
   scope: PartScope;
   host: ClusterTarget;
   metadata: { name: string; namespace: string };
+  service: string;
   port: ServicePort;
   exposure: Exposure;
 }
@@ -37,8 +38,15 @@ async function firstServed(
   );
 }
 
-async function ingress({ scope, host, metadata, port, exposure }: Passthrough): Promise<string | undefined> {
-  const backend = { service: { name: metadata.name, port: { number: port.port } } };
+async function ingress({
+  scope,
+  host,
+  metadata,
+  service,
+  port,
+  exposure,
+}: Passthrough): Promise<string | undefined> {
+  const backend = { service: { name: service, port: { number: port.port } } };
   await host.apply(scope, {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'Ingress',
@@ -57,7 +65,7 @@ async function ingress({ scope, host, metadata, port, exposure }: Passthrough): 
 }
 
 async function tlsRoute(way: Passthrough): Promise<string | undefined> {
-  const { scope, host, metadata, port, exposure } = way;
+  const { scope, host, metadata, service, port, exposure } = way;
   const versions = ['v1', 'v1alpha3', 'v1alpha2'].map((version) => `gateway.networking.k8s.io/${version}`);
   const route = await host.apply<
     KubeObject & { status?: { parents?: { conditions?: ObjectCondition[] }[] } }
@@ -67,7 +75,7 @@ async function tlsRoute(way: Passthrough): Promise<string | undefined> {
     spec: {
       parentRefs: [exposure.gateway],
       hostnames: [exposure.hostname?.toLowerCase()],
-      rules: [{ backendRefs: [{ name: metadata.name, port: port.port }] }],
+      rules: [{ backendRefs: [{ name: service, port: port.port }] }],
     },
   });
   throwIfRefused('TLSRoute', 'Accepted', route.status?.parents);
@@ -75,7 +83,7 @@ async function tlsRoute(way: Passthrough): Promise<string | undefined> {
 }
 
 async function openShiftRoute(way: Passthrough): Promise<string | undefined> {
-  const { scope, host, metadata, port, exposure } = way;
+  const { scope, host, metadata, service, port, exposure } = way;
   type Stored = KubeObject & {
     spec: { host?: string };
     status?: { ingress?: { host?: string; conditions?: ObjectCondition[] }[] };
@@ -85,7 +93,7 @@ async function openShiftRoute(way: Passthrough): Promise<string | undefined> {
     metadata: { ...metadata, annotations: exposure.annotations },
     spec: {
       host: exposure.hostname?.toLowerCase(),
-      to: { kind: 'Service', name: metadata.name },
+      to: { kind: 'Service', name: service },
       port: { targetPort: port.name },
       tls: { termination: 'passthrough' },
     },

@@ -14,6 +14,7 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   rule('apps', ['deployments/finalizers', 'statefulsets/finalizers'], ['update']),
   rule('policy', ['poddisruptionbudgets'], MANAGE),
   rule('networking.k8s.io', ['ingresses'], MANAGE),
+  rule('networking.k8s.io', ['servicecidrs'], ['get']),
   rule('gateway.networking.k8s.io', ['tlsroutes'], MANAGE),
   rule('route.openshift.io', ['routes'], MANAGE),
   rule('route.openshift.io', ['routes/custom-host'], ['create', 'update']),

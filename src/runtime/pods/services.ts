@@ -13,7 +13,7 @@ export const startedFact = (component: string): string => `${component}.started`
 const nodePortFact = (service: string): string => `${service}.nodePort`;
 const nodeAddressFact = (service: string): string => `${service}.nodeAddress`;
 
-type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string };
+type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string; agentsDial?: string };
 
 /** Gives components their Services, and exposes those that ask for it. */
 export class Services {
@@ -42,22 +42,26 @@ export class Services {
       };
     }
     const outside = await this.outsideAddresses(spec, exposure, service);
+    const nodePort = service.spec.ports?.[0]?.nodePort;
+    const forAgents =
+      exposure.agentsDial && nodePort ? { host: exposure.agentsDial, port: nodePort } : undefined;
     const names = [
       ...shortForms(internal.host),
-      ...outside.map(({ host }) => host),
+      ...[...outside, ...(forAgents ? [forAgents] : [])].map(({ host }) => host),
       ...(spec.exposure ? (service.spec.clusterIPs ?? []) : []),
     ];
     return {
       spec,
       internal,
       external: outside[0] ?? internal,
+      forAgents,
       servers: [internal],
       names,
       inClusterDns: true,
     };
   }
 
-  private async choose({ name, exposure }: ServiceSpec): Promise<Chosen> {
+  private async choose({ name, publicName = name, exposure }: ServiceSpec): Promise<Chosen> {
     const type = exposure ? exposure.type : 'ClusterIP';
     if (type) return { ...exposure, type, serviceType: type in PASSTHROUGHS ? 'ClusterIP' : type };
     // KubeFlex's Service has a node port behind its Ingress too, which agents in other kind clusters dial.
@@ -65,12 +69,14 @@ export class Services {
     const config = await this.facts.kubeflexConfig();
     if (!config) return { type: 'NodePort', serviceType };
     if (config.isOpenShift === 'true') return { type: 'Route', serviceType };
-    const hostname = `${name}.${config.domain || 'localtest.me'}`;
+    const hostname = `${publicName}.${config.domain || 'localtest.me'}`;
     return {
       type: 'Ingress',
       serviceType,
       ingressClassName: 'nginx',
       hostname,
+      // A name under localtest.me is loopback wherever it is looked up.
+      agentsDial: config.hostContainer || 'kubeflex-control-plane',
       port: Number(config.externalPort) || 9443,
     };
   }
@@ -128,7 +134,7 @@ export class Services {
 
   /** The one for kubeconfigs first. */
   private async outsideAddresses(
-    { name, ports: [port] }: ServiceSpec,
+    { name, publicName = name, ports: [port] }: ServiceSpec,
     exposure: Chosen,
     service: Service,
   ): Promise<Address[]> {
@@ -159,10 +165,20 @@ export class Services {
         return [...named, ...given].map((address) => ({ host: address, port: port.port }));
       }
       default: {
-        const metadata = { name, namespace: site.namespace };
-        const hostname = await PASSTHROUGHS[exposure.type]({ scope, host, metadata, port, exposure });
+        const metadata = { name: publicName, namespace: site.namespace };
+        const hostname = await PASSTHROUGHS[exposure.type]({
+          scope,
+          host,
+          metadata,
+          service: name,
+          port,
+          exposure,
+        });
         if (!hostname)
-          throw new Waiting('NoAddress', `${exposure.type} ${site.namespace}/${name} has no host name yet`);
+          throw new Waiting(
+            'NoAddress',
+            `${exposure.type} ${site.namespace}/${publicName} has no host name yet`,
+          );
         return [{ host: hostname, port: exposure.port ?? 443 }];
       }
     }

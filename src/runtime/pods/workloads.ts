@@ -50,6 +50,10 @@ export function claimOf({ storage }: Component): { metadata: Partial<ObjectMeta>
   return { metadata: volume.metadata ?? {}, spec: { ...DEFAULT_CLAIM, ...Object.fromEntries(asked) } };
 }
 
+export function isStatefulSet({ storage, inCluster }: Component): boolean {
+  return storage !== undefined || inCluster?.asStatefulSet === true;
+}
+
 export function statefulSetOf(
   component: Component,
   site: Site,
@@ -65,7 +69,7 @@ export function statefulSetOf(
     metadata: metadataOf(component, site),
     spec: {
       ...selecting(component, template, stored),
-      serviceName: component.storage?.service,
+      serviceName: component.storage?.service ?? component.name,
       // No member is ready before a majority runs.
       podManagementPolicy: stored?.spec.podManagementPolicy ?? 'Parallel',
       // A pod that holds the only copy of its data is never replaced by us.
