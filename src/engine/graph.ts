@@ -26,6 +26,7 @@ export interface PartScope {
   readonly recall: (fact: string) => string | undefined;
   /** Returns once the fact is stored. */
   remember(fact: string, value: string): Promise<void>;
+  forget(fact: string): Promise<void>;
   wakeAt(time: Date): void;
   notice(notice: Notice): void;
 }

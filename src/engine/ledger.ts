@@ -60,6 +60,12 @@ export class Ledger {
     return this.write();
   }
 
+  forget(fact: string): Promise<void> {
+    if (this.facts[fact] === undefined) return this.stored;
+    delete this.facts[fact];
+    return this.write();
+  }
+
   enter(entry: InventoryEntry): Promise<void> {
     if (this.entries.has(itemKey(entry))) return this.stored;
     this.entries.set(itemKey(entry), entry);

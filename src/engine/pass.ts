@@ -162,6 +162,7 @@ class Pass<Environment extends Remover> {
       },
       recall: (fact) => ledger.recall(fact),
       remember: (fact, value) => ledger.remember(fact, value),
+      forget: (fact) => ledger.forget(fact),
       wakeAt: (time) => {
         if (!this.wakeAt || time < this.wakeAt) this.wakeAt = time;
       },

@@ -1,7 +1,9 @@
+import { Waiting } from '../engine/errors.ts';
 import type { Part } from '../engine/graph.ts';
 import type { Component } from '../runtime/component.ts';
 import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
+import { stoppedComponents, turnHolder } from './turns.ts';
 
 export function addService(
   graph: PlaneGraph,
@@ -35,7 +37,11 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
     needs,
     overlaps,
     async converge(context) {
-      const running = await context.env.runtime.run(context, definition.component(context));
+      const component = definition.component(context);
+      const stopped = stoppedComponents(context);
+      if (stopped === 'all' || (stopped && !component.storage))
+        throw new Waiting('Stopped', `stopped for the ${turnHolder(context)}`);
+      const running = await context.env.runtime.run(context, component);
       const facts = Object.entries(definition.records?.(context) ?? {});
       await Promise.all(facts.map(([fact, value]) => context.remember(fact, value)));
       return running;

@@ -69,6 +69,11 @@ export async function issueLeaf(authority: KeyPair, request: LeafRequest): Promi
   });
 }
 
+/** The PEM certificates of a bundle, in its order. */
+export function certificatesIn(bundle: string): string[] {
+  return bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?/g) ?? [];
+}
+
 export function expiryOf(cert: string): Date {
   return new Date(new X509Certificate(cert).validTo);
 }

@@ -81,6 +81,11 @@ export interface Running {
   revision: string;
 }
 
+export interface StopOptions {
+  /** Leaves the components that have storage running. */
+  keepStores: boolean;
+}
+
 /** What a program that works on the hosting cluster itself must know of it. */
 export interface HostingCluster {
   /** The ranges of its Services' addresses, joined by commas. */
@@ -99,6 +104,8 @@ export interface Runtime {
   serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
   /** Returns when exactly this component is rolled out and passes its probe. */
   run(scope: PartScope, component: Component): Promise<Running>;
+  /** Returns once no component of the plane runs. Data and addresses stay, and `run` starts each again. */
+  stop(options: StopOptions): Promise<void>;
   /** To any ready replica, or to one member. */
   route(endpoint: Endpoint, member?: number): Promise<Route>;
   close(): void;

@@ -6,6 +6,7 @@ import type { Roots } from '../../parts/roots.ts';
 import { addApiAccess } from './api-access.ts';
 import { apiServerFlags } from './api-server.ts';
 import { addCertificates, type MoreCertificates } from './certificates.ts';
+import { addClientAuthorities } from './client-authorities.ts';
 import { addControllers } from './controllers.ts';
 import type { KubernetesParts } from './parts.ts';
 import { type KubernetesProgram, kubernetesProgram } from './programs.ts';
@@ -76,6 +77,7 @@ export function addKubernetes(
   const parts = { namespace, roots, version, endpoint, certificates, apiServer };
   const api = addApiAccess(graph, parts, store.forgetful);
   addControllers(graph, spec, layout, parts);
+  addClientAuthorities(graph, { api, certificates }, spec.apiServer);
   return { ...parts, api };
 }
 

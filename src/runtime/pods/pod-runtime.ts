@@ -14,6 +14,7 @@ import type {
   Runtime,
   RuntimeFactory,
   ServiceSpec,
+  StopOptions,
 } from '../contract.ts';
 import { ComponentPods } from './component-pods.ts';
 import { HostFacts } from './host-facts.ts';
@@ -22,6 +23,7 @@ import { dialAny } from './pod-access.ts';
 import { Services } from './services.ts';
 import type { PodRuntimeSettings } from './settings.ts';
 import type { Site } from './site.ts';
+import { stopWorkloads } from './stopping.ts';
 
 export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
   const factsByClient = new WeakMap<KubeClient, HostFacts>();
@@ -53,6 +55,10 @@ class PodRuntime implements Runtime {
 
   async run(scope: PartScope, component: Component): Promise<Running> {
     return new ComponentPods(scope, this.host, await this.site()).run(component);
+  }
+
+  stop(options: StopOptions): Promise<void> {
+    return stopWorkloads(this.host, this.plane.namespace, options);
   }
 
   async route({ spec, internal }: Endpoint, member?: number): Promise<Route> {

@@ -13,6 +13,7 @@ import {
   type Runtime,
   type RuntimeFactory,
   type ServiceSpec,
+  type StopOptions,
   unsupported,
 } from '../contract.ts';
 import type { Downloads } from './downloads.ts';
@@ -117,6 +118,10 @@ class ProcessRuntime implements Runtime {
     if (worst) throw failureOf(worst.process.health, replicas.length > 1 ? `${worst.name} ` : '', component);
     if (component.storage) await scope.remember(hasDataFact(component), 'true');
     return { version, revision: version };
+  }
+
+  stop({ keepStores }: StopOptions): Promise<void> {
+    return this.supervisor.stop(this.folder, keepStores);
   }
 
   route(endpoint: Endpoint, member?: number): Promise<Route> {

@@ -56,6 +56,10 @@ export class Supervised {
     return this.launch?.digest;
   }
 
+  get isStore(): boolean {
+    return (this.launch ?? this.record?.launch)?.dataFolder !== undefined;
+  }
+
   /** Returns at once. A process that was started from another launch is stopped first. */
   keepRunning(launch: Launch): void {
     if (launch.digest === this.digest) return;

@@ -80,6 +80,23 @@ export class Supervisor {
     await rm(runFolder, { recursive: true, force: true });
   }
 
+  /** Stops a plane's processes, stores last. Their logs stay, and no later supervisor starts them. */
+  async stop(plane: PlaneFolder, keepStores: boolean): Promise<void> {
+    const replicas = await this.replicasOf(plane);
+    const stores = replicas.filter((name) => this.at(plane.runFolder(name)).isStore);
+    const clients = replicas.filter((name) => !stores.includes(name));
+    for (const group of keepStores ? [clients] : [clients, stores]) {
+      await Promise.all(
+        group.map(async (name) => {
+          const runFolder = plane.runFolder(name);
+          await this.processes.get(runFolder)?.stop();
+          this.processes.delete(runFolder);
+          await rm(recordFile(runFolder).path, { force: true });
+        }),
+      );
+    }
+  }
+
   async stopAll(): Promise<void> {
     await Promise.all([...this.processes.values()].map((supervised) => supervised.stop()));
   }

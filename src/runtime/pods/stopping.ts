@@ -1,0 +1,63 @@
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { describeRef, refOf } from '../../kube/objects.ts';
+import type { StopOptions } from '../contract.ts';
+import {
+  DEPLOYMENT,
+  type Deployment,
+  hasLabels,
+  POD,
+  type Pod,
+  STATEFUL_SET,
+  type StatefulSet,
+} from './kinds.ts';
+import { COMPONENT_ANNOTATION } from './pod-template.ts';
+
+type Workload = Deployment | StatefulSet;
+
+/** Scales a plane's workloads to nothing. A store goes last, since an API server is slow to stop without it. */
+export async function stopWorkloads(
+  host: ClusterTarget,
+  namespace: string,
+  { keepStores }: StopOptions,
+): Promise<void> {
+  const lists = [DEPLOYMENT, STATEFUL_SET].map((kind) => host.listOwned<Workload>(kind, namespace));
+  // What a hook made has the plane's label too.
+  const workloads = (await Promise.all(lists))
+    .flat()
+    .filter(({ spec }) => spec.template.metadata?.annotations?.[COMPONENT_ANNOTATION]);
+  const stores = keepStores ? [] : workloads.filter(isStore);
+  const fleeting = stores.find((store) => dataVolumeOf(store)?.emptyDir);
+  if (fleeting) {
+    throw new Stalled(
+      'EphemeralStorage',
+      `${describeRef(refOf(fleeting))} keeps its data in an emptyDir, and would lose it if it were stopped.`,
+    );
+  }
+  const clients = workloads.filter((workload) => !isStore(workload));
+  for (const group of [clients, stores]) await scaleToNothing(host, namespace, group);
+}
+
+function dataVolumeOf({ spec: { template } }: Workload): { emptyDir?: object } | undefined {
+  return template.spec?.volumes?.find(({ name }) => name === `${template.spec?.containers[0]?.name}-data`);
+}
+
+function isStore(workload: Workload): boolean {
+  return Boolean((workload as StatefulSet).spec.volumeClaimTemplates?.length || dataVolumeOf(workload));
+}
+
+async function scaleToNothing(host: ClusterTarget, namespace: string, workloads: Workload[]): Promise<void> {
+  const running = workloads.filter(({ spec }) => spec.replicas !== 0);
+  await Promise.all(running.map((workload) => host.client.patch(refOf(workload), { spec: { replicas: 0 } })));
+  const pods = (await host.listOwned<Pod>(POD, namespace)).filter(
+    ({ status }) => status?.phase !== 'Failed' && status?.phase !== 'Succeeded',
+  );
+  const left = workloads.filter(
+    ({ spec, status }) =>
+      spec.replicas !== 0 ||
+      status?.replicas ||
+      pods.some((pod) => hasLabels(pod, spec.selector.matchLabels ?? {})),
+  );
+  const names = left.map(({ metadata }) => metadata.name).sort();
+  if (names.length > 0) throw new Waiting('Stopping', `waits for the pods of ${names.join(', ')} to stop`);
+}
