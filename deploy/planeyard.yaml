@@ -62,6 +62,7 @@ rules:
       - update
     resourceNames:
       - controlplanes.tenancy.kflex.kubestellar.org
+      - postcreatehooks.tenancy.kflex.kubestellar.org
   - apiGroups:
       - tenancy.kflex.kubestellar.org
     resources:
@@ -79,52 +80,27 @@ rules:
     verbs:
       - update
   - apiGroups:
-      - ""
+      - tenancy.kflex.kubestellar.org
     resources:
-      - namespaces
+      - postcreatehooks
     verbs:
       - get
       - list
       - watch
-      - create
       - patch
-      - delete
   - apiGroups:
-      - ""
+      - tenancy.kflex.kubestellar.org
     resources:
-      - configmaps
+      - postcreatehooks/status
+      - postcreatehooks/finalizers
     verbs:
-      - get
-      - list
-      - watch
+      - update
   - apiGroups:
-      - planeyard.dev
+      - "*"
     resources:
-      - datastores
+      - "*"
     verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - planeyard.dev
-    resources:
-      - datastores
-    verbs:
-      - create
-      - patch
-    resourceNames:
-      - default
-  - apiGroups:
-      - ""
-    resources:
-      - configmaps
-    verbs:
-      - get
-      - list
-      - watch
-      - create
-      - patch
-      - delete
+      - "*"
   - apiGroups:
       - apps
     resources:
@@ -167,6 +143,14 @@ rules:
       - events
     verbs:
       - list
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
   - apiGroups:
       - storage.k8s.io
     resources:

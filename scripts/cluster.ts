@@ -12,6 +12,7 @@ import {
 } from '../src/blueprints/karmada/spec.ts';
 import { etcdProgram, kubernetesProgram } from '../src/blueprints/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../src/blueprints/kubernetes/versions.ts';
+import { DNS_IMAGE, SYNCER } from '../src/blueprints/vcluster/spec.ts';
 
 const SCRIPT = join(import.meta.dirname, 'realcluster');
 const folder = process.env.RC_DIR ?? '/var/tmp/realcluster';
@@ -36,12 +37,16 @@ function up(): void {
     image: `docker.io/karmada/karmada-agent:v${DEFAULT_KARMADA_VERSION}`,
     pathInImage: '/bin/karmada-agent',
   };
-  for (const { name, image, pathInImage } of [etcdProgram(), ...kubernetes, ...karmada, agent]) {
+  const vcluster = [
+    { ...SYNCER, name: 'vcluster' },
+    { name: 'coredns', image: DNS_IMAGE, pathInImage: '/coredns' },
+  ];
+  for (const { name, image, pathInImage } of [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster]) {
     const path = [supplied, join(tools, 'bin')]
       .flat()
       .map((place) => join(place, name))
       .find(existsSync);
-    if (path) realcluster('image', image, `${pathInImage}=${path}`);
+    if (path) realcluster('image', image, `${pathInImage}=${path}`, `ENTRYPOINT=${pathInImage}`);
   }
   realcluster('image', 'docker.io/library/busybox:latest', 'BUSYBOX');
 }

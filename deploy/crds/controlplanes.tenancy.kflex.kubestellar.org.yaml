@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 1db932ab643eb92288451ef563a641dc
+    planeyard.dev/schema: 5ebeeb365fddf2b3ab73c4652cdfde85
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -1205,6 +1205,8 @@ spec:
                         type: string
                       done:
                         description: Without `reapply` or a retry, it is not applied again.
+                        type: boolean
+                      reapply:
                         type: boolean
                       objects:
                         type: array

@@ -37,6 +37,8 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   plan(graph: Graph<Environment>, resource: Resource, env: Environment): StatusFields | Promise<StatusFields>;
   /** Why a resource that was deleted must go on working for now. It is converged as before until this is nothing. */
   postponesDeletion?(env: Environment): Promise<Stalled | undefined>;
+  /** How long deletion keeps trying a cluster, reached by a kubeconfig, that fails. Without it, for ever. */
+  gracePeriodMs?(resource: Resource): number;
   /** Whether deletion leaves this in place. */
   keeps?(resource: Resource, entry: InventoryEntry): boolean;
   /** Called at the end of a deletion that kept something. */

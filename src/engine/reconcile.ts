@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { noticeVerdicts, restampReady, stamp, verdictsOf } from './conditions.ts';
 import { Stalled, Waiting } from './errors.ts';
 import { type EventText, eventsOf } from './events.ts';
+import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
 import type { Handler, ResourceEnvironment } from './handler.ts';
 import { Ledger, type LedgerContent } from './ledger.ts';
@@ -124,7 +125,14 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
     // What is inside the plane shares the fate of its store, and its API may never answer again.
     for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
     const unwanted = ledger.content.inventory.filter((entry) => !handler.keeps?.(resource, entry));
-    await removeInReverse(unwanted, ledger, work.environment(id));
+    const periodMs = handler.gracePeriodMs?.(resource);
+    const grace = periodMs === undefined ? undefined : new Grace(work.environment(id), ledger, periodMs);
+    try {
+      await removeInReverse(unwanted, ledger, grace ?? work.environment(id));
+    } finally {
+      if (grace?.leftBehind)
+        work.onEvent({ type: 'Warning', reason: 'LeftBehind', message: grace.leftBehind });
+    }
     const { inventory, facts } = ledger.content;
     if (inventory.length > 0) await handler.bequeath?.(resource, { id, facts }, work.environment(id));
   }

@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import type { RunningController } from '../engine/controller.ts';
 import { OwnedObjects } from '../engine/targets/owned-objects.ts';
+import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup, Hosting } from '../resources/api-group.ts';
 import type { CatalogGroup } from '../resources/catalog.ts';
 import { installCrd, restoreCrdWhenDeleted } from './crds.ts';
@@ -14,7 +15,7 @@ export interface GroupState {
   controllers: RunningController[];
 }
 
-export interface OperatorOptions extends Omit<Hosting, 'objects'> {
+export interface OperatorOptions extends Omit<Hosting, 'objects' | 'serves'> {
   groups: CatalogGroup[];
   /** Left out, they are served on loopback for as long as this runs, which suits the local host. */
   webhooks?: Webhooks;
@@ -53,6 +54,10 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
     const objects = new OwnedObjects(client, signal, (error) =>
       log.warn({ error: messageOf(error) }, 'watch failed'),
     );
+    const serves = ({ apiVersion, kind }: Kind): boolean =>
+      free().some(({ definitions }) =>
+        definitions.some((it) => it.kind === kind && apiVersion.startsWith(`${it.group}/`)),
+      );
     const settled = new Map<string, RunningController[]>();
     for (const { name, api } of loaded) {
       const onSettled = (controllers: RunningController[]): void => {
@@ -61,7 +66,7 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
       };
       const onState = (state: GroupState): void => onGroup?.(name, state);
       const group = { name, api, upstreams, installed: installed.includes(api), onState, onSettled };
-      running.push(serveGroup(group, { ...options, objects }));
+      running.push(serveGroup(group, { ...options, objects, serves }));
     }
     await Promise.all(running);
   } catch (error) {
@@ -82,7 +87,10 @@ interface Group {
   onSettled: (controllers: RunningController[]) => void;
 }
 
-async function installCrds(api: ApiGroup, { client, signal }: Omit<Hosting, 'objects'>): Promise<void> {
+async function installCrds(
+  api: ApiGroup,
+  { client, signal }: Omit<Hosting, 'objects' | 'serves'>,
+): Promise<void> {
   await Promise.all(api.definitions.map((definition) => installCrd(client, definition, signal)));
 }
 

@@ -1,7 +1,7 @@
 import type { Settings } from '../base/settings.ts';
 import type { ControllerOptions, RunningController } from '../engine/controller.ts';
 import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
-import type { Manifest } from '../kube/objects.ts';
+import type { Kind, Manifest, ObjectRef } from '../kube/objects.ts';
 import type { PolicyRule } from '../kube/rbac.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { RuntimeFactory } from '../runtime/contract.ts';
@@ -16,6 +16,8 @@ export interface Hosting extends ControllerOptions {
   /** The operator's own namespace. */
   namespace: string;
   policy: Policy;
+  /** Whether one of this operator's controllers looks after the kind now. */
+  serves(kind: Kind): boolean;
   /** For what the operator itself downloads. */
   settings: Pick<Settings, 'cache' | 'artifactsDir' | 'registry' | 'env'>;
 }
@@ -32,6 +34,8 @@ export interface ApiGroup {
   controllers(hosting: Hosting): RunningController[];
   /** Adds the parts that one of the group's objects stands for, with no host at hand. */
   plan(graph: PlaneGraph, object: Manifest): void;
+  /** For a dry run: users' templates that the object brings in, rendered, as YAML. `find` gets other objects. */
+  render?(object: Manifest, find: (ref: ObjectRef) => Promise<Manifest | undefined>): Promise<string[]>;
   /** The images that one of the group's objects needs, or the default ones. */
   images(object?: Manifest): string[];
   /** What the controllers do in the host, besides running planes and handling the group's own kinds. */

@@ -4,7 +4,7 @@ import { plannedStates } from '../../engine/part-state.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { holds } from '../../kube/conditions.ts';
 import { UnknownKindError } from '../../kube/discovery.ts';
-import { type Manifest, refOf } from '../../kube/objects.ts';
+import { type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { until } from '../../kube/until.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../resources/catalog.ts';
@@ -136,7 +136,16 @@ class Applier {
     const graph = new Graph<PlaneEnvironment>();
     group.plan(graph, stored);
     const rows = plannedStates(graph).map(({ name, message = '' }) => [name, message]);
-    return rows.length > 0 ? `${heading}\n${table(rows, '  ')}` : heading;
+    const rendered = (await group.render?.(stored, (ref) => this.find(ref))) ?? [];
+    return [heading, ...(rows.length > 0 ? [table(rows, '  ')] : []), ...rendered].join('\n');
+  }
+
+  /** As it would be once the batch is applied. */
+  private async find(ref: ObjectRef): Promise<Manifest | undefined> {
+    const inBatch = this.batch.findLast(
+      ({ object }) => object.kind === ref.kind && object.metadata.name === ref.name,
+    );
+    return inBatch?.object ?? this.host.client.get<Manifest>(ref, { signal: this.session.signal });
   }
 
   private async send(object: Manifest, dryRun: boolean): Promise<{ stored: Manifest; outcome: string }> {

@@ -50,6 +50,14 @@ export function definePlanes(program: Command, define: Define): void {
     .option('--tail <lines>', 'only the last lines')
     .addOption(namespace());
   define(
+    'retry',
+    "apply a plane's hooks again, and run their Jobs anew",
+    async () => (await import('../commands/retry.ts')).retry,
+  )
+    .argument('<name>')
+    .argument('[hooks...]', 'those that failed if left out')
+    .addOption(timeout());
+  define(
     'delete',
     'delete planes with their data and contexts',
     async () => (await import('../commands/delete.ts')).deletePlanes,

@@ -127,6 +127,13 @@ export class ClusterTarget implements ObjectTarget {
     });
   }
 
+  /** Applies an object that bears our label already, for a caller that keeps its own account of it. */
+  overwrite(object: Manifest, fieldManager: string): Promise<Manifest> {
+    return this.write(refOf(object), () =>
+      this.client.apply<Manifest>(object, { force: true, fieldManager }),
+    );
+  }
+
   /** Takes an object over as it is. */
   label<T extends KubeObject>(ref: ObjectRef): Promise<T> {
     const patch = { metadata: { labels: { [OWNER_LABEL]: this.owner.id } } };
@@ -200,7 +207,10 @@ export class ClusterTarget implements ObjectTarget {
       await this.objects.wrote(written);
       return written;
     } catch (error) {
-      if (isApiError(error, 400, 422)) {
+      // An apply that does not fit the schema gets a 500.
+      const isMisfit =
+        isApiError(error, 500) && error.message.includes('failed to create typed patch object');
+      if (isMisfit || isApiError(error, 400, 422)) {
         throw new Stalled('Invalid', `${describeRef(ref)} was refused: ${error.message}`, { cause: error });
       }
       throw error;

@@ -76,6 +76,13 @@ export class Targets implements Remover {
     return this.connect(kubeconfigTarget(namespace, secret, key), this.owner.vet?.(connection) ?? connection);
   }
 
+  /** For a part that needs more than files could give it. */
+  async openCluster(name: string): Promise<ClusterTarget> {
+    const target = await this.open(name);
+    if (!(target instanceof ClusterTarget)) throw new Error(`The target "${name}" is not a cluster.`);
+    return target;
+  }
+
   async remove(item: Item): Promise<void> {
     await (this.removers.get(item.target) ?? (await this.open(item.target))).remove(item);
   }

@@ -20,7 +20,7 @@ import { planeStatusFields } from '../schema/status.ts';
 import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
 import { KUBEFLEX_GROUP, NAME_PATTERN, NAME_RULE, RESERVED_NAMES, RESERVED_RULE } from './names.ts';
 
-const DEFAULT_TOKEN_SECONDS = 31_536_000;
+export const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
 const IS_ADOPTED = "self.type in ['host', 'external']";
 const ONLY_IF_WE_RUN_IT = [

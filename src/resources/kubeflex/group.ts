@@ -5,57 +5,98 @@ import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
 import { ClusterTarget, type Owner } from '../../engine/targets/cluster-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
-import type { KubeObject } from '../../kube/objects.ts';
-import { MANAGE, READ, rule } from '../../kube/rbac.ts';
+import type { Kind, KubeObject } from '../../kube/objects.ts';
+import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
-import { StoreDirectory, TENANT_RULES } from '../planeyard/store-directory.ts';
+import { StoreDirectory } from '../planeyard/store-directory.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
-import { addControlPlane, imagesOfControlPlane } from './control-plane.ts';
-import { CONTROL_PLANE, namespaceOf } from './names.ts';
-import { admitPlane, bequeathNamespace } from './plane-namespace.ts';
+import { imagesOfControlPlane } from './control-plane.ts';
+import { HookDirectory } from './hooks/hook-directory.ts';
+import { hookDefinition, hookProblems } from './hooks/hook-schema.ts';
+import { HOOK_PART_PREFIX } from './hooks/hooks.ts';
+import { previewHooks } from './hooks/preview.ts';
+import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
+import { hookNamesOf } from './hooks/uses.ts';
+import { CONTROL_PLANE, isAdopted, namespaceOf, POST_CREATE_HOOK } from './names.ts';
+import { addPlaneGraph } from './plane-graph.ts';
+import { admitPlane, bequeathNamespace, isOwnedBy } from './plane-namespace.ts';
 import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 
-function controlPlaneHandler(hosting: Hosting): Handler<ControlPlane, PlaneEnvironment> {
+const ADOPTED_GRACE_MS = 2 * 60_000;
+
+const isHook = ({ kind }: Kind): boolean => kind === POST_CREATE_HOOK.kind;
+
+function controlPlaneHandler(
+  hosting: Hosting,
+  planes: () => ControlPlane[],
+): Handler<ControlPlane, PlaneEnvironment> {
   const { client, objects, runtime, policy } = hosting;
   const archives = new CrdArchives(hosting.settings, hosting.signal);
   const stores = new StoreDirectory(hosting);
+  const hooks = new HookDirectory(hosting);
+  const shared = new SharedObjects(planes);
   return {
     kind: CONTROL_PLANE,
     finalizer: 'kflex.kubestellar.org/finalizer',
     // KubeStellar tests for the reason `Available` as well as for the status.
     reasons: {
       ready: 'Available',
-      notReady: ({ reason }) => (reason === 'NotMigrated' ? reason : 'Unavailable'),
+      notReady: ({ name, reason }) => {
+        if (name.startsWith(HOOK_PART_PREFIX)) return 'WaitingForPostCreateHooks';
+        return reason === 'NotMigrated' ? reason : 'Unavailable';
+      },
     },
     admit: (plane) => admitPlane(client, plane),
     open(plane, id, wake) {
       const namespace = namespaceOf(plane.metadata.name);
       // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
-      const owner: Owner = { id, wake, adopts: (object) => object.metadata.namespace === namespace };
-      const env = openPlane(namespace, owner, new ClusterTarget(HOST, objects, owner), runtime);
+      const adopts = (object: KubeObject): boolean =>
+        object.metadata.namespace === namespace || isOwnedBy(plane, object);
+      const owner: Owner = { id, wake, adopts };
+      const host = new ClusterTarget(HOST, objects, owner);
+      const env = hooks.host(openPlane(namespace, owner, host, runtime));
+      env.targets.register(SHARED, shared.removerFor(id, host));
       removeSyncedFrom(client, env);
       const store = sharedStoreOf(plane.spec);
       return store === undefined ? env : stores.host(env, store, wake);
     },
-    plan(graph, plane) {
+    async plan(graph, plane, env) {
       // There may be no webhook to have refused these.
       const problems = sharedStoreProblems(plane.spec, policy);
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
-      return addControlPlane(graph, plane, { stores, archives }).status;
+      const find = await hooks.follow(hookNamesOf(plane), env.wake);
+      const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
+      return addPlaneGraph(graph, plane, { stores, archives }, { find, shared, serves });
     },
+    gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
     bequeath: (plane, legacy) => bequeathNamespace(client, plane, legacy),
   };
 }
 
+/** For a graph that is only looked at. */
+const NO_HOOKS = { find: () => undefined, shared: new SharedObjects(() => []), serves: () => false };
+
 export const kubeflex: ApiGroup = {
-  definitions: [controlPlaneDefinition],
-  controllers: (hosting) => [new Controller(controlPlaneHandler(hosting), hosting)],
-  plan: (graph, object: KubeObject) => void addControlPlane(graph, object as ControlPlane),
-  images: (object?: KubeObject) => imagesOfControlPlane((object as ControlPlane | undefined)?.spec),
-  rules: [rule('', ['namespaces'], MANAGE), rule('', ['configmaps'], READ), ...TENANT_RULES],
+  definitions: [controlPlaneDefinition, hookDefinition],
+  controllers(hosting) {
+    const handler = controlPlaneHandler(hosting, () => controller.resources());
+    const controller: Controller<ControlPlane, PlaneEnvironment> = new Controller(handler, hosting);
+    return [controller];
+  },
+  plan(graph, object: KubeObject) {
+    if (!isHook(object)) addPlaneGraph(graph, object as ControlPlane, {}, NO_HOOKS);
+  },
+  render: async (object: KubeObject, find) =>
+    isHook(object) ? [] : previewHooks(object as ControlPlane, find),
+  images(object?: KubeObject) {
+    const spec = (object as ControlPlane | undefined)?.spec;
+    return (object && isHook(object)) || (spec && isAdopted(spec)) ? [] : imagesOfControlPlane(spec);
+  },
+  // A hook may hold any object, and a plane of type host is given cluster-admin.
+  rules: [rule('*', ['*'], ['*'])],
   validate: async (object: KubeObject, { policy }) =>
-    sharedStoreProblems((object as ControlPlane).spec, policy),
+    isHook(object) ? hookProblems(object) : sharedStoreProblems((object as ControlPlane).spec, policy),
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

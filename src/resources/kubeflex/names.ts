@@ -18,3 +18,8 @@ export function nameProblem(name: string): string | undefined {
 export function namespaceOf(plane: string): string {
   return `${plane}-system`;
 }
+
+/** Whether the plane stands for a cluster that we do not run. */
+export function isAdopted({ type }: { type?: string }): boolean {
+  return type === 'host' || type === 'external';
+}

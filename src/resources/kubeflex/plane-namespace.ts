@@ -10,7 +10,7 @@ import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
 import { leaveFacts, legacyOf } from '../legacy.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
-import { CONTROL_PLANE, namespaceOf } from './names.ts';
+import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { sharedStoreOf } from './plane-store.ts';
 
 const PLANE_LABEL = 'planeyard.dev/control-plane';
@@ -41,18 +41,23 @@ export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane, needs?
   });
 }
 
-/** Refuses a plane that KubeFlex made, and finds what an earlier plane of this name left. */
+export function isOwnedBy(plane: KubeObject, { metadata }: KubeObject): boolean {
+  return metadata.ownerReferences?.some(({ uid }) => uid === plane.metadata.uid) ?? false;
+}
+
+/** Refuses a plane whose data KubeFlex keeps, and finds what an earlier plane of this name left. */
 export async function admitPlane(client: KubeClient, plane: ControlPlane): Promise<Legacy | undefined> {
   const namespace = await client.get(namespaceRef(plane));
-  const { labels = {}, ownerReferences = [] } = namespace?.metadata ?? {};
+  const labels = namespace?.metadata.labels ?? {};
   const id = labels[OWNER_LABEL];
   const legacy = namespace && labels[PLANE_LABEL] === plane.metadata.name && legacyOf(namespace);
   if (legacy) {
     if (Object.keys(legacy.facts).length > 0) requireSameStore(plane, legacy.facts[STORE_FACT]);
     return legacy;
   }
-  const ownedByPlane = ownerReferences.some((owner) => owner.uid === plane.metadata.uid);
-  if (id === undefined && (ownedByPlane || plane.status?.secretRef)) {
+  const madeByKubeflex =
+    id === undefined && ((namespace && isOwnedBy(plane, namespace)) || plane.status?.secretRef);
+  if (madeByKubeflex && !isAdopted(plane.spec)) {
     throw new Stalled(
       'NotMigrated',
       'KubeFlex made this plane and its data is in a store that planeyard does not read, so it is left as it is. Create a plane under another name and copy its objects there.',

@@ -10,10 +10,12 @@ import { DEFAULT_STORE } from '../planeyard/names.ts';
 import type { Policy } from '../policy.ts';
 import { etcdSpecOf } from '../schema/etcd.ts';
 import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
+import { isAdopted } from './names.ts';
 
 /** Undefined for a plane with an etcd of its own. */
-export function sharedStoreOf({ backend, dataStore = DEFAULT_STORE }: ControlPlaneSpec): string | undefined {
-  return backend === 'shared' ? dataStore : undefined;
+export function sharedStoreOf(spec: ControlPlaneSpec): string | undefined {
+  const { backend, dataStore = DEFAULT_STORE } = spec;
+  return backend === 'shared' && !isAdopted(spec) ? dataStore : undefined;
 }
 
 /** The default store may have to be made for the plane. Any other is an object with images of its own. */

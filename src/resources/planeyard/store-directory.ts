@@ -10,22 +10,14 @@ import type { Notice } from '../../engine/graph.ts';
 import { currentCondition, isReady } from '../../engine/managed.ts';
 import { startInformer } from '../../engine/targets/owned-objects.ts';
 import type { Informer } from '../../kube/informer.ts';
-import { MANAGE, type PolicyRule, READ, rule } from '../../kube/rbac.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { Credentials } from '../../parts/credentials.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import type { Hosting } from '../api-group.ts';
 import type { DataStore } from './data-store-schema.ts';
-import { DATA_STORE, DEFAULT_STORE, PLANEYARD_GROUP, STORE_WARNINGS } from './names.ts';
+import { DATA_STORE, DEFAULT_STORE, STORE_WARNINGS } from './names.ts';
 import { ACCESS_SECRET, accessIn } from './store-access.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
-
-/** What a controller whose planes may be tenants does in the host. */
-export const TENANT_RULES: PolicyRule[] = [
-  rule(PLANEYARD_GROUP, ['datastores'], READ),
-  { ...rule(PLANEYARD_GROUP, ['datastores'], ['create', 'patch']), resourceNames: [DEFAULT_STORE] },
-  rule('', ['configmaps'], MANAGE),
-];
 
 /** The DataStores as their tenants see them: one watch for all, and one etcd client for each. */
 export class StoreDirectory implements SharedStores {

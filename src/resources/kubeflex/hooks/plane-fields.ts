@@ -69,6 +69,7 @@ const hookStatus = z.object({
   message: z.string().optional().describe('What it waits for, or why it failed.'),
   retry: z.string().optional().describe('The value in `spec.hookRetries` that it was applied for.'),
   done: z.boolean().optional().describe('Without `reapply` or a retry, it is not applied again.'),
+  reapply: z.boolean().optional(),
   objects: z.array(appliedObject).optional(),
 });
 

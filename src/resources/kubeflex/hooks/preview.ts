@@ -1,0 +1,27 @@
+import { toYaml } from '../../../base/yaml.ts';
+import type { Manifest, ObjectRef } from '../../../kube/objects.ts';
+import type { ControlPlane } from '../control-plane-schema.ts';
+import { namespaceOf, POST_CREATE_HOOK } from '../names.ts';
+import type { PostCreateHook } from './hook-schema.ts';
+import { hookNamesOf, renderHook, usesOf } from './uses.ts';
+
+/** What a plane's hooks would apply. Throws what would stall one of them. */
+export async function previewHooks(
+  plane: ControlPlane,
+  find: (ref: ObjectRef) => Promise<Manifest | undefined>,
+): Promise<string[]> {
+  const hooks = (await Promise.all(
+    hookNamesOf(plane).map((name) => find({ ...POST_CREATE_HOOK, name })),
+  )) as (PostCreateHook | undefined)[];
+  return usesOf(plane, (name) => hooks.find((hook) => hook?.metadata.name === name)).map((use) => {
+    const { name, hook, orderProblem } = use;
+    if (!hook) return `# There is no PostCreateHook ${name}. The plane would wait for it.`;
+    if (orderProblem) throw new Error(`PostCreateHook ${name}: ${orderProblem}`);
+    const place =
+      hook.spec?.target === 'Plane'
+        ? 'inside the plane'
+        : `in namespace ${namespaceOf(plane.metadata.name)} of the host`;
+    const documents = renderHook(plane, use, hook).map((object) => `---\n${toYaml(object).trimEnd()}`);
+    return [`# Hook ${name}, ${place}:`, ...documents].join('\n');
+  });
+}

@@ -1,0 +1,84 @@
+import { Stalled } from '../../../engine/errors.ts';
+import type { Manifest } from '../../../kube/objects.ts';
+import { renderObjects, TemplateError } from '../../../template/objects.ts';
+import type { ControlPlane } from '../control-plane-schema.ts';
+import { namespaceOf } from '../names.ts';
+import { hookProblems, type PostCreateHook } from './hook-schema.ts';
+
+/** One hook as one plane names it. */
+export interface HookUse {
+  name: string;
+  /** Undefined while there is none of that name. */
+  hook?: PostCreateHook;
+  vars?: Record<string, string>;
+  dependsOn: string[];
+  /** Why its dependencies can never be met. */
+  orderProblem?: string;
+}
+
+export type FindHook = (name: string) => PostCreateHook | undefined;
+
+function listedIn({ spec }: ControlPlane): NonNullable<ControlPlane['spec']['postCreateHooks']> {
+  const first = spec.postCreateHook ? [{ hookName: spec.postCreateHook, vars: spec.postCreateHookVars }] : [];
+  return [...first, ...(spec.postCreateHooks ?? [])].filter(
+    ({ hookName }, index, all) => all.findIndex((other) => other.hookName === hookName) === index,
+  );
+}
+
+export function hookNamesOf(plane: ControlPlane): string[] {
+  return listedIn(plane).map(({ hookName }) => hookName);
+}
+
+/** In the plane's order, but with each hook after those that it depends on. */
+export function usesOf(plane: ControlPlane, find: FindHook): HookUse[] {
+  const listed = new Map(
+    listedIn(plane).map(({ hookName: name, vars, dependsOn = [] }): [string, HookUse] => {
+      const hook = find(name);
+      return [
+        name,
+        { name, hook, vars, dependsOn: [...new Set([...(hook?.spec?.dependsOn ?? []), ...dependsOn])] },
+      ];
+    }),
+  );
+  const ordered = new Set<HookUse>();
+  const visit = (use: HookUse, path: string[]): void => {
+    if (ordered.has(use)) return;
+    for (const name of use.dependsOn) {
+      const dependency = listed.get(name);
+      if (!dependency) {
+        use.orderProblem = `it depends on hook ${name}, which this plane does not name. Add that to spec.postCreateHooks.`;
+      } else if (path.includes(name)) {
+        const cycle = [...path.slice(path.indexOf(name)), name].join(' -> ');
+        use.orderProblem = `these hooks depend on each other: ${cycle}. Remove one dependsOn.`;
+      } else visit(dependency, [...path, name]);
+    }
+    ordered.add(use);
+  };
+  for (const use of listed.values()) visit(use, [use.name]);
+  return [...ordered];
+}
+
+export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: PostCreateHook): Manifest[] {
+  // There may be no webhook to have refused these.
+  const [problem] = hookProblems(hook);
+  if (problem) throw new Stalled('TemplateError', `PostCreateHook ${name}: ${problem}`);
+  const { templates = [], defaultVars = [] } = hook.spec ?? {};
+  const variables = {
+    ...Object.fromEntries(defaultVars.map((variable) => [variable.name, variable.value])),
+    ...plane.spec.globalVars,
+    ...vars,
+    Namespace: namespaceOf(plane.metadata.name),
+    ControlPlaneName: plane.metadata.name,
+    HookName: name,
+  };
+  try {
+    return renderObjects(templates, variables);
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    const template = templates[error.index];
+    const place = `spec.templates[${error.index}] (${template?.kind} ${template?.metadata.name})`;
+    throw new Stalled('TemplateError', `PostCreateHook ${name}, ${place}: ${error.message}`, {
+      cause: error,
+    });
+  }
+}

@@ -1,0 +1,190 @@
+import { execFileSync } from 'node:child_process';
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parseYamlDocuments } from '../../src/base/yaml.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
+import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
+import { ROOT } from '../support/bundle.ts';
+import { succeeded } from '../support/cli.ts';
+import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
+import { makeHelmImage, makeImage } from '../support/images.ts';
+import { haveVcluster } from '../support/vcluster.ts';
+
+let hosted: Hosted;
+let before: string[];
+
+const inside = (...args: string[]) => hosted.kubectl('--context=vc', ...args);
+const runPod = (name: string, image: string, ...command: string[]) =>
+  inside(
+    'run',
+    name,
+    `--image=${image}`,
+    '--image-pull-policy=Never',
+    '--labels=app=kube-apiserver,release=vcluster',
+    '--command',
+    '--',
+    ...command,
+  );
+
+/** From Debian's perl and libmath-bigint-gmp-perl. */
+function makePerlImage() {
+  const perl = (script: string) =>
+    execFileSync('perl', ['-MConfig', '-MMath::BigInt::GMP', '-e', script], { encoding: 'utf8' });
+  const folders = perl('print "@Config{qw(privlib archlib vendorarch)}"').split(' ');
+  const gmp = `${folders[2]}/auto/Math/BigInt/GMP/GMP.so`;
+  const files = [...folders.map((folder) => `${folder}=${realpathSync(folder)}`), `${gmp}=${gmp}`];
+  return makeImage('docker.io/library/perl:5.34.0', '/usr/local/bin/perl=/usr/bin/perl', ...files);
+}
+
+describe.skipIf(!haveVcluster)('a vcluster', () => {
+  beforeAll(async () => {
+    [hosted] = await Promise.all([Hosted.start(), makePerlImage(), makeHelmImage()]);
+    const files = ['hooks/pi.yaml', 'hooks/helm.yaml'].flatMap((file) => [
+      '-f',
+      join(ROOT, 'examples', file),
+    ]);
+    await hosted.home.must(['apply', ...files]);
+    succeeded(
+      await hosted.apply({
+        apiVersion: 'planeyard.dev/v1alpha1',
+        kind: 'DataStore',
+        metadata: { name: 'default' },
+      }),
+    );
+    before = await hosted.census();
+  });
+  afterAll(async () => {
+    await hosted?.kubectl('delete', 'postcreatehooks', '--all');
+    await hosted?.stop();
+  });
+
+  it('turns Ready on a shared store, and its hook prints pi', async () => {
+    await hosted.home.must(['apply', '-f', join(ROOT, 'examples/vcluster.yaml')]);
+    const { status } = await hosted.untilReady(planeRef('vc'), { status: 'True', reason: 'Available' });
+    expect(status).toMatchObject({
+      secretRef: {
+        namespace: 'vc-system',
+        name: 'vc-vcluster',
+        key: 'config',
+        inClusterKey: 'config-incluster',
+      },
+      versions: { vcluster: '0.36.1' },
+      postCreateHooks: { hello: true },
+    });
+    const wait = ['-n', 'vc-system', 'wait', '--timeout=150s'];
+    await hosted.kubectl(...wait, '--for=condition=Complete', 'job/pi', 'job/update-cluster-info');
+    await hosted.kubectl(...wait, '--for=jsonpath={.status.readyReplicas}=1', 'statefulset/vcluster');
+    expect(await hosted.kubectl('-n', 'vc-system', 'logs', 'job/pi')).toMatch(
+      /^3\.14159265358979323846\d{1979}$/,
+    );
+  });
+
+  it('runs a pod, with logs, exec and DNS, whose labels cannot draw our traffic', async () => {
+    await hosted.home.must(['ctx', 'vc']);
+    await runPod('real', 'busybox', 'sh', '-c', 'echo running; trap exit TERM; sleep 3600 & wait');
+    await inside('wait', '--for=condition=Ready', 'pod/real', '--timeout=150s');
+    expect(await inside('logs', 'real')).toBe('running');
+    const address = await inside('get', 'service/kubernetes', '-o=jsonpath={.spec.clusterIP}');
+    await expect
+      .poll(
+        () =>
+          inside('exec', 'real', '--', 'nslookup', '-type=a', 'kubernetes.default.svc.cluster.local').catch(
+            String,
+          ),
+        PATIENCE,
+      )
+      .toContain(address);
+    const { spec } = await hosted.get({
+      apiVersion: 'v1',
+      kind: 'Service',
+      namespace: 'vc-system',
+      name: 'kube-apiserver',
+    });
+    const selector = Object.entries(spec.selector).map((pair) => pair.join('='));
+    expect(await hosted.pods('vc-system', selector.join())).toHaveLength(1);
+  });
+
+  it('publishes an address and a CA that serve an outsider', async () => {
+    const text = await inside(
+      '-n',
+      'kube-public',
+      'get',
+      'cm/cluster-info',
+      '-o=jsonpath={.data.kubeconfig}',
+    );
+    const { cluster } = (parseYamlDocuments(text)[0] as any).clusters[0];
+    const outsider = new KubeClient({
+      server: cluster.server,
+      ca: atob(cluster['certificate-authority-data']),
+    });
+    const info = await outsider
+      .request({ path: '/api/v1/namespaces/kube-public/configmaps/cluster-info' })
+      .finally(() => outsider.close());
+    expect([cluster.server, info]).toEqual([
+      expect.not.stringContaining('.svc'),
+      expect.objectContaining({ kind: 'ConfigMap' }),
+    ]);
+  });
+
+  it("has telemetry off, and none of the shared store's keys within the syncer's reach", async () => {
+    const textsIn = async (namespace: string) =>
+      (await hosted.client.list({ apiVersion: 'v1', kind: 'Secret' }, { namespace })).flatMap((secret) =>
+        Object.values(textOfSecret(secret)),
+      );
+    const keys = (await textsIn('planeyard-store-default')).filter((text) => text.includes('PRIVATE KEY'));
+    const reachable = await textsIn('vc-system');
+    expect(keys).not.toEqual([]);
+    expect(keys.filter((key) => reachable.some((text) => text.includes(key)))).toEqual([]);
+    const config = textOfSecret(await hosted.get(secretRef('vc-system', 'vc-config-vcluster')))[
+      'config.yaml'
+    ];
+    expect(parseYamlDocuments(config)[0]).toMatchObject({ telemetry: { enabled: false } });
+  });
+
+  it("keeps its pods and its admin's kubeconfig when the syncer is replaced", async () => {
+    const uids = async () =>
+      (await hosted.pods('vc-system', 'vcluster.loft.sh/managed-by'))
+        .map(({ metadata }) => metadata.uid)
+        .sort();
+    const earlier = await uids();
+    await hosted.kubectl('-n', 'vc-system', 'delete', 'pod/vcluster-0');
+    await expect
+      .poll(() => runPod('missing', 'example.test/absent:1', 'true').catch(String), PATIENCE)
+      .toContain('created');
+    await expect.poll(uids, PATIENCE).toHaveLength(earlier.length + 1);
+    expect(await uids()).toEqual(expect.arrayContaining(earlier));
+    await hosted.untilReady(planeRef('vc'), { status: 'True' });
+    const admin = new KubeClient(connectionFromSecret(await hosted.home.must(['kubeconfig', 'vc']), 'vc'));
+    expect(
+      await admin
+        .list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: 'default' })
+        .finally(() => admin.close()),
+    ).toHaveLength(2);
+  });
+
+  it('gets a chart from Helm, on an etcd of its own', async () => {
+    const postCreateHookVars = { SecretName: 'vc-vcluster', SecretKey: 'config-incluster' };
+    succeeded(
+      await hosted.apply(
+        controlPlane('own', {
+          type: 'vcluster',
+          postCreateHook: 'chart',
+          postCreateHookVars,
+          waitForPostCreateHooks: true,
+        }),
+      ),
+    );
+    await hosted.home.must(['ctx', 'own']);
+    expect(await hosted.kubectl('--context=own', 'get', 'cm/welcome', '-o=jsonpath={.data.plane}')).toBe(
+      'own',
+    );
+  });
+
+  it('is deleted with a pod whose image is missing, and leaves nothing', async () => {
+    expect(await inside('get', 'pod/missing', '-o=jsonpath={..state.waiting.reason}')).toMatch(/^ErrImage/);
+    await hosted.home.must(['delete', 'vc', 'own', '--timeout', '200s']);
+    expect(await hosted.census()).toEqual(before);
+  });
+});

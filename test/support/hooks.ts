@@ -1,0 +1,42 @@
+import { expect } from 'vitest';
+import { toYaml } from '../../src/base/yaml.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { CONTROL_PLANE, POST_CREATE_HOOK } from '../../src/resources/kubeflex/names.ts';
+
+export const hookOf = (name: string, templates: object[], spec = {}, metadata = {}) => ({
+  ...POST_CREATE_HOOK,
+  metadata: { name, ...metadata },
+  spec: { templates, ...spec },
+});
+
+/** A plane of type host runs nothing, so it is the cheapest one for a hook to hang on. */
+export const hostPlane = (name: string, hooks: (string | object)[], spec = {}) => ({
+  ...CONTROL_PLANE,
+  metadata: { name },
+  spec: {
+    type: 'host',
+    postCreateHooks: hooks.map((hook) => (typeof hook === 'string' ? { hookName: hook } : hook)),
+    ...spec,
+  },
+});
+
+export const configMap = (name: string, data = {}, namespace?: string) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name, namespace },
+  data,
+});
+
+export const documents = (...objects: object[]) => objects.map((object) => toYaml(object)).join('---\n');
+
+/** Returns the plane once its status, for the spec as it is now, says this of the hook. */
+export async function untilHook(host: KubeClient, plane: string, hook: string, expected: object) {
+  let current: any;
+  const look = async () => {
+    current = await host.get({ ...CONTROL_PLANE, name: plane });
+    const isCurrent = current?.status?.observedGeneration === current?.metadata.generation;
+    return isCurrent && current?.status?.hooks?.find(({ name }) => name === hook);
+  };
+  await expect.poll(look, { timeout: 100_000, interval: 100 }).toMatchObject(expected);
+  return current;
+}
