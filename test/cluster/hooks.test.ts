@@ -5,6 +5,7 @@ import { ROOT } from '../support/bundle.ts';
 import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
 import { configMap, hookOf, hostPlane, untilHook } from '../support/hooks.ts';
 import { makeHelmImage } from '../support/images.ts';
+import { eventually } from '../support/eventually.ts';
 
 let hosted: Hosted;
 
@@ -90,7 +91,7 @@ describe.concurrent('hooks on pods', () => {
       plane(['brief']),
     );
     await hosted.untilReady(planeRef('fleeting'), { status: 'True' });
-    await expect.poll(() => hosted.get(jobRef('fleeting', 'brief')), PATIENCE).toBeUndefined();
+    await eventually(() => hosted.get(jobRef('fleeting', 'brief')), PATIENCE).toBeUndefined();
     await put(plane(['brief', 'mark']));
     expect(
       conditionOf(await untilHook(client, 'fleeting', 'mark', { state: 'Ready' }), 'Ready')?.status,
@@ -104,7 +105,7 @@ describe.concurrent('hooks on pods', () => {
       hostPlane('doomed', ['doomed'], { waitForPostCreateHooks: true }),
     );
     await untilHook(hosted.client, 'doomed', 'doomed', { state: 'Failed' });
-    await expect.poll(() => hosted.get(jobRef('doomed', 'doomed')), PATIENCE).toBeUndefined();
+    await eventually(() => hosted.get(jobRef('doomed', 'doomed')), PATIENCE).toBeUndefined();
     await put(
       hostPlane('doomed', ['doomed'], { waitForPostCreateHooks: true, globalVars: { another: 'pass' } }),
     );

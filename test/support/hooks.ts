@@ -1,7 +1,7 @@
-import { expect } from 'vitest';
 import { toYaml } from '../../src/base/yaml.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { CONTROL_PLANE, POST_CREATE_HOOK } from '../../src/resources/kubeflex/names.ts';
+import { eventually } from './eventually.ts';
 
 export const hookOf = (name: string, templates: object[], spec = {}, metadata = {}) => ({
   ...POST_CREATE_HOOK,
@@ -37,6 +37,6 @@ export async function untilHook(host: KubeClient, plane: string, hook: string, e
     const isCurrent = current?.status?.observedGeneration === current?.metadata.generation;
     return isCurrent && current?.status?.hooks?.find(({ name }) => name === hook);
   };
-  await expect.poll(look, { timeout: 100_000, interval: 100 }).toMatchObject(expected);
+  await eventually(look).toMatchObject(expected);
   return current;
 }

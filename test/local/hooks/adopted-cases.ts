@@ -4,16 +4,9 @@ import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { dataOfSecret, secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
 import { currentToken } from '../../../src/parts/account-token.ts';
 import { configMap, hookOf, hostPlane } from '../../support/hooks.ts';
-import {
-  conditionOf,
-  coreRef,
-  manifestOf,
-  PATIENTLY,
-  planeRef,
-  statusOf,
-  untilReady,
-} from '../plane/fixture.ts';
+import { conditionOf, coreRef, manifestOf, planeRef, statusOf, untilReady } from '../plane/fixture.ts';
 import { put, removePlane, type Shared, untilGone } from './fixture.ts';
+import { eventually } from '../../support/eventually.ts';
 
 const bindingRef = (name: string) => ({
   apiVersion: 'rbac.authorization.k8s.io/v1',
@@ -61,12 +54,10 @@ export function adoptedCases(shared: Shared) {
     expect(await remote.get(coreRef('ConfigMap', 'from-hook', 'default'))).toBeDefined();
 
     await remote.delete(bindingRef('kubeflex-clusterrolebinding'));
-    await expect
-      .poll(() => conditionOf(host, 'first', 'Ready'), PATIENTLY)
-      .toMatchObject({
-        status: 'False',
-        message: expect.stringContaining('supply Secret default/first-bootstrap again'),
-      });
+    await eventually(() => conditionOf(host, 'first', 'Ready')).toMatchObject({
+      status: 'False',
+      message: expect.stringContaining('supply Secret default/first-bootstrap again'),
+    });
     await untilGone(remote, coreRef('ServiceAccount', 'kubeflex', 'kube-system'));
     await adopt('first', kubeconfig, { postCreateHook: 'there' });
 
@@ -74,7 +65,7 @@ export function adoptedCases(shared: Shared) {
     const ours = async (kind) =>
       (await remote.list(kind, { labelSelector: 'planeyard.dev/id' })).map(({ metadata }) => metadata.name);
     for (const kind of [bindingRef(''), coreRef('ServiceAccount', ''), coreRef('ConfigMap', '')])
-      await expect.poll(() => ours(kind), PATIENTLY).toEqual([]);
+      await eventually(() => ours(kind)).toEqual([]);
   });
 
   test("a host plane's token is cluster-admin, follows its lifetime and is renewed when old", async ({

@@ -1,8 +1,8 @@
-import { expect } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import type { Manifest, ObjectRef } from '../../../src/kube/objects.ts';
 import type { Home } from '../../support/cli.ts';
-import { PATIENTLY, planeRef } from '../plane/fixture.ts';
+import { planeRef } from '../plane/fixture.ts';
+import { eventually } from '../../support/eventually.ts';
 
 export interface Shared {
   home: Home;
@@ -14,7 +14,7 @@ export async function put({ host }: Shared, ...objects: object[]) {
 }
 
 export const untilGone = (client: KubeClient, ref: ObjectRef) =>
-  expect.poll(() => client.get(ref), PATIENTLY).toBeUndefined();
+  eventually(() => client.get(ref)).toBeUndefined();
 
 export async function removePlane({ host }: Shared, name: string) {
   await host.delete(planeRef(name));

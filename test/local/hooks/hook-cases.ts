@@ -5,8 +5,9 @@ import { refOf } from '../../../src/kube/objects.ts';
 import { clusterRole } from '../../../src/kube/rbac.ts';
 import { ROOT } from '../../support/bundle.ts';
 import { configMap, documents, hookOf, hostPlane, untilHook } from '../../support/hooks.ts';
-import { coreRef, PATIENTLY, planeRef, untilReady } from '../plane/fixture.ts';
+import { coreRef, planeRef, untilReady } from '../plane/fixture.ts';
 import { put, removePlane, type Shared, untilGone } from './fixture.ts';
+import { eventually } from '../../support/eventually.ts';
 
 const AWKWARD = 'a "quote", a \\ backslash,\n a \'newline\' and {{.Namespace}}\n"}, "kind": "Secret';
 
@@ -30,7 +31,7 @@ export function hookCases(shared: Shared) {
     expect(await host.discovery.serves(greeting)).toBe(false);
 
     await host.patch(planeRef('inner'), { spec: { postCreateHookVars: { Greeting: 'bye' } } });
-    await expect.poll(text, PATIENTLY).toBe('bye from inner');
+    await eventually(text).toBe('bye from inner');
   });
 
   test("variables have KubeFlex's precedence, and labels and status follow", async () => {
@@ -114,7 +115,7 @@ export function hookCases(shared: Shared) {
     expect(await dataOf('again', 'a')).toEqual({ new: '2' });
 
     await host.delete(coreRef('ConfigMap', 'a', 'again-system'));
-    await expect.poll(() => dataOf('again', 'a'), PATIENTLY).toEqual({ new: '2' });
+    await eventually(() => dataOf('again', 'a')).toEqual({ new: '2' });
     await put(shared, hostPlane('again', []));
     await untilGone(host, coreRef('ConfigMap', 'a', 'again-system'));
   });

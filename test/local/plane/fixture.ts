@@ -7,6 +7,7 @@ import { isReady } from '../../../src/engine/managed.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
 import { type Home, succeeded } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
 
 /** For `expect.poll`. Long, since it costs time only when a test fails. */
 export const PATIENTLY = { timeout: 100_000, interval: 100 };
@@ -40,7 +41,7 @@ export async function conditionOf(host: KubeClient, name: string, type: string) 
 }
 
 export async function untilReady(host: KubeClient, name: string) {
-  await expect.poll(async () => isReady(await host.get(planeRef(name))), PATIENTLY).toBe(true);
+  await eventually(async () => isReady(await host.get(planeRef(name)))).toBe(true);
 }
 
 export async function folderOf(home: Home, host: KubeClient, name: string) {
