@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 5ebeeb365fddf2b3ab73c4652cdfde85
+    planeyard.dev/schema: 210d2185ac9395aa778a4764a2f3711a
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -1229,6 +1229,9 @@ spec:
                             borrowed:
                               description: It existed before the hook, so it is never removed.
                               type: boolean
+                            heldTtl:
+                              description: A Job's TTL, which it gets once its ending is recorded here.
+                              type: integer
                             expires:
                               description: A Job that its TTL removes when it has finished.
                               type: boolean

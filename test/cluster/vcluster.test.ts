@@ -34,7 +34,12 @@ function makePerlImage() {
     execFileSync('perl', ['-MConfig', '-MMath::BigInt::GMP', '-e', script], { encoding: 'utf8' });
   const folders = perl('print "@Config{qw(privlib archlib vendorarch)}"').split(' ');
   const gmp = `${folders[2]}/auto/Math/BigInt/GMP/GMP.so`;
-  const files = [...folders.map((folder) => `${folder}=${realpathSync(folder)}`), `${gmp}=${gmp}`];
+  // The package brings a later Math::BigInt, without which bpi fails.
+  const maths = `${perl('print $Config{vendorlib}')}/Math`;
+  const files = [
+    ...[...folders, maths].map((folder) => `${folder}=${realpathSync(folder)}`),
+    `${gmp}=${gmp}`,
+  ];
   return makeImage('docker.io/library/perl:5.34.0', '/usr/local/bin/perl=/usr/bin/perl', ...files);
 }
 

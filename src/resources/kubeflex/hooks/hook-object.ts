@@ -64,16 +64,7 @@ export class HookObjects {
 
     let stored = await cluster.read(ref);
     const borrowed = stored && hookDigestOf(stored) === undefined;
-    const expires =
-      (object.spec as { ttlSecondsAfterFinished?: number } | undefined)?.ttlSecondsAfterFinished !==
-      undefined;
-    const applied = {
-      target,
-      ...ref,
-      digest,
-      borrowed: borrowed || undefined,
-      expires: expires || undefined,
-    };
+    const applied = { target, ...ref, digest, borrowed: borrowed || undefined };
     await this.keep(applied);
     if (borrowed) return this.judge(cluster, applied, await this.addTo(cluster, object));
 
@@ -83,20 +74,20 @@ export class HookObjects {
       stored = await cluster.client.delete(ref, { uid: stored.metadata.uid, propagation: 'Foreground' });
     if (stored?.metadata.deletionTimestamp && (await cluster.watch(ref)))
       throw new Waiting('Replacing', `the earlier ${describeRef(ref)} is being deleted`);
-    const written = await cluster.overwrite(this.marked(object, applied), 'planeyard-hooks');
-    return this.judge(cluster, applied, written);
+    const { lasting, heldTtl } = withoutTtl(object);
+    const written = await cluster.overwrite(this.marked(lasting, applied), 'planeyard-hooks');
+    return this.judge(cluster, { ...applied, heldTtl }, written);
   }
 
-  async observe(applied: AppliedObject): Promise<Observed> {
-    await this.keep(applied);
+  async observe(recorded: AppliedObject): Promise<Observed> {
+    await this.keep(recorded);
+    const applied = owesTtl(recorded) ? await this.giveTtl(recorded) : recorded;
     if (applied.succeeded) return { applied, health: {} };
     const cluster = await this.open(applied.target);
     const ref = refOfApplied(applied);
     const stored = (await cluster.client.discovery.serves(ref)) ? await cluster.read(ref) : undefined;
     if (stored) return this.judge(cluster, applied, stored);
     cluster.unwatch(ref);
-    // Its TTL may have removed it before any pass saw it end.
-    if (applied.expires && !applied.failure) return { applied: { ...applied, succeeded: true }, health: {} };
     return { applied, health: { failure: applied.failure ?? 'it was deleted' }, missing: !applied.expires };
   }
 
@@ -107,6 +98,16 @@ export class HookObjects {
     const item = { target: applied.target, ...refOfApplied(applied), holdsData };
     await this.context.own(item);
     if (item.target === SHARED) await this.services.shared.hold(this.context.env.id, item);
+  }
+
+  private async giveTtl({ heldTtl, ...applied }: AppliedObject): Promise<AppliedObject> {
+    const { client } = await this.open(applied.target);
+    await client
+      .patch(refOfApplied(applied), { spec: { ttlSecondsAfterFinished: heldTtl } })
+      .catch((error: unknown) => {
+        if (!isApiError(error, 404)) throw error;
+      });
+    return { ...applied, expires: true };
   }
 
   private async judge(cluster: ClusterTarget, applied: AppliedObject, stored: KubeObject): Promise<Observed> {
@@ -130,7 +131,10 @@ export class HookObjects {
       };
     }
     const ending = runsOnce(ref) && { succeeded: health.succeeded, failure: health.failure };
-    return { applied: { ...applied, ...ending }, health };
+    const judged = { ...applied, ...ending };
+    // The next pass finds the ending in status.
+    if (owesTtl(judged)) this.context.wakeAt(new Date());
+    return { applied: judged, health };
   }
 
   /** For an object that is not a hook's. Fields that another has set stay theirs. */
@@ -167,6 +171,19 @@ export class HookObjects {
   private open(target: string): Promise<ClusterTarget> {
     return this.context.env.targets.openCluster(target === SHARED ? HOST : target);
   }
+}
+
+/** A Job gets its TTL once its ending is on record, or one that failed could go unseen. */
+function withoutTtl(object: Manifest): { lasting: Manifest; heldTtl?: number } {
+  if (!runsOnce(object)) return { lasting: object };
+  const { ttlSecondsAfterFinished, ...spec } = (object.spec ?? {}) as { ttlSecondsAfterFinished?: unknown };
+  return typeof ttlSecondsAfterFinished === 'number'
+    ? { lasting: { ...object, spec }, heldTtl: ttlSecondsAfterFinished }
+    : { lasting: object };
+}
+
+function owesTtl({ heldTtl, succeeded, failure }: AppliedObject): boolean {
+  return heldTtl !== undefined && Boolean(succeeded || failure);
 }
 
 /** Gives an object its namespace, and drops what `kubectl get -o yaml` adds. */
