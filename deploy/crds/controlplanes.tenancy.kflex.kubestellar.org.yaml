@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 210d2185ac9395aa778a4764a2f3711a
+    planeyard.dev/schema: d8cb272ee97d579be40fec190ad28db8
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -136,6 +136,35 @@ spec:
                         - RSA-2048
                         - RSA-3072
                         - RSA-4096
+                    lifetime:
+                      description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
+                          message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
+                    generation:
+                      description: Raise it to have every leaf reissued now.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    caGeneration:
+                      description: Raise it to have the CAs replaced, in stages.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    caOverlap:
+                      description: How long a CA rotation waits in each of the two stages that trust both CAs, for clients outside the plane. 0s when unset.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('0s') && duration(self) <= duration('8760h')
+                          message: must be a time from 0s to 8760h, in hours, minutes and seconds, such as 1h30m
+                sleep:
+                  description: While true, no component runs. Data, address and credentials stay.
+                  type: boolean
                 exposure:
                   type: object
                   properties:
@@ -982,6 +1011,9 @@ spec:
                 - rule: "!(self.type in ['host', 'external'] && has(self.certificates))"
                   fieldPath: .certificates
                   message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.sleep))"
+                  fieldPath: .sleep
+                  message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.exposure))"
                   fieldPath: .exposure
                   message: does not apply to a cluster that planeyard does not run; remove it
@@ -1011,9 +1043,6 @@ spec:
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.certificates) && has(self.certificates.keyAlgorithm) ? self.certificates.keyAlgorithm : "ECDSA-P256") == (has(oldSelf.certificates) && has(oldSelf.certificates.keyAlgorithm) ? oldSelf.certificates.keyAlgorithm : "ECDSA-P256")'
                   fieldPath: .certificates.keyAlgorithm
-                  message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: "(has(self.components) && has(self.components.etcd) && has(self.components.etcd.replicas) ? self.components.etcd.replicas : 1) == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.replicas) ? oldSelf.components.etcd.replicas : 1)"
-                  fieldPath: .components.etcd.replicas
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.size) ? self.components.etcd.storage.size : "") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.size) ? oldSelf.components.etcd.storage.size : "")'
                   fieldPath: .components.etcd.storage.size
@@ -1142,6 +1171,43 @@ spec:
                         type: string
                   required:
                     - formatVersion
+                certificateExpiry:
+                  description: When the first of its leaves expires.
+                  type: string
+                  format: date-time
+                certificateRenewal:
+                  description: When the first of its leaves is to be renewed.
+                  type: string
+                  format: date-time
+                caExpiry:
+                  description: When the first of its CAs expires.
+                  type: string
+                  format: date-time
+                rotation:
+                  type: object
+                  properties:
+                    generation:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: The generation that every leaf has reached.
+                    caGeneration:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: That of the CAs, or of the rotation under way.
+                    stage:
+                      description: Set while the CAs are rotated.
+                      type: string
+                      enum:
+                        - TrustingBoth
+                        - Reissuing
+                        - DroppingOld
+                  required:
+                    - generation
+                    - caGeneration
                 apiServerService:
                   description: The API server's Service.
                   type: object

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 2f39596b7b90688e620aa63ba978efc9
+    planeyard.dev/schema: 7a659388fff1eb4e868fc20f7f5ab321
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -274,9 +274,6 @@ spec:
                 - rule: has(self.external) == has(oldSelf.external)
                   fieldPath: .external
                   message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: "(has(self.etcd) && has(self.etcd.replicas) ? self.etcd.replicas : 1) == (has(oldSelf.etcd) && has(oldSelf.etcd.replicas) ? oldSelf.etcd.replicas : 1)"
-                  fieldPath: .etcd.replicas
-                  message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.etcd) && has(self.etcd.storage) && has(self.etcd.storage.size) ? self.etcd.storage.size : "") == (has(oldSelf.etcd) && has(oldSelf.etcd.storage) && has(oldSelf.etcd.storage.size) ? oldSelf.etcd.storage.size : "")'
                   fieldPath: .etcd.storage.size
                   message: cannot be changed after creation; keep the old value, or create a new object
@@ -401,6 +398,43 @@ spec:
                         type: string
                   required:
                     - formatVersion
+                certificateExpiry:
+                  description: When the first of its leaves expires.
+                  type: string
+                  format: date-time
+                certificateRenewal:
+                  description: When the first of its leaves is to be renewed.
+                  type: string
+                  format: date-time
+                caExpiry:
+                  description: When the first of its CAs expires.
+                  type: string
+                  format: date-time
+                rotation:
+                  type: object
+                  properties:
+                    generation:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: The generation that every leaf has reached.
+                    caGeneration:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: That of the CAs, or of the rotation under way.
+                    stage:
+                      description: Set while the CAs are rotated.
+                      type: string
+                      enum:
+                        - TrustingBoth
+                        - Reissuing
+                        - DroppingOld
+                  required:
+                    - generation
+                    - caGeneration
                 versions:
                   description: The version that etcd reports; the oldest, if its members differ.
                   type: object

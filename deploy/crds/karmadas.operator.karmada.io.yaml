@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: bb3d32e4c8232ef255d3eade0f96933d
+    planeyard.dev/schema: dfc64604a116627c0108249c2bec10d0
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -1821,6 +1821,38 @@ spec:
                       minimum: 1
                       maximum: 2147483647
                       format: int32
+                certificates:
+                  type: object
+                  properties:
+                    lifetime:
+                      description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
+                          message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
+                    generation:
+                      description: Raise it to have every leaf reissued now.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    caGeneration:
+                      description: Raise it to have the CAs replaced, in stages.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    caOverlap:
+                      description: How long a CA rotation waits in each of the two stages that trust both CAs, for clients outside the plane. 0s when unset.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('0s') && duration(self) <= duration('8760h')
+                          message: must be a time from 0s to 8760h, in hours, minutes and seconds, such as 1h30m
+                sleep:
+                  description: While true, no component runs. Data, address and credentials stay.
+                  type: boolean
                 suspend:
                   description: While true, nothing is changed, renewed or removed.
                   type: boolean
@@ -1843,9 +1875,15 @@ spec:
                 - rule: '(has(self.customCertificate) && has(self.customCertificate.apiServerCACert) && has(self.customCertificate.apiServerCACert.name) ? self.customCertificate.apiServerCACert.name : "") == (has(oldSelf.customCertificate) && has(oldSelf.customCertificate.apiServerCACert) && has(oldSelf.customCertificate.apiServerCACert.name) ? oldSelf.customCertificate.apiServerCACert.name : "")'
                   fieldPath: .customCertificate.apiServerCACert.name
                   message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: "(has(self.components) && has(self.components.etcd) && has(self.components.etcd.local) && has(self.components.etcd.local.replicas) ? self.components.etcd.local.replicas : 1) == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.local) && has(oldSelf.components.etcd.local.replicas) ? oldSelf.components.etcd.local.replicas : 1)"
-                  fieldPath: .components.etcd.local.replicas
-                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: "!(has(self.certificates) && has(self.certificates.lifetime) && has(self.customCertificate) && has(self.customCertificate.leafCertValidityDays))"
+                  fieldPath: .certificates.lifetime
+                  message: says the same as customCertificate.leafCertValidityDays; remove one
+                - rule: self.?certificates.?caGeneration.orValue(0) == 0 || self.?customCertificate.?apiServerCACert.?name.orValue('') == ''
+                  fieldPath: .certificates.caGeneration
+                  message: would replace the CA that you brought in customCertificate.apiServerCACert; remove it
+                - rule: "!(self.?sleep.orValue(false) && self.?components.?etcd.?local.?volumeData.?emptyDir.hasValue())"
+                  fieldPath: .sleep
+                  message: an etcd with an emptyDir would lose its data when it is stopped; remove this
                 - rule: (has(self.components) && has(self.components.etcd.external)) == (has(oldSelf.components) && has(oldSelf.components.etcd.external))
                   fieldPath: .components.etcd.external
                   message: cannot be changed after creation; keep the old value, or create a new object
@@ -1967,6 +2005,43 @@ spec:
                         type: string
                   required:
                     - formatVersion
+                certificateExpiry:
+                  description: When the first of its leaves expires.
+                  type: string
+                  format: date-time
+                certificateRenewal:
+                  description: When the first of its leaves is to be renewed.
+                  type: string
+                  format: date-time
+                caExpiry:
+                  description: When the first of its CAs expires.
+                  type: string
+                  format: date-time
+                rotation:
+                  type: object
+                  properties:
+                    generation:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: The generation that every leaf has reached.
+                    caGeneration:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: That of the CAs, or of the rotation under way.
+                    stage:
+                      description: Set while the CAs are rotated.
+                      type: string
+                      enum:
+                        - TrustingBoth
+                        - Reissuing
+                        - DroppingOld
+                  required:
+                    - generation
+                    - caGeneration
                 apiServerService:
                   description: The API server's Service.
                   type: object
@@ -1992,10 +2067,6 @@ spec:
                 karmadaVersion:
                   description: The tag of the controller manager's image.
                   type: string
-                certificateExpiry:
-                  description: When the API server's certificate expires. It is renewed at two thirds of its life.
-                  type: string
-                  format: date-time
                 kubernetesVersion:
                   description: As the API server gives it.
                   type: string

@@ -11,6 +11,10 @@ import type { Session } from './session.ts';
 export function checkPlane(name: string, version: unknown): void {
   const problem = nameProblem(name);
   if (problem) throw new Error(`"${name}" cannot be a plane's name: metadata.name ${problem}.`);
+  checkVersion(version);
+}
+
+export function checkVersion(version: unknown): void {
   if (typeof version === 'number') {
     throw new Error(
       `spec.version is the number ${version}. Put it in quotes: without them, YAML reads 1.30 as 1.3.`,

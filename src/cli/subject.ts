@@ -1,5 +1,6 @@
 import type { Managed, ManagedStatus } from '../engine/managed.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
+import type { CertificateStatus } from '../parts/certificate-status.ts';
 import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../resources/catalog.ts';
 import { type Host, openExistingHost } from './host/host.ts';
 import type { Session } from './session.ts';
@@ -14,16 +15,19 @@ export interface Resource extends Managed {
     type?: string;
     version?: string;
     suspend?: boolean;
+    sleep?: boolean;
+    certificates?: { generation?: number; caGeneration?: number };
     hostCluster?: { secretRef?: { name?: string } };
   };
-  status?: ManagedStatus & {
-    url?: string;
-    apiServerService?: { name: string };
-    versions?: Record<string, string>;
-    karmadaVersion?: string;
-    kubernetesVersion?: string;
-    secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
-  };
+  status?: ManagedStatus &
+    CertificateStatus & {
+      url?: string;
+      apiServerService?: { name: string };
+      versions?: Record<string, string>;
+      karmadaVersion?: string;
+      kubernetesVersion?: string;
+      secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
+    };
 }
 
 export function versionsOf({ status }: Resource): Record<string, string | undefined> {

@@ -1,6 +1,7 @@
 import { currentCondition, isReady } from '../engine/managed.ts';
 import type { PartState } from '../engine/part-state.ts';
 import { until } from '../kube/until.ts';
+import { isAsleep } from '../parts/sleep.ts';
 import type { Host } from './host/host.ts';
 import type { Session } from './session.ts';
 import type { Resource, Subject } from './subject.ts';
@@ -16,14 +17,38 @@ function partsOf(resource: Resource): PartState[] {
 }
 
 /** Follows a resource's parts until it is Ready. Fails as soon as a person must act. */
-export async function waitForReady(session: Session, host: Host, subject: Subject): Promise<Resource> {
+export function waitForReady(session: Session, host: Host, subject: Subject): Promise<Resource> {
+  return follow(session, host, subject, (resource) => {
+    if (resource.spec?.sleep)
+      throw new Error(`${subject.label} is asleep. Wake it with: planeyard wake ${subject.label}`);
+    return isReady(resource);
+  });
+}
+
+/** Like `waitForReady`, but a plane that is to sleep is waited for until it does. */
+export function waitForSpec(session: Session, host: Host, subject: Subject): Promise<Resource> {
+  return follow(session, host, subject, (resource) => (resource.spec?.sleep ? isAsleep : isReady)(resource));
+}
+
+async function follow(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  isThere: (resource: Resource) => boolean,
+): Promise<Resource> {
   const impatient = new AbortController();
   let patience: NodeJS.Timeout | undefined;
   let sawProgress = false;
   const check = (resource: Resource | undefined): Resource | undefined => {
     if (!resource || resource.metadata.deletionTimestamp) throw new Error(`${subject.label} was deleted.`);
-    if (isReady(resource) && !sawProgress && !patience) return resource;
-    session.progress.update(subject.label, partsOf(resource));
+    if (isThere(resource) && !sawProgress && !patience) return resource;
+    if (isAsleep(resource)) {
+      session.progress.remove(subject.label);
+      return resource;
+    }
+    // The others would only say that they are stopped.
+    const shown = partsOf(resource).filter(({ name }) => !resource.spec?.sleep || name === 'sleep');
+    session.progress.update(subject.label, shown);
     const stalled = currentCondition(resource, 'Stalled');
     if (stalled) {
       const error = new Error(`${subject.label} is not ready: ${stalled.message}`);
@@ -33,7 +58,7 @@ export async function waitForReady(session: Session, host: Host, subject: Subjec
       sawProgress = true;
       clearTimeout(patience);
     }
-    return isReady(resource) ? resource : undefined;
+    return isThere(resource) ? resource : undefined;
   };
   try {
     const resource = await until(
@@ -82,7 +107,7 @@ export async function allOf(tasks: Promise<unknown>[]): Promise<void> {
   if (failures.length > 0) throw failures.length === 1 ? failures[0] : new AggregateError(failures);
 }
 
-/** For a command that needs only the plane's API, which may answer while another part is broken. */
+/** For a command that needs only the plane's credentials, which may work while another part is broken. */
 export async function waitForApi(
   session: Session,
   host: Host,
@@ -91,6 +116,7 @@ export async function waitForApi(
 ): Promise<Resource> {
   const answers =
     resource.status?.secretRef &&
-    partsOf(resource).some(({ name, state }) => name === 'api' && state === 'Ready');
+    (resource.spec?.sleep ||
+      partsOf(resource).some(({ name, state }) => name === 'api' && state === 'Ready'));
   return answers ? resource : waitForReady(session, host, subject);
 }

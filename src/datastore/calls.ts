@@ -9,6 +9,12 @@ const CALLS = {
   'Maintenance/Status': ['Nothing', 'Status'],
   'Maintenance/Alarm': ['AlarmChange', 'Alarms'],
   'Maintenance/Defragment': ['Nothing', 'Nothing'],
+  'Maintenance/MoveLeader': ['MemberChange', 'Nothing'],
+  'Cluster/MemberList': ['Nothing', 'Members'],
+  'Cluster/MemberAdd': ['NewMember', 'Nothing'],
+  'Cluster/MemberPromote': ['MemberChange', 'Nothing'],
+  'Cluster/MemberUpdate': ['MemberChange', 'Nothing'],
+  'Cluster/MemberRemove': ['MemberChange', 'Nothing'],
   'Auth/AuthEnable': ['Nothing', 'Nothing'],
   'Auth/UserAdd': ['NewUser', 'Nothing'],
   'Auth/UserGet': ['Name', 'Names'],
@@ -28,8 +34,16 @@ interface Replies {
     entries: { key: Buffer; modRevision: string; value: Buffer }[];
     more: boolean;
   };
-  Status: { header: { revision: string }; version: string; size: string; inUse: string; quota: string };
+  Status: {
+    header: { revision: string };
+    version: string;
+    size: string;
+    leader: string;
+    inUse: string;
+    quota: string;
+  };
   Alarms: { alarms: { member: string; type: number }[] };
+  Members: { members: { id: string; urls: string[]; isLearner: boolean }[] };
   Names: { names: string[] };
   Permissions: { permissions: { type: number; key: Buffer; end: Buffer }[] };
 }

@@ -10,7 +10,11 @@ const { root } = protobuf.parse(`
   message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; }
   message Put { bytes key = 1; bytes value = 2; }
   message Compaction { int64 revision = 1; bool physical = 2; }
-  message Status { Header header = 1; string version = 2; int64 size = 3; int64 inUse = 9; int64 quota = 12; }
+  message Status { Header header = 1; string version = 2; int64 size = 3; uint64 leader = 4; int64 inUse = 9; int64 quota = 12; }
+  message Member { uint64 id = 1; repeated string urls = 3; bool isLearner = 5; }
+  message Members { repeated Member members = 2; }
+  message NewMember { repeated string urls = 1; bool isLearner = 2; }
+  message MemberChange { uint64 id = 1; repeated string urls = 2; }
   message Alarm { uint64 member = 1; int32 type = 2; }
   message AlarmChange { int32 action = 1; uint64 member = 2; int32 type = 3; }
   message Alarms { repeated Alarm alarms = 2; }

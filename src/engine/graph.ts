@@ -36,8 +36,12 @@ export interface PartContext<Environment> extends PartScope {
   readonly use: Use;
 }
 
+/** What a part of the library makes, for parts that deal with all of a kind. */
+export type PartTag = 'component' | 'credentials' | 'objects';
+
 export interface PartDefinition<Environment, Output = unknown> {
   name: string;
+  tag?: PartTag;
   /** What the part makes or checks, in a line. */
   summary: string;
   /** Parts that must be ready first. */
@@ -64,6 +68,11 @@ export class Graph<Environment> {
     if (stranger) throw new Error(`Part ${name} depends on ${stranger}, which is not in its graph.`);
     this.parts.set(name, { ...definition, name });
     return { name };
+  }
+
+  /** Of the parts that have been added so far. */
+  tagged(...tags: PartTag[]): Part[] {
+    return [...this.parts.values()].flatMap(({ name, tag }) => (tag && tags.includes(tag) ? [{ name }] : []));
   }
 }
 

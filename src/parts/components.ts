@@ -33,6 +33,7 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
   const { name, summary, needs, overlaps } = definition;
   return graph.add({
     name,
+    tag: 'component',
     summary,
     needs,
     overlaps,
@@ -43,6 +44,8 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
         throw new Waiting('Stopped', `stopped for the ${turnHolder(context)}`);
       const running = await context.env.runtime.run(context, component);
       const facts = Object.entries(definition.records?.(context) ?? {});
+      // Another part may wait for one of them.
+      if (facts.some(([fact, value]) => context.recall(fact) !== value)) context.wakeAt(new Date());
       await Promise.all(facts.map(([fact, value]) => context.remember(fact, value)));
       return running;
     },

@@ -4,13 +4,19 @@ import type { Targets } from '../engine/targets/targets.ts';
 import { connectionFromSecret, renderKubeconfig } from '../kube/kubeconfig.ts';
 import type { Manifest } from '../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
-import { issueLeaf, type KeyPair, type LeafRequest } from '../pki/certificates.ts';
+import { expiryOf, issueLeaf, type KeyPair, type LeafRequest } from '../pki/certificates.ts';
 import { renewalTime } from '../pki/renewal.ts';
+import { earliest } from '../pki/validity.ts';
 import type { FileReference } from '../runtime/component.ts';
 import type { PlaneGraph } from './environment.ts';
 
+/** Leaves of an earlier generation are reissued, however young. */
+export const LEAF_GENERATION_FACT = 'certificates.generation';
+const GENERATION_ANNOTATION = 'planeyard.dev/leaf-generation';
+
 export interface Identity extends LeafRequest {
-  authority: KeyPair;
+  /** A kubeconfig gets `trusted` as its CA, where that is more than the signer. */
+  authority: KeyPair & { trusted?: string };
 }
 
 export interface KubeconfigEntry {
@@ -27,10 +33,18 @@ export interface SecretContent {
   kubeconfigs?: Record<string, KubeconfigEntry>;
 }
 
+export interface LeafState {
+  generation: number;
+  /** When the first of them is to be renewed, and when the first expires. */
+  due?: Date;
+  expiry?: Date;
+}
+
 export class Credentials {
   constructor(
     readonly secret: string,
     private readonly entries: Record<string, string>,
+    readonly leaves: LeafState = { generation: 0 },
   ) {}
 
   text(key: string): string {
@@ -57,8 +71,7 @@ interface Settled {
   content: string;
   entries: Record<string, string>;
   manifest: Manifest & Secret;
-  /** When its first leaf is to be renewed. */
-  due?: Date;
+  leaves: LeafState;
 }
 
 const settledByPlane = new WeakMap<Targets, Map<string, Settled>>();
@@ -68,6 +81,7 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
   const { name, secret, needs, overlaps } = definition;
   return graph.add({
     name,
+    tag: 'credentials',
     summary: `Secret ${secret}`,
     needs,
     overlaps,
@@ -75,25 +89,28 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
       const { namespace, targets } = context.env;
       const stored = await targets.host.read<Secret>(secretRef(namespace, secret));
       const wanted = definition.content(context.use);
-      const content = JSON.stringify(wanted);
+      const generation = Number(context.recall(LEAF_GENERATION_FACT) ?? 0);
+      const content = JSON.stringify([wanted, generation]);
       const known = settledByPlane.get(targets) ?? new Map<string, Settled>();
       settledByPlane.set(targets, known);
 
       let settled = known.get(secret);
-      const isDue = settled?.due !== undefined && settled.due <= new Date();
+      const isDue = settled?.leaves.due !== undefined && settled.leaves.due <= new Date();
       if (settled?.content !== content || isDue || !isDeepStrictEqual(stored?.data, settled.manifest.data)) {
-        const { entries, due } = await entriesOf(wanted, textOfSecret(stored));
+        const isOutdated = Number(stored?.metadata.annotations?.[GENERATION_ANNOTATION] ?? 0) < generation;
+        const { entries, ...times } = await entriesOf(wanted, isOutdated ? {} : textOfSecret(stored));
+        const annotations = generation > 0 ? { [GENERATION_ANNOTATION]: String(generation) } : undefined;
         const manifest = {
           apiVersion: 'v1',
           kind: 'Secret',
-          metadata: { namespace, name: secret },
+          metadata: { namespace, name: secret, annotations },
           data: dataOfSecret(entries),
         };
-        known.set(secret, (settled = { content, entries, manifest, due }));
+        known.set(secret, (settled = { content, entries, manifest, leaves: { generation, ...times } }));
       }
-      if (settled.due) context.wakeAt(settled.due);
+      if (settled.leaves.due) context.wakeAt(settled.leaves.due);
       await targets.host.apply(context, settled.manifest);
-      return new Credentials(secret, settled.entries);
+      return new Credentials(secret, settled.entries, settled.leaves);
     },
   });
 }
@@ -101,25 +118,29 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
 async function entriesOf(
   { texts = {}, leaves = {}, kubeconfigs = {} }: SecretContent,
   stored: Record<string, string>,
-): Promise<Pick<Settled, 'entries' | 'due'>> {
+): Promise<Pick<Settled, 'entries'> & Pick<LeafState, 'due' | 'expiry'>> {
   const entries = { ...texts };
-  const renewals = await Promise.all([
+  const issued = await Promise.all([
     ...Object.entries(leaves).map(async ([stem, identity]) => {
       const { cert, key, due } = await current(identity, {
         cert: stored[`${stem}.crt`],
         key: stored[`${stem}.key`],
       });
       Object.assign(entries, { [`${stem}.crt`]: cert, [`${stem}.key`]: key });
-      return due;
+      return { due, expiry: expiryOf(cert) };
     }),
     ...Object.entries(kubeconfigs).map(async ([entry, { server, identity, names }]) => {
       const { cert, key, due } = await current(identity, leafIn(stored[entry]));
-      entries[entry] = renderKubeconfig({ server, ca: identity.authority.cert, cert, key, names });
-      return due;
+      const ca = identity.authority.trusted ?? identity.authority.cert;
+      entries[entry] = renderKubeconfig({ server, ca, cert, key, names });
+      return { due, expiry: expiryOf(cert) };
     }),
   ]);
-  const [due] = renewals.filter((time) => time !== undefined).sort((a, b) => a.getTime() - b.getTime());
-  return { entries, due };
+  return {
+    entries,
+    due: earliest(issued.map(({ due }) => due)),
+    expiry: earliest(issued.map(({ expiry }) => expiry)),
+  };
 }
 
 async function current(

@@ -21,6 +21,7 @@ export function addObjects(graph: PlaneGraph, definition: ObjectsDefinition): Pa
   const { name, summary, needs, holdsData } = definition;
   return graph.add({
     name,
+    tag: 'objects',
     summary,
     needs,
     async converge(context) {

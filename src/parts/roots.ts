@@ -2,25 +2,58 @@ import { randomBytes } from 'node:crypto';
 import { digestOf } from '../base/digest.ts';
 import { Stalled } from '../engine/errors.ts';
 import type { Part } from '../engine/graph.ts';
-import { describeRef, type Manifest } from '../kube/objects.ts';
+import { describeRef, type Manifest, type ObjectRef } from '../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
 import { createAuthority, type KeyPair } from '../pki/certificates.ts';
 import { generateKey, type KeyAlgorithm } from '../pki/keys.ts';
+import type { Authorities, Rotation } from '../pki/rotation.ts';
+import { LEAF_GENERATION_FACT } from './credentials.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
+
+export const ROOTS_PART = 'authorities';
 
 const FORMAT_ANNOTATION = 'planeyard.dev/format-version';
 const FORMAT_VERSION = '1';
 const DIGEST_FACT = 'roots.digest';
+/** Of the content that we are about to write. */
+const NEXT_DIGEST_FACT = 'roots.nextDigest';
+/** Beside the keys, so that one write changes both and a copy of the Secret has both. */
+const ROTATION_KEY = 'rotation.json';
 
 /** The keys that cannot be made again. Every other Secret of a plane is derived from these. */
 export class Roots {
-  constructor(private readonly entries: Record<string, string>) {}
+  readonly rotation: Rotation;
 
-  authority(name: string): KeyPair {
-    return { cert: this.text(`${name}.crt`), key: this.text(`${name}.key`) };
+  constructor(
+    readonly secret: string,
+    readonly entries: Record<string, string>,
+  ) {
+    this.rotation = JSON.parse(entries[ROTATION_KEY] ?? '{"generation":0}') as Rotation;
   }
 
+  /** The CA that signs, and all that a verifier is to trust in its place. */
+  authority(stem: string): KeyPair & { trusted: string } {
+    return {
+      cert: this.stored(`${stem}.crt`),
+      key: this.text(`${stem}.key`),
+      trusted: this.text(`${stem}.crt`),
+    };
+  }
+
+  /** While a CA is rotated, its `.crt` holds two certificates, of which the first goes with its `.key`. */
   text(key: string): string {
+    const other = key.endsWith('.crt') && this.rotation.others?.[key.slice(0, -'.crt'.length)];
+    return other ? `${this.stored(key).trimEnd()}\n${other.cert}` : this.stored(key);
+  }
+
+  get signers(): Record<string, KeyPair> {
+    const stems = Object.keys(this.entries).flatMap((key) => /^(.+)\.crt$/.exec(key)?.[1] ?? []);
+    return Object.fromEntries(
+      stems.map((stem) => [stem, { cert: this.stored(`${stem}.crt`), key: this.stored(`${stem}.key`) }]),
+    );
+  }
+
+  private stored(key: string): string {
     const text = this.entries[key];
     if (!text)
       throw new Stalled(
@@ -31,10 +64,25 @@ export class Roots {
   }
 }
 
+export function entriesOfAuthorities({ signers, rotation }: Authorities): Record<string, string> {
+  const pairs = Object.entries(signers).flatMap(([stem, { cert, key }]): [string, string][] => [
+    [`${stem}.crt`, cert],
+    [`${stem}.key`, key],
+  ]);
+  return { ...Object.fromEntries(pairs), [ROTATION_KEY]: JSON.stringify(rotation) };
+}
+
+/** What a spec asks of a plane's certificates. Raising a generation replaces them. */
+export interface Generations {
+  generation?: number;
+  caGeneration?: number;
+}
+
 export interface RootsDefinition {
   secret: string;
   needs: Part[];
   algorithm: KeyAlgorithm;
+  generations?: Generations;
   /** Common names, by the stem of their keys in the Secret. */
   authorities: Record<string, string>;
   signingKeys?: string[];
@@ -47,7 +95,7 @@ export interface RootsDefinition {
 /** Made only when the API says that the Secret does not exist and the plane has never had one. */
 export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<Roots> {
   return graph.add({
-    name: 'authorities',
+    name: ROOTS_PART,
     summary: `Secret ${definition.secret}: ${definition.algorithm} CAs and root keys`,
     needs: definition.needs,
     async converge(context) {
@@ -60,14 +108,7 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
             `${describeRef(ref)} is gone. New keys would lock every client out and make the plane's Secrets unreadable, so none are made. Restore it from a copy.`,
           );
         }
-        const { apiVersion, kind, namespace, name } = ref;
-        const data = dataOfSecret({ ...(await generate(definition)), ...(await definition.seed?.(context)) });
-        return {
-          apiVersion,
-          kind,
-          metadata: { namespace, name, annotations: { [FORMAT_ANNOTATION]: FORMAT_VERSION } },
-          data,
-        };
+        return manifestOf(ref, { ...(await generate(definition)), ...(await definition.seed?.(context)) });
       };
       const secret = await context.env.targets.host.ensure<Secret>(context, ref, make, { holdsData: true });
       const format = secret.metadata.annotations?.[FORMAT_ANNOTATION] ?? FORMAT_VERSION;
@@ -78,28 +119,65 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
         );
       }
       const digest = digestOf(secret.data);
-      if (recorded !== undefined && recorded !== digest) {
+      if (recorded !== undefined && recorded !== digest && context.recall(NEXT_DIGEST_FACT) !== digest) {
         throw new Stalled(
           'RootsChanged',
           `${describeRef(ref)} was edited, so it is not used. Put its earlier content back.`,
         );
       }
-      await context.remember(DIGEST_FACT, digest);
-      return new Roots(textOfSecret(secret));
+      await Promise.all([
+        context.remember(DIGEST_FACT, digest),
+        context.recall(NEXT_DIGEST_FACT) === digest && context.forget(NEXT_DIGEST_FACT),
+        raiseLeafGeneration(context, definition.generations),
+      ]);
+      return new Roots(definition.secret, textOfSecret(secret));
     },
   });
 }
 
+/** Writes the Secret's whole content anew. After a kill it holds the old or the new, and either is accepted. */
+export async function replaceRoots(
+  context: PlaneContext,
+  secret: string,
+  entries: Record<string, string>,
+): Promise<void> {
+  // A key that an apply leaves out would stay if the Secret was created with it.
+  const whole = { ...entriesOfAuthorities({ signers: {}, rotation: { generation: 0 } }), ...entries };
+  const manifest = manifestOf(secretRef(context.env.namespace, secret), whole);
+  await context.remember(NEXT_DIGEST_FACT, digestOf(manifest.data));
+  await context.env.targets.host.apply(context, manifest, { holdsData: true });
+  context.wakeAt(new Date());
+}
+
+async function raiseLeafGeneration(
+  context: PlaneContext,
+  { generation = 0 }: Generations = {},
+): Promise<void> {
+  if (generation <= Number(context.recall(LEAF_GENERATION_FACT) ?? 0)) return;
+  // A shared store's certificates do not come after this part.
+  context.wakeAt(new Date());
+  await context.remember(LEAF_GENERATION_FACT, String(generation));
+}
+
+function manifestOf(
+  { apiVersion, kind, namespace, name }: ObjectRef,
+  entries: Record<string, string>,
+): Manifest {
+  const metadata = { namespace, name, annotations: { [FORMAT_ANNOTATION]: FORMAT_VERSION } };
+  return { apiVersion, kind, metadata, data: dataOfSecret(entries) };
+}
+
 async function generate(definition: RootsDefinition): Promise<Record<string, string>> {
-  const { algorithm, authorities, signingKeys = [], encryptionKeys = [] } = definition;
+  const { algorithm, authorities, generations, signingKeys = [], encryptionKeys = [] } = definition;
+  const signers: Record<string, KeyPair> = {};
   const entries: Record<string, string> = {};
   await Promise.all([
     ...Object.entries(authorities).map(async ([stem, commonName]) => {
-      const { cert, key } = await createAuthority({ commonName, algorithm });
-      Object.assign(entries, { [`${stem}.crt`]: cert, [`${stem}.key`]: key });
+      signers[stem] = await createAuthority({ commonName, algorithm });
     }),
     ...signingKeys.map(async (key) => (entries[key] = await generateKey(algorithm))),
   ]);
   for (const key of encryptionKeys) entries[key] = randomBytes(32).toString('base64');
-  return entries;
+  const rotation = { generation: generations?.caGeneration ?? 0 };
+  return { ...entries, ...entriesOfAuthorities({ signers, rotation }) };
 }

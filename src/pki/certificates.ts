@@ -52,7 +52,7 @@ export async function issueLeaf(authority: KeyPair, request: LeafRequest): Promi
   const authorityExpiry = expiryOf(authority.cert);
   if (authorityExpiry.getTime() <= Date.now()) {
     throw new Error(
-      `Cannot issue a certificate for ${commonName}: its CA expired at ${authorityExpiry.toISOString()}. Replace the CA.`,
+      `Cannot issue a certificate for ${commonName}: its CA expired at ${authorityExpiry.toISOString()}. Replace the CA, as planeyard rotate --ca does.`,
     );
   }
   // A certificate that lists no usage is good for all of them.

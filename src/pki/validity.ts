@@ -16,3 +16,7 @@ export function validityOf(issuedAt: number, lifetimeMs: number, authorityExpiry
     notAfter: new Date(Math.min(end, authorityExpiry?.getTime() ?? Date.UTC(9999, 11, 31))),
   };
 }
+
+export function earliest(times: (Date | undefined)[]): Date | undefined {
+  return times.filter((time) => time !== undefined).sort((a, b) => a.getTime() - b.getTime())[0];
+}

@@ -72,6 +72,13 @@ export interface Storage {
   service: string;
   /** On pods; a claim of the default class if unset. */
   volume?: { claim: Json; metadata?: Partial<ObjectMeta> } | { emptyDir: Json } | { hostPath: Json };
+  /** What a member dies with when the others remember more of it than its volume does. */
+  lostDataError?: RegExp;
+  /**
+   * Set while a member joins or leaves. None that runs is then replaced, since there may be no vote to spare, and only
+   * the one that is `joining` may start empty.
+   */
+  change?: { joining?: number };
 }
 
 /** What to run, with no word about where. */

@@ -1,4 +1,5 @@
 import type { Duplex, Readable } from 'node:stream';
+import type { Program } from '../artifacts/program.ts';
 import type { Address } from '../base/address.ts';
 import type { Notice, PartScope } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
@@ -81,6 +82,16 @@ export interface Running {
   revision: string;
 }
 
+/** What a change of a store's members needs of the place where they run. */
+export interface Members {
+  /** At which the others reach this member's port. */
+  url(member: number, port: string): Promise<string>;
+  /** Those that had data and have lost it. */
+  lost(): Promise<number[]>;
+  /** Returns once the member's data is gone. */
+  discard(member: number): Promise<void>;
+}
+
 export interface StopOptions {
   /** Leaves the components that have storage running. */
   keepStores: boolean;
@@ -102,10 +113,13 @@ export interface Runtime {
   /** Undefined where the host has no nodes, so that no pod can run. */
   readonly cluster?: HostingCluster;
   serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
+  /** Returns once the program is at hand, where the runtime gets programs itself. */
+  obtain(program: Program): Promise<void>;
   /** Returns when exactly this component is rolled out and passes its probe. */
   run(scope: PartScope, component: Component): Promise<Running>;
   /** Returns once no component of the plane runs. Data and addresses stay, and `run` starts each again. */
   stop(options: StopOptions): Promise<void>;
+  members(scope: PartScope, store: Component): Members;
   /** To any ready replica, or to one member. */
   route(endpoint: Endpoint, member?: number): Promise<Route>;
   close(): void;

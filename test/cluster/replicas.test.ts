@@ -71,7 +71,6 @@ describe('a plane with three members and three API servers', () => {
 
   it('refuses a change of what is fixed at creation', async () => {
     for (const [spec, field] of [
-      [{ components: { etcd: { replicas: 1 } } }, 'spec.components.etcd.replicas'],
       [
         { components: { etcd: { replicas: 3, storage: { size: '1Gi' } } } },
         'spec.components.etcd.storage.size',

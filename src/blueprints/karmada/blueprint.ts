@@ -1,6 +1,6 @@
 import { hostPort } from '../../base/address.ts';
 import { digestOf } from '../../base/digest.ts';
-import { Stalled, Waiting } from '../../engine/errors.ts';
+import { Waiting } from '../../engine/errors.ts';
 import type { Part, Use } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import { holds } from '../../kube/conditions.ts';
@@ -11,6 +11,7 @@ import { bindHost, port } from '../../runtime/component.ts';
 import type { Endpoint, Running } from '../../runtime/contract.ts';
 import { serverIdentity } from '../kubernetes/certificates.ts';
 import { addClusterInfo } from '../kubernetes/cluster-info.ts';
+import { addVersion, type Product } from '../kubernetes/upgrade.ts';
 import { agentAccess, asSystem, componentAccess, userAccess } from './access.ts';
 import { addApiServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
@@ -22,6 +23,7 @@ import {
   DEFAULT_KARMADA_VERSION,
   KARMADA_NAMESPACE,
   type KarmadaFoundation,
+  karmadaProgram,
   type KarmadaSpec,
 } from './spec.ts';
 import { webhookConfigurations, type WebhookServer, withConversion } from './webhook-configurations.ts';
@@ -35,7 +37,7 @@ export function addKarmada(
   spec: KarmadaSpec,
   foundation: KarmadaFoundation,
 ): Part<Running> {
-  const hub: Hub = { ...foundation, graph, spec, karmadaVersion: addVersion(graph, spec) };
+  const hub: Hub = { ...foundation, graph, spec, karmadaVersion: addVersion(graph, karmadaProduct(spec)) };
   const { api, roots, karmadaVersion } = hub;
 
   const webhookAddress = addHttpsService(hub, 'webhook');
@@ -91,22 +93,19 @@ export function addKarmada(
   return controllerManager;
 }
 
-function addVersion(graph: PlaneGraph, spec: KarmadaSpec): Part<string> {
-  return graph.add({
-    name: 'karmada-version',
-    summary: `Karmada ${spec.version ?? DEFAULT_KARMADA_VERSION}`,
-    converge({ recall }) {
-      const current = recall(VERSION_FACT);
-      const version = spec.version ?? current ?? DEFAULT_KARMADA_VERSION;
-      if (current && Number(version.split('.')[1]) < Number(current.split('.')[1])) {
-        throw new Stalled(
-          'VersionSkew',
-          `Karmada cannot go back from ${current} to ${version}, whose CRDs would drop fields of its objects. Ask for ${current} again.`,
-        );
-      }
-      return version;
-    },
-  });
+function karmadaProduct(spec: KarmadaSpec): Product {
+  return {
+    title: 'Karmada',
+    prefix: 'karmada-',
+    fact: VERSION_FACT,
+    wanted: (current) => spec.version ?? current ?? DEFAULT_KARMADA_VERSION,
+    problem: (from, to) =>
+      Number(to.split('.')[1]) < Number(from.split('.')[1])
+        ? `Karmada cannot go back from ${from} to ${to}, whose CRDs would drop fields of its objects. Ask for ${from} again.`
+        : undefined,
+    programs: (version) => componentsOf(spec).map((component) => karmadaProgram(component, spec, version)),
+    pinned: Object.values(spec.components).some((component) => component?.imageTag),
+  };
 }
 
 const bundleDigests = new WeakMap<CrdBundle, string>();

@@ -1,4 +1,3 @@
-import { Stalled } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import { addComponent, addService } from '../../parts/components.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
@@ -12,9 +11,8 @@ import type { KubernetesParts } from './parts.ts';
 import { type KubernetesProgram, kubernetesProgram } from './programs.ts';
 import { type ComponentSpec, type KubernetesSpec, type Layout, userFlags } from './spec.ts';
 import { API_SERVER_CLIENT, type Store } from './store.ts';
-import { DEFAULT_VERSION, fullVersion, skewProblem } from './versions.ts';
-
-const VERSION_FACT = 'kubernetes.version';
+import { addVersion, type Product } from './upgrade.ts';
+import { skewProblem, VERSION_FACT, wantedVersion } from './versions.ts';
 
 /** What the caller adds first, as it differs by API. */
 export interface Foundation {
@@ -34,7 +32,7 @@ export function addKubernetes(
   foundation: Foundation,
 ): KubernetesParts {
   const { namespace, roots, store, serviceRange } = foundation;
-  const version = addVersionCheck(graph, spec.version);
+  const version = addVersion(graph, kubernetesProduct(spec));
 
   const { name, portName, port, containerPort } = layout.apiService;
   const replicas = spec.apiServer?.replicas ?? 1;
@@ -82,25 +80,29 @@ export function addKubernetes(
 }
 
 export function kubernetesImages(spec: KubernetesSpec): string[] {
-  const imageOf = (program: KubernetesProgram, component?: ComponentSpec): string =>
-    component?.pod?.image ?? kubernetesProgram(program, fullVersion(spec.version ?? DEFAULT_VERSION)).image;
-  return [
-    imageOf('kube-apiserver', spec.apiServer),
-    imageOf('kube-controller-manager', spec.controllerManager),
-    ...(spec.scheduler ? [imageOf('kube-scheduler', spec.scheduler)] : []),
-  ];
+  return componentsOf(spec).map(
+    ([program, component]) =>
+      component?.pod?.image ?? kubernetesProgram(program, wantedVersion(spec.version)).image,
+  );
 }
 
-function addVersionCheck(graph: PlaneGraph, asked: string | undefined): Part<string> {
-  return graph.add({
-    name: 'version',
-    summary: `Kubernetes ${fullVersion(asked ?? DEFAULT_VERSION)}`,
-    converge({ recall }) {
-      const current = recall(VERSION_FACT);
-      const wanted = fullVersion(asked ?? current ?? DEFAULT_VERSION);
-      const problem = current && skewProblem(current, wanted);
-      if (problem) throw new Stalled('VersionSkew', problem);
-      return wanted;
-    },
-  });
+function kubernetesProduct(spec: KubernetesSpec): Product {
+  const components = componentsOf(spec);
+  return {
+    title: 'Kubernetes',
+    prefix: '',
+    fact: VERSION_FACT,
+    wanted: (current) => wantedVersion(spec.version, current),
+    problem: skewProblem,
+    programs: (version) => components.map(([program]) => kubernetesProgram(program, version)),
+    pinned: components.some(([, component]) => component?.pod?.image),
+  };
+}
+
+function componentsOf(spec: KubernetesSpec): [KubernetesProgram, ComponentSpec | undefined][] {
+  const always: ReturnType<typeof componentsOf> = [
+    ['kube-apiserver', spec.apiServer],
+    ['kube-controller-manager', spec.controllerManager],
+  ];
+  return spec.scheduler ? [...always, ['kube-scheduler', spec.scheduler]] : always;
 }

@@ -7,6 +7,7 @@ import {
 } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addRoots, type Roots, type RootsDefinition } from '../../parts/roots.ts';
+import { certificatesIn } from '../../pki/certificates.ts';
 import { publicKeyOf } from '../../pki/keys.ts';
 import type { Endpoint } from '../../runtime/contract.ts';
 import type { KubernetesSpec, LeafPolicy } from './spec.ts';
@@ -26,7 +27,7 @@ const STANDARD_NAMES = [
 /** Three separate CAs, the key that signs service-account tokens, and the key that encrypts Secrets. */
 export function addKubernetesRoots(
   graph: PlaneGraph,
-  definition: Pick<RootsDefinition, 'secret' | 'needs' | 'algorithm' | 'seed'>,
+  definition: Pick<RootsDefinition, 'secret' | 'needs' | 'algorithm' | 'generations' | 'seed'>,
 ): Part<Roots> {
   return addRoots(graph, {
     ...definition,
@@ -96,6 +97,8 @@ export function addCertificates(
         texts: {
           ...more?.texts,
           'ca.crt': roots.text('ca.crt'),
+          // The controller manager's signer takes one certificate and no more.
+          'signer.crt': certificatesIn(roots.text('ca.crt'))[0] ?? '',
           'ca.key': roots.text('ca.key'),
           'front-proxy-ca.crt': roots.text('front-proxy-ca.crt'),
           'sa.key': roots.text('sa.key'),

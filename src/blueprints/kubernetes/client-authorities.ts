@@ -29,6 +29,7 @@ export function addClientAuthorities(
   const ours = Object.entries(TRUSTED).filter(([flag]) => !overridden.includes(flag));
   return graph.add({
     name: 'client-authorities',
+    tag: 'objects',
     summary: `no CA but the plane's own in ConfigMap ${PUBLISHED.namespace}/${PUBLISHED.name}`,
     needs: [api, certificates],
     async converge({ use }) {

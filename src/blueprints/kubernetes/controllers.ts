@@ -56,7 +56,7 @@ export function addControllers(
       'use-service-account-credentials': 'true',
       'service-account-private-key-file': certificates.file('sa.key'),
       'root-ca-file': certificates.file('ca.crt'),
-      'cluster-signing-cert-file': certificates.file('ca.crt'),
+      'cluster-signing-cert-file': certificates.file('signer.crt'),
       'cluster-signing-key-file': certificates.file('ca.key'),
       // At the default of 20, starting the controllers takes seconds.
       'kube-api-qps': '200',

@@ -1,33 +1,26 @@
 import { httpsUrl } from '../../base/address.ts';
-import { Stalled } from '../../engine/errors.ts';
+import type { GrpcServer } from '../../datastore/grpc.ts';
+import { Membership } from '../../datastore/membership.ts';
 import type { Part } from '../../engine/graph.ts';
-import { KubeClient } from '../../kube/client.ts';
-import { addComponent, addService } from '../../parts/components.ts';
+import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
-import { bindHost, dataVersionFact, type Flags, port, type Storage } from '../../runtime/component.ts';
-import type { Endpoint, Running } from '../../runtime/contract.ts';
-import { etcdProgram } from './programs.ts';
-import { type ComponentSpec, type LeafPolicy, userFlags, type Workload } from './spec.ts';
+import { memberName } from '../../runtime/component.ts';
+import type { Endpoint, ServiceSpec } from '../../runtime/contract.ts';
+import { etcdComponent, type EtcdShape, type EtcdSpec, PLAIN_PEERS_FACT, PORTS } from './etcd-component.ts';
+import { type Facts, MEMBERS_FACT, reform, runningSize, settledSize } from './etcd-members.ts';
+import { addVersionQuery, type EtcdParts } from './etcd-version.ts';
+import type { LeafPolicy } from './spec.ts';
 import type { Store } from './store.ts';
 
-export interface EtcdSpec extends ComponentSpec {
-  volume?: Storage['volume'];
-  serverNames?: string[];
-  peerNames?: string[];
-}
+export type { EtcdSpec };
 
-export interface EtcdDefinition {
-  spec: EtcdSpec;
-  workload: Workload;
-  services: { client: string; peers: string };
+export interface EtcdDefinition extends EtcdShape {
   secret: string;
   leaves: LeafPolicy;
   /** Puts the CA's key in the Secret too, for an API whose users expect it there. No component mounts it. */
   keepsAuthorityKey?: boolean;
-  /** Keeps a member that is out of space in service, for reads and for the deletions that make room. */
-  readyWhenFull?: boolean;
   /** The common names of its clients, by the stem of their keys in the Secret. */
   clients: Record<string, string>;
   namespace: Part;
@@ -35,36 +28,22 @@ export interface EtcdDefinition {
   roots: Part<Roots>;
 }
 
-export interface Etcd extends Store {
-  endpoint: Part<Endpoint>;
+export interface Etcd extends Store, EtcdParts {
   /** The client port of each member, ready or not. */
   members: Part<Endpoint>;
-  credentials: Part<Credentials>;
-  running: Part<Running>;
 }
-
-const MEMBERS_FACT = 'etcd.members';
-const PLAIN_PEERS_FACT = 'etcd.plainPeers';
-const REPORTED_VERSION_FACT = 'etcd.reportedVersion';
-const PORTS = { client: 2379, server: 2380, metrics: 2381 };
-
-// A lone member has nobody to disagree with, and would only wait out the usual election timeout at each start.
-const LONE_MEMBER_TIMING = { 'heartbeat-interval': '20', 'election-timeout': '100' };
 
 /** An etcd of one or more members, with mutual TLS between clients and peers alike. */
 export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
-  const { spec, workload, services, leaves, roots, namespace } = definition;
+  const { spec, services, leaves, roots } = definition;
   const replicas = spec.replicas ?? 1;
-  const component = { ...workload, ports: PORTS, replicas };
   const clientPort = { name: 'client', port: PORTS.client, target: 'client' };
-  const endpoint = addService(graph, 'etcd-address', [namespace], {
+  const endpoint = addAddress(graph, 'etcd-address', definition, {
     name: services.client,
-    component: { ...component, stateful: true },
     ports: [clientPort],
   });
-  const peers = addService(graph, 'etcd-peer-addresses', [namespace], {
+  const peers = addAddress(graph, 'etcd-peer-addresses', definition, {
     name: services.peers,
-    component: { ...component, stateful: true },
     ports: [clientPort, { name: 'server', port: PORTS.server, target: 'server' }],
     members: true,
   });
@@ -85,7 +64,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
       const serverNames = ['localhost', '127.0.0.1', ...use(endpoint).names, ...use(peers).names];
       return {
         texts: {
-          'etcd-ca.crt': authority.cert,
+          'etcd-ca.crt': authority.trusted,
           ...(definition.keepsAuthorityKey && { 'etcd-ca.key': authority.key }),
         },
         leaves: {
@@ -99,48 +78,36 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     },
   });
 
-  const membership = graph.add({
+  // It does not throw, since the members must be run while they change. The part after them says how it stands.
+  const reforming = graph.add({
+    name: 'etcd-member-change',
+    summary: 'the next step, when a member is to join or leave',
+    needs: [credentials, peers],
+    converge: (context) =>
+      reformMembers(context, definition, context.use(credentials), context.use(peers)).then(
+        () => undefined,
+        (problem: unknown) => ({ problem }),
+      ),
+  });
+  const running = addComponent(graph, {
+    name: 'etcd',
+    summary: `etcd, ${replicas} ${replicas === 1 ? 'member' : 'members'}`,
+    needs: [credentials, reforming],
+    component: (context) => etcdComponent(context, definition, context.use(credentials)),
+  });
+  graph.add({
     name: 'etcd-members',
-    summary: 'the number of members that the data was written with',
-    async converge(context) {
-      // Admission keeps the number from changing, but not from differing in a plane that takes up retained data.
-      const recorded = context.recall(MEMBERS_FACT) ?? String(replicas);
-      if (recorded !== String(replicas)) {
-        throw new Stalled(
-          'MembersChanged',
-          `its data is that of ${recorded} etcd members, and ${replicas} would form a second store. Set dataRetention: Retain, delete this, and create it again with ${recorded}.`,
-        );
-      }
+    summary: `${replicas} voting ${replicas === 1 ? 'member' : 'members'}`,
+    needs: [reforming],
+    converge(context) {
       if (context.recall(PLAIN_PEERS_FACT)) {
         const message =
           "etcd's members talk to each other without TLS, as they did before it was taken over. Keep other pods from their port 2380.";
         context.notice({ type: 'PlainEtcdPeers', reason: 'TakenOver', message });
       }
-      await context.remember(MEMBERS_FACT, recorded);
+      const outcome = context.use(reforming);
+      if (outcome) throw outcome.problem;
     },
-  });
-  const running = addComponent(graph, {
-    name: 'etcd',
-    summary: `etcd, ${replicas} ${replicas === 1 ? 'member' : 'members'}`,
-    needs: [credentials, membership],
-    component: ({ use, recall }) => ({
-      ...component,
-      program: etcdProgram(recall(dataVersionFact(workload.name))),
-      flags: {
-        ...memberFlags(use(credentials)),
-        ...(replicas === 1 && LONE_MEMBER_TIMING),
-        ...(recall(PLAIN_PEERS_FACT) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
-        ...userFlags(spec),
-      },
-      // 3.4 has no /readyz.
-      probe: {
-        scheme: 'http',
-        port: 'metrics',
-        path: definition.readyWhenFull ? '/health?exclude=NOSPACE' : '/health',
-      },
-      storage: { service: services.peers, volume: spec.volume },
-      pod: spec.pod,
-    }),
   });
 
   return {
@@ -162,74 +129,73 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
   };
 }
 
+/** A member has its address and its name in the certificates before it joins, and clients are told of it after. */
+function addAddress(
+  graph: PlaneGraph,
+  name: string,
+  { spec: { replicas: wanted = 1 }, workload, namespace }: EtcdDefinition,
+  service: Omit<ServiceSpec, 'component'>,
+): Part<Endpoint> {
+  return graph.add({
+    name,
+    summary: `a lasting address for ${workload.name}`,
+    needs: [namespace],
+    async converge(context) {
+      const settled = settledSize(context, wanted);
+      const replicas = Math.max(wanted, settled, runningSize(context, wanted));
+      const component = { ...workload, ports: PORTS, replicas, stateful: true };
+      const endpoint = await context.env.runtime.serve(context, { ...service, component });
+      return {
+        ...endpoint,
+        servers: endpoint.servers.slice(0, service.members ? replicas : Math.min(wanted, settled)),
+      };
+    },
+  });
+}
+
+function reformMembers(
+  context: PlaneContext,
+  definition: EtcdDefinition,
+  files: Credentials,
+  peers: Endpoint,
+): Promise<void> {
+  const { spec, workload, clients } = definition;
+  const { runtime } = context.env;
+  const serverOf = (member: number): GrpcServer => ({
+    name: memberName(workload.name, member),
+    locate: () => runtime.route(peers, member),
+    tlsServerName: 'localhost',
+  });
+  // Only a store that has a root user has authentication on.
+  const user = 'root' in clients ? 'root' : 'etcd-server';
+  const tls = {
+    ca: files.text('etcd-ca.crt'),
+    cert: files.text(`${user}.crt`),
+    key: files.text(`${user}.key`),
+  };
+  return reform({
+    scope: context,
+    wanted: spec.replicas ?? 1,
+    refusal: whyMembersStay(context, spec),
+    members: runtime.members(context, etcdComponent(context, definition, files)),
+    open({ size, member }) {
+      const staying = [...Array(size).keys()].filter((other) => other !== member);
+      return new Membership(staying.map(serverOf), serverOf(member), tls);
+    },
+  });
+}
+
+function whyMembersStay({ recall }: Facts, { volume }: EtcdSpec): string | undefined {
+  if (recall(PLAIN_PEERS_FACT)) return 'its members were taken over without TLS, and no other can join them.';
+  if (volume && 'hostPath' in volume)
+    return "a member's data in a hostPath cannot be discarded when it leaves.";
+  return undefined;
+}
+
 /**
  * The facts for an etcd that is taken over from an operator that gave its peers no TLS. Their addresses are in the
  * data, so members that were replaced one by one with TLS would lose each other.
  */
 export function factsOfPlainEtcd(members: number): Record<string, string> {
   return { [MEMBERS_FACT]: String(members), ...(members > 1 && { [PLAIN_PEERS_FACT]: 'true' }) };
-}
-
-/** An image's tag is only a claim. The answer is kept until another program is rolled out. */
-function addVersionQuery(
-  graph: PlaneGraph,
-  { endpoint, credentials, running }: Pick<Etcd, 'endpoint' | 'credentials' | 'running'>,
-): Part<string> {
-  return graph.add({
-    name: 'etcd-version',
-    summary: 'the version that etcd gives',
-    needs: [endpoint, credentials, running],
-    async converge(context) {
-      const { use, env, signal } = context;
-      const { revision } = use(running);
-      const [askedOf, answer] = context.recall(REPORTED_VERSION_FACT)?.split(' ') ?? [];
-      if (askedOf === revision && answer) return answer;
-      const { address, dial } = await env.runtime.route(use(endpoint));
-      const files = use(credentials);
-      const tls = {
-        ca: files.text('etcd-ca.crt'),
-        cert: files.text('etcd-server.crt'),
-        key: files.text('etcd-server.key'),
-      };
-      const client = new KubeClient({ server: httpsUrl(address), dial, tlsServerName: 'localhost', ...tls });
-      try {
-        const { etcdserver } = await client.request<{ etcdserver: string }>({
-          path: '/version',
-          timeoutMs: 5000,
-          signal,
-        });
-        await context.remember(REPORTED_VERSION_FACT, `${revision} ${etcdserver}`);
-        return etcdserver;
-      } finally {
-        client.close();
-      }
-    },
-  });
-}
-
-function memberFlags(files: Credentials): Flags {
-  return {
-    name: { ref: 'memberName' },
-    'data-dir': { ref: 'dataFolder' },
-    logger: 'zap',
-    'initial-cluster': { ref: 'memberList', port: 'server' },
-    'listen-client-urls': ['https://', bindHost, ':', port('client')],
-    'advertise-client-urls': { ref: 'memberUrl', port: 'client' },
-    'listen-peer-urls': ['https://', bindHost, ':', port('server')],
-    'initial-advertise-peer-urls': { ref: 'memberUrl', port: 'server' },
-    // A probe has no client certificate. This listener serves health and metrics, and no keys.
-    'listen-metrics-urls': ['http://', bindHost, ':', port('metrics')],
-    'enable-grpc-gateway': 'false',
-    'snapshot-count': '10000',
-    'client-cert-auth': 'true',
-    'trusted-ca-file': files.file('etcd-ca.crt'),
-    'cert-file': files.file('etcd-server.crt'),
-    'key-file': files.file('etcd-server.key'),
-    'peer-client-cert-auth': 'true',
-    // Clients' certificates come from the same CA, and a peer can read every key.
-    'peer-cert-allowed-cn': 'etcd-peer',
-    'peer-trusted-ca-file': files.file('etcd-ca.crt'),
-    'peer-cert-file': files.file('etcd-peer.crt'),
-    'peer-key-file': files.file('etcd-peer.key'),
-  };
 }

@@ -1,5 +1,8 @@
 export const DEFAULT_VERSION = '1.34.3';
 
+/** The version that has served, and so may have written data. */
+export const VERSION_FACT = 'kubernetes.version';
+
 /** The minors that the blueprint's flags suit, each with the release that stands for it. */
 const RELEASES: Record<string, string> = {
   '1.29': '1.29.4',
@@ -27,12 +30,23 @@ export function minorOf(version: string): string {
   return version.split('.').slice(0, 2).join('.');
 }
 
+/** A plane keeps its version while the spec names none, or only the minor that it has. */
+export function wantedVersion(asked: string | undefined, current?: string): string {
+  if (current && [undefined, minorOf(current)].includes(asked?.replace(/^v/, ''))) return current;
+  return fullVersion(asked ?? DEFAULT_VERSION);
+}
+
+function numbersOf(version: string): { minor: number; patch: number } {
+  const [, minor = 0, patch = 0] = version.split(/[.-]/).map(Number);
+  return { minor, patch };
+}
+
 /** Why a plane whose data was written by one version must not move to another, if it must not. */
 export function skewProblem(from: string, to: string): string | undefined {
-  const [before = 0, after = 0] = [from, to].map((version) => Number(version.split('.')[1]));
-  if (after < before)
-    return `Kubernetes cannot go back from ${from} to ${to}. Ask for ${minorOf(from)} again.`;
-  if (after > before + 1)
-    return `Kubernetes cannot skip a minor from ${from} to ${to}. Go to 1.${before + 1} first.`;
+  const [before, after] = [numbersOf(from), numbersOf(to)];
+  if ((after.minor - before.minor || after.patch - before.patch) < 0)
+    return `Kubernetes cannot go back from ${from} to ${to}. Ask for ${from} again, or restore a backup.`;
+  if (after.minor > before.minor + 1)
+    return `Kubernetes cannot skip a minor from ${from} to ${to}. Go to 1.${before.minor + 1} first.`;
   return undefined;
 }

@@ -3,7 +3,7 @@ import { stillThere } from '../../engine/removal.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { type Manifest, refOf } from '../../kube/objects.ts';
 import { binding, MANAGE, READ, role, rule } from '../../kube/rbac.ts';
-import type { PlaneEnvironment } from '../../parts/environment.ts';
+import type { PlaneContext, PlaneEnvironment } from '../../parts/environment.ts';
 import { RELEASE } from './spec.ts';
 
 export const SYNCER_ACCOUNT = `vc-${RELEASE}`;
@@ -41,6 +41,11 @@ export function syncedItem(namespace: string): Item {
   return { target: TARGET, kind: 'SyncedPods', namespace, name: RELEASE };
 }
 
+/** For a plane that sleeps. Its Services stay, and its controllers make the pods again when it wakes. */
+export function stopSyncedPods({ env }: PlaneContext): Promise<void> {
+  return env.targets.remove({ ...syncedItem(env.namespace), kind: 'Pod' });
+}
+
 /**
  * Lets a plane's deletion end its tenants' pods and Services, also where the namespace is retained. vcluster's own
  * way, an owner reference, would take the tenants' claims too.
@@ -52,7 +57,8 @@ export function removeSyncedFrom(client: KubeClient, { targets, wake }: PlaneEnv
         namespace: item.namespace,
         labelSelector: `vcluster.loft.sh/managed-by=${RELEASE}`,
       };
-      const lists = ['Pod', 'Service'].map((kind) => client.list({ apiVersion: 'v1', kind }, selection));
+      const kinds = item.kind === 'Pod' ? ['Pod'] : ['Pod', 'Service'];
+      const lists = kinds.map((kind) => client.list({ apiVersion: 'v1', kind }, selection));
       const deleting = (await Promise.all(lists))
         .flat()
         .map(async (object) => (object.metadata.deletionTimestamp ? object : client.delete(refOf(object))));

@@ -11,10 +11,11 @@ import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../resources/cata
 import { type Host, openHost } from '../host/host.ts';
 import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
 import { table } from '../output.ts';
+import { refreshContexts } from '../plane-context.ts';
 import { checkPlane, obtainVersion } from '../preflight.ts';
 import type { Session } from '../session.ts';
 import { type NamespaceOptions, type Resource, Subject } from '../subject.ts';
-import { allOf, waitForReady } from '../wait.ts';
+import { allOf, waitForSpec } from '../wait.ts';
 
 interface ApplyOptions extends NamespaceOptions {
   filename: string[];
@@ -58,8 +59,13 @@ export async function apply(session: Session, options: ApplyOptions): Promise<vo
     const subject = Subject.of(stored);
     if (subject && options.wait && !(stored as Resource).spec?.suspend) subjects.push(subject);
   }
-  await allOf(subjects.map((subject) => waitForReady(session, host, subject)));
-  for (const { label } of subjects) session.print(`${label} is ready.`);
+  const settled: Resource[] = [];
+  await allOf(
+    subjects.map(async (subject, index) => (settled[index] = await waitForSpec(session, host, subject))),
+  );
+  await refreshContexts(session, host, settled);
+  for (const [index, { label }] of subjects.entries())
+    session.print(`${label} is ${settled[index]?.spec?.sleep ? 'asleep' : 'ready'}.`);
 }
 
 /** A manifest that was written for a cluster may count on a namespace, which a new local host cannot have. */

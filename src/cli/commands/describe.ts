@@ -1,8 +1,9 @@
 import { formatAge } from '../../base/duration.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
+import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
-import { findResource, type NamespaceOptions, Subject, versionsOf } from '../subject.ts';
+import { findResource, type NamespaceOptions, type Resource, Subject, versionsOf } from '../subject.ts';
 import { summaryOf } from './list.ts';
 
 interface Event extends KubeObject {
@@ -16,6 +17,14 @@ const EVENTS_SHOWN = 8;
 const age = (time = ''): string => formatAge(Date.now() - Date.parse(time));
 const oneLine = (text = ''): string => text.replace(/\s*\n\s*/g, ' ');
 
+function certificatesOf({ status = {} }: Resource): string | undefined {
+  const { certificateExpiry, certificateRenewal = 'no time', caExpiry } = status;
+  const authorities = caExpiry ? `; CAs until ${caExpiry}` : '';
+  return (
+    certificateExpiry && `valid until ${certificateExpiry}, renewed at ${certificateRenewal}${authorities}`
+  );
+}
+
 export async function describe(
   session: Session,
   name: string,
@@ -23,6 +32,7 @@ export async function describe(
 ): Promise<void> {
   const subject = Subject.parse(name, options);
   const { host, resource } = await findResource(session, subject);
+  await refreshContexts(session, host, [resource]);
   const versions = versionsOf(resource);
   const { id, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
@@ -46,6 +56,7 @@ export async function describe(
     Versions: Object.entries(versions)
       .map((pair) => pair.join(' '))
       .join(', '),
+    Certificates: certificatesOf(resource),
     Age: age(summary.created),
   };
   const sections = {

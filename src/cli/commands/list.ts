@@ -3,6 +3,7 @@ import { currentCondition, isReady } from '../../engine/managed.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { openExistingHost } from '../host/host.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
+import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
 import { listPlanes, type Resource, Subject, versionsOf } from '../subject.ts';
 
@@ -37,6 +38,7 @@ export function summaryOf(plane: Resource): PlaneSummary {
 export async function list(session: Session, { output }: OutputOptions): Promise<void> {
   const host = await openExistingHost(session);
   const planes = host ? await listPlanes(session, host) : [];
+  if (host) await refreshContexts(session, host, planes);
   if (output) return session.print(asData(planes.map(summaryOf), output));
   if (planes.length === 0) return session.note('No planes yet. Make one with: planeyard create NAME');
   const rows = planes.map((plane) => {

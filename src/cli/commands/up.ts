@@ -15,7 +15,7 @@ export async function up(session: Session, { controllers }: { controllers?: stri
   session.print(`The local host is up at ${host.client.connection.server}, as context ${host.context}.`);
 
   const planes = (await listPlanes(session, host)).filter(
-    (plane) => !plane.metadata.deletionTimestamp && !plane.spec?.suspend,
+    (plane) => !plane.metadata.deletionTimestamp && !plane.spec?.suspend && !plane.spec?.sleep,
   );
   const subjects = planes
     .flatMap((plane) => Subject.of(plane) ?? [])

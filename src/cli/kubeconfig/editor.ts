@@ -48,7 +48,7 @@ function bodyOf(section: Section, entry: Entry<Section>): Extensible {
   return entry[BODY[section]] as Extensible;
 }
 
-function readSource({ name, kubeconfig }: NewContext): Selected {
+function readSource({ name, kubeconfig }: Pick<NewContext, 'name' | 'kubeconfig'>): Selected {
   const origin = `The kubeconfig for ${name}`;
   // It came from a Secret, so it must not make the user's kubectl run a program or read a file.
   connectionFromSecret(kubeconfig, origin);
@@ -133,6 +133,21 @@ export class KubeconfigEditor {
       markAsOwned(context, owner);
       if (owner.plane) setControlPlaneName(context, owner.plane);
       if (request.select) select(list, name);
+    });
+  }
+
+  /** Gives contexts that we made new credentials, and leaves their addresses as they are. */
+  async refreshCredentials(requests: Omit<NewContext, 'select'>[]): Promise<void> {
+    await this.edit((list) => {
+      for (const request of requests) {
+        const { cluster, user } = readSource(request);
+        const names = entryNames(request.name);
+        const server = list.find('clusters', names.clusters)?.cluster.server;
+        if (!server || !list.find('users', names.users)) continue;
+        assertFree(list, request.name, request.owner);
+        put(list, 'clusters', names.clusters, { ...cluster, server });
+        put(list, 'users', names.users, user);
+      }
     });
   }
 

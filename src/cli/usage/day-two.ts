@@ -1,14 +1,42 @@
 import type { Command } from 'commander';
-import { type Define, NAME_HELP, namespace, timeout } from './common.ts';
+import { type Action, collect, type Define, NAME_HELP, namespace, timeout } from './common.ts';
 
 export function defineDayTwo(program: Command, define: Define): void {
+  const operation = (name: string, description: string, load: () => Promise<Action>): Command =>
+    define(name, description, load)
+      .argument('<name>', NAME_HELP)
+      .option('--no-wait', 'do not wait until it is done')
+      .addOption(namespace())
+      .addOption(timeout());
+
   program.commandsGroup('Looking after a plane:');
   define(
     'kubeconfig',
-    "print a plane's admin kubeconfig",
+    "print a plane's admin kubeconfig, or a short-lived one for a user",
     async () => (await import('../commands/kubeconfig.ts')).kubeconfig,
   )
     .argument('<name>', NAME_HELP)
+    .option('--user <name>', 'issue a certificate for this user, who is no admin')
+    .option('--group <name>', "one of the user's groups; may be repeated", collect)
+    .option('--ttl <duration>', "how long the user's certificate lasts; 1h if left out")
     .addOption(namespace())
     .addOption(timeout());
+  operation(
+    'rotate',
+    "reissue a plane's certificates now",
+    async () => (await import('../commands/rotate.ts')).rotate,
+  )
+    .option('--ca', 'replace its CAs too, in stages')
+    .option('--overlap <duration>', 'how long each stage that trusts both CAs lasts');
+  operation(
+    'upgrade',
+    'back a plane up and move it to a later Kubernetes',
+    async () => (await import('../commands/upgrade.ts')).upgrade,
+  ).requiredOption('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.34');
+  operation(
+    'sleep',
+    "stop a plane's components, and keep its data, address and credentials",
+    async () => (await import('../commands/sleep.ts')).sleep,
+  );
+  operation('wake', 'start a sleeping plane again', async () => (await import('../commands/sleep.ts')).wake);
 }

@@ -6,6 +6,7 @@ import type { InventoryEntry } from '../../engine/ledger.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { READ, rule } from '../../kube/rbac.ts';
+import { ASLEEP } from '../../parts/sleep.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { crdSourceOf } from './crd-source.ts';
@@ -16,7 +17,7 @@ import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
 import { admitKarmada, bequeathRoots } from './takeover.ts';
 
-const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated'];
+const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated', ASLEEP];
 const ALWAYS_PRESENT = [
   'karmadaAPIServer',
   'karmadaAggregatedAPIServer',

@@ -16,14 +16,18 @@ import { addExternalStore } from '../../blueprints/kubernetes/external-store.ts'
 import { etcdProgram } from '../../blueprints/kubernetes/programs.ts';
 import type { LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
 import { API_SERVER_CLIENT } from '../../blueprints/kubernetes/store.ts';
+import { VERSION_FACT } from '../../blueprints/kubernetes/versions.ts';
 import type { Part, Use } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import type { ObjectTarget } from '../../engine/targets/target.ts';
 import { dataOfSecret } from '../../kube/secrets.ts';
+import { certificateStatus } from '../../parts/certificate-status.ts';
 import { addCredentials, type Credentials, type SecretContent } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
-import { expiryOf } from '../../pki/certificates.ts';
+import { addRotation } from '../../parts/rotation.ts';
+import { addSleep } from '../../parts/sleep.ts';
+import { rotationOf } from '../schema/day-two.ts';
 import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
@@ -57,15 +61,17 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
   const { name, namespace: namespaceName = '' } = karmada.metadata;
   const resourceSpec = karmada.spec ?? {};
   const layout = karmadaLayout(name);
-  const kubernetes = kubernetesSpecOf(resourceSpec, karmada.status?.record?.facts?.['kubernetes.version']);
+  const kubernetes = kubernetesSpecOf(resourceSpec, karmada.status?.record?.facts?.[VERSION_FACT]);
   const spec = karmadaSpecOf(resourceSpec);
   const { leaves } = kubernetes;
 
+  addSleep(graph, resourceSpec.sleep);
   const namespace = addNamespace(graph, karmada);
   const roots = addKubernetesRoots(graph, {
     secret: layout.secrets.roots,
     needs: [namespace],
     algorithm: leaves.algorithm,
+    generations: resourceSpec.certificates,
     seed: (context) => inheritedRoots(context, karmada),
   });
   const external = resourceSpec.components?.etcd.external;
@@ -136,10 +142,16 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
     }),
   });
   const published = isRemote(karmada) ? addCopyAtHome(graph, admin, namespaceName, services) : admin;
+  addRotation(graph, {
+    roots,
+    algorithm: leaves.algorithm,
+    ...rotationOf(resourceSpec.certificates),
+    // etcd reads its CAs only when it starts, and one with an emptyDir is never restarted.
+    keeps: store.forgetful ? ['etcd-ca'] : [],
+  });
 
   return (result) => {
     const address = result.outputOf(parts.endpoint)?.external;
-    const certificate = result.outputOf(parts.certificates)?.text('apiserver.crt');
     const asTag = (version?: string): string | undefined => version?.replace(/^(?=\d)/, 'v');
     return {
       secretRef: result.outputOf<unknown>(published) && {
@@ -148,7 +160,7 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
       },
       apiServerService: address && { name: layout.apiService.name },
       url: address && httpsUrl(address),
-      certificateExpiry: certificate && expiryOf(certificate).toISOString().replace('.000Z', 'Z'),
+      ...certificateStatus(graph, result),
       karmadaVersion: asTag(result.outputOf(controllerManager)?.version),
       kubernetesVersion: asTag(result.outputOf(parts.api)?.version),
     };

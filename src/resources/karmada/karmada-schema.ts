@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { featureGates, HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { int32, keepsValue, timestamp, UNCHANGED, withRules } from '../schema/fields.ts';
+import { certificateFields, sleepField } from '../schema/day-two.ts';
+import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { components, namedSecret, secretReference } from './component-schema.ts';
 import { KARMADA_GROUP } from './names.ts';
@@ -96,6 +97,8 @@ const spec = withRules(
           .describe('365 when unset. A leaf is renewed at two thirds of its life.'),
       })
       .optional(),
+    certificates: z.object(certificateFields).optional(),
+    sleep: sleepField,
     suspend: z.boolean().optional().describe('While true, nothing is changed, renewed or removed.'),
     dataRetention: z
       .enum(['Delete', 'Retain'])
@@ -112,7 +115,21 @@ const spec = withRules(
   keepsValue('hostCluster.secretRef.name', ''),
   keepsValue('hostCluster.secretRef.namespace', ''),
   keepsValue('customCertificate.apiServerCACert.name', ''),
-  keepsValue('components.etcd.local.replicas', 1),
+  {
+    rule: '!(has(self.certificates) && has(self.certificates.lifetime) && has(self.customCertificate) && has(self.customCertificate.leafCertValidityDays))',
+    fieldPath: '.certificates.lifetime',
+    message: 'says the same as customCertificate.leafCertValidityDays; remove one',
+  },
+  {
+    rule: "self.?certificates.?caGeneration.orValue(0) == 0 || self.?customCertificate.?apiServerCACert.?name.orValue('') == ''",
+    fieldPath: '.certificates.caGeneration',
+    message: 'would replace the CA that you brought in customCertificate.apiServerCACert; remove it',
+  },
+  {
+    rule: '!(self.?sleep.orValue(false) && self.?components.?etcd.?local.?volumeData.?emptyDir.hasValue())',
+    fieldPath: '.sleep',
+    message: 'an etcd with an emptyDir would lose its data when it is stopped; remove this',
+  },
   {
     rule: `${hasExternalEtcd('self')} == ${hasExternalEtcd('oldSelf')}`,
     fieldPath: '.components.etcd.external',
@@ -126,9 +143,6 @@ const status = z.object({
     .optional()
     .describe('The Secret with the admin kubeconfig, in the key `karmada.config`.'),
   karmadaVersion: z.string().optional().describe("The tag of the controller manager's image."),
-  certificateExpiry: timestamp()
-    .optional()
-    .describe("When the API server's certificate expires. It is renewed at two thirds of its life."),
   kubernetesVersion: z.string().optional().describe('As the API server gives it.'),
 });
 

@@ -15,6 +15,7 @@ import {
 import { DEFAULT_VERSION } from '../../blueprints/kubernetes/versions.ts';
 import type { PodSettings, Storage } from '../../runtime/component.ts';
 import { podFields } from '../schema/components.ts';
+import { lifetimeOf } from '../schema/day-two.ts';
 import { type CommonSettings, DEFAULT_PRIORITY_CLASS } from './component-schema.ts';
 import type { KarmadaResourceSpec } from './karmada-schema.ts';
 
@@ -48,7 +49,7 @@ function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): Com
 }
 
 export function kubernetesSpecOf(
-  { components, privateRegistry, customCertificate }: KarmadaResourceSpec,
+  { components, privateRegistry, customCertificate, certificates }: KarmadaResourceSpec,
   current = DEFAULT_VERSION,
 ): KubernetesSpec {
   const { karmadaAPIServer: api = {}, kubeControllerManager: manager = {} } = components ?? {};
@@ -75,7 +76,11 @@ export function kubernetesSpecOf(
   const days = customCertificate?.leafCertValidityDays;
   return {
     version,
-    leaves: { ...DEFAULT_LEAF_POLICY, ...(days && { lifetimeMs: days * DAY_MS }) },
+    leaves: {
+      ...DEFAULT_LEAF_POLICY,
+      ...(days && { lifetimeMs: days * DAY_MS }),
+      ...lifetimeOf(certificates),
+    },
     certSANs: api.certSANs,
     serviceRange: api.serviceSubnet,
     exposure: {

@@ -13,6 +13,7 @@ import {
   strings,
 } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
+import { certificateFields, sleepField } from '../schema/day-two.ts';
 import { etcdFields } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
@@ -28,6 +29,7 @@ const ONLY_IF_WE_RUN_IT = [
   'version',
   'certSANs',
   'certificates',
+  'sleep',
   'exposure',
   'dataRetention',
   'components',
@@ -118,8 +120,10 @@ const spec = withRules(
           .enum(['ECDSA-P256', 'RSA-2048', 'RSA-3072', 'RSA-4096'])
           .optional()
           .describe('ECDSA-P256 when unset.'),
+        ...certificateFields,
       })
       .optional(),
+    sleep: sleepField,
     exposure: exposure.optional(),
     dataRetention: z
       .enum(['Delete', 'Retain'])
@@ -204,7 +208,6 @@ const spec = withRules(
   keepsValue('backend', 'dedicated'),
   keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
-  keepsValue('components.etcd.replicas', 1),
   keepsValue('components.etcd.storage.size', ''),
   keepsValue('components.etcd.storage.storageClassName', '-'),
   {

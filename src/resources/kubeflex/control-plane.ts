@@ -4,8 +4,12 @@ import { addKubernetesRoots, clientIdentity } from '../../blueprints/kubernetes/
 import { DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../blueprints/kubernetes/spec.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
+import { certificateStatus } from '../../parts/certificate-status.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import { addRotation } from '../../parts/rotation.ts';
+import { addSleep } from '../../parts/sleep.ts';
+import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
 import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
 import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
@@ -20,6 +24,7 @@ function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSp
     version: spec.version,
     leaves: {
       ...DEFAULT_LEAF_POLICY,
+      ...lifetimeOf(spec.certificates),
       algorithm: spec.certificates?.keyAlgorithm ?? DEFAULT_LEAF_POLICY.algorithm,
     },
     // The container of KubeFlex's kind cluster, through which other kind clusters reach a plane.
@@ -63,12 +68,14 @@ export function addControlPlane(
   const spec = kubernetesSpecOf(plane.spec, type);
   const { leaves } = spec;
 
+  addSleep(graph, plane.spec.sleep, type.stopWorkloads);
   const serviceRange = type.addServiceRange?.(graph);
   const namespace = addPlaneNamespace(graph, plane, serviceRange && [serviceRange]);
   const roots = addKubernetesRoots(graph, {
     secret: layout.secrets.roots,
     needs: [namespace],
     algorithm: leaves.algorithm,
+    generations: plane.spec.certificates,
   });
   const store = addPlaneStore(graph, plane, {
     layout,
@@ -103,6 +110,9 @@ export function addControlPlane(
     },
   });
 
+  const usable = [api, ...[...graph.parts.values()].slice(partsBefore)];
+  addRotation(graph, { roots, algorithm: leaves.algorithm, ...rotationOf(plane.spec.certificates) });
+
   const status: StatusFields = (result) => {
     const exposed = result.outputOf(outside);
     const { names: _, ...secretRef } = adminSecret;
@@ -114,11 +124,12 @@ export function addControlPlane(
       ),
     };
     return {
+      ...certificateStatus(graph, result),
       secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...secretRef },
       apiServerService: exposed && { name: exposed.spec.name },
       url: exposed && httpsUrl(exposed.external),
       versions: Object.values(versions).every(Boolean) ? versions : undefined,
     };
   };
-  return { adminKubeconfig, usable: [api, ...[...graph.parts.values()].slice(partsBefore)], status };
+  return { adminKubeconfig, usable, status };
 }

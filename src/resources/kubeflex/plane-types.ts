@@ -16,9 +16,10 @@ import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
 import type { Layout, LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
 import type { Store } from '../../blueprints/kubernetes/store.ts';
 import { addEntrance, addServiceRange, addVcluster } from '../../blueprints/vcluster/blueprint.ts';
+import { stopSyncedPods } from '../../blueprints/vcluster/host-objects.ts';
 import { VCLUSTER_CONTROLLERS, vclusterImages } from '../../blueprints/vcluster/spec.ts';
 import type { Part } from '../../engine/graph.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import type { Running } from '../../runtime/contract.ts';
 import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlaneSpec } from './control-plane-schema.ts';
@@ -44,6 +45,8 @@ export interface PlaneType {
   addServiceRange?(graph: PlaneGraph): Part<string>;
   /** For a type whose users come in through a component of its own. */
   addEntrance?(graph: PlaneGraph, namespace: Part): Entrance;
+  /** For a type that runs its users' pods in the host. Throws `Waiting` until they are gone. */
+  stopWorkloads?: (context: PlaneContext) => Promise<void>;
   /** Adds its parts, which hooks wait for, and returns those whose versions go in status. */
   add(
     graph: PlaneGraph,
@@ -112,6 +115,7 @@ function vcluster(
     adminSecret: VCLUSTER_SECRET,
     layout: vclusterLayout(),
     addServiceRange,
+    stopWorkloads: stopSyncedPods,
     addEntrance: (graph, namespace) => addEntrance(graph, spec, namespace),
     add: (graph, base) => ({ vcluster: addVcluster(graph, spec, base) }),
   };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { extraArgs, strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
+import { expiryStatusFields } from '../schema/day-two.ts';
 import { etcdFields, OWN_ETCD_FLAGS } from '../schema/etcd.ts';
 import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
@@ -56,13 +57,13 @@ const spec = withRules(
     message: 'planeyard runs no etcd for an external store; remove this, or spec.external',
   },
   { rule: 'has(self.external) == has(oldSelf.external)', fieldPath: '.external', message: UNCHANGED.message },
-  keepsValue('etcd.replicas', 1),
   keepsValue('etcd.storage.size', ''),
   keepsValue('etcd.storage.storageClassName', '-'),
 );
 
 const status = z.object({
   ...managedStatusFields,
+  ...expiryStatusFields,
   versions: strings()
     .optional()
     .describe('The version that etcd reports; the oldest, if its members differ.'),

@@ -8,6 +8,7 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Graph, Notice, Part, PartContext } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import { HOST } from '../../engine/targets/targets.ts';
+import { certificateStatus } from '../../parts/certificate-status.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { addObjects } from '../../parts/objects.ts';
 import { type DataStore, formatQuota, quotaBytesOf } from './data-store-schema.ts';
@@ -66,6 +67,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
   return (result) => {
     const health = result.outputOf(upkeep);
     return {
+      ...certificateStatus(graph, result),
       tenants: result.outputOf(tenants)?.length,
       versions: health && { etcd: health.versions.toSorted(semver.compare)[0] },
       usage: health && {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PART_PHASES } from '../../engine/part-state.ts';
+import { expiryStatusFields } from './day-two.ts';
 import { int32, int64, timestamp } from './fields.ts';
 
 const condition = z.object({
@@ -61,6 +62,7 @@ export const managedStatusFields = {
 
 export const planeStatusFields = {
   ...managedStatusFields,
+  ...expiryStatusFields,
   apiServerService: z.object({ name: z.string() }).optional().describe("The API server's Service."),
   url: z.string().optional().describe('The address of the API, as in its kubeconfig.'),
 };

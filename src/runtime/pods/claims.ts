@@ -20,6 +20,16 @@ export interface Claims {
 
 const filledFact = (claim: string): string => `claim.${claim}`;
 
+export function claimRefOf(component: Component, { namespace }: Site, member: number): ObjectRef {
+  return { ...CLAIM, namespace, name: `${dataVolumeName(component)}-${memberName(component.name, member)}` };
+}
+
+/** Whether another claim of this name held the member's data. */
+export function isReplaced(scope: PartScope, { metadata: { name, uid, annotations } }: Claim): boolean {
+  const filled = scope.recall(filledFact(name));
+  return filled !== undefined && filled !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true';
+}
+
 /** We make the claims before the StatefulSet would, so that they are in the inventory. */
 export async function ensureClaims(
   scope: PartScope,
@@ -29,11 +39,7 @@ export async function ensureClaims(
 ): Promise<Claims> {
   const wanted = claimOf(component);
   if (!wanted) return { claims: [], mostLost: false };
-  const refs = Array.from({ length: component.replicas }, (_, index): ObjectRef => ({
-    ...CLAIM,
-    namespace: site.namespace,
-    name: `${dataVolumeName(component)}-${memberName(component.name, index)}`,
-  }));
+  const refs = Array.from({ length: component.replicas }, (_, index) => claimRefOf(component, site, index));
   const claims = await Promise.all(
     refs.map(async (ref) => {
       const labels = { ...wanted.metadata.labels, ...component.selector };
@@ -43,13 +49,12 @@ export async function ensureClaims(
       });
     }),
   );
-  const lost = claims.filter(({ metadata: { name, uid, annotations } }) => {
-    const filled = scope.recall(filledFact(name));
-    return filled !== undefined && filled !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true';
-  });
+  const lost = claims.filter((claim) => isReplaced(scope, claim));
   const doomed = claims.find((claim) => claim.metadata.deletionTimestamp);
   const named = (claim: Claim): string => describeRef({ ...CLAIM, ...claim.metadata });
   let trouble: Stalled | undefined;
+  const afflicted = claims.filter((claim) => lost.includes(claim) || claim.metadata.deletionTimestamp);
+  if (component.storage?.change && afflicted.length * 2 < claims.length) return { claims, mostLost: false };
   if (lost[0] && lost.length * 2 < claims.length) {
     trouble = new Stalled(
       'MemberLost',
@@ -78,6 +83,10 @@ export async function recordFilled(scope: PartScope, claims: Claim[]): Promise<v
   await Promise.all(
     claims.map(({ metadata }) => scope.remember(filledFact(metadata.name), metadata.uid ?? '')),
   );
+}
+
+export function forgetFilled(scope: PartScope, claim: string): Promise<void> {
+  return scope.forget(filledFact(claim));
 }
 
 /** A pod that is made before such a claim is bound only earns the scheduler's back-off. */

@@ -1,6 +1,6 @@
 import { tagOf } from '../../artifacts/image-reference.ts';
 import { digestOf } from '../../base/digest.ts';
-import { Stalled } from '../../engine/errors.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { covers } from '../../engine/targets/drift.ts';
@@ -27,9 +27,11 @@ import {
   deploymentOf,
   disruptionBudgetOf,
   isStatefulSet,
+  keepsItsPods,
   statefulSetOf,
   volumeKindOf,
   volumeKindStored,
+  withDefaults,
 } from './workloads.ts';
 
 // Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
@@ -75,7 +77,9 @@ export class ComponentPods {
       for (const pod of worthAnotherTry(rollout.pods, others))
         await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
       if (isStatefulSet(component)) this.lookAgain();
-      throw await whyNotRolledOut(host.client, rollout);
+      const why = await whyNotRolledOut(host.client, rollout);
+      // The others serve meanwhile, and a member fails until the cluster knows of it.
+      throw component.storage?.change ? new Waiting(why.reason, why.message, { underway: true }) : why;
     }
 
     const image = rollout.pods[0]?.spec.containers[0]?.image ?? imageOf(component, site);
@@ -112,6 +116,7 @@ export class ComponentPods {
           stored as StatefulSet,
         )
       : deploymentOf(component, site, template, stored as Deployment);
+    if (stored && keepsItsPods(component)) await this.endRollingUpdates(stored as StatefulSet);
     const workload = await host.apply<Workload>(scope, wanted);
     const budget = disruptionBudgetOf(component, workload);
     if (budget) await host.apply(scope, budget);
@@ -127,11 +132,21 @@ export class ComponentPods {
       scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
       return { workload, pods: live, replacing: false, claims: [] };
     }
+    // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would mend it.
+    for (const pod of component.storage ? live.filter((it) => !current.includes(it) && isCrashing(it)) : [])
+      await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const replacing =
       current.length <
       Math.max(live.length, scope.recall(startedFact(component.name)) ? 0 : (workload.status?.replicas ?? 0));
     return { workload, pods: current, replacing, claims: claims.claims };
+  }
+
+  /** An apply cannot drop the settings that the server filled in, and they are refused beside `OnDelete`. */
+  private async endRollingUpdates(stored: StatefulSet): Promise<void> {
+    if (stored.spec.updateStrategy?.type === 'OnDelete') return;
+    const updateStrategy = { type: 'OnDelete', rollingUpdate: null };
+    await this.host.client.patch(refOf(stored), { spec: { updateStrategy } });
   }
 
   /** A store's program reads the data of its own minor and of the one before, and no other. */
@@ -183,21 +198,8 @@ function versionIn(tag: string | undefined): string | undefined {
   return /\d+\.\d+\.\d+/.exec(tag ?? '')?.[0];
 }
 
-function withDefaults(component: Component, stored: Workload | undefined): Component {
-  const { defaults, priorityClassName = defaults?.priorityClassName, ...pod } = component.pod ?? {};
-  const { storage } = component;
-  // The name in a StatefulSet cannot change, and it is where the data is.
-  const name = (stored as StatefulSet | undefined)?.spec.volumeClaimTemplates?.[0]?.metadata?.name;
-  const volume = storage?.volume ?? { claim: {} };
-  return {
-    ...component,
-    replicas: defaults?.replicas ?? component.replicas,
-    pod: { ...pod, priorityClassName },
-    storage:
-      storage && name && 'claim' in volume
-        ? { ...storage, volume: { ...volume, metadata: { ...volume.metadata, name } } }
-        : storage,
-  };
+function isCrashing({ status }: Pod): boolean {
+  return status?.containerStatuses?.[0]?.state?.waiting?.reason === 'CrashLoopBackOff';
 }
 
 /** An evicted pod lingers, and a deleted one takes a while to go. Neither says anything about the rollout. */

@@ -8,6 +8,7 @@ import { type Component, memberName } from '../component.ts';
 import type {
   Endpoint,
   HostingCluster,
+  Members,
   PlaneIdentity,
   Route,
   Running,
@@ -19,6 +20,7 @@ import type {
 import { ComponentPods } from './component-pods.ts';
 import { HostFacts } from './host-facts.ts';
 import { hasLabels, POD, type Pod } from './kinds.ts';
+import { PodMembers } from './members.ts';
 import { dialAny } from './pod-access.ts';
 import { Services } from './services.ts';
 import type { PodRuntimeSettings } from './settings.ts';
@@ -53,12 +55,19 @@ class PodRuntime implements Runtime {
     return new Services(scope, this.host, this.facts, await this.site()).serve(spec);
   }
 
+  /** Nodes pull images, and a rollout keeps the old pods while they cannot. */
+  async obtain(): Promise<void> {}
+
   async run(scope: PartScope, component: Component): Promise<Running> {
     return new ComponentPods(scope, this.host, await this.site()).run(component);
   }
 
   stop(options: StopOptions): Promise<void> {
     return stopWorkloads(this.host, this.plane.namespace, options);
+  }
+
+  members(scope: PartScope, store: Component): Members {
+    return new PodMembers(scope, this.host, () => this.site(), store);
   }
 
   async route({ spec, internal }: Endpoint, member?: number): Promise<Route> {

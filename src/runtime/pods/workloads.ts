@@ -6,6 +6,23 @@ import type { Site } from './site.ts';
 
 const DEFAULT_CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
 
+export function withDefaults(component: Component, stored: Deployment | StatefulSet | undefined): Component {
+  const { defaults, priorityClassName = defaults?.priorityClassName, ...pod } = component.pod ?? {};
+  const { storage } = component;
+  // The name in a StatefulSet cannot change, and it is where the data is.
+  const name = (stored as StatefulSet | undefined)?.spec.volumeClaimTemplates?.[0]?.metadata?.name;
+  const volume = storage?.volume ?? { claim: {} };
+  return {
+    ...component,
+    replicas: defaults?.replicas ?? component.replicas,
+    pod: { ...pod, priorityClassName },
+    storage:
+      storage && name && 'claim' in volume
+        ? { ...storage, volume: { ...volume, metadata: { ...volume.metadata, name } } }
+        : storage,
+  };
+}
+
 function metadataOf({ name, selector, pod = {} }: Component, { namespace }: Site): ObjectMeta {
   return { name, namespace, labels: { ...pod.labels, ...selector }, annotations: pod.annotations };
 }
@@ -54,6 +71,11 @@ export function isStatefulSet({ storage, inCluster }: Component): boolean {
   return storage !== undefined || inCluster?.asStatefulSet === true;
 }
 
+/** A pod that holds the only copy of its data is never replaced by us, and none is while the members change. */
+export function keepsItsPods(component: Component): boolean {
+  return volumeKindOf(component) === 'emptyDir' || component.storage?.change !== undefined;
+}
+
 export function statefulSetOf(
   component: Component,
   site: Site,
@@ -72,8 +94,9 @@ export function statefulSetOf(
       serviceName: component.storage?.service ?? component.name,
       // No member is ready before a majority runs.
       podManagementPolicy: stored?.spec.podManagementPolicy ?? 'Parallel',
-      // A pod that holds the only copy of its data is never replaced by us.
-      updateStrategy: volumeKindOf(component) === 'emptyDir' ? { type: 'OnDelete' } : undefined,
+      updateStrategy: keepsItsPods(component)
+        ? { type: 'OnDelete' }
+        : { type: 'RollingUpdate', rollingUpdate: { partition: 0 } },
       volumeClaimTemplates: claimTemplates && keepingStored(claimTemplates, stored),
     },
   };

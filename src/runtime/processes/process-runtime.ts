@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { digestOf } from '../../base/digest.ts';
-import { listFolder } from '../../base/files.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
 import { argumentsOf, type Component, dataVersionFact, filesOf, memberName } from '../component.ts';
 import {
   type Endpoint,
+  type Members,
   PROCESSES,
   type Route,
   type Running,
@@ -18,6 +18,7 @@ import {
 } from '../contract.ts';
 import type { Downloads } from './downloads.ts';
 import { filesFolder, type Launch } from './launch.ts';
+import { hasDataFact, ProcessMembers } from './members.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Ports } from './ports.ts';
 import type { Health, Supervised } from './supervised.ts';
@@ -81,6 +82,10 @@ class ProcessRuntime implements Runtime {
     };
   }
 
+  async obtain(program: Component['program']): Promise<void> {
+    await this.downloads.require(program, this.wake);
+  }
+
   async run(scope: PartScope, component: Component): Promise<Running> {
     reportUnsupported(scope, component);
     if (component.replicas === 0) return { version: component.program.version, revision: '' };
@@ -88,7 +93,7 @@ class ProcessRuntime implements Runtime {
     const names = replicaNames(component.name, component.replicas, component.storage !== undefined);
     const portOf = await this.reservePorts(scope, names, component.ports);
     await Promise.all(names.map((name) => scope.own({ target: PROCESSES, kind: 'Process', name })));
-    if (component.storage) await this.guardData(scope, component, names, version);
+    const lost = component.storage ? await this.guardData(scope, component, version) : [];
 
     const files = Object.fromEntries(
       filesOf(component).map((file) => [`${file.secret}/${file.key}`, file.content]),
@@ -97,7 +102,7 @@ class ProcessRuntime implements Runtime {
       name,
       process: this.supervisor.at(this.folder.runFolder(name)),
     }));
-    for (const { name, process } of replicas) {
+    for (const { name, process } of replicas.filter((replica) => !lost.includes(replica.name))) {
       const launch = this.launchOf(component, path, version, name, portOf, files);
       // Members are replaced one at a time, so that a quorum stays.
       const othersAreReady = replicas.every(
@@ -109,9 +114,21 @@ class ProcessRuntime implements Runtime {
         this.wake();
       };
       if (process.digest !== launch.digest && process.health.phase === 'ready' && !othersAreReady) continue;
+      if (component.storage?.change && process.digest && process.health.phase !== 'down') continue;
       if (process.digest !== launch.digest) this.forgiveAll();
       process.files = files;
       process.keepRunning(launch);
+    }
+    if (component.storage?.change) {
+      const failing = replicas.find(({ process }) => process.health.failures > 0);
+      const message = failing
+        ? `${failing.name} ${failing.process.health.detail}`
+        : 'its members are changing';
+      throw new Waiting('ChangingMembers', message, { underway: true });
+    }
+    if (lost[0]) {
+      const folder = this.folder.dataFolder(lost[0]);
+      throw new Stalled('MemberLost', `${folder} is gone. The other members keep serving. Put it back.`);
     }
     const unready = replicas.filter(({ process }) => process.health.phase !== 'ready');
     const [worst] = unready.sort((a, b) => b.process.health.failures - a.process.health.failures);
@@ -122,6 +139,14 @@ class ProcessRuntime implements Runtime {
 
   stop({ keepStores }: StopOptions): Promise<void> {
     return this.supervisor.stop(this.folder, keepStores);
+  }
+
+  members(scope: PartScope, store: Component): Members {
+    const { folder, supervisor } = this;
+    return new ProcessMembers(scope, store, { folder, supervisor }, async (member, port) => {
+      const name = memberName(store.name, member);
+      return `https://${LOOPBACK}:${(await this.reservePorts(scope, [name], store.ports))(name, port)}`;
+    });
   }
 
   route(endpoint: Endpoint, member?: number): Promise<Route> {
@@ -167,21 +192,17 @@ class ProcessRuntime implements Runtime {
     };
   }
 
-  private async guardData(
-    scope: PartScope,
-    component: Component,
-    members: string[],
-    version: string,
-  ): Promise<void> {
-    for (const member of scope.recall(hasDataFact(component)) ? members : []) {
-      const folder = this.folder.dataFolder(member);
-      if ((await listFolder(folder)).length > 0) continue;
+  /** Returns the members that must not start, as their data is gone. The others can do without them. */
+  private async guardData(scope: PartScope, store: Component, version: string): Promise<string[]> {
+    const lost = (await this.members(scope, store).lost()).map((member) => memberName(store.name, member));
+    if (lost[0] && lost.length * 2 >= store.replicas) {
       throw new Stalled(
         'DataMissing',
-        `its data in ${folder} is gone, and it is not started empty. Put the folder back, or delete the plane and create it again.`,
+        `its data in ${this.folder.dataFolder(lost[0])} is gone, and it is not started empty. Put the folder back, or delete the plane and create it again.`,
       );
     }
-    await scope.remember(dataVersionFact(component.name), version);
+    await scope.remember(dataVersionFact(store.name), version);
+    return lost;
   }
 
   private launchOf(
@@ -213,10 +234,6 @@ class ProcessRuntime implements Runtime {
       digest: digestOf([path, version, args, files]),
     };
   }
-}
-
-function hasDataFact(component: Component): string {
-  return `${component.name}.hasData`;
 }
 
 function failureOf({ phase, failures, detail }: Health, who: string, { storage }: Component): Error {

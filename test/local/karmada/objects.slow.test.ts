@@ -110,7 +110,9 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
   test('leaves last as long as the spec says, and status shows the expiry', async () => {
     const expiry = Date.parse(new X509Certificate((await own.secret('cert'))['apiserver.crt']).validTo);
     expect((expiry - Date.now()) / DAY_MS).toBeCloseTo(2, 1);
-    expect(Date.parse((await own.get()).status.certificateExpiry)).toBe(expiry);
+    const first = Date.parse((await own.get()).status.certificateExpiry);
+    expect(first).toBeLessThanOrEqual(expiry);
+    expect((first - Date.now()) / DAY_MS).toBeCloseTo(2, 1);
   });
 
   test('is not Ready without the programs, and names one', async () => {

@@ -22,6 +22,15 @@ export function refusalCases(shared: { host: KubeClient }) {
     ['crdTarball.sha256', { crdTarball: { sha256: 'abc' } }],
     ['crdTarball', { crdTarball: { httpSource: { url: 'http://local' }, configMapRef: { name: 'a' } } }],
     ['customCertificate.leafCertValidityDays', { customCertificate: { leafCertValidityDays: 0 } }],
+    [
+      'certificates.lifetime',
+      { certificates: { lifetime: '1h' }, customCertificate: { leafCertValidityDays: 1 } },
+    ],
+    [
+      'certificates.caGeneration',
+      { certificates: { caGeneration: 1 }, customCertificate: { apiServerCACert: { name: 'ca' } } },
+    ],
+    ['sleep', { sleep: true, ...components({ etcd: { local: { volumeData: { emptyDir: {} } } } }) }],
     ['components.etcd.external.secretRef', external({})],
     ['components.etcd.external.secretRef.name', external({ secretRef: {} })],
     ['components.karmadaAPIServer.certSANs[0]', components({ karmadaAPIServer: { certSANs: ['a,b'] } })],
@@ -49,9 +58,6 @@ export function refusalCases(shared: { host: KubeClient }) {
     const { ref } = new Instance(shared.host, 'plain');
     const change = (etcd: object) =>
       shared.host.patch(ref, { spec: { components: { etcd } } }, { dryRun: true });
-    await expect(change({ local: { replicas: 3 } })).rejects.toThrow(
-      /etcd\.local\.replicas.*cannot be changed/,
-    );
     await expect(
       change({ local: null, external: { endpoints: ['https://e.test'], secretRef: { name: 'a' } } }),
     ).rejects.toThrow(/etcd\.external.*cannot be changed/);

@@ -31,6 +31,7 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
       const address = { host: `${service.name}.test.svc`, port: service.ports[0].port };
       return { internal: address, external: address, servers: [address], names: [address.host] };
     },
+    members: () => ({ lost: async () => [] }),
     async run(_, component) {
       const { replicas, selector, pod } = component;
       const template = podTemplateOf(component, SITE, false);

@@ -11,11 +11,13 @@ import { built } from './built.ts';
 vi.mock('../../../src/pki/certificates.ts', async (original) => ({
   ...(await original<object>()),
   issueLeaf: async (_, request) => ({ cert: JSON.stringify(request), key: 'key' }),
+  expiryOf: () => new Date(0),
 }));
 vi.mock('../../../src/pki/renewal.ts', () => ({ renewalTime: () => undefined }));
 
 /** They act before or around the parts, and need a host to show it. */
-const TESTED_ON_A_HOST = /^(hostCluster|suspend|dataRetention|customCertificate\.apiServerCACert)/;
+const TESTED_ON_A_HOST =
+  /^(hostCluster|suspend|sleep|dataRetention|certificates\.(ca|generation)|customCertificate\.apiServerCACert)/;
 /** Its one allowed value is the resource's own namespace. */
 const ONLY_CHECKED = 'components.etcd.local.volumeData.volumeClaim.metadata.namespace';
 
@@ -69,7 +71,7 @@ test('every field of the components, the registry and the certificates changes w
       baselines.set(key, await outcomeOf(base));
       expect(await outcomeOf(base), 'the same spec builds the same').toBe(baselines.get(key));
     }
-    const given = path.endsWith('serviceSubnet') ? '10.1.0.0/16' : value;
+    const given = { serviceSubnet: '10.1.0.0/16', lifetime: '1h' }[path.split('.').at(-1)] ?? value;
     if ((await outcomeOf(changed(base, path.split('.'), given))) === baselines.get(key)) idle.push(path);
   }
   expect(idle).toEqual([]);

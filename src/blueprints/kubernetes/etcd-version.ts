@@ -1,0 +1,51 @@
+import { httpsUrl } from '../../base/address.ts';
+import type { Part } from '../../engine/graph.ts';
+import { KubeClient } from '../../kube/client.ts';
+import type { Credentials } from '../../parts/credentials.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Endpoint, Running } from '../../runtime/contract.ts';
+
+const REPORTED_VERSION_FACT = 'etcd.reportedVersion';
+
+export interface EtcdParts {
+  endpoint: Part<Endpoint>;
+  credentials: Part<Credentials>;
+  running: Part<Running>;
+}
+
+/** An image's tag is only a claim. The answer is kept until another program is rolled out. */
+export function addVersionQuery(
+  graph: PlaneGraph,
+  { endpoint, credentials, running }: EtcdParts,
+): Part<string> {
+  return graph.add({
+    name: 'etcd-version',
+    summary: 'the version that etcd gives',
+    needs: [endpoint, credentials, running],
+    async converge(context) {
+      const { use, env, signal } = context;
+      const { revision } = use(running);
+      const [askedOf, answer] = context.recall(REPORTED_VERSION_FACT)?.split(' ') ?? [];
+      if (askedOf === revision && answer) return answer;
+      const { address, dial } = await env.runtime.route(use(endpoint));
+      const files = use(credentials);
+      const tls = {
+        ca: files.text('etcd-ca.crt'),
+        cert: files.text('etcd-server.crt'),
+        key: files.text('etcd-server.key'),
+      };
+      const client = new KubeClient({ server: httpsUrl(address), dial, tlsServerName: 'localhost', ...tls });
+      try {
+        const { etcdserver } = await client.request<{ etcdserver: string }>({
+          path: '/version',
+          timeoutMs: 5000,
+          signal,
+        });
+        await context.remember(REPORTED_VERSION_FACT, `${revision} ${etcdserver}`);
+        return etcdserver;
+      } finally {
+        client.close();
+      }
+    },
+  });
+}

@@ -1,0 +1,38 @@
+import { rm } from 'node:fs/promises';
+import { listFolder } from '../../base/files.ts';
+import type { PartScope } from '../../engine/graph.ts';
+import { type Component, memberName } from '../component.ts';
+import type { Members } from '../contract.ts';
+import type { PlaneFolder } from './plane-folder.ts';
+import type { Supervisor } from './supervisor.ts';
+
+export function hasDataFact(store: Component): string {
+  return `${store.name}.hasData`;
+}
+
+/** The members of a store, each a process with a folder. */
+export class ProcessMembers implements Members {
+  constructor(
+    private readonly scope: PartScope,
+    private readonly store: Component,
+    private readonly place: { folder: PlaneFolder; supervisor: Supervisor },
+    readonly url: Members['url'],
+  ) {}
+
+  async lost(): Promise<number[]> {
+    const { scope, store, place } = this;
+    const lost: number[] = [];
+    for (let member = 0; scope.recall(hasDataFact(store)) && member < store.replicas; member++) {
+      const files = await listFolder(place.folder.dataFolder(memberName(store.name, member)));
+      if (files.length === 0 && member !== store.storage?.change?.joining) lost.push(member);
+    }
+    return lost;
+  }
+
+  async discard(member: number): Promise<void> {
+    const { folder, supervisor } = this.place;
+    const name = memberName(this.store.name, member);
+    await supervisor.remove(folder.runFolder(name));
+    await rm(folder.dataFolder(name), { recursive: true, force: true });
+  }
+}
