@@ -8,6 +8,7 @@ import { markedCrd } from '../src/operator/crds.ts';
 import { chartFiles } from '../src/operator/install/chart.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../src/operator/install/install.ts';
 import { operatorNamespace } from '../src/operator/namespace.ts';
+import { CONVERT_PATH, serviceConfig } from '../src/operator/webhooks/route.ts';
 import { CATALOG } from '../src/resources/catalog.ts';
 import { referencePageOf } from '../src/resources/schema/reference.ts';
 
@@ -22,7 +23,7 @@ const yamlFile = (objects: unknown[]): string => `# ${NOTICE}\n${objects.map(toY
 const files = new Map<string, string>();
 for (const group of CATALOG) {
   for (const definition of (await group.load()).definitions) {
-    const crd = markedCrd(definition);
+    const crd = markedCrd(definition, serviceConfig(DEFAULT_INSTALL.namespace, CONVERT_PATH));
     files.set(`deploy/crds/${crd.metadata.name}.yaml`, yamlFile([crd]));
     files.set(
       `docs/reference/${definition.kind.toLowerCase()}.md`,

@@ -9,9 +9,9 @@ imagePullSecrets: []
 # One replica leads. The others serve webhooks and stand by.
 replicas: 1
 
-# The API groups to serve, which also decide the RBAC: kubeflex, karmada, planeyard or all.
+# The API groups to serve, which also decide the RBAC: kubeflex, karmada, planeyard, azure, all, or default, which is all but azure.
 controllers:
-  - all
+  - default
 
 # A mirror that replaces the registry of the planes' images.
 registry: ""

@@ -106,6 +106,6 @@ export function restampReady(conditions: Condition[], previous: Condition[], now
   });
 }
 
-function inSeconds(time: Date): string {
+export function inSeconds(time: Date): string {
   return time.toISOString().replace(/\.\d+Z$/, 'Z');
 }

@@ -4,8 +4,8 @@ import { messageOf } from '../base/errors.ts';
 import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
-import { keyOf } from '../kube/objects.ts';
-import { recordEvent } from './events.ts';
+import { keyOf, type Kind } from '../kube/objects.ts';
+import { type EventText, recordEvent } from './events.ts';
 import type { Handler, ResourceEnvironment } from './handler.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
@@ -17,6 +17,8 @@ import { ResourceWriter } from './resource-writer.ts';
 export interface Observer {
   onPart(kind: string, key: string, state: PartState, seconds: number): void;
   onPass(kind: string, outcome: 'done' | 'retry', seconds: number): void;
+  /** For a counter that only one API has. */
+  count(counter: { name: string; help: string }, labels: Record<string, string>, amount?: number): void;
 }
 
 export interface ControllerOptions {
@@ -40,25 +42,21 @@ export interface RunningController {
 // Workers only wait for the network, so many are cheap, and a slow cluster holds up no other.
 const WORKERS = 32;
 
-/** Watches one kind and gives each resource a pass whenever it, or something that it owns, changes. */
-export class Controller<
-  Resource extends Managed,
-  Environment extends ResourceEnvironment,
-> implements RunningController {
+/** Watches one kind and gives each resource a pass whenever it changes or is woken. */
+export abstract class KindController<Resource extends Managed> implements RunningController {
   readonly kind: string;
+  protected readonly informer: Informer<Resource>;
   private readonly log: Logger;
-  private readonly informer: Informer<Resource>;
   private readonly queue: Queue;
-  private readonly environments = new Map<string, { uid?: string; id: string; env: Environment }>();
   private readonly awaitingFirstPass = new Map<string, () => void>();
 
   constructor(
-    private readonly handler: Handler<Resource, Environment>,
-    private readonly options: ControllerOptions,
+    kind: Kind,
+    protected readonly options: ControllerOptions,
   ) {
-    this.kind = handler.kind.kind;
+    this.kind = kind.kind;
     this.log = options.log.child({ kind: this.kind });
-    this.informer = new Informer(options.client, handler.kind, {
+    this.informer = new Informer(options.client, kind, {
       onError: (error) => this.log.warn({ error: messageOf(error) }, 'watch failed'),
     });
     this.queue = new Queue({
@@ -100,14 +98,43 @@ export class Controller<
 
   async stopped(): Promise<void> {
     await this.queue.drained();
-    for (const key of this.environments.keys()) this.closeEnvironment(key);
+    for (const { metadata } of this.resources()) this.forget(keyOf(metadata));
+  }
+
+  protected abstract reconcile(key: string, resource: Resource): Promise<Next>;
+
+  /** The resource has gone, or the controller has stopped. */
+  protected abstract forget(key: string): void;
+
+  protected wake(key: string): void {
+    this.queue.add(key);
+  }
+
+  protected writerOf(resource: Resource): ResourceWriter<Resource> {
+    return new ResourceWriter(this.options.client, this.informer, resource);
+  }
+
+  /** `resource` is as the pass found it. */
+  protected notePart(key: string, resource: Resource, state: PartState, seconds: number): void {
+    this.options.observer?.onPart(this.kind, key, state, seconds);
+    const before = resource.status?.parts?.find(({ name }) => name === state.name);
+    if (state.state === 'Blocked' || sameJson(state, before)) return;
+    this.log.info({ key, part: state.name, state: state.state, detail: state.message }, 'part changed');
+  }
+
+  protected announce(key: string, resource: Resource, event: EventText): void {
+    recordEvent(this.options.client, resource, event).catch((error: unknown) => {
+      this.log.warn({ key, error: messageOf(error) }, 'event not recorded');
+    });
   }
 
   private async pass(key: string): Promise<Next> {
     const began = performance.now();
     let next: Next = { retry: true };
     try {
-      next = await this.reconcile(key);
+      const resource = this.informer.get(key);
+      if (!resource) this.forget(key);
+      next = resource ? await this.reconcile(key, resource) : {};
       return next;
     } finally {
       this.options.observer?.onPass(
@@ -119,32 +146,38 @@ export class Controller<
       this.awaitingFirstPass.delete(key);
     }
   }
+}
 
-  private async reconcile(key: string): Promise<Next> {
-    const { client, signal, observer } = this.options;
-    const resource = this.informer.get(key);
-    if (!resource) {
-      this.closeEnvironment(key);
-      return {};
-    }
-    const before = new Map(resource.status?.parts?.map((part) => [part.name, part]));
+/** The controller of a kind whose resources are graphs of parts. */
+export class Controller<
+  Resource extends Managed,
+  Environment extends ResourceEnvironment,
+> extends KindController<Resource> {
+  private readonly environments = new Map<string, { uid?: string; id: string; env: Environment }>();
+
+  constructor(
+    private readonly handler: Handler<Resource, Environment>,
+    options: ControllerOptions,
+  ) {
+    super(handler.kind, options);
+  }
+
+  override async stopped(): Promise<void> {
+    await super.stopped();
+    // Those of resources that went after their last pass.
+    for (const key of this.environments.keys()) this.forget(key);
+  }
+
+  protected reconcile(key: string, resource: Resource): Promise<Next> {
     return reconcile({
       handler: this.handler,
       resource,
-      signal,
-      writer: new ResourceWriter(client, this.informer, resource),
+      signal: this.options.signal,
+      writer: this.writerOf(resource),
       environment: (id) => this.environmentOf(key, resource, id),
       proposedId: () => this.openFor(key, resource)?.id ?? newId(),
-      onPart: (state, seconds) => {
-        observer?.onPart(this.kind, key, state, seconds);
-        if (state.state === 'Blocked' || sameJson(state, before.get(state.name))) return;
-        this.log.info({ key, part: state.name, state: state.state, detail: state.message }, 'part changed');
-      },
-      onEvent: (event) => {
-        recordEvent(client, resource, event).catch((error: unknown) => {
-          this.log.warn({ key, error: messageOf(error) }, 'event not recorded');
-        });
-      },
+      onPart: (state, seconds) => this.notePart(key, resource, state, seconds),
+      onEvent: (event) => this.announce(key, resource, event),
     });
   }
 
@@ -156,13 +189,13 @@ export class Controller<
   private environmentOf(key: string, resource: Resource, id: string): Environment {
     const open = this.openFor(key, resource);
     if (open?.id === id) return open.env;
-    this.closeEnvironment(key);
-    const env = this.handler.open(resource, id, () => this.queue.add(key));
+    this.forget(key);
+    const env = this.handler.open(resource, id, () => this.wake(key));
     this.environments.set(key, { uid: resource.metadata.uid, id, env });
     return env;
   }
 
-  private closeEnvironment(key: string): void {
+  protected forget(key: string): void {
     this.environments.get(key)?.env.close();
     this.environments.delete(key);
   }

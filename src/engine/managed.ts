@@ -1,5 +1,6 @@
 import type { KubeObject } from '../kube/objects.ts';
 import { type Condition, findCondition } from './conditions.ts';
+import { Stalled } from './errors.ts';
 import type { LedgerContent } from './ledger.ts';
 import type { PartState } from './part-state.ts';
 
@@ -28,4 +29,14 @@ export function currentCondition(resource: Managed, type: string): Condition | u
 
 export function isReady(resource: Managed): boolean {
   return !resource.metadata.deletionTimestamp && currentCondition(resource, 'Ready')?.status === 'True';
+}
+
+export function checkRecordVersion(status: ManagedStatus | undefined): void {
+  const version = status?.record?.formatVersion ?? RECORD_VERSION;
+  if (version !== RECORD_VERSION) {
+    throw new Stalled(
+      'NewerFormat',
+      `status.record has format ${version}, from a later planeyard. Upgrade the operator.`,
+    );
+  }
 }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { noticeVerdicts, restampReady, stamp, verdictsOf } from './conditions.ts';
-import { Stalled, Waiting } from './errors.ts';
+import { Waiting } from './errors.ts';
 import { type EventText, eventsOf } from './events.ts';
 import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
 import type { Handler, ResourceEnvironment } from './handler.ts';
 import { Ledger, type LedgerContent } from './ledger.ts';
-import { type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
+import { checkRecordVersion, type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
 import type { PartState } from './part-state.ts';
 import { type PassResult, resultOf, runPass, stateOfFailure } from './pass.ts';
 import type { Next } from './queue.ts';
@@ -92,16 +92,6 @@ export function nextAfter(result: PassResult): Next {
 
 function recordOf(content: LedgerContent): Pick<ManagedStatus, 'record'> {
   return { record: { formatVersion: RECORD_VERSION, ...content } };
-}
-
-function checkRecordVersion(status: ManagedStatus | undefined): void {
-  const version = status?.record?.formatVersion ?? RECORD_VERSION;
-  if (version !== RECORD_VERSION) {
-    throw new Stalled(
-      'NewerFormat',
-      `status.record has format ${version}, from a later planeyard. Upgrade the operator.`,
-    );
-  }
 }
 
 async function takeOn<Resource extends Managed, Environment extends ResourceEnvironment>(

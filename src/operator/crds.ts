@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { digestOf } from '../base/digest.ts';
 import { covers } from '../engine/targets/drift.ts';
@@ -8,9 +9,11 @@ import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../kube/o
 import { until } from '../kube/until.ts';
 import { crdOf, type ResourceDefinition } from '../resources/schema/crd.ts';
 import { MADE_BY_US } from './names.ts';
+import type { Webhooks } from './webhooks/webhooks.ts';
 
 const DIGEST_ANNOTATION = 'planeyard.dev/schema';
 const DISCOVERY_POLL_MS = 20;
+const AUTHORITY_RETRY_MS = 5000;
 
 export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
   return {
@@ -21,8 +24,8 @@ export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
 }
 
 /** The CRD as it is installed. */
-export function markedCrd(definition: ResourceDefinition): Manifest {
-  const crd = crdOf(definition);
+export function markedCrd(definition: ResourceDefinition, converter?: object): Manifest {
+  const crd = crdOf(definition, converter);
   return { ...crd, metadata: { ...crd.metadata, annotations: { [DIGEST_ANNOTATION]: digestOf(crd) } } };
 }
 
@@ -36,6 +39,17 @@ function isCurrent(stored: Manifest, wanted: Manifest): boolean {
   return digestIn(stored) === digestIn(wanted) && covers(stored.spec, spec) && covers(spec, stored.spec);
 }
 
+/** With no conversion, the API server would drop the fields of objects that are stored in another version. */
+function checkReadable(stored: Manifest, wanted: Manifest): void {
+  const { storedVersions = [] } = (stored.status ?? {}) as { storedVersions?: string[] };
+  const { versions } = wanted.spec as { versions: { name: string; served: boolean }[] };
+  const unread = versions.find(({ name, served }) => !served && storedVersions.includes(name));
+  if (!unread) return;
+  throw new Error(
+    `The CRD ${wanted.metadata.name} has objects stored as ${unread.name}, and the API server cannot reach this process to convert them. Give --webhook-url, or leave its group out of --controllers.`,
+  );
+}
+
 async function writeCrd(client: KubeClient, wanted: Manifest, signal: AbortSignal): Promise<KubeObject> {
   const stored = await client.get<Manifest>(refOf(wanted), { signal });
   if (!stored) {
@@ -43,6 +57,7 @@ async function writeCrd(client: KubeClient, wanted: Manifest, signal: AbortSigna
     return client.apply({ ...wanted, metadata: { ...wanted.metadata, labels: MADE_BY_US } }, { signal });
   }
   if (isCurrent(stored, wanted)) return stored;
+  checkReadable(stored, wanted);
   const annotations = { ...stored.metadata.annotations, ...wanted.metadata.annotations };
   try {
     // An apply would keep what another manager set, such as a conversion webhook.
@@ -62,8 +77,9 @@ export async function installCrd(
   client: KubeClient,
   definition: ResourceDefinition,
   signal: AbortSignal,
+  webhooks?: Webhooks,
 ): Promise<void> {
-  if (!holds(await writeCrd(client, markedCrd(definition), signal), 'Established'))
+  if (!holds(await writeCrd(client, markedCrd(definition, webhooks?.converter), signal), 'Established'))
     await until(client, crdRef(definition), (current) => holds(current, 'Established') || undefined, signal);
   // Discovery follows a moment later, and cannot be watched.
   const kind = { apiVersion: `${definition.group}/${definition.version}`, kind: definition.kind };
@@ -76,10 +92,31 @@ export async function restoreCrdWhenDeleted(
   client: KubeClient,
   definition: ResourceDefinition,
   signal: AbortSignal,
+  webhooks?: Webhooks,
 ): Promise<never> {
   for (;;) {
     await until(client, crdRef(definition), (current) => !current || undefined, signal);
-    await installCrd(client, definition, signal);
+    await installCrd(client, definition, signal, webhooks);
+  }
+}
+
+/** Keeps the CAs in the CRDs that convert equal to the webhooks' own, until the signal. */
+export async function followAuthorities(
+  client: KubeClient,
+  definitions: ResourceDefinition[],
+  signal: AbortSignal,
+  webhooks: Webhooks,
+): Promise<void> {
+  const converting = definitions.filter(({ older }) => older);
+  while (converting.length > 0) {
+    const { converter } = webhooks;
+    try {
+      await Promise.all(converting.map((definition) => installCrd(client, definition, signal, webhooks)));
+      if (converter === webhooks.converter) await once(webhooks.changes, 'change', { signal });
+    } catch {
+      // The earlier CA is trusted for months yet.
+      await delay(AUTHORITY_RETRY_MS, undefined, { signal });
+    }
   }
 }
 

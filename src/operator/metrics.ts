@@ -20,6 +20,7 @@ export class Metrics implements Observer {
   private readonly registry = new Registry();
   private readonly groups = new Map<string, GroupState>();
   private readonly partLabels = new Map<string, Set<string>>();
+  private readonly counters = new Map<string, Counter>();
   private readonly leader = new Gauge(this.named('leader', '1 on the replica that holds the lease.'));
   private readonly standingBack = new Gauge(
     this.named('standing_back', '1 while an upstream operator serves this API group.', 'group'),
@@ -55,6 +56,12 @@ export class Metrics implements Observer {
 
   onPart(kind: string, _key: string, { name, state }: PartState, seconds: number): void {
     if (state !== 'Blocked') this.partSeconds.observe({ kind, part: this.partLabel(kind, name) }, seconds);
+  }
+
+  count({ name, help }: { name: string; help: string }, labels: Record<string, string>, amount = 1): void {
+    const counter = this.counters.get(name) ?? new Counter(this.named(name, help, ...Object.keys(labels)));
+    this.counters.set(name, counter);
+    counter.inc(labels, amount);
   }
 
   onLeading(): void {

@@ -4,7 +4,8 @@ import { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup, Hosting } from '../resources/api-group.ts';
 import type { CatalogGroup } from '../resources/catalog.ts';
-import { installCrd, restoreCrdWhenDeleted } from './crds.ts';
+import type { ResourceDefinition } from '../resources/schema/crd.ts';
+import { followAuthorities, installCrd, restoreCrdWhenDeleted } from './crds.ts';
 import { describeStandingBack, Upstreams } from './upstream.ts';
 import { registerWebhooks } from './webhooks/registration.ts';
 import { LOOPBACK_ROUTE } from './webhooks/route.ts';
@@ -42,13 +43,12 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
     const apis = loaded.map(({ api }) => api);
     const upstreams = await Upstreams.watch(apis, options);
     const free = (): ApiGroup[] => apis.filter((api) => !upstreams.rivalOf(api));
-    const register = async (): Promise<void> => {
-      const served = webhooks ?? (await startWebhooks(apis, LOOPBACK_ROUTE, options));
-      upstreams.onChange(await registerWebhooks(served, free, options));
-    };
+    const serving = webhooks ? Promise.resolve(webhooks) : startWebhooks(apis, LOOPBACK_ROUTE, options);
+    const register = async (): Promise<void> =>
+      upstreams.onChange(await registerWebhooks(await serving, free, options));
     // All come before any controller, since one group's may read another's kinds.
     const installed = free();
-    await Promise.all([register(), ...installed.map((api) => installCrds(api, options))]);
+    await Promise.all([register(), ...installed.map((api) => installCrds(api, serving, options))]);
     onInstalled?.();
 
     const objects = new OwnedObjects(client, signal, (error) =>
@@ -65,8 +65,8 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
         if (settled.set(name, controllers).size === loaded.length) onRunning?.([...settled.values()].flat());
       };
       const onState = (state: GroupState): void => onGroup?.(name, state);
-      const group = { name, api, upstreams, installed: installed.includes(api), onState, onSettled };
-      running.push(serveGroup(group, { ...options, objects, serves }));
+      const group = { name, api, upstreams, serving, installed: installed.includes(api) };
+      running.push(serveGroup({ ...group, onState, onSettled }, { ...options, objects, serves }));
     }
     await Promise.all(running);
   } catch (error) {
@@ -81,6 +81,7 @@ interface Group {
   name: string;
   api: ApiGroup;
   upstreams: Upstreams;
+  serving: Promise<Webhooks>;
   installed: boolean;
   onState: (state: GroupState) => void;
   /** The group stands back, or each of its resources has had a pass. */
@@ -89,9 +90,13 @@ interface Group {
 
 async function installCrds(
   api: ApiGroup,
+  serving: Promise<Webhooks>,
   { client, signal }: Omit<Hosting, 'objects' | 'serves'>,
 ): Promise<void> {
-  await Promise.all(api.definitions.map((definition) => installCrd(client, definition, signal)));
+  // Only a CRD that converts has to wait for the webhooks.
+  const install = async (definition: ResourceDefinition): Promise<void> =>
+    installCrd(client, definition, signal, definition.older && (await serving));
+  await Promise.all(api.definitions.map(install));
 }
 
 /** Serves a group whenever its upstream operator does not. It ends by throwing, also at the signal. */
@@ -118,14 +123,18 @@ async function serveUntilRival(group: Group, whole: Hosting): Promise<void> {
   const { client, log, signal } = hosting;
   let controllers: RunningController[] = [];
   const serve = async (): Promise<void> => {
-    if (!group.installed) await installCrds(api, hosting);
+    if (!group.installed) await installCrds(api, group.serving, hosting);
     signal.throwIfAborted();
     controllers = api.controllers(hosting);
     log.info({ group: name }, 'serving');
     group.onState({ standingBack: false, controllers });
     await Promise.all(controllers.map((controller) => controller.start()));
     group.onSettled(controllers);
-    await Promise.all(api.definitions.map((definition) => restoreCrdWhenDeleted(client, definition, signal)));
+    const webhooks = await group.serving;
+    await Promise.all([
+      ...api.definitions.map((definition) => restoreCrdWhenDeleted(client, definition, signal, webhooks)),
+      followAuthorities(client, api.definitions, signal, webhooks),
+    ]);
   };
   try {
     await Promise.race([upstreams.until(api, 'running', signal), serve()]);

@@ -10,7 +10,10 @@ export interface Setting {
 
 /** The settings that an install has too. `clusterDomain` is `--cluster-domain` and `PLANEYARD_CLUSTER_DOMAIN`. */
 export const SHARED_SETTINGS = {
-  controllers: { value: '<groups>', help: 'the API groups to serve, joined by commas, or all (the default)' },
+  controllers: {
+    value: '<groups>',
+    help: 'the API groups to serve, joined by commas, or all; default is all but azure',
+  },
   registry: { value: '<host>', help: "a mirror that replaces the registry of the planes' images" },
   clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; cluster.local by default" },
   namespace: { value: '<name>', help: "the operator's namespace; planeyard-system by default" },

@@ -1,5 +1,6 @@
 import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup } from './api-group.ts';
+import { AZURE_GROUP, AZURE_KINDS, pluralOf } from './azure/names.ts';
 import { KARMADA, KARMADA_GROUP } from './karmada/names.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
 import { DATA_STORE, PLANEYARD_GROUP } from './planeyard/names.ts';
@@ -22,6 +23,8 @@ export interface CatalogGroup {
   kinds: CatalogKind[];
   /** The names of the groups that are served whenever this one is. */
   brings?: string[];
+  /** Not among the `default` groups. */
+  optIn?: boolean;
   load(): Promise<ApiGroup>;
 }
 
@@ -61,6 +64,19 @@ export const CATALOG: CatalogGroup[] = [
     kinds: [{ ...DATA_STORE, words: ['datastore', 'datastores'], namespaced: false, plane: false }],
     load: async () => (await import('./planeyard/group.ts')).planeyard,
   },
+  {
+    alias: 'azure',
+    name: AZURE_GROUP,
+    kinds: Object.entries(AZURE_KINDS).map(([kind, [version, shortName]]) => ({
+      apiVersion: `${AZURE_GROUP}/${version}`,
+      kind,
+      words: [kind.toLowerCase(), pluralOf(kind), shortName],
+      namespaced: true,
+      plane: false,
+    })),
+    optIn: true,
+    load: async () => (await import('./azure/group.ts')).azure,
+  },
 ];
 
 export const CATALOG_KINDS = CATALOG.flatMap((group) => group.kinds);
@@ -69,22 +85,26 @@ export function groupOf({ apiVersion }: Kind): CatalogGroup | undefined {
   return CATALOG.find((group) => apiVersion.startsWith(`${group.name}/`));
 }
 
-export function catalogKindOf({ apiVersion, kind }: Kind): CatalogKind | undefined {
-  return CATALOG_KINDS.find((known) => known.apiVersion === apiVersion && known.kind === kind);
+/** Any version of the kind will do. */
+export function catalogKindOf(object: Kind): CatalogKind | undefined {
+  return groupOf(object)?.kinds.find(({ kind }) => kind === object.kind);
 }
 
+/** What `--controllers` takes. */
+export const GROUP_WORDS = ['default', 'all', ...CATALOG.flatMap(({ alias, name }) => [alias, name])];
+
 /** Reads the value of `--controllers`. */
-export function selectGroups(list = 'all'): CatalogGroup[] {
+export function selectGroups(list = 'default'): CatalogGroup[] {
   const words = list.split(',').map((word) => word.trim().toLowerCase());
-  const unknown = words.find(
-    (word) => word !== 'all' && !CATALOG.some(({ alias, name }) => [alias, name].includes(word)),
-  );
+  const unknown = words.find((word) => !GROUP_WORDS.includes(word));
   if (unknown !== undefined) {
     const known = CATALOG.map(({ alias }) => alias).join(', ');
-    throw new Error(`--controllers: there is no API group "${unknown}". Choose from ${known}, or all.`);
+    throw new Error(
+      `--controllers: there is no API group "${unknown}". Choose from ${known}, default, or all.`,
+    );
   }
-  const named = CATALOG.filter(({ alias, name }) =>
-    words.some((word) => [alias, name, 'all'].includes(word)),
+  const named = CATALOG.filter(({ alias, name, optIn }) =>
+    words.some((word) => [alias, name, 'all'].includes(word) || (word === 'default' && !optIn)),
   );
   return CATALOG.filter((group) => named.some((one) => one === group || one.brings?.includes(group.name)));
 }

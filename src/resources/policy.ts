@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+
 export const OPERATOR_NAMESPACE = 'planeyard-system';
 
 /** What the operator's owner lets resources ask for. In each list, `*` allows everything. */
@@ -19,3 +21,14 @@ export const OPEN_POLICY: Policy = {
   urls: ['*'],
   secretNamespaces: ['*'],
 };
+
+export function allowsUrl({ urls }: Policy, url: URL): boolean {
+  // Many servers decode a slash before they resolve `..`.
+  const path = posix.normalize(`${url.pathname.replaceAll(/%2f|%5c/gi, '/').replaceAll(/%2e/gi, '.')}/`);
+  return urls.some((prefix) => {
+    const allowed = URL.parse(prefix);
+    // By origin and whole path segments, so that `https://a.test` does not allow `https://a.test.evil`.
+    const folder = allowed?.pathname.replaceAll(/%2f/gi, '/').replace(/\/?$/, '/') ?? '';
+    return prefix === '*' || (allowed?.origin === url.origin && path.startsWith(folder));
+  });
+}

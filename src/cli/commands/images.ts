@@ -17,7 +17,8 @@ async function imagesOf({ object, origin }: ReadManifest): Promise<string[]> {
   const definition = api.definitions.find(({ kind }) => kind === object.kind);
   if (!definition) throw new Error(`${origin}: ${object.apiVersion} has no kind ${object.kind}.`);
   // There is no API server here to check the spec and fill in its defaults.
-  const { data: spec, error } = definition.spec.safeParse(object.spec ?? {});
+  const version = definition.older?.find((it) => object.apiVersion.endsWith(`/${it.version}`)) ?? definition;
+  const { data: spec, error } = version.spec.safeParse(object.spec ?? {});
   if (error) {
     const problems = error.issues.map(({ path, message }) => `${['spec', ...path].join('.')}: ${message}`);
     throw new Error(`${origin}: ${problems.join('; ')}`);

@@ -10,7 +10,10 @@ import {
 import { collect, type Define, output, timeout } from './common.ts';
 
 const controllers = (): Option =>
-  new Option('--controllers <groups>', 'the API groups to serve, joined by commas, or all');
+  new Option(
+    '--controllers <groups>',
+    'the API groups to serve, joined by commas, or all; default is all but azure',
+  );
 
 function addSettings(command: Command, settings: Record<string, Setting>): Command {
   for (const [name, { value, help }] of Object.entries(settings))

@@ -1,6 +1,6 @@
 import { description, version } from '../../../package.json';
 import { toYaml } from '../../base/yaml.ts';
-import { CATALOG, selectGroups } from '../../resources/catalog.ts';
+import { CATALOG, GROUP_WORDS, selectGroups } from '../../resources/catalog.ts';
 import type { Policy } from '../../resources/policy.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
@@ -13,8 +13,6 @@ interface Value {
   default: unknown;
   schema: object;
 }
-
-const GROUP_WORDS = ['all', ...CATALOG.flatMap(({ alias, name }) => [alias, name])];
 
 const listOf = (items: object): object => ({ type: 'array', items });
 const closed = (properties: object): object => ({ type: 'object', additionalProperties: false, properties });
@@ -43,8 +41,8 @@ function chartValues(): Record<string, Value> {
       schema: { type: 'integer', minimum: 0 },
     },
     controllers: {
-      help: `The API groups to serve, which also decide the RBAC: ${CATALOG.map(({ alias }) => alias).join(', ')} or all.`,
-      default: ['all'],
+      help: `The API groups to serve, which also decide the RBAC: ${CATALOG.map(({ alias }) => alias).join(', ')}, all, or default, which is all but azure.`,
+      default: ['default'],
       schema: { ...listOf({ enum: GROUP_WORDS }), minItems: 1 },
     },
     registry: {

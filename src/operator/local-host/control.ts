@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { open, readFile, realpath, rm, rmdir } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { azureVariables } from '../../azure/variables.ts';
 import { digestOf, sameJson } from '../../base/digest.ts';
 import { diskShortage, MIB } from '../../base/disk.ts';
 import { makePrivateFolder } from '../../base/files.ts';
@@ -35,7 +36,9 @@ export async function setupOf(settings: Settings, entry: string, controllers?: s
   const { cache, binDir, artifactsDir, registry } = settings;
   // The entry names every chunk of the bundle by its digest.
   const build = digestOf(await readFile(entry, 'utf8'));
-  return { cache, binDir, artifactsDir, registry, controllers, entry: await realpath(entry), build };
+  const variables = azureVariables(settings.env);
+  const azure = Object.keys(variables).length > 0 ? digestOf(variables) : undefined;
+  return { cache, binDir, artifactsDir, registry, controllers, azure, entry: await realpath(entry), build };
 }
 
 function notWorking(cause: string): Error {
@@ -183,6 +186,8 @@ export class LocalHostControl {
       binDir: ours.binDir ?? binDir,
       artifactsDir: ours.artifactsDir ?? artifactsDir,
       registry: ours.registry ?? registry,
+      // Only `up` hands a running daemon other credentials.
+      azure: (refresh && ours.azure) ?? running.setup.azure,
     };
     // A second installation of planeyard takes the host over only when it is asked to, by `up`.
     if ((refresh || wanted.entry === running.setup.entry) && !sameJson(wanted, running.setup)) {

@@ -17,6 +17,8 @@ export interface HostState extends LedgerContent {
 /** How the daemon was started. */
 export interface DaemonSetup extends ProgramSettings {
   controllers?: string;
+  /** A digest of its `AZURE_` variables, if it has any. */
+  azure?: string;
   /** The program's path, and a digest that changes with every build. */
   entry: string;
   build: string;

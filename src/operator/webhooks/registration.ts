@@ -66,6 +66,7 @@ export async function registerWebhooks(
       await client.apply(wanted, { force: true, signal });
   };
   if (!webhooks.endpoint) return converge().then(() => () => {});
-  webhooks.onChange = await keepObject(WEBHOOK_CONFIGURATION, converge, options);
-  return webhooks.onChange;
+  const wake = await keepObject(WEBHOOK_CONFIGURATION, converge, options);
+  webhooks.changes.on('change', wake);
+  return wake;
 }

@@ -7,6 +7,7 @@ import { OPERATOR_NAME, WEBHOOK_PORT } from '../names.ts';
 import type { OperatorSettings } from '../settings.ts';
 
 export const VALIDATE_PATH = '/validate';
+export const CONVERT_PATH = '/convert';
 
 export type ClientConfig =
   { url: string } | { service: { namespace: string; name: string; port: number; path: string } };
@@ -17,12 +18,16 @@ export interface Route {
   listen: Address;
   /** The name that the API server expects in the certificate. */
   name: string;
-  clientConfig(port: number): ClientConfig;
+  clientConfig(port: number, path: string): ClientConfig;
+}
+
+export function serviceConfig(namespace: string, path: string): ClientConfig {
+  return { service: { namespace, name: OPERATOR_NAME, port: 443, path } };
 }
 
 function directRoute(listen: Address): Route {
   const name = isOwnAddress(listen.host) ? listen.host : LOOPBACK;
-  return { listen, name, clientConfig: (port) => ({ url: httpsUrl({ host: name, port }) + VALIDATE_PATH }) };
+  return { listen, name, clientConfig: (port, path) => ({ url: httpsUrl({ host: name, port }) + path }) };
 }
 
 export const LOOPBACK_ROUTE = directRoute({ host: LOOPBACK, port: 0 });
@@ -64,14 +69,14 @@ export async function chooseRoute(
     return {
       listen: webhookAddress ?? { host: inCluster ? '' : isOwnAddress(name) ? name : LOOPBACK, port },
       name,
-      clientConfig: () => ({ url: webhookUrl.origin + VALIDATE_PATH }),
+      clientConfig: (_, path) => ({ url: webhookUrl.origin + path }),
     };
   }
   if (inCluster) {
     return {
       listen: webhookAddress ?? { host: '', port: WEBHOOK_PORT },
       name: `${OPERATOR_NAME}.${namespace}.svc`,
-      clientConfig: () => ({ service: { namespace, name: OPERATOR_NAME, port: 443, path: VALIDATE_PATH } }),
+      clientConfig: (_, path) => serviceConfig(namespace, path),
     };
   }
   if (!(await sharesOurLoopback(client, signal))) return undefined;

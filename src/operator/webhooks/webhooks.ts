@@ -1,23 +1,27 @@
+import { EventEmitter } from 'node:events';
 import { createServer, type Server } from 'node:https';
-import type { KubeObject, OwnerReference } from '../../kube/objects.ts';
+import type { Kind, KubeObject, OwnerReference } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { issueLeaf, type KeyPair, type LeafRequest } from '../../pki/certificates.ts';
 import { renewalTime } from '../../pki/renewal.ts';
 import type { ApiGroup, Hosting } from '../../resources/api-group.ts';
+import { convert, type ResourceDefinition } from '../../resources/schema/crd.ts';
 import { keepObject } from '../keep-object.ts';
 import { listen } from '../listen.ts';
 import { WEBHOOK_CONFIGURATION, WEBHOOK_SECRET } from '../names.ts';
 import { ensureNamespace } from '../namespace.ts';
 import { sharedAuthorities } from './authorities.ts';
-import { reviewListener, type Validate } from './review.ts';
-import type { ClientConfig, Route } from './route.ts';
+import { type Convert, reviewListener, type Validate } from './review.ts';
+import { type ClientConfig, CONVERT_PATH, type Route, VALIDATE_PATH } from './route.ts';
 
 /** One replica's webhook server. */
 export interface Webhooks {
   /** Unset if it serves none. */
   endpoint?: ClientConfig & { caBundle: string };
-  /** Called when the CAs change. */
-  onChange?: () => void;
+  /** The same, for the conversion between a kind's versions. */
+  converter?: ClientConfig & { caBundle: string };
+  /** Emits `change` when the CAs do. */
+  changes: EventEmitter;
   /** For the objects that go when the install does. */
   ownerReferences?: OwnerReference[];
 }
@@ -30,34 +34,41 @@ type WebhookOptions = Pick<Hosting, 'client' | 'log' | 'signal' | 'namespace' | 
 
 const LEAF_LIFETIME_MS = 90 * 24 * 3_600_000;
 
-/** Serves the groups' `validate` until the signal. Every replica does; `registerWebhooks` is the leader's part. */
+/** Serves the groups' `validate` and their conversions until the signal. Every replica does; `registerWebhooks` is the leader's part. */
 export async function startWebhooks(
   apis: ApiGroup[],
   route: Route | undefined,
   options: WebhookOptions,
 ): Promise<Webhooks> {
   const { client, log, signal, namespace, policy, ownerReferences } = options;
-  const webhooks: Webhooks = { ownerReferences };
+  const webhooks: Webhooks = { ownerReferences, changes: new EventEmitter() };
   const kinds = apis.flatMap((api) => (api.validate ? api.definitions.map(({ kind }) => kind) : []));
   if (kinds.length === 0) return webhooks;
   if (!route) {
     const detail =
       "The API server cannot reach this process, so only the CRDs' own rules are checked at admission. " +
       "What breaks the operator's policy or another object's rules is stored, and shows only later, in status. " +
+      (apis.some((api) => api.definitions.some(({ older }) => older))
+        ? "Nor can versions be converted, so only each kind's stored one is served. "
+        : '') +
       'Give --webhook-url https://HOST:PORT, an address of this process that the API server can reach.';
     log.warn({ kinds, detail }, 'no webhook registered');
     return webhooks;
   }
 
+  const defines = (object: Kind) => (definition: ResourceDefinition) =>
+    definition.kind === object.kind && object.apiVersion.startsWith(`${definition.group}/`);
   const validate: Validate = async (object) => {
-    const api = apis.find(({ definitions }) =>
-      definitions.some(
-        ({ group, kind }) => kind === object.kind && object.apiVersion.startsWith(`${group}/`),
-      ),
-    );
+    const api = apis.find(({ definitions }) => definitions.some(defines(object)));
     return (await api?.validate?.(object, { client, policy })) ?? [];
   };
-  const server = createServer(reviewListener(validate, log));
+  const toVersion: Convert = (object, apiVersion) => {
+    const definition = apis.flatMap((api) => api.definitions).find(defines(object));
+    if (!definition)
+      throw new Error(`planeyard does not serve ${object.kind}. Add its group to --controllers.`);
+    return convert(definition, object, apiVersion);
+  };
+  const server = createServer(reviewListener(validate, log, toVersion));
   const port = await listenAsBefore(server, route, options);
   const request: LeafRequest = {
     commonName: 'planeyard-webhook',
@@ -76,8 +87,9 @@ export async function startWebhooks(
     }
     const caBundle = Buffer.from(trusted.map(({ cert }) => cert).join('')).toString('base64');
     if (caBundle === webhooks.endpoint?.caBundle) return;
-    webhooks.endpoint = { ...route.clientConfig(port), caBundle };
-    webhooks.onChange?.();
+    webhooks.endpoint = { ...route.clientConfig(port, VALIDATE_PATH), caBundle };
+    webhooks.converter = { ...route.clientConfig(port, CONVERT_PATH), caBundle };
+    webhooks.changes.emit('change');
   };
   await keepObject(secretRef(namespace, WEBHOOK_SECRET), renew, options);
   log.info({ host: route.listen.host, port }, 'serving webhooks');

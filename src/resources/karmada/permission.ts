@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
 import { canonicalNames } from '../../pki/names.ts';
-import type { Policy } from '../policy.ts';
+import { allowsUrl, type Policy } from '../policy.ts';
 import type { Karmada } from './karmada-schema.ts';
 
 // A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
@@ -32,17 +32,6 @@ const OWN_VOLUMES = [
   'csi',
   'image',
 ];
-
-function allowsUrl({ urls }: Policy, url: URL): boolean {
-  // Many servers decode a slash before they resolve `..`.
-  const path = posix.normalize(`${url.pathname.replaceAll(/%2f|%5c/gi, '/').replaceAll(/%2e/gi, '.')}/`);
-  return urls.some((prefix) => {
-    const allowed = URL.parse(prefix);
-    // By origin and whole path segments, so that `https://a.test` does not allow `https://a.test.evil`.
-    const folder = allowed?.pathname.replaceAll(/%2f/gi, '/').replace(/\/?$/, '/') ?? '';
-    return prefix === '*' || (allowed?.origin === url.origin && path.startsWith(folder));
-  });
-}
 
 export function checkUrl(policy: Policy, url: URL): void {
   if (!allowsUrl(policy, url))

@@ -51,6 +51,13 @@ export function quantity(): z.ZodType<number | string, number | string> {
     .meta({ 'x-kubernetes-int-or-string': true, pattern: QUANTITY.source });
 }
 
+/** The number that a quantity stands for. */
+export function amountOf(value: number | string): number {
+  const [, digits, prefix = '', binary] = /^(.*?)(?:([numkKMGTPE])(i)?)?$/.exec(String(value)) ?? [];
+  const power = prefix ? 'num KMGTPE'.indexOf(prefix.replace('k', 'K')) - 3 : 0;
+  return Number(digits) * (binary ? 1024 : 1000) ** power;
+}
+
 /** A list whose items are unique by these keys, and which server-side apply merges item by item. */
 export function listMap<Item extends z.ZodType>(
   item: Item,

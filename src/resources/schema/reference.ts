@@ -112,6 +112,7 @@ export function referencePageOf(definition: ResourceDefinition): string {
     prose(description),
     [
       `- API version: ${code(`${group}/${version}`)}`,
+      ...(definition.older ?? []).map((it) => `- Also served, by conversion: ${code(it.version)}`),
       `- Scope: ${scope}`,
       `- Names for kubectl: ${[plural, ...shortNames].map(code).join(', ')}`,
     ].join('\n'),

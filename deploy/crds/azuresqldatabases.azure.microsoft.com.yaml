@@ -1,0 +1,606 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: azuresqldatabases.azure.microsoft.com
+  annotations:
+    planeyard.dev/schema: 151d3d9e42bcf217cf168ecd82c9c781
+spec:
+  group: azure.microsoft.com
+  scope: Namespaced
+  names:
+    kind: AzureSqlDatabase
+    listKind: AzureSqlDatabaseList
+    plural: azuresqldatabases
+    singular: azuresqldatabase
+    shortNames:
+      - asqldb
+    categories:
+      - azure
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provisioned
+          type: string
+          jsonPath: .status.provisioned
+        - name: Message
+          type: string
+          jsonPath: .status.message
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A database on an Azure SQL server.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              type: object
+              properties:
+                location:
+                  type: string
+                  minLength: 1
+                  description: The region, such as `westus2`.
+                resourceGroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 90
+                  pattern: ^[-\w.()]*[-\w()]$
+                  description: The resource group that holds it.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                server:
+                  type: string
+                  minLength: 1
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  description: The SQL server that holds it.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                subscriptionId:
+                  type: string
+                  maxLength: 36
+                  pattern: ^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+                  description: In place of `AZURE_SUBSCRIPTION_ID`.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                dbName:
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                  pattern: ^[^<>*%&:\\/?]*[^<>*%&:\\/?. ]$
+                  description: Its name in Azure, if not `metadata.name`.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                edition:
+                  description: 0 (Basic), 3 (DataWarehouse), 4 (Free), 5 (GP_Gen5_2), 6 (HS_Gen5_2), 7 (Premium), 9 (Standard), 10 (Stretch). `sku` and `elasticPoolId` win over it.
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  format: int32
+                sku:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                    tier:
+                      type: string
+                    size:
+                      type: string
+                    family:
+                      type: string
+                    capacity:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                  required:
+                    - name
+                maxSize:
+                  description: Such as `250Gi`.
+                  anyOf:
+                    - type: integer
+                    - type: string
+                  x-kubernetes-int-or-string: true
+                  pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                elasticPoolId:
+                  description: The pool's ID in Azure.
+                  type: string
+                weeklyRetention:
+                  description: How long weekly backups are kept, such as `P4W`.
+                  type: string
+                  pattern: ^P[0-9YMWDTHS]+$
+                monthlyRetention:
+                  description: How long monthly backups are kept, such as `P4W`.
+                  type: string
+                  pattern: ^P[0-9YMWDTHS]+$
+                yearlyRetention:
+                  description: How long yearly backups are kept, such as `P4W`.
+                  type: string
+                  pattern: ^P[0-9YMWDTHS]+$
+                weekOfYear:
+                  description: The week of the yearly backup.
+                  type: integer
+                  minimum: 0
+                  maximum: 52
+                  format: int32
+                shortTermRetentionPolicy:
+                  type: object
+                  properties:
+                    retentionDays:
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                  required:
+                    - retentionDays
+              required:
+                - location
+                - resourceGroup
+                - server
+              x-kubernetes-validations:
+                - rule: has(self.subscriptionId) == has(oldSelf.subscriptionId)
+                  message: cannot be added or removed after creation; leave it as it was, or create a new object
+                  fieldPath: .subscriptionId
+                - rule: has(self.dbName) == has(oldSelf.dbName)
+                  message: cannot be added or removed after creation; leave it as it was, or create a new object
+                  fieldPath: .dbName
+            status:
+              type: object
+              properties:
+                provisioning:
+                  description: A create or an update is under way, or waits for its turn.
+                  type: boolean
+                provisioned:
+                  description: Azure has finished applying this spec.
+                  type: boolean
+                failedProvisioning:
+                  description: Azure refused this spec for good. Nothing is sent until it changes.
+                  type: boolean
+                state:
+                  description: "`Waiting`, `Creating`, `Updating`, `Succeeded`, `Failed` or `Deleting`."
+                  type: string
+                message:
+                  description: "`successfully provisioned`, or what is awaited or wrong."
+                  type: string
+                resourceId:
+                  description: The resource's ID in Azure.
+                  type: string
+                pollingUrl:
+                  description: The running operation.
+                  type: string
+                pollingUrlKind:
+                  description: "`CreateOrUpdate` or `Delete`."
+                  type: string
+                specHash:
+                  description: A digest of the spec and the labels that this status describes.
+                  type: string
+                containsUpdate:
+                  description: The work under way changes a resource that exists.
+                  type: boolean
+                requested:
+                  description: When work on this spec began.
+                  type: string
+                  format: date-time
+                completed:
+                  description: When it ended.
+                  type: string
+                  format: date-time
+                flattenedSecrets:
+                  description: Only kinds that planeyard does not serve set it.
+                  type: boolean
+                output:
+                  description: Only kinds that planeyard does not serve set it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced`, `Stalled` when a person must act, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    claimed:
+                      description: Azure may hold this resource, so deletion must ask it.
+                      type: boolean
+                    sentAt:
+                      description: When a create was sent whose resource has not been seen yet.
+                      type: string
+                      format: date-time
+                    sentFor:
+                      description: The `specHash` of the last write to Azure.
+                      type: string
+                    running:
+                      description: What the operation at `pollingUrl` applies.
+                      type: object
+                      properties:
+                        piece:
+                          type: string
+                        digest:
+                          type: string
+                      required:
+                        - piece
+                        - digest
+                    applied:
+                      description: A digest of what Azure last took, for the resource and each of its sub-resources.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tags:
+                      description: The tags that came from labels.
+                      type: array
+                      items:
+                        type: string
+                    managed:
+                      description: The settings that the spec has held, which are reset when it drops them.
+                      type: array
+                      items:
+                        type: string
+                    secret:
+                      description: Where the credentials are.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        vault:
+                          type: string
+                      required:
+                        - name
+                  required:
+                    - formatVersion
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: oldSelf.hasValue() || has(self.spec.dbName) || (size(self.metadata.name) >= 1 && size(self.metadata.name) <= 128 && self.metadata.name.matches(r'^[^<>*%&:\\/?]*[^<>*%&:\\/?. ]$'))
+              optionalOldSelf: true
+              fieldPath: .metadata.name
+              message: "Azure takes 1 to 128 characters other than < > * % & : \\ / ? with no final dot or space; choose another name, or set spec.dbName"
+    - name: v1alpha1
+      served: true
+      storage: false
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provisioned
+          type: string
+          jsonPath: .status.provisioned
+        - name: Message
+          type: string
+          jsonPath: .status.message
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A database on an Azure SQL server.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              type: object
+              properties:
+                location:
+                  type: string
+                  minLength: 1
+                  description: The region, such as `westus2`.
+                resourcegroup:
+                  type: string
+                  minLength: 1
+                  maxLength: 90
+                  pattern: ^[-\w.()]*[-\w()]$
+                  description: The resource group that holds it.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                server:
+                  type: string
+                  minLength: 1
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  description: The SQL server that holds it.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                edition:
+                  description: 0 (Basic), 3 (DataWarehouse), 4 (Free), 5 (GP_Gen5_2), 6 (HS_Gen5_2), 7 (Premium), 9 (Standard), 10 (Stretch). `sku` and `elasticPoolId` win over it.
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  format: int32
+                dbName:
+                  type: string
+                  minLength: 1
+                  maxLength: 128
+                  pattern: ^[^<>*%&:\\/?]*[^<>*%&:\\/?. ]$
+                  description: Its name in Azure, if not `metadata.name`.
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed after creation; keep the old value, or create a new object
+              required:
+                - location
+                - resourcegroup
+                - server
+              x-kubernetes-validations:
+                - rule: has(self.dbName) == has(oldSelf.dbName)
+                  message: cannot be added or removed after creation; leave it as it was, or create a new object
+                  fieldPath: .dbName
+            status:
+              type: object
+              properties:
+                provisioning:
+                  description: A create or an update is under way, or waits for its turn.
+                  type: boolean
+                provisioned:
+                  description: Azure has finished applying this spec.
+                  type: boolean
+                failedProvisioning:
+                  description: Azure refused this spec for good. Nothing is sent until it changes.
+                  type: boolean
+                state:
+                  description: "`Waiting`, `Creating`, `Updating`, `Succeeded`, `Failed` or `Deleting`."
+                  type: string
+                message:
+                  description: "`successfully provisioned`, or what is awaited or wrong."
+                  type: string
+                resourceId:
+                  description: The resource's ID in Azure.
+                  type: string
+                pollingUrl:
+                  description: The running operation.
+                  type: string
+                pollingUrlKind:
+                  description: "`CreateOrUpdate` or `Delete`."
+                  type: string
+                specHash:
+                  description: A digest of the spec and the labels that this status describes.
+                  type: string
+                containsUpdate:
+                  description: The work under way changes a resource that exists.
+                  type: boolean
+                requested:
+                  description: When work on this spec began.
+                  type: string
+                  format: date-time
+                completed:
+                  description: When it ended.
+                  type: string
+                  format: date-time
+                flattenedSecrets:
+                  description: Only kinds that planeyard does not serve set it.
+                  type: boolean
+                output:
+                  description: Only kinds that planeyard does not serve set it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced`, `Stalled` when a person must act, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    claimed:
+                      description: Azure may hold this resource, so deletion must ask it.
+                      type: boolean
+                    sentAt:
+                      description: When a create was sent whose resource has not been seen yet.
+                      type: string
+                      format: date-time
+                    sentFor:
+                      description: The `specHash` of the last write to Azure.
+                      type: string
+                    running:
+                      description: What the operation at `pollingUrl` applies.
+                      type: object
+                      properties:
+                        piece:
+                          type: string
+                        digest:
+                          type: string
+                      required:
+                        - piece
+                        - digest
+                    applied:
+                      description: A digest of what Azure last took, for the resource and each of its sub-resources.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tags:
+                      description: The tags that came from labels.
+                      type: array
+                      items:
+                        type: string
+                    managed:
+                      description: The settings that the spec has held, which are reset when it drops them.
+                      type: array
+                      items:
+                        type: string
+                    secret:
+                      description: Where the credentials are.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                        vault:
+                          type: string
+                      required:
+                        - name
+                  required:
+                    - formatVersion
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: oldSelf.hasValue() || has(self.spec.dbName) || (size(self.metadata.name) >= 1 && size(self.metadata.name) <= 128 && self.metadata.name.matches(r'^[^<>*%&:\\/?]*[^<>*%&:\\/?. ]$'))
+              optionalOldSelf: true
+              fieldPath: .metadata.name
+              message: "Azure takes 1 to 128 characters other than < > * % & : \\ / ? with no final dot or space; choose another name, or set spec.dbName"
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          namespace: planeyard-system
+          name: planeyard
+          port: 443
+          path: /convert
+      conversionReviewVersions:
+        - v1

@@ -1,0 +1,56 @@
+import {
+  ClientSecretCredential,
+  DeviceCodeCredential,
+  ManagedIdentityCredential,
+  type TokenCredential,
+  WorkloadIdentityCredential,
+} from '@azure/identity';
+import { messageOf } from '../base/errors.ts';
+import { AzureError } from './errors.ts';
+import type { AzureSettings } from './settings.ts';
+
+const UNREACHABLE = /network_error|endpoints_resolution_error|temporarily_unavailable/;
+
+/** The one method that the settings name. A chain of fallbacks would probe addresses that nobody asked for. */
+function chosenCredential(settings: AzureSettings, prompt: (text: string) => void): TokenCredential {
+  const { tenantId, signIn, endpoints, cloud, ca } = settings;
+  const options = {
+    authorityHost: endpoints.login,
+    // Discovery asks the public cloud whether it knows the authority.
+    disableInstanceDiscovery: endpoints.login !== `https://${cloud.login}`,
+    ...(ca && { tlsOptions: { ca } }),
+  };
+  switch (signIn.method) {
+    case 'secret':
+      return new ClientSecretCredential(tenantId, signIn.clientId, signIn.secret, options);
+    case 'workload': {
+      const { clientId, tokenFile } = signIn;
+      return new WorkloadIdentityCredential({ ...options, tenantId, clientId, tokenFilePath: tokenFile });
+    }
+    case 'managed':
+      return new ManagedIdentityCredential({ ...options, clientId: signIn.clientId });
+    case 'device':
+      return new DeviceCodeCredential({
+        ...options,
+        tenantId,
+        clientId: signIn.clientId,
+        userPromptCallback: ({ message }) => prompt(message),
+      });
+  }
+}
+
+/** `prompt` gets the instructions of a device-code sign-in. */
+export function credentialOf(settings: AzureSettings, prompt: (text: string) => void): TokenCredential {
+  const credential = chosenCredential(settings, prompt);
+  return {
+    // Many requests wait for one sign-in, so the deadline of the first must not end it.
+    getToken: (scopes, { abortSignal: _, ...options } = {}) =>
+      credential.getToken(scopes, options).catch((error: unknown) => {
+        const cause = messageOf(error);
+        throw new AzureError(UNREACHABLE.test(cause) ? 503 : 401, {
+          code: 'SignInFailed',
+          message: `check the AZURE_ settings, as ${settings.endpoints.login} gave no token: ${cause}`,
+        });
+      }),
+  };
+}

@@ -1,0 +1,103 @@
+import type { Azure } from '../../azure/azure.ts';
+import { sameJson } from '../../base/digest.ts';
+import { Stalled } from '../../engine/errors.ts';
+import { covers } from '../../engine/targets/drift.ts';
+import type { Hosting } from '../api-group.ts';
+import { allowsUrl } from '../policy.ts';
+import type { AzureKind, AzureObject, SavedCredentials, Values } from './kind.ts';
+import { KubernetesStore, type SecretStore, type Stored, VaultStore } from './secret-stores.ts';
+import type { AzureRecord } from './status-schema.ts';
+import { PART, type Story } from './story.ts';
+
+type Place = NonNullable<AzureRecord['secret']>;
+
+export interface Subject {
+  kind: AzureKind;
+  object: AzureObject;
+  story: Story;
+  hosting: Hosting;
+}
+
+function placeOf({ kind, object }: Subject, { settings }: Azure): Place {
+  const { name, namespace = '' } = object.metadata;
+  const { keyVaultToStoreSecrets: vault = settings.vault } = object.spec as {
+    keyVaultToStoreSecrets?: string;
+  };
+  const own = kind.secretName?.(object.spec, name, settings.secretNaming) ?? name;
+  const prefix = settings.secretNaming === '2' ? `${kind.kind.toLowerCase()}-` : '';
+  if (vault === undefined) return { name: prefix + own };
+  return { vault, name: `${prefix}${namespace}-${own}`.replaceAll('.', '-') };
+}
+
+function storeAt({ vault: vaultName, name }: Place, { object, hosting }: Subject, azure: Azure): SecretStore {
+  if (vaultName === undefined) return new KubernetesStore(hosting, object, name);
+  const vault = azure.vault(vaultName);
+  const isOperators = vaultName.toLowerCase() === azure.settings.vault?.toLowerCase();
+  if (isOperators || allowsUrl(hosting.policy, new URL(vault.url)))
+    return new VaultStore(vault, object, name);
+  throw new Stalled(
+    'NotAllowed',
+    `spec.keyVaultToStoreSecrets: the operator may not contact ${vault.url}. Add it to --allow-urls, or leave the field out.`,
+  );
+}
+
+/** One object's credentials during a pass, wherever its spec and the settings put them. */
+export class Credentials {
+  private readonly wanted: Place;
+  private readonly store: SecretStore;
+  private stored?: Promise<Stored | undefined>;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly azure: Azure,
+  ) {
+    this.wanted = placeOf(subject, azure);
+    this.store = storeAt(this.wanted, subject, azure);
+  }
+
+  get place(): string {
+    return this.store.place;
+  }
+
+  async read(): Promise<SavedCredentials | undefined> {
+    const stored = await (this.stored ??= this.store.read());
+    return stored && { ...stored, inherited: stored.author === 'earlier' };
+  }
+
+  /** Writes only if they differ. Returns the revision. */
+  async write(values: Values): Promise<string> {
+    const { story, kind } = this.subject;
+    const stored = await (this.stored ??= this.store.read());
+    if (stored?.author === 'user') {
+      // A user may bring a login of their own. Their Secret is never changed or deleted.
+      const isLogin = kind.keepsPassword && stored.values.password === values.password;
+      if (!isLogin) {
+        const mend = 'Delete it, or choose another name.';
+        throw new Stalled('SecretTaken', `${this.place} exists and was not made for this object. ${mend}`);
+      }
+    }
+    if (!sameJson(story.record.secret, this.wanted)) {
+      await removeCredentials(this.subject, this.azure);
+      story.record.secret = this.wanted;
+      // No garbage collector looks after a vault, so the place is noted before it is used.
+      if (this.wanted.vault)
+        await story.tell({ name: PART, state: 'Waiting', message: `writing ${this.place}` });
+    }
+    if (stored?.author === 'user' || (stored?.author === 'self' && covers(stored.values, values)))
+      return stored.revision;
+    return this.store.write(values);
+  }
+}
+
+export async function removeCredentials(subject: Subject, azure: Azure): Promise<void> {
+  const { record } = subject.story;
+  if (record.secret) await storeAt(record.secret, subject, azure).remove();
+  record.secret = undefined;
+}
+
+/** For a resource that stays in Azure when its object goes. */
+export async function keepPassword({ kind, object, story, hosting }: Subject): Promise<void> {
+  const { secret } = story.record;
+  if (kind.keepsPassword && secret && !secret.vault)
+    await new KubernetesStore(hosting, object, secret.name).orphan();
+}

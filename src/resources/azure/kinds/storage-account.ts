@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { openObject } from '../../schema/fields.ts';
+import { actionOf, bypass, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
+import { azureKind } from '../kind.ts';
+import { storageAccountPath } from '../paths.ts';
+
+const SKUS = [
+  ...['LRS', 'GRS', 'RAGRS', 'ZRS', 'GZRS', 'RAGZRS'].map((it) => `Standard_${it}`),
+  ...['LRS', 'ZRS'].map((it) => `Premium_${it}`),
+];
+
+const leftover = openObject()
+  .meta({ maxProperties: 0 })
+  .describe("Must be empty. Clients written in Go send it so; the keys are in the account's Secret.");
+
+export const storageAccount = azureKind({
+  kind: 'StorageAccount',
+  description: 'A storage account, whose keys go to a Secret. Its name must be unique in all of Azure.',
+  spec: z.object({
+    resourceGroup,
+    location: location.optional().describe('The region. `AZURE_LOCATION_DEFAULT` by default.'),
+    sku: z.object({ name: z.enum(SKUS).optional().describe('`Standard_LRS` by default.') }).optional(),
+    kind: z
+      .enum(['Storage', 'StorageV2', 'BlobStorage', 'BlockBlobStorage', 'FileStorage'])
+      .optional()
+      .describe('`StorageV2` by default.'),
+    accessTier: z.enum(['Hot', 'Cool']).optional(),
+    supportsHttpsTrafficOnly: z.boolean().optional().describe('True by default.'),
+    dataLakeEnabled: z.boolean().optional().describe('A hierarchical namespace. Azure fixes it at creation.'),
+    networkRule: z
+      .object({
+        bypass,
+        defaultAction,
+        ipRules: z.array(z.object({ ipAddressOrRange: z.string() })).optional(),
+        virtualNetworkRules: z.array(z.object({ subnetId: z.string() })).optional(),
+      })
+      .optional()
+      .describe('Who may connect.'),
+  }),
+  otherFields: { output: leftover, additionalResources: leftover },
+  nameRule: NAMES.storageAccount,
+  apiVersion: '2021-04-01',
+  tagged: true,
+  path: (spec, name) => storageAccountPath(spec.resourceGroup, name),
+  secretName: (spec, name, naming) =>
+    naming === '1'
+      ? `storageaccount-${spec.resourceGroup.toLowerCase().replace(/[_()]/g, '-')}-${name}`
+      : name,
+  pieces(context) {
+    const { spec, azure } = context;
+    const network = context.managed('networkRule', spec.networkRule, { defaultAction: 'Allow' });
+    const properties = {
+      accessTier: spec.accessTier,
+      supportsHttpsTrafficOnly: context.managed('httpsOnly', spec.supportsHttpsTrafficOnly, true),
+      isHnsEnabled: spec.dataLakeEnabled,
+      networkAcls: network && {
+        bypass: network.bypass ?? 'AzureServices',
+        defaultAction: actionOf(network.defaultAction),
+        ipRules: (network.ipRules ?? []).map((it) => ({ value: it.ipAddressOrRange, action: 'Allow' })),
+        virtualNetworkRules: (network.virtualNetworkRules ?? []).map((it) => ({ id: it.subnetId })),
+      },
+    };
+    return [
+      {
+        body: { location: spec.location, kind: spec.kind, sku: spec.sku, properties },
+        send: (observed) => ({
+          location: spec.location ?? observed?.location ?? azure.settings.defaultLocation,
+          kind: spec.kind ?? observed?.kind ?? 'StorageV2',
+          sku: { name: spec.sku?.name ?? observed?.sku?.name ?? 'Standard_LRS' },
+          properties,
+        }),
+      },
+    ];
+  },
+  async credentials({ name, ref, azure }) {
+    const listed = await azure.resources.post<{ keys?: { value: string }[] }>({
+      ...ref,
+      id: `${ref.id}/listKeys`,
+    });
+    const [first, second] = listed?.keys ?? [];
+    if (!first || !second) throw new Error(`Azure returned no keys for the account ${name}.`);
+    const connectionString = (key: string): string =>
+      `DefaultEndpointsProtocol=https;AccountName=${name};AccountKey=${key};EndpointSuffix=${azure.settings.cloud.storageSuffix}`;
+    return {
+      StorageAccountName: name,
+      key0: first.value,
+      key1: second.value,
+      connectionString0: connectionString(first.value),
+      connectionString1: connectionString(second.value),
+    };
+  },
+});
