@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
+import * as hooks from './hooks.ts';
 import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
 import * as pods from './pods.ts';
@@ -21,6 +22,7 @@ const lacksRoot = process.getuid?.() !== 0 && 'root, for a cluster with real pod
 const lacksKarmada =
   !(artifacts && existsSync(join(programs, 'karmada-webhook'))) &&
   "Karmada's programs in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS";
+const lacksVcluster = !existsSync(join(programs, 'vcluster')) && 'vcluster in PLANEYARD_BIN_DIR';
 const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLANEYARD_BIN_DIR';
 
 const BENCHES: Record<string, Bench> = {
@@ -28,6 +30,9 @@ const BENCHES: Record<string, Bench> = {
   create: { run: local.create },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
+  'hook-applied': { run: hooks.applied },
+  'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
+  vcluster: { run: pods.vcluster, onPods: true, lacks: lacksRoot || lacksVcluster },
   'karmada-pods': { run: pods.karmada, onPods: true, lacks: lacksRoot || lacksKarmada || lacksPeer },
 };
 

@@ -17,16 +17,19 @@ import {
 import { type Comparison, inTurns, timed } from './measure.ts';
 import { floor, type Workbench } from './workbench.ts';
 
-const patience = (): AbortSignal => AbortSignal.timeout(300_000);
+export const patience = (): AbortSignal => AbortSignal.timeout(300_000);
 
-async function connect({ env }: Workbench): Promise<KubeClient> {
+export async function connect({ env }: Workbench): Promise<KubeClient> {
   const kubeconfig = env.KUBECONFIG ?? '';
   await copyFile(join(env.RC_DIR ?? '', 'admin.conf'), kubeconfig);
   return new KubeClient(await connectionOf(await loadKubeconfig([kubeconfig]), env));
 }
 
 /** Returns the way to stop it. The cluster holds the images under their usual names. */
-async function startOperator({ entry, env }: Workbench, ...flags: string[]): Promise<() => Promise<void>> {
+export async function startOperator(
+  { entry, env }: Workbench,
+  ...flags: string[]
+): Promise<() => Promise<void>> {
   const child = spawn(process.execPath, [entry, 'operator', ...flags], {
     env: { ...env, PLANEYARD_REGISTRY: undefined },
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -45,7 +48,7 @@ async function startOperator({ entry, env }: Workbench, ...flags: string[]): Pro
   };
 }
 
-async function remove(client: KubeClient, object: Manifest): Promise<void> {
+export async function remove(client: KubeClient, object: Manifest): Promise<void> {
   await client.delete(refOf(object));
   await until(client, refOf(object), (current) => (current ? undefined : true), patience());
 }
@@ -60,22 +63,27 @@ async function applyToReady(client: KubeClient, resource: Manifest): Promise<num
   return took;
 }
 
-export async function plane(bench: Workbench): Promise<Comparison> {
+async function timePlanes(bench: Workbench, type: string): Promise<Pick<Comparison, 'ours' | 'theirs'>> {
   const client = await connect(bench);
   const stop = await startOperator(bench);
   const ours = (round: number): Promise<number> =>
-    applyToReady(client, { ...CONTROL_PLANE, metadata: { name: `plane-${round}` }, spec: { type: 'k8s' } });
+    applyToReady(client, { ...CONTROL_PLANE, metadata: { name: `${type}-${round}` }, spec: { type } });
   try {
-    return {
-      name: 'a plane on pods',
-      against: 'the floor',
-      ...(await inTurns(5, ours, floor)),
-      target: { atMost: 3 },
-    };
+    return await inTurns(5, ours, floor);
   } finally {
     await stop();
     client.close();
   }
+}
+
+export async function plane(bench: Workbench): Promise<Comparison> {
+  const samples = await timePlanes(bench, 'k8s');
+  return { name: 'a plane on pods', against: 'the floor', ...samples, target: { atMost: 3 } };
+}
+
+export async function vcluster(bench: Workbench): Promise<Comparison> {
+  const samples = await timePlanes(bench, 'vcluster');
+  return { name: 'a vcluster', against: 'the floor', ...samples, target: { atMost: 4 } };
 }
 
 export async function karmada(bench: Workbench): Promise<Comparison> {

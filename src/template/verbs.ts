@@ -18,7 +18,8 @@ const PREFIXES = new Map(Object.entries({ b: '0b', x: '0x', X: '0X' }));
 /** A value as Go's `fmt` writes it, with `%!d(string=a)` for a verb that does not fit. */
 export function formatValue(value: Value, given: Directive): Bytes {
   const directive = given.verb === 'v' ? { ...given, flags: given.flags.replaceAll('+', '') } : given;
-  if (directive.verb === 'T') return formatString(typeName(value), { ...directive, verb: 's' }) ?? '';
+  if (directive.verb === 'T' && value !== null)
+    return formatString(typeName(value), { ...directive, verb: 's' }) ?? '';
   const text = formatFitting(value, directive);
   if (text !== undefined) return text;
   if (value === null) return `%!${directive.verb}(<nil>)`;
@@ -34,7 +35,7 @@ function plainly(value: Value, directive: Directive): Directive {
 
 function formatFitting(value: Value, directive: Directive): Bytes | undefined {
   const { verb, flags } = directive;
-  if (value === null) return verb === 'v' ? pad('<nil>', directive) : undefined;
+  if (value === null) return verb === 'v' || verb === 'T' ? pad('<nil>', directive) : undefined;
   if (value instanceof Map) return formatMap(value, directive);
   if (value instanceof Byte)
     return formatInteger(value.value, isGoSyntax(directive) ? { ...directive, verb: 'x' } : directive);

@@ -40,7 +40,7 @@ export function adoptedCases(shared: Shared) {
     await untilReady(shared.host, plane);
   }
 
-  test('an external cluster is adopted twice, probed, adopted anew and left as it was', async () => {
+  test('an external cluster is adopted twice, probed, adopted anew, left as it was, and given up when gone', async () => {
     const { home, host } = shared;
     await home.must(['create', 'remote']);
     const [remote, kubeconfig] = [await home.clientOf('remote'), await home.must(['kubeconfig', 'remote'])];
@@ -66,7 +66,28 @@ export function adoptedCases(shared: Shared) {
       (await remote.list(kind, { labelSelector: 'planeyard.dev/id' })).map(({ metadata }) => metadata.name);
     for (const kind of [bindingRef(''), coreRef('ServiceAccount', ''), coreRef('ConfigMap', '')])
       await eventually(() => ours(kind)).toEqual([]);
+
+    await adopt('orphan', kubeconfig);
+    await removePlane(shared, 'remote');
+    await deletesOnceItsGraceIsOver('orphan');
   });
+
+  async function deletesOnceItsGraceIsOver(plane: string) {
+    const { host } = shared;
+    await host.delete(planeRef(plane));
+    await eventually(() => conditionOf(host, plane, 'Ready')).toMatchObject({
+      message: expect.stringContaining('is left there if this lasts until'),
+    });
+    const { facts } = (await statusOf(host, plane)).record;
+    const since = Object.keys(facts).find((name) => name.startsWith('unreachableSince'));
+    const longAgo = { status: { record: { facts: { [since!]: '2000-01-01T00:00:00Z' } } } };
+    await host.patch(planeRef(plane), longAgo, { subresource: 'status' });
+    await untilGone(host, planeRef(plane));
+    const fieldSelector = `involvedObject.name=${plane},reason=LeftBehind`;
+    await eventually(() => host.list(coreRef('Event', ''), { fieldSelector })).toMatchObject([
+      { message: expect.stringContaining('ClusterRoleBinding kubeflex-clusterrolebinding') },
+    ]);
+  }
 
   test("a host plane's token is cluster-admin, follows its lifetime and is renewed when old", async ({
     onTestFinished,

@@ -49,6 +49,7 @@ export function parityCases(shared: { host: KubeClient }) {
     test.for([
       'karmada/schemas/operator.karmada.io_karmadas.yaml',
       'kubeflex/schemas/tenancy.kflex.kubestellar.org_controlplanes.yaml',
+      'kubeflex/schemas/tenancy.kflex.kubestellar.org_postcreatehooks.yaml',
     ])('every field of %s is served', async (path) => {
       const { apiVersion, kind, metadata, spec: theirs } = read(path);
       const { spec: ours } = await shared.host.get({ apiVersion, kind, name: metadata.name });
@@ -63,6 +64,8 @@ export function parityCases(shared: { host: KubeClient }) {
       'karmada/samples/karmada.yaml',
       'karmada/samples/karmada-sample.yaml',
       'kubeflex/samples/tenancy_v1alpha1_controlplane.yaml',
+      'kubeflex/samples/hello.yaml',
+      'kubeflex/samples/postgres.yaml',
     ])('%s is stored with no field pruned', async (path) => {
       const sample = read(path);
       // A dry run prunes and validates like a write, and starts nothing.

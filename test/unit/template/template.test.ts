@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { renderObjects, TemplateError, templateProblems } from '../../../src/template/objects.ts';
+
+const SEEDED = { seed: 5, numRuns: 300 };
+const render = (text: string, variables = {}) => renderObjects([{ text }], variables)[0].text;
+
+function faultOf(templates: object[], variables = {}) {
+  try {
+    renderObjects(templates, variables);
+  } catch (error) {
+    if (error instanceof TemplateError) return error;
+    throw error;
+  }
+  return undefined;
+}
+
+describe("Go's own output", () => {
+  // Recorded from text/template of Go 1.26.8 with missingkey=error. The first line is the data, a map[string]string.
+  // Each other is a template with "ok" and its output, or with the step that failed: "parse" or "run".
+  const [variables, ...recorded] = readFileSync(new URL('go-output.jsonl', import.meta.url), 'utf8')
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+  const outcomeOf = (text: string) => {
+    if (templateProblems(text).length > 0) return [text, 'parse'];
+    return faultOf([{ text }], variables) ? [text, 'run'] : [text, 'ok', render(text, variables)];
+  };
+
+  test.for(['ok', 'parse', 'run'])('is ours, for each template whose outcome is %s', (outcome) => {
+    const cases = recorded.filter((line) => line[1] === outcome);
+    expect(cases.length).toBeGreaterThan(20);
+    expect(cases.map(([text]) => outcomeOf(text))).toEqual(cases);
+  });
+});
+
+describe('an object', () => {
+  test('keeps its shape, and a value arrives unchanged, whatever it holds', () => {
+    const pieces = fc.oneof(
+      fc.string({ unit: 'grapheme' }),
+      fc.constantFrom('"', '\\', '\n', '{{.V}}', '}}', '__proto__'),
+    );
+    fc.assert(
+      fc.property(fc.array(pieces), (parts) => {
+        const V = parts.join('');
+        const [rendered] = renderObjects([{ list: ['<{{.V}}>', 1, null], map: { '{{.V}}': true } }], { V });
+        expect(rendered.list).toEqual([`<${V}>`, 1, null]);
+        expect(Object.entries(rendered.map)).toEqual([[V, true]]);
+      }),
+      SEEDED,
+    );
+  });
+
+  test('fails only with an error of ours, whatever its text', () => {
+    const words =
+      '{{ }} {{- -}} if else end range with . .V $x := ( ) | " ` printf % 1 define template /* */'.split(' ');
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...words, ' '), { maxLength: 12 }), (parts) => {
+        const text = `{{${parts.join('')}}}`;
+        const [problem] = templateProblems({ text });
+        const fault = faultOf([{ text }], { V: 'v' });
+        expect(problem && fault?.message).toBe(problem?.message);
+      }),
+      SEEDED,
+    );
+  });
+
+  test('names the template, the field and the variable that is missing', () => {
+    expect(faultOf([{}, { spec: { args: ['a', 'b\n {{.Gone}}'] } }])).toMatchObject({
+      index: 1,
+      path: 'spec.args[1]',
+      message: expect.stringMatching(/line 2.*variable Gone is not set/),
+    });
+  });
+
+  test('is refused if two keys become one', () => {
+    expect(faultOf([{ a: 1, '{{.V}}': 2 }], { V: 'a' })?.message).toMatch(/renders the same as the key "a"/);
+  });
+
+  const nested = (levels: number) => (levels === 0 ? {} : { in: nested(levels - 1) });
+  test.for<[string, object, RegExp]>([
+    ['much output', { text: `{{range 5000}}${'x'.repeat(1000)}{{end}}` }, /larger than 4 MiB/],
+    ['text that doubles', { text: '{{$x := "x"}}{{range 99}}{{$x = print $x $x}}{{end}}' }, /4 MiB|steps/],
+    ['a wide format', { text: '{{printf "%999999s%999999s%999999s%999999s%999999s" 1 2 3 4 5}}' }, /4 MiB/],
+    ['an endless loop', { text: '{{range 999999999999}}{{end}}' }, /more than 1,000,000 steps/],
+    ['recursion', { text: '{{define "a"}}{{template "a"}}{{end}}{{template "a"}}' }, /100 levels/],
+    ['brackets', { text: `{{${'('.repeat(9999)}1${')'.repeat(9999)}}}` }, /100 levels/],
+    ['depth', nested(101), /100 levels/],
+  ])('is refused for %s', ([, template, cause]) => {
+    expect(faultOf([template])?.message).toMatch(cause);
+  });
+});
