@@ -50,6 +50,11 @@ export interface PartDefinition<Environment, Output = unknown> {
   overlaps?: Part[];
   /** Brings the part to its wanted state and returns, or throws to say why it is not there. Never sleeps. */
   converge(context: PartContext<Environment>): Output | Promise<Output>;
+  /**
+   * For a dry run, which has stand-ins for the host and the runtime. True if `converge` works through those alone, or
+   * what to do in its place. Without it, the output is taken to stay as it is.
+   */
+  rehearse?: true | PartDefinition<Environment, Output>['converge'];
   /** Adds parts that are known only from the output. This part is ready when they all are. */
   expand?(graph: Graph<Environment>, output: Output): void;
 }

@@ -15,6 +15,7 @@ export function addService(
     name,
     summary: `a lasting address for ${service.component.name}`,
     needs,
+    rehearse: true,
     converge: (context) => context.env.runtime.serve(context, service),
   });
 }
@@ -37,6 +38,7 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
     summary,
     needs,
     overlaps,
+    rehearse: true,
     async converge(context) {
       const component = definition.component(context);
       const stopped = stoppedComponents(context);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { digestOf } from '../base/digest.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
 import { connectionFromSecret, renderKubeconfig } from '../kube/kubeconfig.ts';
@@ -85,6 +86,12 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
     summary: `Secret ${secret}`,
     needs,
     overlaps,
+    async rehearse(context) {
+      const entries = outlineOf(definition.content(context.use), context.recall(LEAF_GENERATION_FACT));
+      const manifest = { apiVersion: 'v1', kind: 'Secret', metadata: { name: secret }, data: entries };
+      await context.env.targets.host.apply(context, manifest);
+      return new Credentials(secret, entries);
+    },
     async converge(context) {
       const { namespace, targets } = context.env;
       const stored = await targets.host.read<Secret>(secretRef(namespace, secret));
@@ -113,6 +120,21 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
       return new Credentials(secret, settled.entries, settled.leaves);
     },
   });
+}
+
+/** In place of each certificate and key, a text that changes whenever it would be reissued. */
+function outlineOf(
+  { texts, leaves = {}, kubeconfigs = {} }: SecretContent,
+  generation: string | undefined,
+): Record<string, string> {
+  const pairs = Object.entries(leaves).flatMap(([stem, identity]) =>
+    [`${stem}.crt`, `${stem}.key`].map((key) => [key, identity] as const),
+  );
+  const issued = [...pairs, ...Object.entries(kubeconfigs)];
+  return {
+    ...texts,
+    ...Object.fromEntries(issued.map(([key, asked]) => [key, digestOf([asked, generation])])),
+  };
 }
 
 async function entriesOf(

@@ -24,6 +24,7 @@ export function addObjects(graph: PlaneGraph, definition: ObjectsDefinition): Pa
     tag: 'objects',
     summary,
     needs,
+    rehearse: true,
     async converge(context) {
       const target = await context.env.targets.open(definition.target);
       const applying = definition

@@ -17,6 +17,8 @@ const FORMAT_VERSION = '1';
 const DIGEST_FACT = 'roots.digest';
 /** Of the content that we are about to write. */
 const NEXT_DIGEST_FACT = 'roots.nextDigest';
+/** Only ever in a rehearsal's memory. */
+const STAND_IN_FACT = 'roots.standIn';
 /** Beside the keys, so that one write changes both and a copy of the Secret has both. */
 const ROTATION_KEY = 'rotation.json';
 
@@ -98,6 +100,7 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
     name: ROOTS_PART,
     summary: `Secret ${definition.secret}: ${definition.algorithm} CAs and root keys`,
     needs: definition.needs,
+    rehearse: (context) => standInRoots(context, definition),
     async converge(context) {
       const ref = secretRef(context.env.namespace, definition.secret);
       const recorded = context.recall(DIGEST_FACT);
@@ -133,6 +136,19 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
       return new Roots(definition.secret, textOfSecret(secret));
     },
   });
+}
+
+/** Throwaway keys, which last from one rehearsal to the next unless the CAs would be rotated. */
+async function standInRoots(context: PlaneContext, definition: RootsDefinition): Promise<Roots> {
+  const { secret, generations } = definition;
+  const held = context.recall(STAND_IN_FACT);
+  let roots = held === undefined ? undefined : new Roots(secret, JSON.parse(held) as Record<string, string>);
+  if (!roots || roots.rotation.generation < (generations?.caGeneration ?? 0))
+    roots = new Roots(secret, await generate({ ...definition, algorithm: 'ECDSA-P256' }));
+  await context.remember(STAND_IN_FACT, JSON.stringify(roots.entries));
+  await context.env.targets.host.apply(context, manifestOf(secretRef('', secret), roots.entries));
+  await raiseLeafGeneration(context, generations);
+  return roots;
 }
 
 /** Writes the Secret's whole content anew. After a kill it holds the old or the new, and either is accepted. */

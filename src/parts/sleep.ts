@@ -25,6 +25,7 @@ export function addSleep(
   graph.add({
     name: 'sleep',
     summary: asleep ? 'asleep, with no component running' : 'awake',
+    rehearse: true,
     async converge(context) {
       if (!asleep) return endTurn(context, 'sleep');
       await takeTurn(context, 'sleep');

@@ -140,6 +140,7 @@ function addAddress(
     name,
     summary: `a lasting address for ${workload.name}`,
     needs: [namespace],
+    rehearse: true,
     async converge(context) {
       const settled = settledSize(context, wanted);
       const replicas = Math.max(wanted, settled, runningSize(context, wanted));

@@ -24,6 +24,7 @@ export function addExternalStore(
   const given = graph.add({
     name: 'external-etcd',
     summary: `the credentials in Secret ${source.name}`,
+    rehearse: () => Object.fromEntries(KEYS.map((key) => [key, source.name])),
     converge: ({ env }) => readUsersSecret(env.targets.host, source, KEYS),
   });
   const credentials = addCredentials(graph, {

@@ -57,6 +57,12 @@ export function addVersion(graph: PlaneGraph, product: Product, safeguard?: Safe
   return graph.add({
     name: `${prefix}version`,
     summary: `${title} ${product.wanted()}`,
+    rehearse({ recall }) {
+      const current = recall(fact);
+      const problem = current && product.problem(current, product.wanted(current));
+      if (problem) throw new Stalled('VersionSkew', problem);
+      return product.wanted(current);
+    },
     converge({ recall }) {
       const current = recall(fact);
       const wanted = product.wanted(current);

@@ -75,6 +75,7 @@ export function addVcluster(graph: PlaneGraph, spec: VclusterSpec, base: Base): 
     name: 'syncer-account',
     summary: `ServiceAccount ${SYNCER_ACCOUNT}, with rights in this namespace only`,
     needs: [base.namespace],
+    rehearse: true,
     async converge(context) {
       const { namespace, targets, runtime } = context.env;
       await context.own(syncedItem(namespace));

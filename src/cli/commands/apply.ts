@@ -8,13 +8,14 @@ import { type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { until } from '../../kube/until.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../resources/catalog.ts';
+import { changesOf } from '../changes.ts';
 import { type Host, openHost } from '../host/host.ts';
 import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
 import { table } from '../output.ts';
 import { refreshContexts } from '../plane-context.ts';
 import { checkPlane, obtainVersion } from '../preflight.ts';
 import type { Session } from '../session.ts';
-import { type NamespaceOptions, type Resource, Subject } from '../subject.ts';
+import { type NamespaceOptions, type Resource, runsElsewhere, Subject } from '../subject.ts';
 import { allOf, waitForSpec } from '../wait.ts';
 
 interface ApplyOptions extends NamespaceOptions {
@@ -132,16 +133,21 @@ class Applier {
   }
 
   async preview(object: Manifest): Promise<string> {
-    const { stored, outcome } = await this.send(object, true).catch((error: unknown) => {
+    const { before, stored, outcome } = await this.send(object, true).catch((error: unknown) => {
       if (!this.awaitsBatch(object, error)) throw error;
-      return { stored: object, outcome: 'created' };
+      return { before: undefined, stored: object, outcome: 'created' };
     });
     const heading = `${labelOf(object)} ${outcome} (dry run)`;
     const group = this.options.dryRun && (await groupOf(object)?.load());
     if (!group) return heading;
     const graph = new Graph<PlaneEnvironment>();
     group.plan(graph, stored);
-    const rows = plannedStates(graph).map(({ name, message = '' }) => [name, message]);
+    let rows = plannedStates(graph).map(({ name, message = '' }) => [name, message]);
+    if (before) {
+      const onPods = !this.host.local || runsElsewhere(stored as Resource);
+      rows =
+        outcome === 'unchanged' || rows.length === 0 ? [] : await changesOf(group, before, stored, onPods);
+    }
     const rendered = (await group.render?.(stored, (ref) => this.find(ref))) ?? [];
     return [heading, ...(rows.length > 0 ? [table(rows, '  ')] : []), ...rendered].join('\n');
   }
@@ -154,7 +160,10 @@ class Applier {
     return inBatch?.object ?? this.host.client.get<Manifest>(ref, { signal: this.session.signal });
   }
 
-  private async send(object: Manifest, dryRun: boolean): Promise<{ stored: Manifest; outcome: string }> {
+  private async send(
+    object: Manifest,
+    dryRun: boolean,
+  ): Promise<{ before?: Manifest; stored: Manifest; outcome: string }> {
     const { client } = this.host;
     const { signal } = this.session;
     const wanted = await this.placed(object);
@@ -163,6 +172,7 @@ class Applier {
     const content = ({ metadata: { labels, annotations }, status: _, ...rest }: Manifest): string =>
       JSON.stringify([labels, annotations, rest]);
     return {
+      before,
       stored,
       outcome: !before ? 'created' : content(before) === content(stored) ? 'unchanged' : 'configured',
     };

@@ -57,7 +57,7 @@ export async function kill(processes: { pid: number }[]) {
   const identities = processes.flatMap(({ pid }) => identify(pid) ?? []);
   expect(identities).not.toEqual([]);
   for (const { pid } of identities) process.kill(pid, 'SIGKILL');
-  await expect.poll(() => identities.filter(isRunning), { ...PATIENTLY, interval: 10 }).toEqual([]);
+  await eventually(() => identities.filter(isRunning), { ...PATIENTLY, interval: 10 }).toEqual([]);
 }
 
 export async function filesUnder(folder: string) {

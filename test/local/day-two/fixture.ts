@@ -1,0 +1,33 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { makeHome } from '../../support/cli.ts';
+import type { Place } from '../../support/day-two/place.ts';
+import { folderOf, kill, processesIn } from '../plane/fixture.ts';
+
+export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
+  const home = await makeHome(env);
+  await home.must(['up']);
+  const host = await home.clientOf('planeyard-local');
+  const processesOf = async (plane: string, below = '') =>
+    processesIn(home, join(await folderOf(home, host, plane), below));
+  return {
+    home,
+    host,
+    running: async (plane) =>
+      (await processesOf(plane)).map(({ name, pid }) => ({ program: name, id: `${pid}` })),
+    async killOperator() {
+      await kill((await home.processes()).filter(({ name }) => name === 'operator'));
+      await home.must(['list']);
+    },
+    async etcdAddress(plane) {
+      const [{ command }] = await processesOf(plane, 'data/etcd-0');
+      return { host: '127.0.0.1', port: Number(/--listen-client-urls=\S+:(\d+)/.exec(command)![1]) };
+    },
+    async loseVolume(plane, member) {
+      const data = `data/etcd-${member}`;
+      const processes = await processesOf(plane, data);
+      await rm(join(await folderOf(home, host, plane), data), { recursive: true });
+      await kill(processes);
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import { X509Certificate } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Address } from '../../../src/base/address.ts';
+import { messageOf } from '../../../src/base/errors.ts';
+import { isApiError } from '../../../src/kube/api-error.ts';
+import { conditionOf } from '../../../src/kube/conditions.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
+import { secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
+import { certificatesIn } from '../../../src/pki/certificates.ts';
+import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
+import { type Home, succeeded } from '../cli.ts';
+import { eventually } from '../eventually.ts';
+
+/** What the cases of day two need of a host, so that both runtimes pass the same ones. */
+export interface Place {
+  home: Home;
+  host: KubeClient;
+  /** A lasting id of each process or pod of the plane, by the name of its replica. */
+  running(plane: string): Promise<{ program: string; id: string }[]>;
+  /** With SIGKILL. Returns once another is on its way. */
+  killOperator(): Promise<void>;
+  /** The client port of the plane's first etcd member. */
+  etcdAddress(plane: string): Promise<Address>;
+  loseVolume(plane: string, member: number): Promise<void>;
+}
+
+export const LONG = { timeout: 280_000, interval: 100 };
+const KEEPSAKE = secretRef('default', 'keepsake');
+
+/** One ControlPlane under test. */
+export class Plane {
+  readonly ref;
+  private keepsake: unknown;
+
+  constructor(
+    readonly place: Place,
+    readonly name: string,
+  ) {
+    this.ref = { ...CONTROL_PLANE, name };
+  }
+
+  /** With a context, and a Secret inside that must outlast whatever is done to it. */
+  static async create(place: Place, name: string, spec = {}) {
+    const plane = new Plane(place, name);
+    succeeded(await plane.apply(spec));
+    await plane.must('ctx');
+    const metadata = { namespace: 'default', name: KEEPSAKE.name };
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { a: 'b' } };
+    plane.keepsake = await (await plane.client()).create(secret);
+    return plane;
+  }
+
+  apply(spec: object, ...flags: string[]) {
+    const manifest = { ...CONTROL_PLANE, metadata: { name: this.name }, spec: { type: 'k8s', ...spec } };
+    return this.place.home.run(['apply', '-f', '-', '--timeout', '280s', ...flags], {
+      input: JSON.stringify(manifest),
+    });
+  }
+
+  run(command: string, ...flags: string[]) {
+    return this.place.home.run([command, this.name, ...flags]);
+  }
+
+  must(command: string, ...flags: string[]) {
+    return this.place.home.must([command, this.name, ...flags]);
+  }
+
+  /** With what the user's context holds at this moment. */
+  client() {
+    return this.place.home.clientOf(this.name);
+  }
+
+  async status(): Promise<any> {
+    return (await this.place.host.get<any>(this.ref)).status;
+  }
+
+  until(type: string, expected: object) {
+    const look = async () => {
+      const plane = await this.place.host.get<any>(this.ref);
+      const condition = conditionOf(plane, type);
+      return condition?.observedGeneration === plane.metadata.generation && condition;
+    };
+    return eventually(look, LONG).toMatchObject(expected);
+  }
+
+  async secret(name: string) {
+    return textOfSecret(await this.place.host.get(secretRef(`${this.name}-system`, name)));
+  }
+
+  running() {
+    return this.place.running(this.name);
+  }
+
+  async expectIntact() {
+    const client = await this.client();
+    await eventually(() => client.get(KEEPSAKE), LONG).toEqual(this.keepsake);
+  }
+}
+
+export function fingerprintsIn(bundle: string) {
+  return certificatesIn(bundle).map((cert) => new X509Certificate(cert).fingerprint256);
+}
+
+/** The status of one request, or why it got none. */
+export async function statusFor(connection: KubeClient['connection'], path = '/api/v1/namespaces') {
+  const client = new KubeClient(connection);
+  try {
+    await client.request({ path, timeoutMs: 20_000 });
+    return 200;
+  } catch (error) {
+    return isApiError(error) ? error.code : messageOf(error);
+  } finally {
+    client.close();
+  }
+}
+
+export const connectionIn = (kubeconfig: string) => connectionFromSecret(kubeconfig, 'the test');
+
+/** Calls `request` over and over until it is stopped, and tries none again. */
+export function steadily(request: (count: number) => Promise<unknown>) {
+  const stop = new AbortController();
+  const tally = { served: [] as number[], failures: [] as string[] };
+  const loop = (async () => {
+    for (let count = 0; !stop.signal.aborted; count++) {
+      await request(count).then(
+        () => tally.served.push(count),
+        (error) => tally.failures.push(`${new Date().toISOString()} ${messageOf(error)}`),
+      );
+      await delay(100);
+    }
+  })();
+  return async () => {
+    stop.abort();
+    await loop;
+    return tally;
+  };
+}
