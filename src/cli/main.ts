@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { spelledOut } from './arguments.ts';
 import { createProgram } from './program.ts';
 
 // A reader that has seen enough, such as `head`, is no failure of ours, and no reason to leave work half done.
@@ -9,9 +11,11 @@ process.stdout.on('error', (error) => {
   process.exit(1);
 });
 
-const program = createProgram(import.meta.url);
+// Node leaves a link's own name in argv.
+const [, calledAs = '', ...args] = process.argv;
+const program = createProgram(import.meta.url, basename(calledAs) === 'kflex');
 try {
-  await program.parseAsync();
+  await program.parseAsync(spelledOut(program, args), { from: 'user' });
 } catch (error) {
   const verbose = program.opts<{ verbose?: boolean }>().verbose;
   process.stderr.write(`error: ${verbose && error instanceof Error ? error.stack : messageOf(error)}\n`);

@@ -3,12 +3,14 @@ import { hasCode, messageOf } from '../base/errors.ts';
 import { toYaml } from '../base/yaml.ts';
 import { KubeClient } from '../kube/client.ts';
 import { parseKubeconfig } from '../kube/kubeconfig-format.ts';
-import { connectionFromSecret } from '../kube/kubeconfig.ts';
+import { connectionFromSecret, connectionOf, loadKubeconfig, renderKubeconfig } from '../kube/kubeconfig.ts';
 import { describeRef, type ObjectRef } from '../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
+import { isAdopted } from '../resources/kubeflex/names.ts';
 import { startForwarder } from './forwarder.ts';
 import { editorOf, type Host } from './host/host.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
+import type { Claim } from './kubeconfig/takeover.ts';
 import type { Session } from './session.ts';
 import { type Resource, runsElsewhere, Subject } from './subject.ts';
 
@@ -31,12 +33,30 @@ async function storedKubeconfig(
     );
   const ref = secretRef(source.namespace, source.name);
   const entries = textOfSecret(await host.client.get<Secret>(ref, { signal: session.signal }));
-  const kubeconfig = entries[source.key ?? subject.kind.kubeconfigKey ?? 'kubeconfig'];
+  const isHost = resource.spec?.type === 'host';
+  const kubeconfig =
+    entries[(isHost ? source.inClusterKey : source.key) ?? subject.kind.kubeconfigKey ?? 'kubeconfig'];
   if (!kubeconfig)
     throw new Error(
       `${describeRef(ref)} holds no kubeconfig. See why with: planeyard describe ${subject.label}`,
     );
-  return { kubeconfig, ref };
+  return { kubeconfig: isHost ? throughHostAddress(kubeconfig, host, subject) : kubeconfig, ref };
+}
+
+/** A plane of type host has a kubeconfig for pods only. Its token is good at the address that we use, too. */
+function throughHostAddress(kubeconfig: string, { client }: Host, { contextName: name }: Subject): string {
+  const { token, ca: ownCa = '' } = connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`);
+  const { server, ca = '', tlsServerName, insecure } = client.connection;
+  const names = { cluster: name, user: name, context: name };
+  return renderKubeconfig({ server, ca: insecure ? ownCa : ca, tlsServerName, token, names });
+}
+
+const caOf = (kubeconfig: string): string | undefined =>
+  connectionFromSecret(kubeconfig, "the plane's kubeconfig").ca;
+
+/** Which entries besides our own a plane's may replace. kflex replaces a namesake's without asking. */
+export function claimOf(session: Session, host: Host, ca?: string): Claim {
+  return { ca, hostContext: host.context, overwrite: session.asKflex ? 'planes' : undefined };
 }
 
 /** The plane's admin kubeconfig, in a form that works from where the CLI runs. */
@@ -65,20 +85,80 @@ export async function adminKubeconfig(
   return toYaml(config);
 }
 
+interface ContextChoices {
+  name?: string;
+  overwrite?: boolean;
+}
+
 export async function addPlaneContext(
   session: Session,
   host: Host,
   subject: Subject,
   resource: Resource,
   select: boolean,
+  { name = subject.contextName, overwrite }: ContextChoices = {},
 ): Promise<void> {
+  if (name === host.context)
+    throw new Error(
+      `Context ${name} leads to the host, so no plane can have it. Rename it: planeyard ctx rename ${name} NEW`,
+    );
   const kubeconfig = await adminKubeconfig(session, host, subject, resource);
-  await editorOf(session).addContext({
-    name: subject.contextName,
-    kubeconfig,
-    owner: ownerFor(host, subject),
-    select,
-  });
+  // Entries that lead to an adopted cluster are the user's own, with keys that we could not give back.
+  const usual = isAdopted(resource.spec ?? {}) ? undefined : claimOf(session, host, caOf(kubeconfig));
+  const claim: Claim | undefined = overwrite ? { overwrite: 'all' } : usual;
+  await editorOf(session).addContext({ name, kubeconfig, owner: ownerFor(host, subject), select, claim });
+}
+
+/** Adds or refreshes a context that leads to the plane, if it needs one, and returns the name of the one selected. */
+export async function selectPlaneContext(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+  choices: ContextChoices = {},
+): Promise<string> {
+  const { name = subject.contextName, overwrite } = choices;
+  const { type } = resource.spec ?? {};
+  const selected = type === 'host' ? host.context : name;
+  const isThere =
+    type === 'host' ||
+    (type === 'external' && !overwrite && (await isUsersOwn(session, host, subject, resource, name)));
+  if (isThere) await editorOf(session).select(selected);
+  else await addPlaneContext(session, host, subject, resource, true, choices);
+  return selected;
+}
+
+/** A cluster is often adopted under the name of the context that the user has for it. */
+async function isUsersOwn(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+  name: string,
+): Promise<boolean> {
+  if (!(await editorOf(session).contexts()).some((it) => it.name === name && !it.owner)) return false;
+  const { kubeconfigFiles, env } = session.settings;
+  const own = await connectionOf(await loadKubeconfig(kubeconfigFiles), env, name).catch(() => undefined);
+  const { kubeconfig, ref } = await storedKubeconfig(session, host, subject, resource);
+  const { server, ca } = connectionFromSecret(kubeconfig, describeRef(ref));
+  return own !== undefined && (own.server === server || (ca !== undefined && own.ca === ca));
+}
+
+/** Before a plane is deleted, while its CA can still show which of kflex's entries are the plane's. */
+export async function takeOverContexts(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource | undefined,
+): Promise<void> {
+  if (isAdopted(resource?.spec ?? {})) return;
+  const ca =
+    resource &&
+    (await storedKubeconfig(session, host, subject, resource)
+      .then(({ kubeconfig }) => caOf(kubeconfig))
+      .catch(() => undefined));
+  const claim = { ca, hostContext: host.context };
+  await editorOf(session).takeOver(subject.contextName, ownerFor(host, subject), claim);
 }
 
 /** Puts renewed certificates in the contexts that these planes have. A command that fails at this still works. */

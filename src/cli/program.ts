@@ -1,33 +1,46 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import type { GlobalOptions } from './session.ts';
-import type { Define } from './usage/common.ts';
+import type { DefineIn } from './usage/common.ts';
+import { defineContexts } from './usage/contexts.ts';
 import { defineDayTwo } from './usage/day-two.ts';
 import { defineHosts } from './usage/hosts.ts';
+import { addKflexInit } from './usage/kflex.ts';
 import { defineMembers } from './usage/members.ts';
 import { defineOther } from './usage/other.ts';
 import { definePlanes } from './usage/planes.ts';
 
-export function createProgram(entryUrl: string): Command {
-  const program = new Command('planeyard')
+export function createProgram(entryUrl: string, asKflex = false): Command {
+  const program = new Command(asKflex ? 'kflex' : 'planeyard')
     .description('Kubernetes control planes on demand, as pods in a cluster or as processes on this machine.')
     .version(version, '-V', 'print the version number')
     .option('--host <context>', 'the kubeconfig context of the hosting cluster')
     .option('-k, --kubeconfig <file>', 'use this file instead of $KUBECONFIG')
     .option('--verbose', 'show stack traces and debug logs')
+    .addOption(new Option('-v, --verbosity <level>', 'above 0, the same as --verbose').hideHelp(!asKflex))
+    .addOption(new Option('-s, --chatty-status', 'redraw progress on a terminal').hideHelp(!asKflex))
+    .addOption(new Option('--no-chatty-status', 'print progress as plain lines').hideHelp(!asKflex))
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('(add --help for usage)');
 
-  const define: Define = (usage, description, load, hidden = false) => {
-    const command = program.command(usage, { hidden }).description(description);
-    return command.action(async (...args: unknown[]) => {
-      const [action, { openSession }] = await Promise.all([load(), import('./session.ts')]);
-      const session = openSession(entryUrl, command.optsWithGlobals<GlobalOptions>());
-      await session.run(() => action(session, ...(args as never[])));
-    });
-  };
+  program.on('option:verbosity', (level: string) => {
+    if (!/^\d+$/.test(level)) program.error(`error: --verbosity takes a number, not "${level}".`);
+    if (Number(level) > 0) program.setOptionValue('verbose', true);
+  });
 
-  for (const group of [definePlanes, defineDayTwo, defineMembers, defineHosts, defineOther])
-    group(program, define);
+  const defineIn: DefineIn =
+    (parent) =>
+    (usage, description, load, hidden = false) => {
+      const command = parent.command(usage, { hidden }).description(description);
+      return command.action(async (...args: unknown[]) => {
+        const [action, { openSession }] = await Promise.all([load(), import('./session.ts')]);
+        const session = openSession(entryUrl, command.optsWithGlobals<GlobalOptions>(), asKflex);
+        await session.run(() => action(session, ...(args as never[])));
+      });
+    };
+
+  for (const group of [definePlanes, defineContexts, defineDayTwo, defineMembers, defineHosts, defineOther])
+    group(program, defineIn(program), defineIn);
+  if (asKflex) addKflexInit(program);
   return program.helpCommand(true);
 }

@@ -16,7 +16,10 @@ export class Progress {
   private readonly firstSeen = new Map<string, number>();
   private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
 
-  constructor(private readonly stream: NodeJS.WriteStream) {}
+  constructor(
+    private readonly stream: NodeJS.WriteStream,
+    private readonly mayRedraw = true,
+  ) {}
 
   update(subject: string, parts: PartState[]): void {
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
@@ -29,7 +32,8 @@ export class Progress {
     });
     this.subjects.set(subject, lines);
     // A terminal that gives no size cannot be redrawn.
-    if (this.stream.isTTY && this.stream.columns > 0 && process.env.TERM !== 'dumb') return this.redraw();
+    if (this.mayRedraw && this.stream.isTTY && this.stream.columns > 0 && process.env.TERM !== 'dumb')
+      return this.redraw();
     for (const line of lines) {
       const earlier = before.get(line.name);
       if (line.state === 'Blocked' || (earlier?.state === line.state && earlier.message === line.message))

@@ -10,6 +10,7 @@ export interface GlobalOptions {
   verbose?: boolean;
   timeout?: string;
   follow?: boolean;
+  chattyStatus?: boolean;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -18,7 +19,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Session {
   /** Ends every wait: at `--timeout`, and when the command is over. */
   readonly signal: AbortSignal;
-  readonly progress = new Progress(process.stderr);
+  readonly progress: Progress;
   private readonly end = new AbortController();
   private readonly cleanups: (() => void)[] = [];
 
@@ -27,7 +28,10 @@ export class Session {
     /** The path of the CLI's bundle. */
     readonly entry: string,
     readonly options: GlobalOptions,
+    /** Called by the name `kflex`, the CLI has KubeFlex's defaults and output. */
+    readonly asKflex = false,
   ) {
+    this.progress = new Progress(process.stderr, options.chattyStatus);
     this.signal = this.end.signal;
   }
 
@@ -79,10 +83,15 @@ export class Session {
   }
 }
 
-export function openSession(entryUrl: string, options: GlobalOptions): Session {
+export function openSession(entryUrl: string, options: GlobalOptions, asKflex: boolean): Session {
   const settings = readSettings({
     ...process.env,
     ...(options.kubeconfig && { KUBECONFIG: options.kubeconfig }),
   });
-  return new Session({ ...settings, host: options.host ?? settings.host }, fileURLToPath(entryUrl), options);
+  return new Session(
+    { ...settings, host: options.host ?? settings.host },
+    fileURLToPath(entryUrl),
+    options,
+    asKflex,
+  );
 }

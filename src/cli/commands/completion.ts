@@ -25,7 +25,7 @@ compdef _planeyard planeyard`,
 };
 
 export async function completion(session: Session, shell: keyof typeof SCRIPTS): Promise<void> {
-  session.print(SCRIPTS[shell]);
+  session.print(session.asKflex ? SCRIPTS[shell].replaceAll('planeyard', 'kflex') : SCRIPTS[shell]);
 }
 
 /** `words` ends with the word that is being typed, which may be empty. */
@@ -46,26 +46,26 @@ async function choicesAfter(
   current: string,
 ): Promise<string[]> {
   const help = program.createHelp();
-  const commands = help.visibleCommands(program);
-  const [command] = typed.flatMap((word) =>
-    commands.filter((candidate) => [candidate.name(), ...candidate.aliases()].includes(word)),
+  const command = typed.reduce(
+    (parent, word) =>
+      help.visibleCommands(parent).find((it) => [it.name(), ...it.aliases()].includes(word)) ?? parent,
+    program,
   );
-  const options = [...(command ? help.visibleOptions(command) : []), ...program.options];
+  const options = [...new Set([...help.visibleOptions(command), ...help.visibleOptions(program)])];
   const awaitingValue = options.find(
     ({ required, long, short }) => required && [long, short].includes(typed.at(-1) ?? ''),
   );
   // The kubeconfig is read rather than the host, since a key press must never start one.
   const contexts = await editorOf(session).contexts();
   if (awaitingValue)
-    return awaitingValue.long === '--host'
+    return ['--host', '--adopted-context'].includes(awaitingValue.long ?? '')
       ? contexts.map(({ name }) => name)
       : (awaitingValue.argChoices ?? []);
   if (current.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
-  if (!command) return commands.map((candidate) => candidate.name());
+  const subcommands = help.visibleCommands(command).map((candidate) => candidate.name());
   const [argument] = command.registeredArguments;
-  if (!argument || command.name() === 'create') return [];
-  return (
-    argument.argChoices ??
-    contexts.flatMap(({ owner }) => (owner?.plane?.includes('/') ? [] : (owner?.plane ?? [])))
-  );
+  if (!argument || ['create', 'adopt'].includes(command.name())) return subcommands;
+  if (argument.name() === 'context') return contexts.map(({ name }) => name);
+  const planes = contexts.flatMap(({ owner }) => (owner?.plane?.includes('/') ? [] : (owner?.plane ?? [])));
+  return argument.argChoices ?? [...planes, ...subcommands];
 }

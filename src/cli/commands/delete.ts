@@ -1,8 +1,9 @@
 import { stopForwarder } from '../forwarder.ts';
 import { editorOf, type Host, openExistingHost } from '../host/host.ts';
-import { ownerFor } from '../plane-context.ts';
+import { moveToHost } from '../kflex.ts';
+import { ownerFor, takeOverContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
-import { type NamespaceOptions, Subject } from '../subject.ts';
+import { type NamespaceOptions, type Resource, Subject } from '../subject.ts';
 import { allOf, waitUntilGone } from '../wait.ts';
 
 interface DeleteOptions extends NamespaceOptions {
@@ -13,6 +14,7 @@ interface DeleteOptions extends NamespaceOptions {
 export async function deletePlanes(session: Session, names: string[], options: DeleteOptions): Promise<void> {
   const subjects = names.map((name) => Subject.parse(name, options));
   const host = await openExistingHost(session);
+  if (host) await moveToHost(session, host);
   const remove = async (subject: Subject): Promise<void> => {
     const existed = host && (await deleteOne(session, host, subject, options.wait));
     if (existed) session.print(`${subject.label} ${options.wait ? 'is deleted' : 'is being deleted'}.`);
@@ -28,7 +30,9 @@ export async function deletePlanes(session: Session, names: string[], options: D
 
 async function deleteOne(session: Session, host: Host, subject: Subject, wait: boolean): Promise<boolean> {
   const { signal } = session;
-  const uid = (await host.client.get(subject.ref, { signal }))?.metadata.uid;
+  const resource = await host.client.get<Resource>(subject.ref, { signal });
+  const uid = resource?.metadata.uid;
+  await takeOverContexts(session, host, subject, resource);
   if (uid) await host.client.delete(subject.ref, { uid, signal });
   if (uid && wait) await waitUntilGone(session, host, subject, uid);
   // Also the context of a plane that was deleted with kubectl.

@@ -22,10 +22,15 @@ import type { ResourceDefinition } from '../../resources/schema/crd.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import { editorOf, openCluster } from '../host/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';
+import {
+  type KflexInitOptions,
+  kubeflexSettingsOf,
+  writeKubeflexConfig,
+} from '../install/kubeflex-config.ts';
 import { retryStuckPods, waitForOperator } from '../install/rollout.ts';
 import type { Session } from '../session.ts';
 
-interface InitOptions extends SettingFlags {
+interface InitOptions extends SettingFlags, KflexInitOptions {
   image?: string;
   replicas?: string;
   imagePullSecret?: string[];
@@ -33,8 +38,11 @@ interface InitOptions extends SettingFlags {
 
 const OPENSHIFT = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
 
-export async function init(session: Session, options: InitOptions): Promise<void> {
+export async function init(session: Session, ...args: unknown[]): Promise<void> {
   const { signal } = session;
+  // As kflex it has an argument, which like kflex's names only a cluster to be made.
+  const options = args.at(-2) as InitOptions;
+  const kubeflexSettings = session.asKflex && kubeflexSettingsOf(options);
   const asked = askedFor(options, session.settings.env);
   // An upgrade needs no --host, but a first install is never made in a cluster that is merely remembered.
   const context = await clusterContext(session, 'init', async (recorded) => {
@@ -46,12 +54,14 @@ export async function init(session: Session, options: InitOptions): Promise<void
   const earlier = await installedDeployment(client, namespace, signal);
   const install = merged(earlier ? choicesIn(earlier) : {}, { ...asked, namespace });
   // OpenShift gives each namespace its own range of users.
-  if (await client.discovery.serves(OPENSHIFT, { signal })) install.runAsUser = undefined;
+  const isOpenShift = await client.discovery.serves(OPENSHIFT, { signal });
+  if (isOpenShift) install.runAsUser = undefined;
   const manifests = await manifestsOf(install);
   for (const manifest of manifests) await checkOurs(client, manifest, signal);
 
   session.note(`${earlier ? 'Updating' : 'Installing'} planeyard in "${context}", from ${install.image}.`);
   await ensureNamespace(client, namespace, signal);
+  if (kubeflexSettings) await writeKubeflexConfig(client, kubeflexSettings, isOpenShift, signal);
   if (earlier) await retryStuckPods(session, client, earlier);
   for (const manifest of manifests) await client.apply(manifest, { force: true, signal });
 

@@ -1,7 +1,9 @@
 import { formatAge } from '../../base/duration.ts';
 import { currentCondition, isReady } from '../../engine/managed.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { CONTROL_PLANE } from '../../resources/kubeflex/names.ts';
 import { openExistingHost } from '../host/host.ts';
+import { kflexPlanes } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
@@ -40,6 +42,10 @@ export async function list(session: Session, { output }: OutputOptions): Promise
   const planes = host ? await listPlanes(session, host) : [];
   if (host) await refreshContexts(session, host, planes);
   if (output) return session.print(asData(planes.map(summaryOf), output));
+  if (session.asKflex) {
+    const controlPlanes = planes.filter(({ kind }) => kind === CONTROL_PLANE.kind);
+    return session.print(kflexPlanes(controlPlanes, Date.now()));
+  }
   if (planes.length === 0) return session.note('No planes yet. Make one with: planeyard create NAME');
   const rows = planes.map((plane) => {
     const { type, ready, version = '', url = '', created = '', message, namespace } = summaryOf(plane);

@@ -6,6 +6,7 @@ import { LocalHostControl, type StartOptions } from '../../operator/local-host/c
 import { type DaemonSetup, LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
 import { CATALOG_KINDS } from '../../resources/catalog.ts';
 import { KubeconfigEditor } from '../kubeconfig/editor.ts';
+import type { Owner } from '../kubeconfig/ownership.ts';
 import type { Session } from '../session.ts';
 
 /** The cluster that holds the resources: the local host, or one that a kubeconfig context leads to. */
@@ -17,6 +18,10 @@ export interface Host {
   /** Set for the local host. */
   local?: { control: LocalHostControl; setup: DaemonSetup };
 }
+
+const MEND_HOST = `Name a host with --host (${LOCAL_CONTEXT} for this machine), or record one with: planeyard config set-hosting CONTEXT`;
+
+const clusterId = (server = ''): string => `cluster:${server}`;
 
 export function editorOf(session: Session): KubeconfigEditor {
   return new KubeconfigEditor(session.settings.kubeconfigFiles, session.signal);
@@ -39,33 +44,69 @@ export async function chooseHost(session: Session): Promise<string | undefined> 
   return owner?.host === localHostId(session) && owner.plane === undefined ? undefined : context;
 }
 
+/** The host's context as the kubeconfig has it, without asking any server. */
+export async function hostContextOf(session: Session): Promise<string | undefined> {
+  const chosen = await chooseHost(session);
+  const isLocal = (owner?: Owner): boolean => owner?.host === localHostId(session) && !owner.plane;
+  const contexts = await editorOf(session).contexts();
+  return contexts.find(({ name, owner }) => (chosen === undefined ? isLocal(owner) : name === chosen))?.name;
+}
+
 /** Connects to the host, starting the local one if need be. */
 export async function openHost(session: Session): Promise<Host> {
   const context = await chooseHost(session);
-  if (context === undefined) return openLocalHost(session);
-  try {
-    return await openInstalledHost(session, context);
-  } catch (error) {
-    if (session.settings.host !== undefined) throw error;
-    // The recorded cluster may have been deleted, or its context renamed, since.
-    const current = (await editorOf(session).contexts()).find((entry) => entry.current && !entry.owner);
-    const host = current && (await openInstalledHost(session, current.name).catch(() => undefined));
-    if (!host) {
-      const mend = `Name a host with --host (${LOCAL_CONTEXT} for this machine), or record another with planeyard init.`;
+  const open = (): Promise<Host> =>
+    context === undefined ? openLocalHost(session) : openInstalledHost(session, context);
+  if (session.settings.host !== undefined) return open();
+  if (session.asKflex) {
+    const current = await openCurrentHost(session);
+    if (current) return current;
+    if ((await editorOf(session).hostingContext()) === undefined)
       throw new Error(
-        `The recorded hosting context "${context}" does not work. ${messageOf(error)}\n${mend}`,
-        { cause: error },
+        `The current context leads to no host, and no hosting context is recorded.\n${MEND_HOST}`,
       );
-    }
-    session.note(
-      `The recorded hosting context "${context}" does not work; using the current one, "${host.context}".`,
-    );
+  }
+  if (context === undefined) return open();
+  try {
+    return await open();
+  } catch (error) {
+    // The recorded cluster may have been deleted, or its context renamed, since.
+    const host = !session.asKflex && (await openCurrentHost(session));
+    const problem = `The recorded hosting context "${context}" does not work`;
+    if (!host) throw new Error(`${problem}. ${messageOf(error)}\n${MEND_HOST}`, { cause: error });
+    session.note(`${problem}; using "${host.context}", which the current context leads to.`);
     return host;
   }
 }
 
+/**
+ * The current context if it has our CRDs, else the host of the plane that it stands for. That becomes the
+ * recorded one if the record names no context, since the command may be about to select another.
+ */
+async function openCurrentHost(session: Session): Promise<Host | undefined> {
+  const editor = editorOf(session);
+  const contexts = await editor.contexts();
+  const current = contexts.find((context) => context.current);
+  const planeHost = current?.owner?.host;
+  let host: Host | undefined;
+  if (planeHost === localHostId(session)) host = session.asKflex ? await openLocalHost(session) : undefined;
+  else if (current) {
+    const hosts = contexts.filter(({ server, owner }) => !owner && clusterId(server) === planeHost);
+    for (const { name } of [current, ...hosts])
+      host ??= await openInstalledHost(session, name).catch(() => undefined);
+  }
+  const recorded = await editor.hostingContext();
+  if (host && !contexts.some(({ name }) => name === recorded)) {
+    await editor
+      .setHostingContext(host.context)
+      .catch((error: unknown) => session.note(`warning: the host was not recorded: ${messageOf(error)}`));
+  }
+  return host;
+}
+
 /** Like `openHost`, but a local host that was never started is not started only to find it empty. */
 export async function openExistingHost(session: Session): Promise<Host | undefined> {
+  if (session.asKflex) return openHost(session);
   const neverStarted = (await chooseHost(session)) === undefined && !(await localControl(session).exists());
   return neverStarted ? undefined : openHost(session);
 }
@@ -73,7 +114,7 @@ export async function openExistingHost(session: Session): Promise<Host | undefin
 export async function openCluster(session: Session, context: string): Promise<Host> {
   const { kubeconfigFiles, env } = session.settings;
   const connection = await connectionOf(await loadKubeconfig(kubeconfigFiles), env, context);
-  return { id: `cluster:${connection.server}`, context, client: clientOf(session, connection) };
+  return { id: clusterId(connection.server), context, client: clientOf(session, connection) };
 }
 
 async function openInstalledHost(session: Session, context: string): Promise<Host> {

@@ -1,16 +1,20 @@
 import { type Selected, selectContext } from '../../kube/kubeconfig-context.ts';
 import { parseKubeconfig } from '../../kube/kubeconfig-format.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import { afterRemoving, deleteContext, renameContext } from './context-edits.ts';
+import { BODY, bodyOf, contextNamed, entryNames, removeEntries, SECTIONS, select } from './entries.ts';
 import type { Extensible } from './extensions.ts';
-import { editFiles, type Entry, FileList, type Section } from './file-list.ts';
+import { editFiles, FileList, type Section } from './file-list.ts';
 import {
   controlPlaneNameOf,
   forgetHostingContext,
+  hasKubeflexExtension,
   hostingContextOf,
   recordHostingContext,
   setControlPlaneName,
 } from './kubeflex.ts';
 import { ForeignContextError, markAsOwned, type Owner, ownerOf, whyForeign } from './ownership.ts';
+import { type Claim, restoreMarks, takeOver } from './takeover.ts';
 
 export interface NewContext {
   name: string;
@@ -19,6 +23,8 @@ export interface NewContext {
   owner: Owner;
   /** Whether to make it the current context. */
   select: boolean;
+  /** Which entries may be replaced, besides those with this owner's mark. */
+  claim?: Claim;
 }
 
 export interface ContextSummary {
@@ -31,22 +37,11 @@ export interface ContextSummary {
   controlPlaneName?: string;
 }
 
-const SECTIONS = ['contexts', 'clusters', 'users'] as const;
-const BODY = { contexts: 'context', clusters: 'cluster', users: 'user' } as const;
-
 /** What says where a server is and who we are. Other fields, such as `proxy-url`, are the user's to set. */
 const CONNECTION_FIELDS =
   `server certificate-authority certificate-authority-data tls-server-name insecure-skip-tls-verify
   client-certificate client-certificate-data client-key client-key-data token tokenFile username password
   exec auth-provider`.split(/\s+/);
-
-function entryNames(context: string): Record<Section, string> {
-  return { contexts: context, clusters: `${context}-cluster`, users: `${context}-admin` };
-}
-
-function bodyOf(section: Section, entry: Entry<Section>): Extensible {
-  return entry[BODY[section]] as Extensible;
-}
 
 function readSource({ name, kubeconfig }: Pick<NewContext, 'name' | 'kubeconfig'>): Selected {
   const origin = `The kubeconfig for ${name}`;
@@ -65,17 +60,9 @@ function assertFree(list: FileList, context: string, owner: Owner): void {
     const rename =
       section === 'contexts' ? `Rename it (kubectl config rename-context ${name} NEW), delete` : 'Delete';
     throw new ForeignContextError(
-      `${list.pathOf(section, name)} already has a ${BODY[section]} "${name}" that ${reason}. ${rename} it (kubectl config delete-${BODY[section]} ${name}), or use another name or KUBECONFIG.`,
+      `${list.pathOf(section, name)} already has a ${BODY[section]} "${name}" that ${reason}. ${rename} it (kubectl config delete-${BODY[section]} ${name}), or use another name or KUBECONFIG. For a plane that exists, ctx --overwrite-existing-context replaces it.`,
     );
   }
-}
-
-function assertExists(list: FileList, name: string): void {
-  if (list.find('contexts', name)) return;
-  const known = [...new Set(list.all('contexts').map((entry) => entry.name))].join(', ');
-  throw new Error(
-    `The kubeconfig has no context "${name}". ${known ? `Choose one of: ${known}.` : 'Add one first.'}`,
-  );
 }
 
 /** Sets fields of an entry in the file that holds it, or adds the entry. Returns its body. */
@@ -89,11 +76,6 @@ function put(list: FileList, section: Section, name: string, fields: Extensible)
   return Object.assign(body, ours);
 }
 
-function select(list: FileList, name: string): void {
-  assertExists(list, name);
-  if (list.currentContext !== name) list.destination['current-context'] = name;
-}
-
 /** Removes the entries that `unwanted` picks from every file, and returns their names. */
 function remove(
   list: FileList,
@@ -104,13 +86,11 @@ function remove(
     const owner = ownerOf(bodyOf(section, entry));
     return owner && unwanted(owner, entry.name);
   });
-  for (const config of list.configs) {
-    Object.assign(config, { [section]: config[section].filter((entry) => !doomed.includes(entry)) });
-  }
+  removeEntries(list, section, doomed);
   return [...new Set(doomed.map(({ name }) => name))];
 }
 
-/** Edits the user's kubeconfig files as kubectl would, and touches only the entries that planeyard made. */
+/** Edits the user's kubeconfig files as kubectl would, and unless told to touches only the entries of planes. */
 export class KubeconfigEditor {
   constructor(
     /** In kubectl's order of precedence. */
@@ -125,6 +105,7 @@ export class KubeconfigEditor {
     const { cluster, user, namespace } = readSource(request);
     const names = entryNames(name);
     await this.edit((list) => {
+      if (request.claim) takeOver(list, name, owner, request.claim);
       assertFree(list, name, owner);
       markAsOwned(put(list, 'clusters', names.clusters, cluster), owner);
       markAsOwned(put(list, 'users', names.users, user), owner);
@@ -152,8 +133,15 @@ export class KubeconfigEditor {
   }
 
   /** Throws the `ForeignContextError` that `addContext` would. */
-  async assertFree(name: string, owner: Owner): Promise<void> {
-    assertFree(await FileList.load(this.files), name, owner);
+  async assertFree(name: string, owner: Owner, claim?: Claim): Promise<void> {
+    const list = await this.read();
+    if (claim) takeOver(list, name, owner, claim);
+    assertFree(list, name, owner);
+  }
+
+  /** Marks what kflex wrote for a plane as ours, so that it goes with the plane. */
+  async takeOver(name: string, owner: Owner, claim: Claim): Promise<void> {
+    await this.edit((list) => takeOver(list, name, owner, claim));
   }
 
   /** Returns the names of the removed contexts. If the current one goes, `fallback` takes its place. */
@@ -167,14 +155,7 @@ export class KubeconfigEditor {
         (owner, name) => matches(owner) && !kept.some(({ cluster }) => cluster === name),
       );
       remove(list, 'users', (owner, name) => matches(owner) && !kept.some(({ user }) => user === name));
-
-      const isGone = (name?: string): boolean =>
-        removed.some((it) => it === name) && !list.find('contexts', name);
-      const lostCurrent = isGone(list.currentContext);
-      for (const config of list.configs)
-        if (isGone(config['current-context'])) config['current-context'] = '';
-      if (lostCurrent && fallback && list.find('contexts', fallback)) select(list, fallback);
-      if (isGone(hostingContextOf(list))) forgetHostingContext(list);
+      afterRemoving(list, removed, fallback);
       return removed;
     });
   }
@@ -183,8 +164,17 @@ export class KubeconfigEditor {
     await this.edit((list) => select(list, name));
   }
 
+  /** Whoever made it. */
+  async deleteContext(name: string, fallback?: string): Promise<void> {
+    await this.edit((list) => deleteContext(list, name, fallback));
+  }
+
+  async renameContext(from: string, to: string): Promise<void> {
+    await this.edit((list) => renameContext(list, from, to));
+  }
+
   async contexts(): Promise<ContextSummary[]> {
-    const list = await FileList.load(this.files);
+    const list = await this.read();
     return list
       .all('contexts')
       .filter((entry) => list.find('contexts', entry.name) === entry)
@@ -199,18 +189,26 @@ export class KubeconfigEditor {
 
   /** The recorded name. Its context may have been renamed or deleted since. */
   async hostingContext(): Promise<string | undefined> {
-    return hostingContextOf(await FileList.load(this.files));
+    return hostingContextOf(await this.read());
+  }
+
+  async hasKubeflexExtension(): Promise<boolean> {
+    return (await this.read()).configs.some(hasKubeflexExtension);
   }
 
   async setHostingContext(name: string | undefined): Promise<void> {
     await this.edit((list) => {
       if (name === undefined) return forgetHostingContext(list);
-      assertExists(list, name);
+      contextNamed(list, name);
       return recordHostingContext(list, name);
     });
   }
 
+  private async read(): Promise<FileList> {
+    return restoreMarks(await FileList.load(this.files));
+  }
+
   private edit<T>(change: (list: FileList) => T): Promise<T> {
-    return editFiles(this.files, change, this.signal);
+    return editFiles(this.files, (list) => change(restoreMarks(list)), this.signal);
   }
 }

@@ -1,4 +1,5 @@
 import { isRecord } from '../../base/yaml-values.ts';
+import type { Kubeconfig } from '../../kube/kubeconfig-format.ts';
 import { type Extensible, readExtension, writeExtension } from './extensions.ts';
 import type { FileList } from './file-list.ts';
 
@@ -8,6 +9,7 @@ const EXTENSION = 'kubeflex';
 const OLD_EXTENSION = 'kflex-config-extension-name';
 const CONTROL_PLANE = 'controlplane-name';
 const HOSTING = 'hosting-cluster-ctx-name';
+const IS_HOSTING = 'is-hosting-cluster-ctx';
 const OLD_HOSTING = 'kflex-initial-ctx-name';
 
 function dataOf(holder: unknown, extension = EXTENSION): Record<string, unknown> {
@@ -28,6 +30,10 @@ function setData(holder: Extensible, key: string, value: string): void {
   });
 }
 
+export function hasKubeflexExtension(holder: Extensible): boolean {
+  return readExtension(holder, EXTENSION) !== undefined;
+}
+
 export function controlPlaneNameOf(context: Extensible): string | undefined {
   return textOf(dataOf(context)[CONTROL_PLANE]);
 }
@@ -37,8 +43,8 @@ export function setControlPlaneName(context: Extensible, name: string): void {
 }
 
 /** The file whose top-level extension counts. */
-function holderIn(list: FileList): Extensible | undefined {
-  return list.configs.find((config) => readExtension(config, EXTENSION));
+function holderIn(list: FileList): Kubeconfig | undefined {
+  return list.configs.find(hasKubeflexExtension);
 }
 
 export function hostingContextOf(list: FileList): string | undefined {
@@ -49,10 +55,16 @@ export function hostingContextOf(list: FileList): string | undefined {
 
 export function recordHostingContext(list: FileList, name: string): void {
   setData(holderIn(list) ?? list.destination, HOSTING, name);
+  const host = list.find('contexts', name)?.context;
+  for (const { context } of list.all('contexts')) if (context !== host) delete dataOf(context)[IS_HOSTING];
+  // A context in another file than the record's is left alone: that file may be read-only, or a tool's own.
+  const isBeside = holderIn(list)?.contexts.some(({ context }) => context === host);
+  if (host && isBeside) setData(host, IS_HOSTING, 'true');
 }
 
 /** Clears the old places too, or one of them would take over. */
 export function forgetHostingContext(list: FileList): void {
+  for (const { context } of list.all('contexts')) delete dataOf(context)[IS_HOSTING];
   for (const config of list.configs) {
     for (const data of [dataOf(config), dataOf(config.preferences, OLD_EXTENSION)]) {
       delete data[HOSTING];

@@ -20,6 +20,11 @@ export function ownerOf(body: Extensible): Owner | undefined {
   return typeof plane === 'string' ? { host, plane } : { host };
 }
 
+/** By any release. */
+export function isMarked(body: Extensible): boolean {
+  return readExtension(body, EXTENSION) !== undefined;
+}
+
 export function markAsOwned(body: Extensible, { host, plane }: Owner): void {
   writeExtension(body, EXTENSION, { formatVersion: FORMAT_VERSION, host, ...(plane && { plane }) });
 }
@@ -28,7 +33,7 @@ export function markAsOwned(body: Extensible, { host, plane }: Owner): void {
 export function whyForeign(body: Extensible, wanted: Owner): string | undefined {
   const owner = ownerOf(body);
   if (!owner) {
-    return readExtension(body, EXTENSION) ? 'a later release of planeyard made' : 'planeyard did not make';
+    return isMarked(body) ? 'a later release of planeyard made' : 'planeyard did not make';
   }
   if (owner.host !== wanted.host) return 'belongs to another host';
   if (owner.plane === wanted.plane) return undefined;

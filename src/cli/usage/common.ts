@@ -11,6 +11,9 @@ export type Define = (
   hidden?: boolean,
 ) => Command;
 
+/** For the subcommands of a command. */
+export type DefineIn = (parent: Command) => Define;
+
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 export const timeout = (): Option =>
   new Option('--timeout <duration>', 'give up after this long; 0 waits for ever').default('10m');

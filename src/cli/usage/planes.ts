@@ -1,22 +1,48 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { collect, type Define, NAME_HELP, namespace, output, timeout } from './common.ts';
 
+function addHookOptions(command: Command): Command {
+  return command
+    .option('-p, --postcreate-hook <hook>', 'a PostCreateHook to apply; may be repeated', collect)
+    .option('-e, --set <key=value>', "a variable for the hooks' templates; may be repeated", collect)
+    .option(
+      '--wait-for-hooks',
+      "Ready waits until the hooks' Jobs have finished and their workloads are ready",
+    );
+}
+
 export function definePlanes(program: Command, define: Define): void {
+  const asKflex = program.name() === 'kflex';
   program.commandsGroup('Planes:');
-  define(
+  const create = define(
     'create',
     'create a control plane, wait for it, and select its context',
     async () => (await import('../commands/create.ts')).create,
   )
     .argument('<name>')
-    .option('-t, --type <type>', 'the type of plane', 'k8s')
-    .option('-b, --backend <backend>', 'dedicated (the default) or shared')
-    .option('-p, --postcreate-hook <hook>', 'a PostCreateHook to run')
-    .option('-e, --set <key=value>', "a variable for the hook's templates; may be repeated", collect)
+    .option('-t, --type <type>', 'k8s, vcluster, karmada, ocm or host', 'k8s')
+    .option('-b, --backend <backend>', `dedicated or shared; ${asKflex ? 'shared' : 'dedicated'} by default`)
+    .addOption(new Option('--backend-type <backend>').conflicts('backend').hideHelp())
     .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
     .option('--workloads', 'run the scheduler and the workload controllers')
-    .option('--if-missing', 'take a plane of this name that exists already')
-    .addOption(timeout());
+    .option('--if-missing', 'take a plane of this name that exists already');
+  addHookOptions(create).addOption(timeout());
+  const adopt = define(
+    'adopt',
+    'make a plane of a cluster that runs elsewhere',
+    async () => (await import('../commands/adopt.ts')).adopt,
+  )
+    .argument('<name>')
+    .option('-c, --adopted-context <context>', "an admin's context for the cluster")
+    .option(
+      '-a, --adopted-kubeconfig <file>',
+      'the file that has it, if not the usual; its current context by default',
+    )
+    .option('-u, --url-override <url>', "the cluster's address as the host reaches it")
+    .option('-x, --expiration-seconds <seconds>', 'the life of each token; a year by default')
+    .option('--wait', `wait for Ready${asKflex ? '' : ' (the default)'}`)
+    .option('--no-wait', 'do not wait for Ready');
+  addHookOptions(adopt).addOption(timeout());
   define(
     'apply',
     'apply manifests to the host, and wait for the planes among them',
@@ -66,18 +92,5 @@ export function definePlanes(program: Command, define: Define): void {
     .option('--no-wait', 'do not wait until they are gone')
     .option('--ignore-not-found', 'a plane that does not exist is no error')
     .addOption(namespace())
-    .addOption(timeout());
-
-  define(
-    'ctx',
-    "select a plane's context, or the host's",
-    async () => (await import('../commands/ctx.ts')).ctx,
-  )
-    .argument(
-      '[name]',
-      `${NAME_HELP}; the host if left out; "list" lists the contexts and "get" prints the current one`,
-    )
-    .addOption(namespace())
-    .addOption(output())
     .addOption(timeout());
 }

@@ -1,0 +1,69 @@
+import type { Manifest } from '../kube/objects.ts';
+import type { ControlPlane, ControlPlaneSpec } from '../resources/kubeflex/control-plane-schema.ts';
+import { previewHooks } from '../resources/kubeflex/hooks/preview.ts';
+import { hookNamesOf } from '../resources/kubeflex/hooks/uses.ts';
+import { POST_CREATE_HOOK } from '../resources/kubeflex/names.ts';
+import type { Host } from './host/host.ts';
+import type { Session } from './session.ts';
+import type { Resource } from './subject.ts';
+
+export interface HookOptions {
+  postcreateHook?: string[];
+  set?: string[];
+  waitForHooks?: boolean;
+}
+
+function variablesOf(pairs: string[]): Record<string, string> {
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const at = pair.indexOf('=');
+      const key = pair.slice(0, Math.max(at, 0)).trim();
+      if (!key) throw new Error(`--set takes KEY=VALUE, and "${pair}" has no key before an equals sign.`);
+      return [key, pair.slice(at + 1).trim()];
+    }),
+  );
+}
+
+/** The fields of a spec that `-p`, `-e` and `--wait-for-hooks` stand for. */
+export function hookFieldsOf(session: Session, options: HookOptions): Partial<ControlPlaneSpec> {
+  // Scripts pass a variable that may be empty.
+  const hooks = [...new Set(options.postcreateHook)].filter(Boolean);
+  const pairs = options.set?.filter(Boolean) ?? [];
+  const variables = pairs.length > 0 ? variablesOf(pairs) : undefined;
+  if (hooks.length === 0) {
+    const stray = (variables && '--set') ?? (options.waitForHooks ? '--wait-for-hooks' : undefined);
+    const problem = `${stray} applies to a hook. Name the hook with --postcreate-hook.`;
+    if (stray && !session.asKflex) throw new Error(problem);
+    if (stray) session.note(`warning: ${problem}`);
+    return {};
+  }
+  const named =
+    hooks.length === 1
+      ? { postCreateHook: hooks[0], postCreateHookVars: variables }
+      : { postCreateHooks: hooks.map((hookName) => ({ hookName })), globalVars: variables };
+  return { ...named, waitForPostCreateHooks: options.waitForHooks };
+}
+
+/** Refuses a plane that could only wait for a hook, or stall on one. */
+export async function checkHooks({ signal }: Session, host: Host, plane: ControlPlane): Promise<void> {
+  const wanted = hookNamesOf(plane);
+  if (wanted.length === 0) return;
+  const hooks = await host.client.list(POST_CREATE_HOOK, { signal });
+  const known = hooks.map(({ metadata }) => metadata.name);
+  const missing = wanted.filter((name) => !known.includes(name));
+  if (missing.length > 0) {
+    throw new Error(
+      `There is no PostCreateHook "${missing.join('" or "')}" in "${host.context}", which has ${known.join(', ') || 'none'}. Correct the name, or add the hook with: planeyard apply -f FILE`,
+    );
+  }
+  await previewHooks(
+    plane,
+    async ({ name }) => hooks.find((hook) => hook.metadata.name === name) as Manifest,
+  );
+}
+
+/** Ready does not wait for a hook's objects unless it is asked to, so the user learns what still runs. */
+export function noteRunningHooks(session: Session, plane: Resource): void {
+  for (const { name, state, message } of (plane as ControlPlane).status?.hooks ?? [])
+    if (state === 'Applied') session.note(`Hook ${name} is applied, and not ready yet: ${message}`);
+}

@@ -1,0 +1,21 @@
+import { ADMIN_SECRET } from '../resources/kubeflex/layout.ts';
+import { editorOf, type Host } from './host/host.ts';
+import type { Session } from './session.ts';
+
+export const KUBEFLEX_NAMESPACE = 'kubeflex-system';
+
+export interface BootstrapRef {
+  namespace: string;
+  name: string;
+  inClusterKey: string;
+}
+
+/** Where KubeFlex expects the kubeconfig of a cluster to adopt. */
+export function bootstrapRefOf(plane: string, namespace = KUBEFLEX_NAMESPACE): BootstrapRef {
+  return { namespace, name: `${plane}-bootstrap`, inClusterKey: ADMIN_SECRET.inClusterKey };
+}
+
+/** kflex's `create`, `adopt` and `delete` select the hosting context, and scripts count on it for their next kubectl. */
+export async function moveToHost(session: Session, host: Host): Promise<void> {
+  if (session.asKflex) await editorOf(session).select(host.context);
+}
