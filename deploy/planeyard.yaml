@@ -291,6 +291,177 @@ rules:
       - patch
       - update
     resourceNames:
+      - clustermanagers.operator.open-cluster-management.io
+      - klusterlets.operator.open-cluster-management.io
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - clustermanagers
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - clustermanagers/status
+      - clustermanagers/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - klusterlets
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - klusterlets/status
+      - klusterlets/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+      - serviceaccounts
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterrolebindings
+      - rolebindings
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - rbac.authorization.k8s.io
+    resources:
+      - clusterroles
+      - roles
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+      - escalate
+      - bind
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+    resourceNames:
+      - managedclusters.cluster.open-cluster-management.io
+      - managedclustersets.cluster.open-cluster-management.io
+      - managedclustersetbindings.cluster.open-cluster-management.io
+      - placements.cluster.open-cluster-management.io
+      - placementdecisions.cluster.open-cluster-management.io
+      - addonplacementscores.cluster.open-cluster-management.io
+      - manifestworks.work.open-cluster-management.io
+      - manifestworkreplicasets.work.open-cluster-management.io
+      - clustermanagementaddons.addon.open-cluster-management.io
+      - managedclusteraddons.addon.open-cluster-management.io
+      - addondeploymentconfigs.addon.open-cluster-management.io
+      - addontemplates.addon.open-cluster-management.io
+      - appliedmanifestworks.work.open-cluster-management.io
+      - clusterclaims.cluster.open-cluster-management.io
+      - clusterprofiles.multicluster.x-k8s.io
+      - clusterproperties.about.k8s.io
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclusters
+    verbs:
+      - create
+      - patch
+  - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclustersets
+      - clusterclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - about.k8s.io
+    resources:
+      - clusterproperties
+    verbs:
+      - list
+  - apiGroups:
+      - work.open-cluster-management.io
+    resources:
+      - manifestworks
+    verbs:
+      - create
+      - patch
+  - apiGroups:
+      - work.open-cluster-management.io
+    resources:
+      - appliedmanifestworks
+    verbs:
+      - get
+      - list
+      - patch
+      - delete
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - update
+    resourceNames:
       - datastores.planeyard.dev
   - apiGroups:
       - planeyard.dev

@@ -12,6 +12,7 @@ import {
 } from '../src/blueprints/karmada/spec.ts';
 import { etcdProgram, kubernetesProgram } from '../src/blueprints/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../src/blueprints/kubernetes/versions.ts';
+import { OCM_PROGRAMS, ocmProgram } from '../src/blueprints/ocm/programs.ts';
 import { DNS_IMAGE, SYNCER } from '../src/blueprints/vcluster/spec.ts';
 
 const SCRIPT = join(import.meta.dirname, 'realcluster');
@@ -41,7 +42,9 @@ function up(): void {
     { ...SYNCER, name: 'vcluster' },
     { name: 'coredns', image: DNS_IMAGE, pathInImage: '/coredns' },
   ];
-  for (const { name, image, pathInImage } of [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster]) {
+  const ocm = OCM_PROGRAMS.map((name) => ocmProgram(name));
+  const programs = [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster, ...ocm];
+  for (const { name, image, pathInImage } of programs) {
     const path = [supplied, join(tools, 'bin')]
       .flat()
       .map((place) => join(place, name))

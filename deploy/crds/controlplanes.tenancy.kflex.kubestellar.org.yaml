@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: d8cb272ee97d579be40fec190ad28db8
+    planeyard.dev/schema: 950df8f809074783de9245458126753d
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -108,6 +108,26 @@ spec:
                       type: boolean
                     search:
                       type: boolean
+                ocm:
+                  description: "For `type: ocm`. The ClusterManager kind has more settings."
+                  type: object
+                  properties:
+                    version:
+                      description: v1.3.1 when unset.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^v?1[.]([3-9]|[1-9][0-9])[.][0-9]+$')
+                          message: must be a release of OCM from v1.3.0 on
+                    featureGates:
+                      description: The hub's gates, each true or false.
+                      type: object
+                      additionalProperties:
+                        type: boolean
+                      maxProperties: 32
+                      x-kubernetes-validations:
+                        - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
+                          message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
                 vcluster:
                   description: "For `type: vcluster`."
                   type: object
@@ -975,9 +995,6 @@ spec:
                 - rule: self.type != 'k3s'
                   fieldPath: .type
                   message: k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run
-                - rule: self.type != 'ocm'
-                  fieldPath: .type
-                  message: is not served by this release
                 - rule: "!has(self.postCreateHookVars) || size(self.postCreateHookVars) == 0 || (has(self.postCreateHook) && self.postCreateHook != '')"
                   fieldPath: .postCreateHookVars
                   message: applies only to spec.postCreateHook; set that, or use globalVars
@@ -993,6 +1010,9 @@ spec:
                 - rule: "!has(self.karmada) || self.type == 'karmada'"
                   fieldPath: .karmada
                   message: applies only to type karmada; remove it
+                - rule: "!has(self.ocm) || self.type == 'ocm'"
+                  fieldPath: .ocm
+                  message: applies only to type ocm; remove it
                 - rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'"
                   fieldPath: .components.syncer
                   message: applies only to type vcluster; remove it
@@ -1323,6 +1343,10 @@ spec:
               message: must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')
+              optionalOldSelf: true
+              message: must not be the name of one of the hub's own Services
+              fieldPath: .metadata.name
+            - rule: oldSelf.hasValue() || self.spec.type != 'ocm' || !self.metadata.name.matches('^cluster-manager-(registration|work|addon)-webhook$')
               optionalOldSelf: true
               message: must not be the name of one of the hub's own Services
               fieldPath: .metadata.name

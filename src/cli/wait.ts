@@ -68,7 +68,9 @@ async function follow(
       AbortSignal.any([session.signal, impatient.signal]),
     );
     for (const { type, message } of resource.status?.conditions ?? []) {
-      if (!STANDARD_CONDITIONS.includes(type)) session.note(`warning: ${subject.label}: ${message}`);
+      // Another operator's conditions are there in good times too, with nothing to say.
+      if (message && !STANDARD_CONDITIONS.includes(type))
+        session.note(`warning: ${subject.label}: ${message}`);
     }
     return resource;
   } finally {

@@ -1,9 +1,10 @@
 import type { Kind } from '../kube/objects.ts';
-import type { ReadyReasons } from './conditions.ts';
+import type { ReadyReasons, Verdict } from './conditions.ts';
 import type { Stalled } from './errors.ts';
 import type { Graph } from './graph.ts';
 import type { InventoryEntry } from './ledger.ts';
 import type { Managed } from './managed.ts';
+import type { PartState } from './part-state.ts';
 import type { PassResult } from './pass.ts';
 import type { Remover } from './removal.ts';
 
@@ -35,6 +36,14 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   open(resource: Resource, id: string, wake: () => void): Environment;
   /** Adds the resource's parts to the graph. */
   plan(graph: Graph<Environment>, resource: Resource, env: Environment): StatusFields | Promise<StatusFields>;
+  /** The conditions and fields of the API that this kind stands in for. The inventory is unset if the pass had none. */
+  upstreamStatus?(
+    resource: Resource,
+    parts: PartState[],
+    inventory: InventoryEntry[] | undefined,
+  ): { verdicts: Verdict[]; fields?: object };
+  /** Replaces an entry's depth in deletion, for what must go while the parts that need it still run. */
+  removalDepth?(entry: InventoryEntry): number;
   /** Why a resource that was deleted must go on working for now. It is converged as before until this is nothing. */
   postponesDeletion?(env: Environment): Promise<Stalled | undefined>;
   /** How long deletion keeps trying a cluster, reached by a kubeconfig, that fails. Without it, for ever. */

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { noticeVerdicts, restampReady, stamp, verdictsOf } from './conditions.ts';
+import { noticeVerdicts, restampReady, stamp, type Verdict, verdictsOf } from './conditions.ts';
 import { Waiting } from './errors.ts';
 import { type EventText, eventsOf } from './events.ts';
 import { Grace } from './grace.ts';
@@ -78,7 +78,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   }
   // A pass that was cut short knows nothing about the resource.
   if (work.signal.aborted) return {};
-  await report(work, result, { ...fields, ...(ledger && recordOf(ledger.content)) });
+  await report(work, result, fields, ledger?.content);
   return nextAfter(result);
 }
 
@@ -101,7 +101,7 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
   const fresh = { id: work.proposedId(), facts: {} };
   const { id, facts } = (await handler.admit?.(resource, work.environment(fresh.id))) ?? fresh;
   const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
-  await report(work, starting, { id, ...recordOf({ inventory: [], facts }) });
+  await report(work, starting, { id }, { inventory: [], facts });
   return id;
 }
 
@@ -114,7 +114,9 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
   if (id !== undefined) {
     // What is inside the plane shares the fate of its store, and its API may never answer again.
     for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
-    const unwanted = ledger.content.inventory.filter((entry) => !handler.keeps?.(resource, entry));
+    const unwanted = ledger.content.inventory
+      .filter((entry) => !handler.keeps?.(resource, entry))
+      .map((entry) => ({ ...entry, depth: handler.removalDepth?.(entry) ?? entry.depth }));
     const periodMs = handler.gracePeriodMs?.(resource);
     const grace = periodMs === undefined ? undefined : new Grace(work.environment(id), ledger, periodMs);
     try {
@@ -134,15 +136,31 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   work: Reconciliation<Resource, Environment>,
   { parts, notices }: PassResult,
   fields: object,
+  record: LedgerContent | undefined,
 ): Promise<void> {
   const { handler, resource, writer } = work;
   const { generation = 0, deletionTimestamp } = resource.metadata;
   const before = writer.status?.conditions ?? [];
   const reasons = deletionTimestamp ? { ...handler.reasons, notReady: () => 'Deleting' } : handler.reasons;
   const everyPartRan = parts.every((part) => part.state === 'Ready');
-  const verdicts = [...verdictsOf(parts, reasons), ...noticeVerdicts(notices, before, everyPartRan)];
+  const upstream = handler.upstreamStatus?.(resource, parts, record?.inventory);
+  // Upstream's conditions only repeat what ours say, so they are neither carried over nor announced.
+  const isOurs = ({ type }: Verdict): boolean => !upstream?.verdicts.some((verdict) => verdict.type === type);
+  const verdicts = [
+    ...verdictsOf(parts, reasons),
+    ...(upstream?.verdicts ?? []),
+    ...noticeVerdicts(notices, before.filter(isOurs), everyPartRan),
+  ];
   const stamped = stamp(verdicts, before, generation, new Date());
   const conditions = reasons.restampedForEachGeneration ? restampReady(stamped, before, new Date()) : stamped;
-  await writer.updateStatus({ ...fields, observedGeneration: generation, conditions, parts });
-  for (const event of eventsOf(before, conditions)) work.onEvent(event);
+  const recorded = record && recordOf(record);
+  await writer.updateStatus({
+    ...fields,
+    ...upstream?.fields,
+    ...recorded,
+    observedGeneration: generation,
+    conditions,
+    parts,
+  });
+  for (const event of eventsOf(before, conditions.filter(isOurs))) work.onEvent(event);
 }

@@ -108,3 +108,28 @@ export async function sign(draft: Draft, keyPem: string): Promise<string> {
   });
   return `${certificate.toString('pem')}\n`;
 }
+
+export interface Asked {
+  /** Every value of each attribute, by its short name or else its OID. */
+  subject: Record<string, string[]>;
+  hasExtensions: boolean;
+}
+
+/** What a certificate request asks for. Undefined unless the text is one request and nothing else. */
+export function readRequest(pem: string): Asked | undefined {
+  // The signer might read another block than we do.
+  const [, body] =
+    /^-----BEGIN CERTIFICATE REQUEST-----\r?\n([A-Za-z0-9+/=\r\n]+)-----END CERTIFICATE REQUEST-----\s*$/.exec(
+      pem,
+    ) ?? [];
+  if (!body) return undefined;
+  try {
+    const request = new x509.Pkcs10CertificateRequest(new Uint8Array(Buffer.from(body, 'base64')));
+    const subject: Asked['subject'] = {};
+    for (const [type, values] of request.subjectName.toJSON().flatMap((part) => Object.entries(part)))
+      subject[type] = [...(subject[type] ?? []), ...values];
+    return { subject, hasExtensions: request.attributes.length > 0 };
+  } catch {
+    return undefined;
+  }
+}

@@ -3,6 +3,7 @@ import type { ApiGroup } from './api-group.ts';
 import { AZURE_GROUP, AZURE_KINDS, pluralOf } from './azure/names.ts';
 import { KARMADA, KARMADA_GROUP } from './karmada/names.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
+import { CLUSTER_MANAGER, KLUSTERLET, OCM_GROUP } from './ocm/names.ts';
 import { DATA_STORE, PLANEYARD_GROUP } from './planeyard/names.ts';
 
 /** A kind with a Ready condition of ours. */
@@ -57,6 +58,15 @@ export const CATALOG: CatalogGroup[] = [
       },
     ],
     load: async () => (await import('./karmada/group.ts')).karmada,
+  },
+  {
+    alias: 'ocm',
+    name: OCM_GROUP,
+    kinds: [
+      { ...CLUSTER_MANAGER, words: ['clustermanager', 'clustermanagers'], namespaced: false, plane: false },
+      { ...KLUSTERLET, words: ['klusterlet', 'klusterlets'], namespaced: false, plane: false },
+    ],
+    load: async () => (await import('./ocm/group.ts')).ocm,
   },
   {
     alias: 'planeyard',

@@ -14,6 +14,8 @@ export type Reference =
   | FileReference
   /** The folder that holds these files, all of one Secret. */
   | { ref: 'folder'; files: [FileReference, ...FileReference[]] }
+  /** The first file, whose text names the others as `<secret>/<key>`. The program starts in the folder of its files. */
+  | { ref: 'config'; files: [FileReference, ...FileReference[]] }
   | { ref: 'port'; name: string }
   | { ref: 'bindHost' }
   | { ref: 'dataFolder' }
@@ -26,8 +28,24 @@ export type Reference =
 /** A list is joined with nothing between its items. */
 export type Value = string | Reference | (string | Reference)[];
 
-/** Names without dashes. An undefined value leaves the flag out. */
-export type Flags = Record<string, Value | undefined>;
+/** Names without dashes. An undefined value leaves the flag out, and `each` gives it once for each value. */
+export type Flags = Record<string, Value | { each: Value[] } | undefined>;
+
+function valuesOf(flag: Flags[string]): Value[] {
+  if (flag === undefined) return [];
+  return typeof flag === 'object' && 'each' in flag ? flag.each : [flag];
+}
+
+function referencesOf(flags: Flags): Reference[] {
+  return Object.values(flags)
+    .flatMap(valuesOf)
+    .flat()
+    .filter((value) => typeof value !== 'string');
+}
+
+export function startsAmongFiles({ flags }: Pick<Component, 'flags'>): boolean {
+  return referencesOf(flags).some(({ ref }) => ref === 'config');
+}
 
 export const bindHost: Reference = { ref: 'bindHost' };
 
@@ -57,6 +75,8 @@ export interface PodSettings {
   tolerations?: Json[];
   topologySpreadConstraints?: Json[];
   priorityClassName?: string;
+  hostNetwork?: boolean;
+  hostAliases?: { ip: string; hostnames: string[] }[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   sidecars?: Json[];
@@ -136,9 +156,8 @@ export function dataVersionFact(component: string): string {
 }
 
 export function filesOf({ flags, inCluster }: Pick<Component, 'flags' | 'inCluster'>): FileReference[] {
-  const files = [...Object.values(flags), ...(inCluster?.files ?? [])].flat().flatMap((value) => {
-    if (typeof value !== 'object') return [];
-    if (value.ref === 'folder') return value.files;
+  const files = [...referencesOf(flags), ...(inCluster?.files ?? [])].flatMap((value) => {
+    if ('files' in value) return value.files;
     return value.ref === 'file' ? [value] : [];
   });
   return [...new Map(files.map((file) => [`${file.secret}/${file.key}`, file])).values()];
@@ -162,6 +181,8 @@ export function argumentsOf(component: Component, placement: Placement): string[
     switch (value.ref) {
       case 'file':
         return `${placement.filesFolder}/${value.secret}/${value.key}`;
+      case 'config':
+        return resolve(value.files[0]);
       case 'folder':
         return `${placement.filesFolder}/${value.files[0].secret}`;
       case 'port':
@@ -177,8 +198,8 @@ export function argumentsOf(component: Component, placement: Placement): string[
         return placement[value.ref];
     }
   };
-  const flags = Object.entries(component.flags).flatMap(([name, value]) =>
-    value === undefined ? [] : [`--${name}=${resolve(value)}`],
+  const flags = Object.entries(component.flags).flatMap(([name, flag]) =>
+    valuesOf(flag).map((value) => `--${name}=${resolve(value)}`),
   );
   return [...(component.subcommand ?? []), ...flags];
 }

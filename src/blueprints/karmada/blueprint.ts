@@ -3,7 +3,7 @@ import { digestOf } from '../../base/digest.ts';
 import { Waiting } from '../../engine/errors.ts';
 import type { Part, Use } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
-import { holds } from '../../kube/conditions.ts';
+import { requireEstablished, withConversion } from '../../parts/crds/manifests.ts';
 import { addCredentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
@@ -26,7 +26,7 @@ import {
   karmadaProgram,
   type KarmadaSpec,
 } from './spec.ts';
-import { webhookConfigurations, type WebhookServer, withConversion } from './webhook-configurations.ts';
+import { webhookConfigurations, type WebhookServer } from './webhook-configurations.ts';
 
 const VERSION_FACT = 'karmada.version';
 const APPLIED_CRDS_FACT = 'karmada.appliedCrds';
@@ -138,14 +138,13 @@ function addCrds(
     holdsData: true,
     objects(use) {
       const { crds, converted } = use(bundle);
+      const { url, caBundle } = webhookServer(use);
+      const converter = { url: `${url}/convert`, caBundle };
       return crds.map((crd) =>
-        converted.includes(crd.metadata.name) ? withConversion(crd, webhookServer(use)) : crd,
+        converted.includes(crd.metadata.name) ? withConversion(crd, converter) : crd,
       );
     },
-    check(crd) {
-      if (!holds(crd, 'Established'))
-        throw new Waiting('NotEstablished', 'waits for the CRDs to be established');
-    },
+    check: requireEstablished,
     // Until its CRDs are in, a version has changed nothing and can be taken back.
     records: (use) => ({
       [APPLIED_CRDS_FACT]: digestOfBundle(use(bundle)),

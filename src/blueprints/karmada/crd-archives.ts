@@ -1,39 +1,23 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { BadArchiveError, UNPACKED_LIMIT_BYTES } from '../../artifacts/archive.ts';
-import { downloadBytes } from '../../artifacts/download.ts';
-import { HttpClient } from '../../artifacts/http-client.ts';
-import { proxyFromEnv } from '../../artifacts/proxy.ts';
+import { BadArchiveError } from '../../artifacts/archive.ts';
 import { digestOf } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
 import { makePrivateFolder, replaceFile, unlessMissing, VersionedFile } from '../../base/files.ts';
-import type { Settings } from '../../base/settings.ts';
-import { Stalled, Waiting } from '../../engine/errors.ts';
+import { CrdDownloads, type Download, type DownloadSettings } from '../../parts/crds/downloads.ts';
 import { type CrdBundle, readCrdBundle } from './crd-bundle.ts';
 
-export interface ArchiveRequest {
-  url: string;
-  proxy?: string;
+export interface ArchiveRequest extends Download {
   sha256?: string;
   /** Skips the cache. A download is repeated whenever this changes. */
   refresh?: string;
-  /** Throws for an address that may not be contacted. */
-  checkUrl?: (url: URL) => void;
-}
-
-interface Job {
-  bundle?: CrdBundle;
-  failure?: { message: string; at: number };
-  wakers: Set<() => void>;
 }
 
 const RELEASE_URL =
   /^https:\/\/github\.com\/karmada-io\/karmada\/releases\/download\/(v[\w.+-]+)\/crds\.tar\.gz$/;
 /** Where karmada-operator keeps its downloads, and where its users put them beforehand. */
 const UPSTREAM_CACHE = '/var/lib/karmada/cache';
-const TRY_AGAIN_AFTER_MS = 25_000;
-const JOBS_KEPT = 32;
 
 export function releaseUrl(version: string): string {
   return `https://github.com/karmada-io/karmada/releases/download/v${version}/crds.tar.gz`;
@@ -51,60 +35,24 @@ function sha256Of(content: Buffer | string): string {
 
 /** Gets and reads CRD tarballs in the background, once for all the planes that use the same one. */
 export class CrdArchives {
-  private readonly jobs = new Map<string, Job>();
-  /** By its `wake`, each plane's job, which it keeps however many other planes there are. */
-  private readonly inUse = new WeakMap<() => void, { key: string; job: Job }>();
+  private readonly downloads: CrdDownloads<CrdBundle>;
   private readonly bundles = new Map<string, WeakRef<CrdBundle>>();
 
   constructor(
-    private readonly settings: Pick<Settings, 'cache' | 'artifactsDir' | 'env'>,
-    private readonly signal: AbortSignal,
-  ) {}
+    private readonly settings: DownloadSettings,
+    signal: AbortSignal,
+  ) {
+    this.downloads = new CrdDownloads(settings, signal, (origin) => `the CRD tarball at ${origin}`);
+  }
 
   fromUrl(request: ArchiveRequest, wake: () => void): CrdBundle {
-    return this.awaited(digestOf(request), shown(request.url), wake, () => this.obtain(request));
+    return this.downloads.awaited(digestOf(request), shown(request.url), wake, () => this.obtain(request));
   }
 
   fromBytes(packed: Buffer, origin: string, sha256: string | undefined, wake: () => void): CrdBundle {
-    return this.awaited(`${sha256Of(packed)} ${sha256}`, origin, wake, () => this.read(packed, sha256));
-  }
-
-  private awaited(key: string, origin: string, wake: () => void, work: () => Promise<CrdBundle>): CrdBundle {
-    const own = this.inUse.get(wake);
-    let job = this.jobs.get(key) ?? (own?.key === key ? own.job : undefined);
-    if (!job || (job.failure && Date.now() - job.failure.at > TRY_AGAIN_AFTER_MS)) {
-      // An earlier failure stands while we try again, so that status does not flap.
-      const begun: Job = (job = {
-        failure: job?.failure && { ...job.failure, at: Infinity },
-        wakers: new Set(),
-      });
-      void work()
-        .then(
-          (bundle) => (begun.bundle = bundle),
-          (error: unknown) => (begun.failure = { message: messageOf(error), at: Date.now() }),
-        )
-        .finally(() => {
-          for (const waker of begun.wakers) waker();
-          begun.wakers.clear();
-        });
-    }
-    this.keep(key, job);
-    this.inUse.set(wake, { key, job });
-    if (job.bundle) return job.bundle;
-    job.wakers.add(wake);
-    if (!job.failure) throw new Waiting('Downloading', `getting ${origin}`);
-    throw new Stalled(
-      'CrdsUnavailable',
-      `the CRD tarball at ${origin} cannot be used: ${job.failure.message}`,
+    return this.downloads.awaited(`${sha256Of(packed)} ${sha256}`, origin, wake, () =>
+      this.read(packed, sha256),
     );
-  }
-
-  /** The least recently used is forgotten first. */
-  private keep(key: string, job: Job): void {
-    this.jobs.delete(key);
-    this.jobs.set(key, job);
-    const [oldest = key] = this.jobs.keys();
-    if (this.jobs.size > JOBS_KEPT) this.jobs.delete(oldest);
   }
 
   private async obtain(request: ArchiveRequest): Promise<CrdBundle> {
@@ -143,17 +91,9 @@ export class CrdArchives {
   }
 
   private async download({ url, proxy, checkUrl }: ArchiveRequest): Promise<Buffer> {
-    const { signal, settings } = this;
-    const proxyFor = proxy === undefined ? proxyFromEnv(settings.env) : (): URL => new URL(proxy);
     if (proxy !== undefined) checkUrl?.(new URL(proxy));
     // A release, and wherever it redirects to, is the operator's own choice.
-    const client = new HttpClient({
-      proxyFor,
-      checkUrl: RELEASE_URL.test(url) ? undefined : checkUrl,
-      signal,
-    });
-    const limits = { what: 'it', maxBytes: UNPACKED_LIMIT_BYTES, signal };
-    return (await downloadBytes((headers) => client.get(new URL(url), headers), limits)).body;
+    return this.downloads.download({ url, proxy, checkUrl: RELEASE_URL.test(url) ? undefined : checkUrl });
   }
 
   private async read(packed: Buffer, expected: string | undefined): Promise<CrdBundle> {

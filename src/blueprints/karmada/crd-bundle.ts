@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BadArchiveError, unpack } from '../../artifacts/archive.ts';
-import { messageOf } from '../../base/errors.ts';
-import { parseYamlDocuments } from '../../base/yaml.ts';
 import type { Manifest } from '../../kube/objects.ts';
+import { parseCrds } from '../../parts/crds/manifests.ts';
 
 /** What Karmada's crds.tar.gz says. */
 export interface CrdBundle {
@@ -25,30 +24,12 @@ export async function readCrdBundle(packed: Buffer): Promise<CrdBundle> {
     const [, folder] = /(?:^|\/)crds\/(bases|patches)\/(?:.*\/)?[^./][^/]*\.ya?ml$/.exec(path) ?? [];
     if (!folder) continue;
     // A patch is a template, and only the name of its CRD is taken from it: old ones name a fixed namespace.
-    const objects = crdsIn(path, folder === 'patches' ? text.replaceAll(/\{\{\w+\}\}/g, 'x') : text);
+    const objects = parseCrds(path, folder === 'patches' ? text.replaceAll(/\{\{\w+\}\}/g, 'x') : text);
     if (folder === 'patches') bundle.converted.push(...objects.map(({ metadata }) => metadata.name));
-    else
-      bundle.crds.push(...objects.map(({ status: _, ...crd }) => ({ ...crd, metadata: ownMetadata(crd) })));
+    else bundle.crds.push(...objects);
     await nextTurn();
   }
   const missing = ESSENTIAL.find((name) => !bundle.crds.some(({ metadata }) => metadata.name === name));
   if (missing) throw new BadArchiveError(`it has no CRD ${missing} under crds/bases`);
   return bundle;
-}
-
-function ownMetadata({
-  metadata: { name, labels, annotations },
-}: Pick<Manifest, 'metadata'>): Manifest['metadata'] {
-  return { name, labels, annotations };
-}
-
-function crdsIn(path: string, text: string): Manifest[] {
-  try {
-    const objects = parseYamlDocuments(text) as Partial<Manifest>[];
-    if (objects.every(({ kind, metadata }) => kind === 'CustomResourceDefinition' && metadata?.name))
-      return objects as Manifest[];
-  } catch (error) {
-    throw new BadArchiveError(`${path} is not YAML: ${messageOf(error)}`);
-  }
-  throw new BadArchiveError(`${path} holds something other than a CustomResourceDefinition`);
 }

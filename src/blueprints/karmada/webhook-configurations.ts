@@ -83,17 +83,3 @@ export function webhookConfigurations({ url, caBundle }: WebhookServer, version:
     configuration('ValidatingWebhookConfiguration', 'validating-config', 'validate', VALIDATING),
   ];
 }
-
-// The same object from pass to pass, which saves comparing a hundred kilobytes each time.
-const converting = new WeakMap<Manifest, Map<string, Manifest>>();
-
-export function withConversion(crd: Manifest, { url, caBundle }: WebhookServer): Manifest {
-  const known = converting.get(crd) ?? new Map<string, Manifest>();
-  const webhook = { clientConfig: { url: `${url}/convert`, caBundle }, conversionReviewVersions: ['v1'] };
-  const patched = known.get(url + caBundle) ?? {
-    ...crd,
-    spec: { ...(crd.spec as object), conversion: { strategy: 'Webhook', webhook } },
-  };
-  converting.set(crd, known.set(url + caBundle, patched));
-  return patched;
-}

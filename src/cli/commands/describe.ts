@@ -1,5 +1,6 @@
 import { formatAge } from '../../base/duration.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { membersOf } from '../members/listing.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
@@ -36,8 +37,9 @@ export async function describe(
   const versions = versionsOf(resource);
   const { id, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
+  const members = await membersOf(session, host, subject, resource);
   if (options.output)
-    return session.print(asData({ ...summary, id, versions, conditions, parts }, options.output));
+    return session.print(asData({ ...summary, id, versions, conditions, parts, members }, options.output));
 
   const events = await host.client.list<Event>(
     { apiVersion: 'v1', kind: 'Event' },
@@ -66,6 +68,12 @@ export async function describe(
       c.reason,
       age(c.lastTransitionTime),
       oneLine(c.message),
+    ]),
+    Members: (members ?? []).map(({ name: member, ready, version = '', message }) => [
+      member,
+      ready ? 'Ready' : 'NotReady',
+      version,
+      oneLine(message),
     ]),
     Parts: parts.map(({ name: part, state, message, needs }) => [
       part,

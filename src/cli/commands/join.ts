@@ -1,16 +1,35 @@
 import { messageOf } from '../../base/errors.ts';
+import { type Hub, openHub } from '../members/hub.ts';
 import { checkMemberName, joinKarmada, unjoinKarmada } from '../members/karmada.ts';
-import { type MemberOptions, openHub, openMember } from '../members/member.ts';
+import { type MemberOptions, openMember } from '../members/member.ts';
+import { joinOcm, type OcmJoinOptions } from '../members/ocm/join.ts';
+import { checkClusterName } from '../members/ocm/objects.ts';
 import type { Session } from '../session.ts';
+
+async function openHubFor(
+  session: Session,
+  member: string,
+  name: string,
+  options: MemberOptions,
+): Promise<Hub> {
+  checkClusterName(member);
+  const hub = await openHub(session, name, options);
+  if (hub.project === 'karmada') checkMemberName(member);
+  return hub;
+}
 
 export async function join(
   session: Session,
   name: string,
-  options: MemberOptions & { to: string },
+  options: MemberOptions & OcmJoinOptions & { to: string },
 ): Promise<void> {
-  checkMemberName(name);
-  const hub = await openHub(session, options.to, options);
-  await joinKarmada(session, hub, await openMember(session, name, hub, options));
+  const hub = await openHubFor(session, name, options.to, options);
+  if (hub.project === 'karmada' && (options.mode ?? options.hubServer) !== undefined)
+    throw new Error(`--mode and --hub-server apply only to an OCM hub, and ${hub.label} is Karmada's.`);
+  const member = await openMember(session, name, hub, options);
+  await (hub.project === 'karmada'
+    ? joinKarmada(session, hub, member)
+    : joinOcm(session, hub, member, options));
   session.print(`${name} is a member of ${hub.label}, and ready.`);
 }
 
@@ -21,8 +40,7 @@ export async function unjoin(
 ): Promise<void> {
   const hubName = options.from ?? options.to;
   if (hubName === undefined) throw new Error('Name the hub with --from HUB.');
-  checkMemberName(name);
-  const hub = await openHub(session, hubName, options);
+  const hub = await openHubFor(session, name, hubName, options);
   const member = options.force
     ? undefined
     : await openMember(session, name, hub, options).catch((error: unknown) => {
@@ -31,6 +49,8 @@ export async function unjoin(
           { cause: error },
         );
       });
-  await unjoinKarmada(session, hub, name, member);
+  const leave =
+    hub.project === 'karmada' ? unjoinKarmada : (await import('../members/ocm/unjoin.ts')).unjoinOcm;
+  await leave(session, hub, name, member);
   session.print(`${name} has left ${hub.label}.`);
 }

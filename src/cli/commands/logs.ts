@@ -22,7 +22,10 @@ export async function logs(
     throw new Error(`--tail takes a number of lines, not "${options.tail}".`);
   const sources =
     name === LOCAL_CONTEXT ? await hostLogs(session) : await planeLogs(session, Subject.parse(name, options));
-  const usual = ['operator', 'apiserver', 'etcd'].find((wanted) => choose(sources, wanted).length > 0) ?? '';
+  const usual =
+    ['operator', 'apiserver', 'etcd', 'registration-controller', 'registration-agent', 'agent'].find(
+      (wanted) => choose(sources, wanted).length > 0,
+    ) ?? '';
   const chosen = choose(sources, component ?? usual);
   if (chosen.length === 0) {
     const known = [...new Set(sources.map((source) => source.component))].join(', ');

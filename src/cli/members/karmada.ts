@@ -1,16 +1,18 @@
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { binding, clusterRole, rule } from '../../kube/rbac.ts';
-import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
+import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
 import type { Session } from '../session.ts';
-import type { Hub, Member } from './member.ts';
+import { accountWithToken, idOf, obtainToken, report } from './common.ts';
+import type { Hub } from './hub.ts';
+import type { Member } from './member.ts';
 
 // Push mode, with the objects and names of `karmadactl join`, so that either tool can undo the other's work.
 
 const NAMESPACE = 'karmada-cluster';
 const IMPERSONATOR = 'karmada-impersonator';
-const CLUSTER = { apiVersion: 'cluster.karmada.io/v1alpha1', kind: 'Cluster' };
+export const CLUSTER = { apiVersion: 'cluster.karmada.io/v1alpha1', kind: 'Cluster' };
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
 const labels = { 'karmada.io/system': 'true' };
 const namespaceObject: Manifest = {
@@ -32,19 +34,8 @@ export function checkMemberName(name: string): void {
     throw new Error(`"${name}" cannot be a member's name, which must not end in "impersonator".`);
 }
 
-function account(name: string): [Manifest, Manifest] {
-  const metadata = { namespace: NAMESPACE, name, labels };
-  const annotations = { 'kubernetes.io/service-account.name': name };
-  return [
-    { ...SERVICE_ACCOUNT, metadata },
-    {
-      apiVersion: 'v1',
-      kind: 'Secret',
-      type: 'kubernetes.io/service-account-token',
-      metadata: { ...metadata, annotations },
-    },
-  ];
-}
+const account = (name: string): [Manifest, Manifest] =>
+  accountWithToken({ namespace: NAMESPACE, name, labels });
 
 function rights(member: string): Manifest[] {
   const name = `karmada-controller-manager:karmada-${member}`;
@@ -57,15 +48,6 @@ function rights(member: string): Manifest[] {
     everything,
     binding(name, everything, { kind: 'ServiceAccount', namespace: NAMESPACE, name: `karmada-${member}` }),
   ];
-}
-
-/** The UID of `kube-system`, by which Karmada tells clusters apart. */
-async function idOf({ client }: Pick<Member, 'client'>): Promise<string | undefined> {
-  return (await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' }))?.metadata.uid;
-}
-
-function report(session: Session, member: string, message: string): void {
-  session.progress.update(member, [{ name: 'membership', state: 'Waiting', message }]);
 }
 
 export async function joinKarmada(session: Session, hub: Hub, member: Member): Promise<void> {
@@ -91,20 +73,9 @@ export async function joinKarmada(session: Session, hub: Hub, member: Member): P
 
   report(session, name, 'waits for its service-account tokens');
   await Promise.all([member.client.apply(namespaceObject, write), hub.client.apply(namespaceObject, write)]);
-  const credentialsOf = async (accountName: string): Promise<Record<string, string>> => {
-    const [serviceAccount, secret] = account(accountName);
-    await member.client.apply(serviceAccount, write);
-    await member.client.apply(secret, write);
-    return until(
-      member.client,
-      refOf(secret),
-      (stored?: Secret) => (stored?.data?.token ? textOfSecret(stored) : undefined),
-      signal,
-    );
-  };
   const [own, impersonator] = await Promise.all([
-    credentialsOf(`karmada-${name}`),
-    credentialsOf(IMPERSONATOR),
+    obtainToken(member.client, account(`karmada-${name}`), signal),
+    obtainToken(member.client, account(IMPERSONATOR), signal),
     ...rights(name).map((object) => member.client.apply(object, write)),
   ]);
 

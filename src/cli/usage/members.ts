@@ -8,13 +8,26 @@ export function defineMembers(program: Command, define: Define): void {
     new Option('--context <name>', "the kubeconfig context of the member's cluster");
   define(
     'join',
-    'make a cluster a member of a Karmada hub',
+    'make a cluster a member of a Karmada or OCM hub',
     async () => (await import('../commands/join.ts')).join,
   )
     .argument('<member>', MEMBER_HELP)
     .requiredOption('--to <hub>', NAME_HELP)
     .addOption(memberContext())
-    .option('--server <url>', 'where the hub reaches the member, if that differs from its kubeconfig')
+    .option(
+      '--server <url>',
+      'where the hub or Detached agents reach the member, if not as in its kubeconfig',
+    )
+    .addOption(
+      new Option(
+        '--mode <mode>',
+        'OCM: run the agents in the member (Default) or in the host (Detached)',
+      ).choices(['Default', 'Detached', 'Hosted']),
+    )
+    .option(
+      '--hub-server <url>',
+      'OCM: where the agents reach the hub, if not at the address that it publishes',
+    )
     .addOption(namespace())
     .addOption(timeout());
   define(
@@ -26,7 +39,7 @@ export function defineMembers(program: Command, define: Define): void {
     .option('--from <hub>', NAME_HELP)
     .addOption(new Option('--to <hub>').hideHelp())
     .addOption(memberContext())
-    .option('--force', "remove only the hub's side, for a member that is gone")
+    .option('--force', 'do not wait for the member, which may be gone')
     .addOption(namespace())
     .addOption(timeout());
 }

@@ -223,7 +223,9 @@ function contentDigest(stored: KubeObject, wanted: Manifest): string {
   return digestOf([wanted, { ...stored, metadata: { uid, labels, annotations }, status: undefined }]);
 }
 
-function blockersOf(object: KubeObject & { status?: { conditions?: Record<string, string>[] } }): string {
+export function blockersOf(
+  object: KubeObject & { status?: { conditions?: Record<string, string>[] } },
+): string {
   // Only a namespace says what is left in it.
   const causes = object.status?.conditions?.filter(
     ({ type, status }) => type?.startsWith('Namespace') && status === 'True',

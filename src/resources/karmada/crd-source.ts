@@ -1,9 +1,9 @@
 import { type CrdArchives, releaseUrl } from '../../blueprints/karmada/crd-archives.ts';
-import { keptBundle } from '../../blueprints/karmada/kept-bundle.ts';
 import type { KarmadaFoundation } from '../../blueprints/karmada/spec.ts';
 import { Waiting } from '../../engine/errors.ts';
 import type { ObjectTarget } from '../../engine/targets/target.ts';
 import { describeRef, type KubeObject } from '../../kube/objects.ts';
+import { keptBundle } from '../../parts/crds/kept-bundle.ts';
 import type { Policy } from '../policy.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { prefixOf } from './names.ts';

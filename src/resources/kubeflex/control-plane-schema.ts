@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DEFAULT_KARMADA_VERSION } from '../../blueprints/karmada/spec.ts';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints/kubernetes/versions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { ocmPlaneFields } from '../ocm/plane-fields.ts';
 import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../planeyard/names.ts';
 import {
   certificateNames,
@@ -105,6 +106,7 @@ const spec = withRules(
       })
       .optional()
       .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
+    ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
     vcluster: z
       .object({
         dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
@@ -164,7 +166,6 @@ const spec = withRules(
     message:
       'k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run',
   },
-  { rule: "self.type != 'ocm'", fieldPath: '.type', message: 'is not served by this release' },
   ...HOOK_RULES,
   {
     rule: "self.type != 'external' || has(self.bootstrapSecretRef)",
@@ -174,6 +175,7 @@ const spec = withRules(
   onlyFor('bootstrapSecretRef', 'external'),
   onlyFor('vcluster', 'vcluster'),
   onlyFor('karmada', 'karmada'),
+  onlyFor('ocm', 'ocm'),
   {
     rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
     fieldPath: '.components.syncer',
@@ -252,6 +254,10 @@ export const controlPlaneDefinition: ResourceDefinition = {
     { rule: `self.metadata.name.matches('${NAME_PATTERN}')`, message: NAME_RULE },
     {
       rule: "self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')",
+      message: "must not be the name of one of the hub's own Services",
+    },
+    {
+      rule: "self.spec.type != 'ocm' || !self.metadata.name.matches('^cluster-manager-(registration|work|addon)-webhook$')",
       message: "must not be the name of one of the hub's own Services",
     },
     { rule: `!(self.metadata.name in ${JSON.stringify(RESERVED_NAMES)})`, message: RESERVED_RULE },

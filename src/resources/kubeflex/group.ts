@@ -1,4 +1,5 @@
 import { CrdArchives } from '../../blueprints/karmada/crd-archives.ts';
+import { OcmCrds } from '../../blueprints/ocm/crd-files.ts';
 import { removeSyncedFrom } from '../../blueprints/vcluster/host-objects.ts';
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -33,6 +34,7 @@ function controlPlaneHandler(
 ): Handler<ControlPlane, PlaneEnvironment> {
   const { client, objects, runtime, policy } = hosting;
   const archives = new CrdArchives(hosting.settings, hosting.signal);
+  const ocmCrds = new OcmCrds(hosting.settings, hosting.signal);
   const stores = new StoreDirectory(hosting);
   const hooks = new HookDirectory(hosting);
   const shared = new SharedObjects(planes);
@@ -67,7 +69,7 @@ function controlPlaneHandler(
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
       const find = await hooks.follow(hookNamesOf(plane), env.wake);
       const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
-      return addPlaneGraph(graph, plane, { stores, archives }, { find, shared, serves });
+      return addPlaneGraph(graph, plane, { stores, archives, ocmCrds }, { find, shared, serves });
     },
     gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,

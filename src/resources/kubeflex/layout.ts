@@ -31,6 +31,12 @@ export function kubeflexLayout(plane: string): Layout {
   };
 }
 
+export const OCM_SECRET: AdminSecret = {
+  ...ADMIN_SECRET,
+  name: 'multicluster-controlplane-kubeconfig',
+  names: { cluster: 'multicluster-controlplane', user: 'user', context: 'multicluster-controlplane' },
+};
+
 export const VCLUSTER_SECRET: AdminSecret = {
   name: 'vc-vcluster',
   key: 'config',

@@ -1,6 +1,5 @@
 import { addKarmada } from '../../blueprints/karmada/blueprint.ts';
 import { type CrdArchives, releaseUrl } from '../../blueprints/karmada/crd-archives.ts';
-import { keptBundle } from '../../blueprints/karmada/kept-bundle.ts';
 import {
   HUB_API_SERVER_ARGS,
   KARMADA_ADMIN,
@@ -15,20 +14,27 @@ import type { Entrance, KubernetesParts } from '../../blueprints/kubernetes/part
 import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
 import type { Layout, LeafPolicy } from '../../blueprints/kubernetes/spec.ts';
 import type { Store } from '../../blueprints/kubernetes/store.ts';
+import type { OcmCrds } from '../../blueprints/ocm/crd-files.ts';
+import { addHubToPlane } from '../../blueprints/ocm/hub-plane.ts';
+import { hubImages } from '../../blueprints/ocm/hub-spec.ts';
+import { imagesOfRelease } from '../../blueprints/ocm/programs.ts';
 import { addEntrance, addServiceRange, addVcluster } from '../../blueprints/vcluster/blueprint.ts';
 import { stopSyncedPods } from '../../blueprints/vcluster/host-objects.ts';
 import { VCLUSTER_CONTROLLERS, vclusterImages } from '../../blueprints/vcluster/spec.ts';
 import type { Part } from '../../engine/graph.ts';
+import { keptBundle } from '../../parts/crds/kept-bundle.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import type { Running } from '../../runtime/contract.ts';
 import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlaneSpec } from './control-plane-schema.ts';
-import { type AdminSecret, VCLUSTER_SECRET, vclusterLayout } from './layout.ts';
+import { type AdminSecret, OCM_SECRET, VCLUSTER_SECRET, vclusterLayout } from './layout.ts';
+import { namespaceOf } from './names.ts';
 
 /** What only a running operator has. A dry run and the local host's own plane go without. */
 export interface PlaneServices {
   stores?: SharedStores;
   archives?: CrdArchives;
+  ocmCrds?: OcmCrds;
 }
 
 /** How one `spec.type` differs from a bare API server. */
@@ -97,6 +103,17 @@ function karmada({ karmada: { version, descheduler, search } = {} }: ControlPlan
   };
 }
 
+function ocm({ ocm: { version, featureGates } = {} }: ControlPlaneSpec, name: string): PlaneType {
+  const hub = { gates: featureGates, images: imagesOfRelease(version), home: namespaceOf(name) };
+  return {
+    adminUser: 'kubernetes-admin',
+    controllers: API_CONTROLLERS,
+    images: hubImages(hub.images),
+    adminSecret: OCM_SECRET,
+    add: (graph, base, { ocmCrds }) => ({ ocm: addHubToPlane(graph, { ...hub, crds: ocmCrds }, base) }),
+  };
+}
+
 function vcluster(
   { vcluster = {}, components, exposure, certSANs }: ControlPlaneSpec,
   name: string,
@@ -121,7 +138,7 @@ function vcluster(
   };
 }
 
-const TYPES: Record<string, (spec: ControlPlaneSpec, name: string) => PlaneType> = { karmada, vcluster };
+const TYPES: Record<string, (spec: ControlPlaneSpec, name: string) => PlaneType> = { karmada, ocm, vcluster };
 
 export function planeTypeOf(spec: ControlPlaneSpec, name = ''): PlaneType {
   return (TYPES[spec.type] ?? k8s)(spec, name);

@@ -8,7 +8,7 @@ import type {
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { digestOf } from '../../base/digest.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { argumentsOf, type Component, filesOf, POD_FILES_FOLDER } from '../component.ts';
+import { argumentsOf, type Component, filesOf, POD_FILES_FOLDER, startsAmongFiles } from '../component.ts';
 import { memberHost, serviceHost, type Site } from './site.ts';
 
 /** A digest of the pod's template and files. A change of it is what rolls a component. */
@@ -65,6 +65,9 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
     tolerations: pod.tolerations,
     topologySpreadConstraints: pod.topologySpreadConstraints ?? spreadOf(selector),
     priorityClassName: pod.priorityClassName,
+    hostAliases: pod.hostAliases,
+    hostNetwork: pod.hostNetwork,
+    dnsPolicy: pod.hostNetwork ? 'ClusterFirstWithHostNet' : undefined,
   };
   const labels = { ...pod.labels, ...selector, [OWNER_LABEL]: site.id };
   const revision = digestOf([
@@ -123,6 +126,7 @@ function containerOf(component: Component, site: Site, volumes = OWN): IContaine
     image: imageOf(component, site),
     imagePullPolicy: (pod.imagePullPolicy as IContainer['imagePullPolicy']) ?? 'IfNotPresent',
     command: [program.pathInImage, ...args],
+    workingDir: startsAmongFiles(component) ? POD_FILES_FOLDER : undefined,
     env: [
       { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
       { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },

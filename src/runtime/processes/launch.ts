@@ -12,6 +12,8 @@ export interface Launch {
   probeUrl: string;
   livenessUrl?: string;
   dataFolder?: string;
+  /** Its run folder when unset. */
+  workingFolder?: string;
   stopGraceMs?: number;
   /** Of the command and the files. A process with another digest is replaced. */
   digest: string;
@@ -67,7 +69,7 @@ export async function start(runFolder: string, launch: Launch, env: NodeJS.Proce
   const output = await open(log.path, 'a', 0o600);
   try {
     const child = spawn('/bin/sh', ['-c', GATE, 'sh', ...launch.command], {
-      cwd: runFolder,
+      cwd: launch.workingFolder ?? runFolder,
       env,
       detached: true,
       stdio: ['pipe', output.fd, output.fd],

@@ -3,7 +3,14 @@ import { digestOf } from '../../base/digest.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
-import { argumentsOf, type Component, dataVersionFact, filesOf, memberName } from '../component.ts';
+import {
+  argumentsOf,
+  type Component,
+  dataVersionFact,
+  filesOf,
+  memberName,
+  startsAmongFiles,
+} from '../component.ts';
 import {
   type Endpoint,
   type Members,
@@ -230,6 +237,7 @@ class ProcessRuntime implements Runtime {
       probeUrl: origin + probePath,
       livenessUrl: livenessPath && origin + livenessPath,
       dataFolder: component.storage && dataFolder,
+      workingFolder: startsAmongFiles(component) ? filesFolder(this.folder.runFolder(replica)) : undefined,
       stopGraceMs: component.stopGraceSeconds && component.stopGraceSeconds * 1000,
       digest: digestOf([path, version, args, files]),
     };

@@ -9,7 +9,7 @@ import {
   CrdArchives,
   releaseUrl,
 } from '../../../src/blueprints/karmada/crd-archives.ts';
-import { withConversion } from '../../../src/blueprints/karmada/webhook-configurations.ts';
+import { withConversion } from '../../../src/parts/crds/manifests.ts';
 import { Stalled, Waiting } from '../../../src/engine/errors.ts';
 import { checkUrl } from '../../../src/resources/karmada/permission.ts';
 import { OPEN_POLICY } from '../../../src/resources/policy.ts';
@@ -104,7 +104,7 @@ test("an old tarball's fixed webhook URL is not used", async () => {
   expect(crds).toHaveLength(3);
   expect(converted).toEqual([BINDINGS]);
   const patched = JSON.stringify(
-    withConversion(crds[1], { url: 'https://w.test.svc:443', caBundle: 'Y2E=' }),
+    withConversion(crds[1], { url: 'https://w.test.svc:443/convert', caBundle: 'Y2E=' }),
   );
   expect(patched).toContain('"url":"https://w.test.svc:443/convert"');
   expect(patched).not.toContain('karmada-system');

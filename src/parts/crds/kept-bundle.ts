@@ -2,26 +2,25 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { UNPACKED_LIMIT_BYTES } from '../../artifacts/archive.ts';
 import { digestOf } from '../../base/digest.ts';
 import { type Secret, secretRef } from '../../kube/secrets.ts';
-import type { PlaneContext } from '../../parts/environment.ts';
-import type { CrdBundle } from './crd-bundle.ts';
+import type { PlaneContext } from '../environment.ts';
 
 /** Gzipped JSON. The 1 is the version of that format. */
 const BUNDLE_KEY = 'bundle-1.json.gz';
 const SOURCE_ANNOTATION = 'planeyard.dev/source';
 const SECRET_LIMIT_BYTES = 2 ** 20;
 
-const lastUsed = new WeakMap<object, { source: string; bundle: CrdBundle; packed: string }>();
+const lastUsed = new WeakMap<object, { source: string; bundle: unknown; packed: string }>();
 
 /**
- * Keeps a hub's CRDs in a Secret beside it, for as long as their source stays the same. An operator in a new pod
- * has an empty cache, and a hub that runs must not depend on the download again.
+ * Keeps a resource's CRDs in a Secret beside it, for as long as their source stays the same. An operator in a new pod
+ * has an empty cache, and what runs must not depend on the download again.
  */
-export async function keptBundle(
+export async function keptBundle<Bundle>(
   context: PlaneContext,
   name: string,
   origin: unknown,
-  obtain: () => CrdBundle,
-): Promise<CrdBundle> {
+  obtain: () => Bundle,
+): Promise<Bundle> {
   const { namespace, targets } = context.env;
   const source = digestOf(origin);
   let kept = lastUsed.get(targets);
@@ -47,16 +46,16 @@ export async function keptBundle(
       data: { [BUNDLE_KEY]: kept.packed },
     });
   }
-  return kept.bundle;
+  return kept.bundle as Bundle;
 }
 
 /** A damaged copy is only a reason to go to the source again. */
-function unpack(packed: string): CrdBundle | undefined {
+function unpack(packed: string): object | undefined {
   try {
     const text = gunzipSync(Buffer.from(packed, 'base64'), {
       maxOutputLength: UNPACKED_LIMIT_BYTES,
     }).toString();
-    return JSON.parse(text) as CrdBundle;
+    return JSON.parse(text) as object;
   } catch {
     return undefined;
   }

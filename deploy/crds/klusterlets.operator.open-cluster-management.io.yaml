@@ -1,0 +1,654 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: klusterlets.operator.open-cluster-management.io
+  annotations:
+    planeyard.dev/schema: 73fed659c6de57f53316a84e77546967
+spec:
+  group: operator.open-cluster-management.io
+  scope: Cluster
+  names:
+    kind: Klusterlet
+    listKind: KlusterletList
+    plural: klusterlets
+    singular: klusterlet
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: CLUSTER
+          type: string
+          jsonPath: .spec.clusterName
+        - name: MODE
+          type: string
+          jsonPath: .spec.deployOption.mode
+        - name: READY
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].status
+        - name: AGE
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: MESSAGE
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Runs Open Cluster Management's agents, which make the host, or another cluster, a member of a hub.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              default: {}
+              type: object
+              properties:
+                deployOption:
+                  default:
+                    mode: Default
+                  type: object
+                  properties:
+                    mode:
+                      default: Default
+                      description: "`Default` registers the host. `Detached`, or `Hosted`, runs the agents here for another cluster. `Singleton` and `SingletonHosted` do the same with one process."
+                      type: string
+                      enum:
+                        - ""
+                        - Default
+                        - Detached
+                        - Hosted
+                        - Singleton
+                        - SingletonHosted
+                    kubeconfigSecretRef:
+                      description: Where an admin kubeconfig of the managed cluster is, in place of `external-managed-kubeconfig` in the namespace of the resource's name.
+                      type: object
+                      properties:
+                        namespace:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        key:
+                          default: kubeconfig
+                          type: string
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                      required:
+                        - namespace
+                        - name
+                    deletionGracePeriod:
+                      description: How long a deletion waits for a cluster that cannot be used, before it leaves that cluster as it is. 5m when unset.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(s|m|h))+$
+                  x-kubernetes-validations:
+                    - rule: "!has(self.kubeconfigSecretRef) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
+                      fieldPath: .kubeconfigSecretRef
+                      message: applies only to a Detached or Hosted mode; remove it
+                    - rule: "!has(self.deletionGracePeriod) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
+                      fieldPath: .deletionGracePeriod
+                      message: applies only to a Detached or Hosted mode; remove it
+                    - rule: self.mode == oldSelf.mode || [['Detached', 'Hosted'], ['Default', '']].exists(same, self.mode in same && oldSelf.mode in same)
+                      fieldPath: .mode
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                    - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.__namespace__) ? self.kubeconfigSecretRef.__namespace__ : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.__namespace__) ? oldSelf.kubeconfigSecretRef.__namespace__ : "")'
+                      fieldPath: .kubeconfigSecretRef.namespace
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                    - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.name) ? self.kubeconfigSecretRef.name : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.name) ? oldSelf.kubeconfigSecretRef.name : "")'
+                      fieldPath: .kubeconfigSecretRef.name
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                    - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.key) ? self.kubeconfigSecretRef.key : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.key) ? oldSelf.kubeconfigSecretRef.key : "")'
+                      fieldPath: .kubeconfigSecretRef.key
+                      message: cannot be changed after creation; keep the old value, or create a new object
+                clusterName:
+                  description: The name of its ManagedCluster on the hub. The Klusterlet's UID when unset.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                namespace:
+                  description: The agents' namespace in the managed cluster. `open-cluster-management-agent` when unset.
+                  type: string
+                  maxLength: 57
+                  pattern: ^open-cluster-management-[-a-z0-9]*[a-z0-9]$
+                registrationImagePullSpec:
+                  description: Replaces the image of `registration`.
+                  type: string
+                  maxLength: 512
+                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
+                workImagePullSpec:
+                  description: Replaces the image of `work`.
+                  type: string
+                  maxLength: 512
+                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
+                nodePlacement:
+                  type: object
+                  properties:
+                    nodeSelector:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tolerations:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                            enum:
+                              - Exists
+                              - Equal
+                          value:
+                            type: string
+                          effect:
+                            type: string
+                            enum:
+                              - ""
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                          tolerationSeconds:
+                            type: integer
+                resourceRequirement:
+                  type: object
+                  properties:
+                    type:
+                      default: Default
+                      type: string
+                      enum:
+                        - Default
+                        - BestEffort
+                        - ResourceRequirement
+                    resourceRequirements:
+                      description: The container's resources. They replace the default requests.
+                      type: object
+                      properties:
+                        requests:
+                          type: object
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                        limits:
+                          type: object
+                          additionalProperties:
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                        claims:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
+                            required:
+                              - name
+                  x-kubernetes-validations:
+                    - rule: has(self.resourceRequirements) == (self.type == 'ResourceRequirement')
+                      fieldPath: .resourceRequirements
+                      message: goes with type ResourceRequirement; set both or neither
+                imagePullSpec:
+                  description: Replaces the image of the singleton modes, which use no other.
+                  type: string
+                  maxLength: 512
+                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
+                externalServerURLs:
+                  description: Addresses of the managed cluster, to tell the hub.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      url:
+                        type: string
+                        maxLength: 2048
+                        pattern: ^https:\/\/\S+$
+                      caBundle:
+                        description: Refused.
+                        type: string
+                    required:
+                      - url
+                    x-kubernetes-validations:
+                      - rule: "!has(self.caBundle)"
+                        fieldPath: .caBundle
+                        message: OCM's agent always reports the CA that it uses itself; remove it
+                priorityClassName:
+                  type: string
+                hubApiServerHostAlias:
+                  description: An entry in the hosts file of the agents' pods.
+                  type: object
+                  properties:
+                    ip:
+                      type: string
+                      maxLength: 15
+                      pattern: ^([0-9]{1,3}\.){3}[0-9]{1,3}$
+                    hostname:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                  required:
+                    - ip
+                    - hostname
+                registrationConfiguration:
+                  type: object
+                  properties:
+                    featureGates:
+                      description: An unknown one is named in the condition `ValidFeatureGates`.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          feature:
+                            type: string
+                            maxLength: 128
+                          mode:
+                            default: Disable
+                            type: string
+                            enum:
+                              - Enable
+                              - Disable
+                        required:
+                          - feature
+                        x-kubernetes-validations:
+                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
+                            fieldPath: .feature
+                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
+                    kubeAPIQPS:
+                      description: 50 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    kubeAPIBurst:
+                      description: 100 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    clientCertExpirationSeconds:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      x-kubernetes-validations:
+                        - rule: self == 0 || self >= 3600
+                          message: must be 3600 or more
+                    clusterAnnotations:
+                      description: For the ManagedCluster, if the agent is the one to create it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.startsWith('agent.open-cluster-management.io'))
+                          message: the agent passes on only keys that start with agent.open-cluster-management.io; remove the others
+                    clusterLabels:
+                      description: Refused.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    bootstrapKubeConfigs:
+                      type: object
+                      properties:
+                        type:
+                          default: None
+                          type: string
+                          enum:
+                            - None
+                            - LocalSecrets
+                        localSecretsConfig:
+                          type: object
+                          properties:
+                            kubeConfigSecrets:
+                              minItems: 2
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9][-a-z0-9.]*$
+                                required:
+                                  - name
+                              description: Secrets in the agents' namespace, each with the key `kubeconfig`, in order of preference.
+                            hubConnectionTimeoutSeconds:
+                              default: 600
+                              type: integer
+                              minimum: 180
+                              maximum: 2147483647
+                              format: int32
+                          required:
+                            - kubeConfigSecrets
+                      x-kubernetes-validations:
+                        - rule: has(self.localSecretsConfig) == (self.type == 'LocalSecrets')
+                          fieldPath: .localSecretsConfig
+                          message: goes with type LocalSecrets; set both or neither
+                      description: Several hubs, of which the agent uses one at a time. It turns the gate MultipleHubs on.
+                    registrationDriver:
+                      type: object
+                      properties:
+                        authType:
+                          default: csr
+                          description: Only `csr` is served.
+                          type: string
+                          enum:
+                            - csr
+                            - awsirsa
+                            - grpc
+                        awsIrsa:
+                          description: Refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: self.authType == 'csr'
+                          fieldPath: .authType
+                          message: the awsirsa and grpc drivers are not served; use csr
+                        - rule: "!has(self.awsIrsa)"
+                          fieldPath: .awsIrsa
+                          message: the awsirsa driver is not served; remove it
+                    addOnKubeClientRegistrationDriver:
+                      type: object
+                      properties:
+                        authType:
+                          type: string
+                          enum:
+                            - csr
+                            - token
+                        token:
+                          type: object
+                          properties:
+                            expirationSeconds:
+                              type: integer
+                              minimum: 0
+                              format: int64
+                    clusterClaimConfiguration:
+                      type: object
+                      properties:
+                        maxCustomClusterClaims:
+                          default: 20
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        reservedClusterClaimSuffixes:
+                          maxItems: 10
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                  x-kubernetes-validations:
+                    - rule: "!has(self.clusterLabels)"
+                      fieldPath: .clusterLabels
+                      message: OCM's agent has no flag for it, so label the ManagedCluster on the hub; remove it
+                    - rule: "!has(self.featureGates) || !self.featureGates.exists(gate, gate.feature == 'MultipleHubs' && (gate.mode == 'Enable') != (has(self.bootstrapKubeConfigs) && self.bootstrapKubeConfigs.type == 'LocalSecrets'))"
+                      fieldPath: .featureGates
+                      message: MultipleHubs goes with bootstrapKubeConfigs of type LocalSecrets; set both or neither
+                workConfiguration:
+                  type: object
+                  properties:
+                    featureGates:
+                      description: An unknown one is named in the condition `ValidFeatureGates`.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          feature:
+                            type: string
+                            maxLength: 128
+                          mode:
+                            default: Disable
+                            type: string
+                            enum:
+                              - Enable
+                              - Disable
+                        required:
+                          - feature
+                        x-kubernetes-validations:
+                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
+                            fieldPath: .feature
+                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
+                    kubeAPIQPS:
+                      description: 50 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    kubeAPIBurst:
+                      description: 100 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    hubKubeAPIQPS:
+                      description: 50 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    hubKubeAPIBurst:
+                      description: 100 when unset.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    appliedManifestWorkEvictionGracePeriod:
+                      description: 60m when unset.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(s|m|h))+$
+                    statusSyncInterval:
+                      description: 10s when unset.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(s|m|h))+$
+              x-kubernetes-validations:
+                - rule: '(has(self.__namespace__) ? self.__namespace__ : "open-cluster-management-agent") == (has(oldSelf.__namespace__) ? oldSelf.__namespace__ : "open-cluster-management-agent")'
+                  fieldPath: .namespace
+                  message: cannot be changed after creation; keep the old value, or create a new object
+            status:
+              type: object
+              properties:
+                id:
+                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced` and `Stalled`, upstream's conditions, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    inventory:
+                      description: What was made. It drives pruning and deletion.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            type: string
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          namespace:
+                            type: string
+                          name:
+                            type: string
+                          holdsData:
+                            type: boolean
+                          part:
+                            type: string
+                          depth:
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                            format: int32
+                        required:
+                          - target
+                          - kind
+                          - name
+                          - part
+                          - depth
+                    facts:
+                      description: What was decided once and must not change.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - formatVersion
+                generations:
+                  description: The generation of each Deployment.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      group:
+                        type: string
+                      version:
+                        type: string
+                      resource:
+                        type: string
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                      lastGeneration:
+                        type: integer
+                        format: int64
+                    required:
+                      - group
+                      - version
+                      - resource
+                      - name
+                      - lastGeneration
+                relatedResources:
+                  description: The objects that it uses, in either cluster.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      group:
+                        type: string
+                      version:
+                        type: string
+                      resource:
+                        type: string
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                      - group
+                      - version
+                      - resource
+                      - name
+                versions:
+                  description: The version of OCM that runs.
+                  type: object
+                  additionalProperties:
+                    type: string
+          x-kubernetes-validations:
+            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+              optionalOldSelf: true
+              fieldPath: .metadata.name
+              message: must be 1 to 63 lower-case letters, digits and dashes, with no dash at either end

@@ -1,0 +1,19 @@
+// The CLI loads this file, so it imports nothing.
+
+export const MANAGED_CLUSTER = {
+  apiVersion: 'cluster.open-cluster-management.io/v1',
+  kind: 'ManagedCluster',
+};
+export const MANIFEST_WORK = { apiVersion: 'work.open-cluster-management.io/v1', kind: 'ManifestWork' };
+export const APPLIED_WORK = { apiVersion: MANIFEST_WORK.apiVersion, kind: 'AppliedManifestWork' };
+
+/** The condition of a ManagedCluster whose agent reports that all is well. */
+export const AVAILABLE = 'ManagedClusterConditionAvailable';
+
+export const BOOTSTRAP_SECRET = 'bootstrap-hub-kubeconfig';
+/** Where the agent keeps its certificate. */
+export const HUB_SECRET = 'hub-kubeconfig-secret';
+export const DEFAULT_AGENT_NAMESPACE = 'open-cluster-management-agent';
+
+/** On a namespace that was made for a hub or an agent, and so goes with the last of them. */
+export const MADE_ANNOTATION = 'planeyard.dev/made-for-ocm';

@@ -1,0 +1,210 @@
+import type { Part, Use } from '../../engine/graph.ts';
+import { HOST } from '../../engine/targets/targets.ts';
+import type { Manifest, ObjectRef } from '../../kube/objects.ts';
+import { secretRef } from '../../kube/secrets.ts';
+import { addComponent } from '../../parts/components.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import { addObjects } from '../../parts/objects.ts';
+import type { Flags, Reference } from '../../runtime/component.ts';
+import type { Running } from '../../runtime/contract.ts';
+import { managedAccess, managementAccess } from './agent-access.ts';
+import type { Cluster } from './clusters.ts';
+import { addCrdFiles, crdRequest, type OcmCrds } from './crd-files.ts';
+import { AGENT_GATES, gatesFlag } from './feature-gates.ts';
+import { addHubChecks, type Reach, readBootstrap, readHubCredentials } from './hub-connection.ts';
+import { addIdentity } from './identities.ts';
+import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE, HUB_SECRET } from './kinds.ts';
+import { accountOf, ADDON_NAMESPACE, type Agent, AGENTS, type KlusterletSpec } from './klusterlet-spec.ts';
+import { ocmProgram } from './programs.ts';
+import { addHealthConfig, addSigner, controllerShape } from './serving.ts';
+import { addNamespaces, addSharedCrds, appliedWorksOf, holdNamespace, ownShared } from './shared-objects.ts';
+
+const DATA_FOLDER: Reference = { ref: 'dataFolder' };
+
+export interface KlusterletFoundation {
+  host: Cluster;
+  /** The same as `host` in the modes Default and Singleton. */
+  managed: Cluster;
+  reach: Reach;
+  /** Unset in a dry run. */
+  crds?: OcmCrds;
+  /** The namespace of the pod that the operator itself is in, which its processes take for their own. */
+  podNamespace?: string;
+}
+
+/** Agents in the host, which register the managed cluster with a hub and apply its ManifestWorks. Returns the first. */
+export function addKlusterlet(
+  graph: PlaneGraph,
+  spec: KlusterletSpec,
+  foundation: KlusterletFoundation,
+): Part<Running> {
+  const { host, managed, reach } = foundation;
+  const namespace = addHome(graph, spec, foundation);
+  const { accessInHost, accessInManaged } = addAccess(graph, spec, foundation, namespace);
+  const { version } = ocmProgram(spec.singleton ? 'registration-operator' : 'registration', spec.images);
+  const request = crdRequest('managed', version, spec.gates);
+  const files = addCrdFiles(graph, {
+    request,
+    secret: `${spec.name}-agent-crds`,
+    namespace,
+    source: foundation.crds,
+  });
+  const crds = addSharedCrds(graph, managed, files);
+  const health = addHealthConfig(
+    graph,
+    `${spec.name}-agent-health`,
+    addSigner(graph, 'agent-signer', namespace),
+  );
+  const bootstrap = graph.add({
+    name: 'bootstrap-kubeconfig',
+    summary: `Secret ${spec.bootstrapSecrets.join(' and ')}, which the user supplies`,
+    converge: (context) => readBootstrap(context, spec),
+  });
+  // Entered before the agents, so that these are removed after them.
+  const traces = graph.add({
+    name: 'agent-state',
+    summary: 'a note of what the agents will make, for its removal',
+    needs: [host.open, managed.open, namespace],
+    async converge(context) {
+      await Promise.all([
+        ownShared(context, context.use(host.open).target, context.use(namespace)),
+        ownShared(context, context.use(managed.open).target, appliedWorksOf(spec.agentId)),
+      ]);
+    },
+  });
+
+  const addAgent = (agent: Agent, needs: Part[], flags: (use: Use) => Flags): Part<Running> => {
+    const { program, workload, app } = AGENTS[agent];
+    const account = accountOf(spec, agent);
+    const inHost = addIdentity(graph, {
+      name: `${workload}-identity`,
+      cluster: host,
+      access: managed === host ? accessInManaged : accessInHost,
+      account,
+      secret: `${account}-kubeconfig`,
+    });
+    const inManaged =
+      managed === host
+        ? undefined
+        : addIdentity(graph, {
+            name: `${workload}-managed-identity`,
+            cluster: managed,
+            access: accessInManaged,
+            account,
+            secret: `external-managed-kubeconfig-${agent}`,
+          });
+    return addComponent(graph, {
+      name: workload,
+      summary: `${program} agent`,
+      needs: [inHost, ...(inManaged ? [inManaged] : []), accessInHost, health, traces, ...needs],
+      component: ({ use }) => ({
+        name: `${spec.name}-${workload}`,
+        selector: { app },
+        program: ocmProgram(program, spec.images),
+        subcommand: ['agent'],
+        ...controllerShape({
+          identity: use(inHost),
+          health: use(health),
+          namespace: spec.home,
+          flags: {
+            'spoke-cluster-name': spec.clusterName,
+            'spoke-kubeconfig': inManaged && use(inManaged).kubeconfig,
+            ...flags(use),
+          },
+        }),
+        pod: spec.pod,
+      }),
+    });
+  };
+  const registrationFlags = (use: Use): Flags => {
+    const kubeconfigs = use(bootstrap).map(({ files: [file] }) => file);
+    const secret = use(namespace);
+    return {
+      ...(spec.gates.MultipleHubs
+        ? { 'bootstrap-kubeconfigs': { each: kubeconfigs } }
+        : { 'bootstrap-kubeconfig': kubeconfigs[0] }),
+      'hub-kubeconfig-dir': DATA_FOLDER,
+      'hub-kubeconfig-secret': secret.name,
+      // It exits when a Secret of this name goes from beside its own, whoever that Secret was for.
+      'bootstrap-kubeconfig-secret': secret.name.replace(new RegExp(`${HUB_SECRET}$`), BOOTSTRAP_SECRET),
+      'feature-gates': gatesFlag(AGENT_GATES.registration, spec.gates),
+      ...spec.flags.registration,
+    };
+  };
+  const workFlags = (hubFolder: Reference): Flags => ({
+    'agent-id': spec.agentId,
+    'workload-source-driver': 'kube',
+    'workload-source-config': [hubFolder, '/kubeconfig'],
+    'feature-gates': gatesFlag(AGENT_GATES.work, spec.gates),
+    ...spec.flags.work,
+  });
+
+  const registrar = spec.singleton
+    ? addAgent('agent', [namespace, bootstrap, crds], (use) => ({
+        ...registrationFlags(use),
+        ...workFlags(DATA_FOLDER),
+        'feature-gates': gatesFlag({ ...AGENT_GATES.registration, ...AGENT_GATES.work }, spec.gates),
+      }))
+    : // It needs the CRDs only once it has its certificate, a second later.
+      addAgent('registration', [namespace, bootstrap], registrationFlags);
+  addHubChecks(graph, spec, namespace, reach);
+  if (!spec.singleton) {
+    // No other fault of the hub holds the work agent back: it must clean up after a deleted ManagedCluster.
+    const hubKubeconfig = graph.add({
+      name: 'hub-kubeconfig',
+      summary: 'the certificate that the registration agent gets from the hub',
+      needs: [namespace],
+      converge: (context) => readHubCredentials(context, spec, context.use(namespace)),
+    });
+    addAgent('work', [hubKubeconfig, crds], (use) =>
+      workFlags({ ref: 'folder', files: use(hubKubeconfig).files }),
+    );
+  }
+  return registrar;
+}
+
+/** The agents' namespace in the host. Its output is the Secret in which the agent will keep its hub credentials. */
+function addHome(
+  graph: PlaneGraph,
+  { home }: KlusterletSpec,
+  { podNamespace }: KlusterletFoundation,
+): Part<ObjectRef> {
+  return graph.add({
+    name: 'namespace',
+    summary: `Namespace ${home}`,
+    async converge(context) {
+      const { runtime, targets } = context.env;
+      // No flag moves that Secret, so agents that are not pods share a namespace and need a name each.
+      const namespace = runtime.cluster ? home : (podNamespace ?? DEFAULT_AGENT_NAMESPACE);
+      const target = await targets.openCluster(HOST);
+      for (const name of new Set([home, namespace])) await holdNamespace(context, target, name);
+      return secretRef(namespace, namespace === home ? HUB_SECRET : `${home}-${HUB_SECRET}`);
+    },
+  });
+}
+
+function addAccess(
+  graph: PlaneGraph,
+  spec: KlusterletSpec,
+  { host, managed }: KlusterletFoundation,
+  namespace: Part<ObjectRef>,
+): Record<'accessInHost' | 'accessInManaged', Part<Manifest[]>> {
+  const names = [...(managed === host ? [] : [spec.managedNamespace]), ADDON_NAMESPACE];
+  const namespaces = addNamespaces(graph, 'managed-namespaces', managed, names);
+  return {
+    accessInHost: addObjects(graph, {
+      name: 'management-access',
+      summary: "the agents' roles in the host",
+      target: HOST,
+      needs: [namespace],
+      objects: (use) => managementAccess(spec, use(namespace).namespace ?? spec.home, managed !== host),
+    }),
+    accessInManaged: addObjects(graph, {
+      name: 'managed-access',
+      summary: "the agents' accounts and roles in the managed cluster",
+      target: managed.name,
+      needs: [namespaces, ...(managed === host ? [namespace] : [])],
+      objects: () => managedAccess(spec),
+    }),
+  };
+}

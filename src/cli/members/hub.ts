@@ -1,0 +1,56 @@
+import { MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import { describeRef } from '../../kube/objects.ts';
+import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
+import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../resources/ocm/names.ts';
+import { fromOutside } from '../../resources/ocm/reach.ts';
+import { clientOf, type Host } from '../host/host.ts';
+import type { Session } from '../session.ts';
+import { findResource, type NamespaceOptions, type Resource, runsElsewhere, Subject } from '../subject.ts';
+import { waitForReady } from '../wait.ts';
+import { planeClient } from './member.ts';
+
+export interface Hub {
+  label: string;
+  project: 'karmada' | 'ocm';
+  client: KubeClient;
+  host: Host;
+  resource: Resource;
+  /** Whether its components run in the host, beside the other planes. */
+  inHost: boolean;
+}
+
+export function isKarmada({ spec, kind }: Resource): boolean {
+  return (spec?.type ?? kind).toLowerCase() === 'karmada';
+}
+
+export async function hubClient(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+): Promise<KubeClient> {
+  if (resource.kind !== CLUSTER_MANAGER.kind) return planeClient(session, host, subject, resource);
+  const source = kubeconfigOf(resource as Deployed);
+  if (!source) return host.client;
+  const ref = secretRef(source.namespace, source.name);
+  const kubeconfig = textOfSecret(await host.client.get<Secret>(ref))[source.key] ?? '';
+  const connection = connectionFromSecret(kubeconfig, `key "${source.key}" of ${describeRef(ref)}`);
+  return clientOf(session, host.local ? connection : fromOutside(host.client, connection));
+}
+
+/** A Karmada, a ClusterManager, or any plane that has been made an OCM hub. */
+export async function openHub(session: Session, name: string, options: NamespaceOptions): Promise<Hub> {
+  const subject = Subject.parse(name, options);
+  const notAHub = new Error(
+    `${subject.label} is not a hub. Make one with: planeyard create NAME --type karmada, or --type ocm`,
+  );
+  const { host, resource: found } = await findResource(session, subject);
+  if (!subject.kind.plane && found.kind !== CLUSTER_MANAGER.kind) throw notAHub;
+  const resource = await waitForReady(session, host, subject);
+  const client = await hubClient(session, host, subject, resource);
+  const project = isKarmada(resource) ? 'karmada' : 'ocm';
+  if (project === 'ocm' && !(await client.discovery.serves(MANAGED_CLUSTER))) throw notAHub;
+  return { label: subject.label, project, client, host, resource, inHost: !runsElsewhere(resource) };
+}

@@ -1,0 +1,61 @@
+import { messageOf } from '../../base/errors.ts';
+import { AVAILABLE, MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
+import { conditionOf } from '../../kube/conditions.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../resources/ocm/names.ts';
+import type { Host } from '../host/host.ts';
+import type { Session } from '../session.ts';
+import type { Resource, Subject } from '../subject.ts';
+import { hubClient, isKarmada } from './hub.ts';
+import { CLUSTER } from './karmada.ts';
+
+const PATIENCE_MS = 5000;
+
+export interface MemberSummary {
+  name: string;
+  ready: boolean;
+  version?: string;
+  /** Why it is not ready. */
+  message?: string;
+}
+
+type Registered = KubeObject & { status?: { kubernetesVersion?: string; version?: { kubernetes?: string } } };
+
+async function isOcmHub({ client }: Host, { kind, spec, status }: Resource): Promise<boolean> {
+  if (kind === CLUSTER_MANAGER.kind || spec?.type === 'ocm') return true;
+  if (!status?.secretRef || !(await client.discovery.serves(CLUSTER_MANAGER))) return false;
+  const { namespace, name } = status.secretRef;
+  return (await client.list<KubeObject & Deployed>(CLUSTER_MANAGER))
+    .map(kubeconfigOf)
+    .some((source) => source?.namespace === namespace && source.name === name);
+}
+
+/** Undefined for what is not a hub, and for a hub that cannot be asked now. */
+export async function membersOf(
+  session: Session,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+): Promise<MemberSummary[] | undefined> {
+  const answers = resource.status?.parts?.some(
+    ({ name, state }) => ['api', 'hub-cluster'].includes(name) && state === 'Ready',
+  );
+  const [kind, ready] = isKarmada(resource) ? [CLUSTER, 'Ready'] : [MANAGED_CLUSTER, AVAILABLE];
+  try {
+    if (!answers || !(isKarmada(resource) || (await isOcmHub(host, resource)))) return undefined;
+    const client = await hubClient(session, host, subject, resource);
+    const members = await client.list<Registered>(kind, { timeoutMs: PATIENCE_MS, signal: session.signal });
+    return members.map((member) => {
+      const { status, message = 'it has not reported yet' } = conditionOf(member, ready) ?? {};
+      return {
+        name: member.metadata.name,
+        ready: status === 'True',
+        version: member.status?.kubernetesVersion ?? member.status?.version?.kubernetes,
+        message: status === 'True' ? undefined : message,
+      };
+    });
+  } catch (error) {
+    session.note(`warning: the members of ${subject.label} cannot be listed: ${messageOf(error)}`);
+    return undefined;
+  }
+}

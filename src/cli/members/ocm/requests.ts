@@ -1,0 +1,69 @@
+import { isApiError } from '../../../kube/api-error.ts';
+import type { KubeClient } from '../../../kube/client.ts';
+import { Informer } from '../../../kube/informer.ts';
+import type { KubeObject } from '../../../kube/objects.ts';
+import { readRequest } from '../../../pki/signing.ts';
+
+export const SIGNING_REQUEST = { apiVersion: 'certificates.k8s.io/v1', kind: 'CertificateSigningRequest' };
+
+const PREFIX = 'system:open-cluster-management:';
+const CLIENT_USAGES = ['digital signature', 'key encipherment', 'client auth'];
+
+export interface SigningRequest extends KubeObject {
+  spec: { request: string; signerName: string; username?: string; usages?: string[] };
+  status?: { conditions?: { type: string }[] };
+}
+
+export function requestsOf(cluster: string): { labelSelector: string } {
+  return { labelSelector: `open-cluster-management.io/cluster-name=${cluster}` };
+}
+
+/** Anyone can set the label, so the requester must be the one that we gave a token, asking for no more than an agent's identity. */
+export function isAgentsRequest({ spec }: SigningRequest, cluster: string, requester: string): boolean {
+  if (spec.username !== requester || spec.signerName !== 'kubernetes.io/kube-apiserver-client') return false;
+  if (!spec.usages?.every((usage) => CLIENT_USAGES.includes(usage))) return false;
+  const asked = readRequest(Buffer.from(spec.request, 'base64').toString());
+  if (!asked || asked.hasExtensions) return false;
+  const { CN: [name = '', ...otherNames] = [], O: groups = [], ...rest } = asked.subject;
+  const agent = name.startsWith(`${PREFIX}${cluster}:`) ? name.slice(`${PREFIX}${cluster}:`.length) : '';
+  return (
+    /^[-\w]+$/.test(agent) &&
+    otherNames.length === 0 &&
+    Object.keys(rest).length === 0 &&
+    groups.includes(PREFIX + cluster) &&
+    groups.every((group) => [PREFIX + cluster, `${PREFIX}managed-clusters`].includes(group))
+  );
+}
+
+export interface Approving {
+  cluster: string;
+  requester: string;
+  signal: AbortSignal;
+  /** The agent has asked since this began. */
+  onRequest(): void;
+  onError(error: unknown): void;
+}
+
+/** Approves each of the agent's requests until the signal: one that restarts files a new one, and ignores the old. */
+export async function approveRequests(client: KubeClient, approving: Approving): Promise<void> {
+  const { cluster, requester, signal } = approving;
+  const informer = new Informer<SigningRequest>(client, SIGNING_REQUEST, requestsOf(cluster));
+  const consider = (request: SigningRequest | undefined): void => {
+    if (!request || request.status?.conditions?.length || !isAgentsRequest(request, cluster, requester))
+      return;
+    approving.onRequest();
+    const approved = {
+      type: 'Approved',
+      status: 'True',
+      reason: 'PlaneyardJoin',
+      message: 'Approved by planeyard join.',
+    };
+    // It names the version that was checked. A later one gives an event of its own.
+    client
+      .replace({ ...request, status: { conditions: [approved] } }, { subresource: 'approval', signal })
+      .catch((error: unknown) => isApiError(error, 404, 409) || signal.aborted || approving.onError(error));
+  };
+  await informer.start(signal);
+  informer.onChange(({ current }) => consider(current));
+  for (const request of informer.list()) consider(request);
+}

@@ -1,0 +1,67 @@
+import { addCluster, type Cluster } from '../../blueprints/ocm/clusters.ts';
+import type { OcmCrds } from '../../blueprints/ocm/crd-files.ts';
+import type { Reach } from '../../blueprints/ocm/hub-connection.ts';
+import { addHub } from '../../blueprints/ocm/hub.ts';
+import { addKlusterlet } from '../../blueprints/ocm/klusterlet.ts';
+import { addSigner } from '../../blueprints/ocm/serving.ts';
+import { addNamespaces, holdNamespace } from '../../blueprints/ocm/shared-objects.ts';
+import type { Part } from '../../engine/graph.ts';
+import { HOST, kubeconfigTarget } from '../../engine/targets/targets.ts';
+import { parseServer } from '../../kube/connection.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Running } from '../../runtime/contract.ts';
+import type { ClusterManager } from './cluster-manager-schema.ts';
+import type { Klusterlet } from './klusterlet-schema.ts';
+import { kubeconfigOf } from './names.ts';
+import { dialling } from './reach.ts';
+import { hubSpecOf, isKlusterlet, klusterletSpecOf, type OcmResource } from './translate.ts';
+
+/** What only a running operator has. */
+export interface OcmServices {
+  crds?: OcmCrds;
+  reach?: Reach;
+  podNamespace?: string;
+}
+
+/** Returns the part whose version stands for OCM's. */
+export function addOcmResource(
+  graph: PlaneGraph,
+  resource: OcmResource,
+  services: OcmServices = {},
+): Part<Running> {
+  return isKlusterlet(resource)
+    ? addAgents(graph, resource, services)
+    : addClusterManager(graph, resource, services);
+}
+
+function addOther(graph: PlaneGraph, part: string, resource: OcmResource): Cluster | undefined {
+  const ref = kubeconfigOf(resource);
+  return ref && addCluster(graph, part, kubeconfigTarget(ref.namespace, ref.name, ref.key));
+}
+
+function addClusterManager(graph: PlaneGraph, manager: ClusterManager, { crds }: OcmServices): Part<Running> {
+  const spec = hubSpecOf(manager);
+  const home = spec.hubNamespace;
+  // With no needs, so that it is the last to go: it may hold the hub's kubeconfig.
+  const namespace = graph.add({
+    name: 'namespace',
+    summary: `Namespace ${home}`,
+    converge: async (context) => holdNamespace(context, await context.env.targets.openCluster(HOST), home),
+  });
+  const other = addOther(graph, 'hub-cluster', manager);
+  const hub = other ?? addCluster(graph, 'hub-cluster', HOST);
+  const hubNamespace = other ? addNamespaces(graph, 'hub-namespace', other, [home]) : namespace;
+  const signer = addSigner(graph, 'signer-secret', namespace);
+  return addHub(graph, spec, { hub, namespace, home, hubNamespace, signer, crds });
+}
+
+function addAgents(graph: PlaneGraph, klusterlet: Klusterlet, services: OcmServices): Part<Running> {
+  const host = addCluster(graph, 'host', HOST);
+  const managed = addOther(graph, 'managed-cluster', klusterlet) ?? host;
+  const alias = klusterlet.spec?.hubApiServerHostAlias;
+  const reach: Reach = (connection) =>
+    alias?.hostname === parseServer(connection.server).host
+      ? dialling(connection, alias.ip)
+      : (services.reach?.(connection) ?? connection);
+  return addKlusterlet(graph, klusterletSpecOf(klusterlet), { ...services, host, managed, reach });
+}
