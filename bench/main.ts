@@ -3,16 +3,21 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
+import { haveOcm } from '../test/support/ocm-programs.ts';
 import * as hooks from './hooks.ts';
 import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
+import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
 
 interface Bench {
   run: (bench: Workbench) => Promise<Comparison>;
   onPods?: boolean;
+  /** Its programs listen on every interface, so it gets a network of its own. */
+  isolated?: boolean;
   /** What it needs and does not have. */
   lacks?: string | false;
 }
@@ -23,12 +28,14 @@ const lacksKarmada =
   !(artifacts && existsSync(join(programs, 'karmada-webhook'))) &&
   "Karmada's programs in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS";
 const lacksVcluster = !existsSync(join(programs, 'vcluster')) && 'vcluster in PLANEYARD_BIN_DIR';
+const lacksOcm = !haveOcm && "OCM's programs in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS";
 const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLANEYARD_BIN_DIR';
 
 const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
   create: { run: local.create },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
+  'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
@@ -40,6 +47,15 @@ const INSIDE = '--inside-cluster';
 const asked = process.argv.slice(2).filter((word) => word !== INSIDE);
 const inside = process.argv.includes(INSIDE);
 const forTheCluster: string[] = [];
+const tsx = [process.execPath, '--import=tsx'] as const;
+
+async function runIsolated(name: string): Promise<void> {
+  // Nothing can be downloaded in there.
+  await installPrograms();
+  const shell = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+  const args = ['--map-root-user', '--net', ...shell, ...tsx, 'bench/main.ts', INSIDE, name];
+  if (spawnSync('unshare', args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+}
 
 if (!inside) console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHES)) {
@@ -47,10 +63,10 @@ for (const name of asked.length > 0 ? asked : Object.keys(BENCHES)) {
   if (!bench) throw new Error(`There is no bench "${name}". Choose from ${Object.keys(BENCHES).join(', ')}.`);
   if (bench.lacks) console.log(`${name}: SKIPPED, as it needs ${bench.lacks}`);
   else if (bench.onPods && !inside) forTheCluster.push(name);
+  else if (bench.isolated && !inside) await runIsolated(name);
   else console.log(report(await withWorkbench(bench.run)));
 }
 if (forTheCluster.length > 0) {
-  const tsx = [process.execPath, '--import=tsx'] as const;
   const args = [tsx[1], 'scripts/cluster.ts', ...tsx, 'bench/main.ts', INSIDE, ...forTheCluster];
-  process.exitCode = spawnSync(tsx[0], args, { stdio: 'inherit' }).status ?? 1;
+  if (spawnSync(tsx[0], args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
 }

@@ -40,11 +40,13 @@ export const CRD_FILES = {
   },
 };
 
+export function crdNameOf(file: string): string {
+  return file.replace(/^[\d_]+(.+)_(.+)\.crd\.yaml$/, '$2.$1').replace('.clusters.', '.cluster.');
+}
+
 /** The names of all the CRDs in those files. */
 export const CRD_NAMES = [
-  ...Object.values(CRD_FILES)
-    .flatMap(({ files }) => files)
-    .map((file) => file.replace(/^[\d_]+(.+)_(.+)\.crd\.yaml$/, '$2.$1').replace('.clusters.', '.cluster.')),
+  ...Object.values(CRD_FILES).flatMap(({ files }) => files.map(crdNameOf)),
   'clusterprofiles.multicluster.x-k8s.io',
   'clusterproperties.about.k8s.io',
 ];

@@ -49,6 +49,8 @@ export function parityCases(shared: { host: KubeClient }) {
     test.for([
       'karmada/schemas/operator.karmada.io_karmadas.yaml',
       'kubeflex/schemas/tenancy.kflex.kubestellar.org_controlplanes.yaml',
+      'ocm/schemas/0000_01_operator.open-cluster-management.io_clustermanagers.crd.yaml',
+      'ocm/schemas/0000_00_operator.open-cluster-management.io_klusterlets.crd.yaml',
       'kubeflex/schemas/tenancy.kflex.kubestellar.org_postcreatehooks.yaml',
     ])('every field of %s is served', async (path) => {
       const { apiVersion, kind, metadata, spec: theirs } = read(path);
@@ -64,6 +66,9 @@ export function parityCases(shared: { host: KubeClient }) {
       'karmada/samples/karmada.yaml',
       'karmada/samples/karmada-sample.yaml',
       'kubeflex/samples/tenancy_v1alpha1_controlplane.yaml',
+      'ocm/samples/operator_open-cluster-management_clustermanagers.cr.yaml',
+      'ocm/samples/operator_open-cluster-management_clustermanagers_hosted.cr.yaml',
+      'ocm/samples/operator_open-cluster-management_klusterlets.cr.yaml',
       'kubeflex/samples/hello.yaml',
       'kubeflex/samples/postgres.yaml',
     ])('%s is stored with no field pruned', async (path) => {

@@ -63,18 +63,18 @@ export async function unjoinOcm(
     await withdraw(session, hub, name, !member);
     await untilGone(hub.client, ref, signal);
   }
+  await revokeBootstrapToken(hub, name);
+  for (const request of await hub.client.list(SIGNING_REQUEST, requestsOf(name)))
+    await hub.client.delete(refOf(request), { signal });
+  // A namespace takes 5 s to go, which the agents' removal overlaps.
+  if (wasMember) await hub.client.delete(namespaceRef(name), { signal });
   if (member) {
     const [client, klusterlet] = inMember ? [member.client, inMember] : [hub.host.client, inHost];
     if (klusterlet) await removeKlusterlet(session, hub, client, klusterlet);
     const { account, rights } = adminAccess(hub);
     for (const object of [rights, ...account]) await member.client.delete(refOf(object), { signal });
   }
-
-  await revokeBootstrapToken(hub, name);
-  for (const request of await hub.client.list(SIGNING_REQUEST, requestsOf(name)))
-    await hub.client.delete(refOf(request), { signal });
   if (wasMember) {
-    await hub.client.delete(namespaceRef(name), { signal });
     report(session, name, 'waits for its namespace on the hub to go');
     await untilGone(hub.client, namespaceRef(name), signal);
   }

@@ -1,0 +1,16 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEFAULT_OCM_VERSION, OCM_PROGRAMS } from '../../src/blueprints/ocm/programs.ts';
+
+const { PLANEYARD_BIN_DIR: programs = '/nowhere', PLANEYARD_ARTIFACTS: artifacts = '/nowhere' } = process.env;
+
+/** No package source has OCM's programs, so the tests that need them may skip even in CI. */
+export const haveOcm =
+  OCM_PROGRAMS.every((name) => existsSync(join(programs, name))) &&
+  existsSync(join(artifacts, `ocm/v${DEFAULT_OCM_VERSION}`));
+
+export function lacksOcm(): boolean {
+  const needs = "OCM's programs in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS";
+  if (!haveOcm) process.stderr.write(`\nSKIPPING tests that need ${needs}\n\n`);
+  return !haveOcm;
+}
