@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { hostPort } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
@@ -25,8 +26,8 @@ function cannotRead(what: string): (error: unknown) => never {
 }
 
 async function loadFile(file: string): Promise<Kubeconfig> {
-  const source = await unlessMissing(readFile(file, 'utf8')).catch(cannotRead(`the kubeconfig ${file}`));
-  const config = parseKubeconfig(source ?? '', file);
+  const bytes = await unlessMissing(readFile(file)).catch(cannotRead(`the kubeconfig ${file}`));
+  const config = parseKubeconfig(bytes ? legacyHookDecode(bytes, 'utf-8') : '', file);
   const beside = (path: string): string => resolve(dirname(file), path);
   for (const { cluster } of config.clusters) {
     cluster['certificate-authority'] &&= beside(cluster['certificate-authority']);

@@ -43,9 +43,9 @@ export async function renameContext(
   session.print(`Renamed context ${from} to ${to}${next ? `, and switched to ${next}` : ''}.`);
 }
 
-async function confirms(question: string): Promise<boolean> {
+async function confirms({ signal }: Session, question: string): Promise<boolean> {
   process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin });
+  const lines = createInterface({ input: process.stdin, signal });
   try {
     for await (const line of lines) return /^y(es)?$/i.test(line.trim());
   } finally {
@@ -64,7 +64,7 @@ export async function deleteContext(
   const context = (await editor.contexts()).find((it) => it.name === name);
   // A plane's context can be fetched again, and any other may hold the only copy of a key.
   const asks = context && !force && !context.owner && !context.controlPlaneName;
-  if (asks && !(await confirms(`Context ${name} is not a plane's. Delete it?`))) {
+  if (asks && !(await confirms(session, `Context ${name} is not a plane's. Delete it?`))) {
     if (!session.asKflex) throw new Error(`Context ${name} was not deleted.`);
     return session.print(`Context ${name} was not deleted.`);
   }

@@ -80,7 +80,7 @@ function patchedText(text: string, before: Kubeconfig, after: Kubeconfig): strin
 
 /** The text of a kubeconfig after a change, with its comments, its line ends and its format kept. */
 export function rewrite(original: string, before: Kubeconfig, after: Kubeconfig): string {
-  const text = original.replaceAll('\r\n', '\n');
+  const text = original.replaceAll(/\r\n?/g, '\n');
   // A patch can go wrong around anchors and merge keys. The content then matters more than the comments.
   let result = patchedText(text, before, after) ?? withFirstDocument(text, () => nodeOf(after));
   if (/^\s*\{\s*"/.test(text)) {

@@ -2,6 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { toYaml } from '../../../src/base/yaml.ts';
+import { writeKubeflexConfig } from '../../../src/cli/install/kubeflex-config.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { parseKubeconfig } from '../../../src/kube/kubeconfig-format.ts';
 import { type Home, makeHome, type Outcome, succeeded } from '../../support/cli.ts';
@@ -189,6 +190,20 @@ describe.skipIf(!havePrograms)("KubeFlex's commands", () => {
       expect(await current()).toBe('other');
       const nowhere = await kflex.run(['create', 'x', '-k', join(home.folder, 'none')]);
       expect(nowhere).toMatchObject(refusal('no hosting context is recorded'));
+    });
+  });
+
+  test("init's ConfigMap has kflex's defaults, and keeps what a later init does not name", async ({
+    signal,
+  }) => {
+    expect(await kflex.run(['init', 'mine', '-c'])).toMatchObject(refusal('kind create cluster'));
+    await writeKubeflexConfig(host, { domain: 'example.test' }, false, signal);
+    await writeKubeflexConfig(host, { externalPort: '443' }, false, signal);
+    expect((await host.get(coreRef('ConfigMap', 'kubeflex-config', 'kubeflex-system')))?.data).toEqual({
+      domain: 'example.test',
+      externalPort: '443',
+      hostContainer: 'kubeflex-control-plane',
+      isOpenShift: 'false',
     });
   });
 });

@@ -31,6 +31,7 @@ describe('forms of a file', () => {
     ['empty lists', 'clusters: []\ncontexts: []\nusers: []\n'],
     ['a byte order mark', `\ufeff${USERS_OWN}`],
     ['UTF-16', Buffer.from(`\ufeff${USERS_OWN}`, 'utf16le')],
+    ['CR line ends', USERS_OWN.replaceAll('\n', '\r')],
     ['flow style', 'contexts: [{name: a, context: {}}]\n'],
   ])('adds to one that is or has %s', async (_, content) => {
     const { editor, read } = kubeconfigs(content);

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { toYaml } from '../../../../src/base/yaml.ts';
+import { loadKubeconfig } from '../../../../src/kube/kubeconfig.ts';
 import { kubeconfigs, namesIn, request, USERS_OWN } from './fixtures.ts';
 
 const kubeflex = (data) => [{ name: 'kubeflex', extension: { metadata: { name: 'kubeflex' }, data } }];
@@ -65,6 +66,11 @@ it('knows its own context after kflex has recorded it as the host', async () => 
   config.contexts[0].context.extensions = kubeflex({ 'is-hosting-cluster-ctx': 'true' });
   writeFileSync(file, toYaml(config));
   expect(await editor.removeContexts(({ host }) => host === 'local')).toEqual(['home']);
+});
+
+it('reads a kubeconfig that PowerShell saved', async () => {
+  const { files } = kubeconfigs(Buffer.from(`\ufeff${USERS_OWN}`, 'utf16le'));
+  expect(await loadKubeconfig(files)).toMatchObject({ 'current-context': 'prod' });
 });
 
 it('flags one context as the hosting one', async () => {
