@@ -40,6 +40,22 @@ export async function create(bench: Workbench): Promise<Comparison> {
   };
 }
 
+export async function wake({ planeyard }: Workbench): Promise<Comparison> {
+  await planeyard('create', 'sleeper');
+  await planeyard('sleep', 'sleeper');
+  const timedAndUndone = async (command: string, undo: string, name: string): Promise<number> => {
+    const took = await timed(() => planeyard(command, name));
+    await planeyard(undo, name);
+    return took;
+  };
+  const samples = await inTurns(
+    5,
+    () => timedAndUndone('wake', 'sleep', 'sleeper'),
+    (round) => timedAndUndone('create', 'delete', `plane-${round}`),
+  );
+  return { name: 'wake on the local host', against: 'a cold create', ...samples, target: { atMost: 1 } };
+}
+
 export async function karmada(bench: Workbench): Promise<Comparison> {
   const samples = await timeCreates(bench, '--type', 'karmada');
   return { name: 'Karmada on the local host', against: 'the floor', ...samples, target: { atMost: 3 } };

@@ -34,6 +34,7 @@ const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLAN
 const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
   create: { run: local.create },
+  wake: { run: local.wake },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },

@@ -1,19 +1,11 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Observer, RunningController } from '../engine/controller.ts';
-import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
 import type { PartState } from '../engine/part-state.ts';
-import { CATALOG_KINDS } from '../resources/catalog.ts';
 import type { GroupState } from './operator.ts';
+import { ResourceGauges } from './resource-gauges.ts';
 
-const PLANE_STATES = ['ready', 'progressing', 'stalled', 'deleting'] as const;
 const SECONDS = [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
 const MAX_PART_LABELS = 64;
-
-function stateOf(plane: Managed): (typeof PLANE_STATES)[number] {
-  if (plane.metadata.deletionTimestamp) return 'deleting';
-  if (isReady(plane)) return 'ready';
-  return currentCondition(plane, 'Stalled') ? 'stalled' : 'progressing';
-}
 
 /** The operator's Prometheus metrics. No label holds a resource's name, so their number does not grow with the planes'. */
 export class Metrics implements Observer {
@@ -28,7 +20,7 @@ export class Metrics implements Observer {
   private readonly queueDepth = new Gauge(
     this.named('queue_depth', 'Resources that wait for a pass.', 'kind'),
   );
-  private readonly planes = new Gauge(this.named('planes', 'Control planes by state.', 'kind', 'state'));
+  private readonly resources = new ResourceGauges((...gauge) => new Gauge(this.named(...gauge)));
   private readonly passes = new Counter(
     this.named('passes_total', 'Passes over a resource, by how they ended.', 'kind', 'outcome'),
   );
@@ -75,7 +67,7 @@ export class Metrics implements Observer {
 
   render(): Promise<string> {
     this.queueDepth.reset();
-    this.planes.reset();
+    this.resources.reset();
     for (const { controllers } of this.groups.values()) controllers.forEach((it) => this.sample(it));
     return this.registry.metrics();
   }
@@ -84,10 +76,7 @@ export class Metrics implements Observer {
     const { kind } = controller;
     this.queueDepth.set({ kind }, controller.queueDepth);
     for (const outcome of ['done', 'retry']) this.passes.inc({ kind, outcome }, 0);
-    if (!CATALOG_KINDS.some((known) => known.kind === kind && known.plane)) return;
-    const states = controller.resources().map(stateOf);
-    for (const state of PLANE_STATES)
-      this.planes.set({ kind, state }, states.filter((it) => it === state).length);
+    this.resources.sample(kind, controller.resources());
   }
 
   /** What follows a slash or a colon in a part's name may be a user's word, such as a hook's name. */

@@ -82,8 +82,8 @@ export class Hosted {
     await Promise.race([ended, vi.waitFor(serving, PATIENCE)]);
   }
 
-  async stopOperator() {
-    this.operator?.child.kill('SIGTERM');
+  async stopOperator(signal: NodeJS.Signals = 'SIGTERM') {
+    this.operator?.child.kill(signal);
     await this.operator?.outcome;
   }
 

@@ -25,7 +25,11 @@ export function addHubToPlane(
   const open = graph.add({
     name: 'hub-cluster',
     summary: 'the plane, as its hub',
-    needs: [api, endpoint],
+    needs: [api, endpoint, roots],
+    rehearse: ({ use }) => ({
+      target: use(api).plane,
+      address: { server: httpsUrl(use(endpoint).internal), ca: use(roots).text('ca.crt') },
+    }),
     converge({ use }) {
       const { plane } = use(api);
       return {
@@ -45,6 +49,7 @@ export function addHubToPlane(
     name: 'signer',
     summary: "the plane's CA, for the hub's serving certificates",
     needs: [roots],
+    rehearse: true,
     converge: ({ use }) => ({ ...leaves, authority: use(roots).authority('ca') }),
   });
   addDefaultAccount(graph, api);

@@ -36,6 +36,10 @@ export function addIdentity(graph: PlaneGraph, definition: IdentityDefinition): 
     name: definition.name,
     summary: `a token of ServiceAccount ${account}`,
     needs: [cluster.open, access],
+    rehearse({ use }): Identity {
+      const content = digestOf(use(cluster.open).address);
+      return { account, kubeconfig: { ref: 'file', secret, key: 'kubeconfig', content } };
+    },
     async converge(context): Promise<Identity> {
       const { namespace, targets, runtime } = context.env;
       if (cluster.name === HOST && runtime.cluster) return { account };

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { EtcdClient } from '../../../src/datastore/etcd-client.ts';
+import { issueLeaf } from '../../../src/pki/certificates.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
 import { connectionIn, fingerprintsIn, LONG, type Plane, statusFor, steadily } from './place.ts';
@@ -42,6 +43,21 @@ export async function trustOf(plane: Plane) {
     roots: await plane.secret('planeyard-roots'),
     admin: connectionIn(await plane.must('kubeconfig')),
   };
+}
+
+/** With a certificate of that CA that lasts a day, so that it cannot be refused for its age alone. */
+export async function withLastingAdmin({ roots, admin }: Awaited<ReturnType<typeof trustOf>>) {
+  const leaf = await issueLeaf(
+    { cert: roots['ca.crt'], key: roots['ca.key'] },
+    {
+      commonName: 'admin',
+      organizations: ['system:masters'],
+      usages: ['client'],
+      algorithm: 'ECDSA-P256',
+      lifetimeMs: 86_400_000,
+    },
+  );
+  return { roots, admin: { ...admin, ...leaf } };
 }
 
 export async function rotatesAuthoritiesThroughKills(plane: Plane) {

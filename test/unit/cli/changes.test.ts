@@ -59,13 +59,14 @@ test('says what starts, stops, scales and stalls', async () => {
   ]);
 });
 
-test.each(['k8s', 'karmada', 'vcluster'])(
+test.each(['k8s', 'karmada', 'ocm', 'vcluster'])(
   'works out every component of a %s plane on a shared store',
   async (type) => {
     const { named } = await changes({ type, backend: 'shared' }, { certificates: { generation: 1 } });
     const own = {
       k8s: [],
       karmada: ['karmada-aggregated-apiserver', 'karmada-webhook'],
+      ocm: ['registration-webhook'],
       vcluster: ['syncer'],
     }[type]!;
     expect(named('restarts')).toEqual(expect.arrayContaining([API, MANAGER, ...own]));

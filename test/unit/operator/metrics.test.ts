@@ -32,6 +32,8 @@ it('counts planes by state, and forgets those of a group that stands back', asyn
     'planeyard_planes{kind="ControlPlane",state="ready"} 2',
     'planeyard_planes{kind="ControlPlane",state="progressing"} 0',
     'planeyard_planes{kind="ControlPlane",state="stalled"} 1',
+    'planeyard_planes{kind="ControlPlane",state="asleep"} 0',
+    'planeyard_planes{kind="ControlPlane",state="suspended"} 0',
     'planeyard_planes{kind="ControlPlane",state="deleting"} 1',
   ]);
 

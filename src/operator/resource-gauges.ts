@@ -1,0 +1,88 @@
+import type { Gauge } from 'prom-client';
+import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
+import type { CertificateStatus } from '../parts/certificate-status.ts';
+import { isAsleep } from '../parts/sleep.ts';
+import { TURN_FACT } from '../parts/turns.ts';
+import { CATALOG_KINDS } from '../resources/catalog.ts';
+import { DATA_STORE } from '../resources/planeyard/names.ts';
+
+const STATES = ['ready', 'progressing', 'stalled', 'asleep', 'suspended', 'deleting'] as const;
+
+interface Sampled extends Managed {
+  spec?: { suspend?: boolean };
+  status?: Managed['status'] & CertificateStatus & { usage?: { percent: number } };
+}
+
+function stateOf(resource: Sampled): (typeof STATES)[number] {
+  if (resource.metadata.deletionTimestamp) return 'deleting';
+  if (resource.spec?.suspend) return 'suspended';
+  if (isReady(resource)) return 'ready';
+  if (currentCondition(resource, 'Stalled')) return 'stalled';
+  return isAsleep(resource) ? 'asleep' : 'progressing';
+}
+
+function secondsOf(times: (string | undefined)[]): number[] {
+  return times.flatMap((time) => (time ? Date.parse(time) / 1000 : []));
+}
+
+type MakeGauge = (name: string, help: string, ...labels: string[]) => Gauge;
+
+/** What is read from the resources' status at each scrape. Each is a count or the worst case, so none names one. */
+export class ResourceGauges {
+  private readonly gauges;
+
+  constructor(gauge: MakeGauge) {
+    this.gauges = {
+      planes: gauge('planes', 'Control planes by state.', 'kind', 'state'),
+      stores: gauge('datastores', 'Shared stores by state.', 'state'),
+      usage: gauge('datastore_usage_ratio', 'The share of its quota that the fullest store uses.', 'kind'),
+      operations: gauge('operations', 'Planes on which this operation has the turn.', 'kind', 'operation'),
+      expiry: gauge(
+        'certificate_expiry_timestamp_seconds',
+        'When the first leaf, or the first CA, expires.',
+        'kind',
+        'certificate',
+      ),
+      overdue: gauge(
+        'certificate_renewals_overdue',
+        'Resources with a leaf that is due for renewal.',
+        'kind',
+      ),
+    };
+  }
+
+  reset(): void {
+    for (const gauge of Object.values(this.gauges)) gauge.reset();
+  }
+
+  sample(kind: string, resources: Sampled[]): void {
+    const { planes, stores, usage, operations } = this.gauges;
+    const isStore = kind === DATA_STORE.kind;
+    if (!isStore && !CATALOG_KINDS.some((known) => known.kind === kind && known.plane)) return;
+    const states = resources.map(stateOf);
+    for (const state of STATES) {
+      const count = states.filter((it) => it === state).length;
+      if (isStore) stores.set({ state }, count);
+      else planes.set({ kind, state }, count);
+    }
+    const statuses = resources.flatMap(
+      ({ status, metadata }) => (!metadata.deletionTimestamp && status) || [],
+    );
+    if (isStore) usage.set({ kind }, Math.max(0, ...statuses.map((it) => it.usage?.percent ?? 0)) / 100);
+    for (const operation of statuses.flatMap(({ record }) => record?.facts?.[TURN_FACT] ?? []))
+      operations.inc({ kind, operation });
+    this.sampleCertificates(kind, statuses);
+  }
+
+  private sampleCertificates(kind: string, statuses: CertificateStatus[]): void {
+    const { expiry, overdue } = this.gauges;
+    const expiries = {
+      leaf: secondsOf(statuses.map((status) => status.certificateExpiry)),
+      ca: secondsOf(statuses.map((status) => status.caExpiry)),
+    };
+    for (const [certificate, times] of Object.entries(expiries))
+      if (times.length > 0) expiry.set({ kind, certificate }, Math.min(...times));
+    const renewals = secondsOf(statuses.map((status) => status.certificateRenewal));
+    overdue.set({ kind }, renewals.filter((time) => time < Date.now() / 1000).length);
+  }
+}
