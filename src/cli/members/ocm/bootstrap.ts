@@ -59,7 +59,7 @@ export function bootstrapUser(cluster: string): string {
 
 /** A ServiceAccount's token, since many hosted clusters take no bootstrap tokens. */
 export async function issueBootstrapToken(
-  { client }: Hub,
+  { client }: Pick<Hub, 'client'>,
   cluster: string,
   signal: AbortSignal,
 ): Promise<string> {

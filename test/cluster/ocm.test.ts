@@ -1,0 +1,160 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { MANAGED_CLUSTER } from '../../src/blueprints/ocm/kinds.ts';
+import { issueBootstrapToken } from '../../src/cli/members/ocm/bootstrap.ts';
+import { approveRequests } from '../../src/cli/members/ocm/requests.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
+import { connectionFromSecret, renderKubeconfig } from '../../src/kube/kubeconfig.ts';
+import { refOf } from '../../src/kube/objects.ts';
+import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
+import { ROOT } from '../support/bundle.ts';
+import { succeeded } from '../support/cli.ts';
+import { Hosted } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
+import { checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
+import { lacksOcm } from '../support/ocm-programs.ts';
+import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
+import { haveVcluster } from '../support/vcluster.ts';
+
+let hosted: Hosted;
+let edge: KubeClient;
+
+const example = (file: string) => join(ROOT, 'examples', file);
+const planeyard = (line: string) => hosted.home.must([...line.split(' '), '--timeout', '500s']);
+const namesIn = async (namespace: string) =>
+  (await deploymentsIn(hosted.client)).flatMap(({ metadata }) =>
+    metadata.namespace === namespace ? [metadata.name] : [],
+  );
+const kubeconfigOf = async (plane: string) =>
+  textOfSecret(await hosted.get(secretRef(`${plane}-system`, 'admin-kubeconfig')))['kubeconfig-incluster'];
+
+/** What a user does by hand, on the hub, for a Klusterlet of their own. */
+async function admit(
+  hub: KubeClient,
+  cluster: string,
+  address: { server: string; ca?: string },
+  namespace: string,
+) {
+  const stop = new AbortController();
+  const { signal } = stop;
+  await hub.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: cluster } });
+  await hub.apply({ ...MANAGED_CLUSTER, metadata: { name: cluster }, spec: { hubAcceptsClient: true } });
+  const token = await issueBootstrapToken({ client: hub }, cluster, signal);
+  const names = { cluster: 'hub', user: 'bootstrap', context: 'hub' };
+  const kubeconfig = renderKubeconfig({ server: address.server, ca: address.ca ?? '', token, names });
+  await hosted.client.apply(secretOf(namespace, 'bootstrap-hub-kubeconfig', { kubeconfig }));
+  const requester = `system:serviceaccount:${cluster}:planeyard-bootstrap`;
+  await approveRequests(hub, { cluster, requester, signal, onRequest() {}, onError: console.error });
+  return () => stop.abort();
+}
+
+describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 }, () => {
+  beforeAll(async () => {
+    hosted = await Hosted.start();
+    await planeyard('create member');
+    edge = await hosted.home.clientOf('member');
+  }, 600_000);
+  afterAll(async () => {
+    await hosted?.kubectl('delete', 'postcreatehooks', '--all');
+    await hosted?.stop();
+  }, 600_000);
+
+  test('Detached, over three API servers', async () => {
+    await hosted.home.must(['apply', '-f', example('ocm/detached.yaml'), '--no-wait']);
+    const [manager, agent] = [refOf(clusterManager('hub')), refOf(klusterlet('edge'))];
+    await hosted.untilReady(manager, {
+      message: expect.stringContaining('Secret hub/external-hub-kubeconfig'),
+    });
+    await planeyard('create centre');
+    const hub = await hosted.home.clientOf('centre');
+    const [ofHub, ofEdge] = await Promise.all(['centre', 'member'].map(kubeconfigOf));
+    await hosted.client.apply(secretOf('hub', 'external-hub-kubeconfig', { kubeconfig: ofHub }));
+    await hosted.client.apply(secretOf('edge', 'external-managed-kubeconfig', { kubeconfig: ofEdge }));
+    await hosted.untilReady(manager, { status: 'True' });
+    await checkRefusal(hub);
+
+    const stop = await admit(hub, 'edge', connectionFromSecret(ofHub, 'the hub'), 'edge');
+    const { status } = await hosted.untilReady(agent, { status: 'True' }).finally(stop);
+    await checkWork(hub, edge, 'edge');
+    expect([...(await deploymentsIn(hub)), ...(await deploymentsIn(edge))]).toEqual([]);
+    expect(status.generations.map(({ name }) => name)).toEqual([
+      'edge-registration-agent',
+      'edge-work-agent',
+    ]);
+    expect(await namesIn('hub')).toEqual(
+      [
+        'addon-manager-controller',
+        'addon-webhook',
+        'placement-controller',
+        'registration-controller',
+        'registration-webhook',
+        'work-webhook',
+      ].map((name) => `hub-${name}`),
+    );
+
+    await planeyard(
+      `join second --context ${hosted.context} --mode Detached --server https://kubernetes.default.svc --to clustermanager/hub`,
+    );
+    await hosted.kubectl('--context=centre', 'apply', '-f', example('ocm/greeting.yaml'));
+    const decided = 'jsonpath={.items[*].status.decisions[*].clusterName}';
+    await eventually(() =>
+      hosted.kubectl('--context=centre', 'get', 'placementdecisions', '-o', decided),
+    ).toBe('edge second');
+    await planeyard(`unjoin second --context ${hosted.context} --from clustermanager/hub`);
+
+    const { sent } = await sendWork(hub, edge, 'edge', 'stays');
+    await planeyard('delete klusterlet/edge');
+    expect(await edge.get(sent)).toBeDefined();
+    expect(await tracesIn(edge)).toEqual([]);
+    await planeyard('unjoin edge --force --from clustermanager/hub');
+    await planeyard('delete clustermanager/hub');
+    expect(await tracesIn(hosted.client)).toEqual([]);
+    await planeyard('delete centre');
+  });
+
+  test('Default and Singleton, on the host itself', async () => {
+    const { client, context } = hosted;
+    succeeded(await hosted.apply(clusterManager('cluster-manager')));
+    await checkRefusal(client);
+    await planeyard(`join own --context ${context} --to clustermanager/cluster-manager`);
+    expect(await namesIn('open-cluster-management-agent')).toEqual([
+      'klusterlet-registration-agent',
+      'klusterlet-work-agent',
+    ]);
+    await checkWork(client, client, 'own');
+    await planeyard(`unjoin own --context ${context} --from clustermanager/cluster-manager`);
+
+    const single = klusterlet('single', {
+      clusterName: 'single',
+      namespace: 'open-cluster-management-single',
+      deployOption: { mode: 'Singleton' },
+    });
+    await client.apply(single);
+    await hosted.untilReady(refOf(single), { message: expect.stringContaining('bootstrap-hub-kubeconfig') });
+    const address = { ...client.connection, server: 'https://kubernetes.default.svc' };
+    const stop = await admit(client, 'single', address, 'open-cluster-management-single');
+    await hosted.untilReady(refOf(single), { status: 'True' }).finally(stop);
+    expect(await namesIn('open-cluster-management-single')).toEqual(['single-agent']);
+    await checkWork(client, client, 'single');
+    await planeyard('delete klusterlet/single');
+    await planeyard('unjoin single --force --from clustermanager/cluster-manager');
+    await planeyard('delete clustermanager/cluster-manager');
+    await hosted.kubectl('delete', 'namespace', 'single');
+    expect(await tracesIn(client)).toEqual([]);
+  });
+
+  test.for([['ocm'], ...(haveVcluster ? [['vcluster', '-p', 'ocm-hub']] : [])])(
+    'a member joins a plane of type %s, and gets a work',
+    async (flags) => {
+      await hosted.home.must(['apply', '-f', example('hooks/ocm-hub.yaml')]);
+      await planeyard(`create its -t ${flags.join(' ')}`);
+      const hub = await hosted.home.clientOf('its');
+      await checkRefusal(hub);
+      await planeyard('join member --to its');
+      await checkWork(hub, edge, 'member');
+      await planeyard('unjoin member --from its');
+      await planeyard('delete its');
+      expect([...(await tracesIn(edge)), ...(await tracesIn(hosted.client))]).toEqual([]);
+    },
+  );
+});
