@@ -4,6 +4,9 @@ import { type GrpcChannel, GrpcError } from './grpc.ts';
 const CALLS = {
   'KV/Range': ['Span', 'Page'],
   'KV/Put': ['Put', 'Nothing'],
+  'KV/Txn': ['Transaction', 'Revised'],
+  'Lease/LeaseGrant': ['NewLease', 'Lease'],
+  'Lease/LeaseTimeToLive': ['LeaseId', 'Lease'],
   'KV/DeleteRange': ['Span', 'Nothing'],
   'KV/Compact': ['Compaction', 'Nothing'],
   'Maintenance/Status': ['Nothing', 'Status'],
@@ -25,10 +28,13 @@ const CALLS = {
   'Auth/RoleGet': ['Name', 'Permissions'],
   'Auth/RoleDelete': ['Name', 'Nothing'],
   'Auth/RoleGrantPermission': ['Grant', 'Nothing'],
+  'Auth/RoleRevokePermission': ['Revocation', 'Nothing'],
 } as const;
 
 interface Replies {
   Nothing: unknown;
+  Revised: { header: { revision: string } };
+  Lease: { id: string; ttl: string };
   Page: {
     header: { revision: string };
     entries: { key: Buffer; modRevision: string; value: Buffer }[];
@@ -52,9 +58,9 @@ export type Call = keyof typeof CALLS;
 export type Reply<Name extends Call> = Replies[(typeof CALLS)[Name][1]];
 
 const TIMEOUT_MS = 10_000;
-/** For calls whose time grows with the store. */
+/** For calls whose time grows with the store, or with what is sent. */
 const LONG_TIMEOUT_MS = 600_000;
-const LONG_CALLS: Call[] = ['KV/DeleteRange', 'KV/Compact', 'Maintenance/Defragment'];
+const LONG_CALLS: Call[] = ['KV/Txn', 'KV/DeleteRange', 'KV/Compact', 'Maintenance/Defragment'];
 
 const STALE_AUTH = /revision (in header|of auth store) is old/;
 const STALE_AUTH_TRIES = 10;

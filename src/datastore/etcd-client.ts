@@ -28,6 +28,7 @@ export interface Alarm {
 const ALARM_TYPES = { NOSPACE: 1, CORRUPT: 2 };
 const ALARM_ACTIONS = { list: 0, disarm: 2 };
 const PAGE_SIZE = 500;
+const STREAM_SILENCE_MS = 120_000;
 
 /** The keys that start with a prefix, which must end in a slash so that `/a/` does not cover `/ab/`. */
 export function spanOf(prefix: string): { key: Buffer; end: Buffer } {
@@ -42,9 +43,22 @@ export class EtcdClient {
   private readonly channels: GrpcChannel[];
   private lastAnswered = 0;
 
-  constructor(members: GrpcServer[], tls: ClientTls) {
+  constructor(
+    private readonly members: GrpcServer[],
+    tls: ClientTls,
+  ) {
     setMaxListeners(0, this.closed.signal);
     this.channels = members.map((member) => new GrpcChannel(member, tls, this.closed.signal));
+  }
+
+  /** Another client of the same cluster, with connections of its own. */
+  as(tls: ClientTls): EtcdClient {
+    return new EtcdClient(this.members, tls);
+  }
+
+  /** The bytes of a reply as they arrive, from the member that last answered. */
+  stream(name: Call, request: Uint8Array): AsyncGenerator<Buffer> {
+    return this.channel(this.lastAnswered).stream(`/etcdserverpb.${name}`, request, STREAM_SILENCE_MS);
   }
 
   /** Asks the first member that answers, so the call must be safe to repeat. */

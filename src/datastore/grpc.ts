@@ -41,6 +41,8 @@ export class UnreachableError extends Error {}
 
 /** A flag for compression, which we never offer, and the message's length. */
 const FRAME_HEADER_BYTES = 5;
+/** HTTP/2's own 64 KiB would make a backup wait for a round trip that often. */
+const WINDOW_BYTES = 4 << 20;
 
 /** Unary gRPC calls to one server with mutual TLS, on one connection that is made again when it fails. */
 export class GrpcChannel {
@@ -52,7 +54,12 @@ export class GrpcChannel {
     private readonly signal: AbortSignal,
   ) {}
 
-  async call(path: string, message: Uint8Array, timeoutMs: number): Promise<Buffer> {
+  call(path: string, message: Uint8Array, timeoutMs: number): Promise<Buffer> {
+    return buffer(this.stream(path, message, timeoutMs));
+  }
+
+  /** The reply's bytes as they arrive. The limit is on each wait for the server, so a slow reader does not count. */
+  async *stream(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
     this.signal.throwIfAborted();
     if (!this.connection || this.connection.stop.signal.aborted) {
       const stop = new AbortController();
@@ -60,9 +67,15 @@ export class GrpcChannel {
     }
     const { session, stop } = this.connection;
     // A frozen connection raises nothing by itself, so a call that is overdue takes it down.
-    const timer = setTimeout(() => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const watch = (): NodeJS.Timeout =>
+      setTimeout(() => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    let timer = watch();
     try {
-      return await exchange(await session, path, message);
+      for await (const chunk of exchange(await session, path, message)) {
+        clearTimeout(timer);
+        yield chunk;
+        timer = watch();
+      }
     } catch (error) {
       if (error instanceof GrpcError && !meansUnavailable(error)) throw error;
       stop.abort(error);
@@ -108,7 +121,10 @@ export class GrpcChannel {
       }),
     );
     await once(socket, 'secureConnect', { signal });
-    return endWithConnection(connectHttp2('https://etcd', { createConnection: () => socket }));
+    const settings = { initialWindowSize: WINDOW_BYTES };
+    const session = connectHttp2('https://etcd', { createConnection: () => socket, settings });
+    session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
+    return endWithConnection(session);
   }
 }
 
@@ -123,7 +139,11 @@ function describeFailure(error: unknown): string {
     : messageOf(error);
 }
 
-async function exchange(session: ClientHttp2Session, path: string, message: Uint8Array): Promise<Buffer> {
+async function* exchange(
+  session: ClientHttp2Session,
+  path: string,
+  message: Uint8Array,
+): AsyncGenerator<Buffer> {
   const stream = session.request({
     ':method': 'POST',
     ':path': path,
@@ -138,9 +158,12 @@ async function exchange(session: ClientHttp2Session, path: string, message: Uint
   header.writeUInt32BE(message.length, 1);
   stream.end(Buffer.concat([header, message]));
 
-  const body = await buffer(stream);
+  let unwanted = FRAME_HEADER_BYTES;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    yield chunk.subarray(unwanted);
+    unwanted = Math.max(0, unwanted - chunk.length);
+  }
   const status = fields['grpc-status'];
   if (status === undefined) throw new Error('the reply was cut short, or is not gRPC');
   if (status !== '0') throw new GrpcError(Number(status), unescape(String(fields['grpc-message'] ?? '')));
-  return body.subarray(FRAME_HEADER_BYTES);
 }

@@ -5,10 +5,16 @@ const { root } = protobuf.parse(`
   syntax = "proto3";
   message Nothing {}
   message Header { int64 revision = 3; }
-  message Entry { bytes key = 1; int64 modRevision = 3; bytes value = 5; }
+  message Entry { bytes key = 1; int64 modRevision = 3; bytes value = 5; int64 lease = 6; }
   message Span { bytes key = 1; bytes end = 2; int64 limit = 3; int64 revision = 4; }
   message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; }
-  message Put { bytes key = 1; bytes value = 2; }
+  message Put { bytes key = 1; bytes value = 2; int64 lease = 3; }
+  message Operation { Put put = 2; }
+  message Transaction { repeated Operation success = 2; }
+  message Revised { Header header = 1; }
+  message NewLease { int64 ttl = 1; }
+  message LeaseId { int64 id = 1; }
+  message Lease { int64 id = 2; int64 ttl = 3; }
   message Compaction { int64 revision = 1; bool physical = 2; }
   message Status { Header header = 1; string version = 2; int64 size = 3; uint64 leader = 4; int64 inUse = 9; int64 quota = 12; }
   message Member { uint64 id = 1; repeated string urls = 3; bool isLearner = 5; }
@@ -26,6 +32,11 @@ const { root } = protobuf.parse(`
   message Permission { int32 type = 1; bytes key = 2; bytes end = 3; }
   message Grant { string role = 1; Permission permission = 2; }
   message Permissions { repeated Permission permissions = 2; }
+  message Revocation { string role = 1; bytes key = 2; bytes end = 3; }
+
+  // How Kubernetes stores an object, and a Secret without its data.
+  message Envelope { bytes type = 1; bytes object = 2; }
+  message EmptySecret { bytes metadata = 1; string type = 3; }
 `);
 
 export function encode(type: string, value: object): Uint8Array {

@@ -78,12 +78,36 @@ export async function ensureTenant(etcd: EtcdClient, { user, prefix }: Tenant): 
 export async function removeTenant(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
   await unlessRefused(/not found/, etcd.call('Auth/UserDelete', { name: user }));
   await etcd.deletePrefix(prefix);
+  // A restore gives a tenant another prefix, and its role has each for as long as there may be keys under it.
+  const role = await unlessRefused(/not found/, etcd.call('Auth/RoleGet', { name: user }));
+  for (const { key } of role?.permissions ?? []) {
+    if (isRestoredPrefix(prefix, String(key))) await etcd.deletePrefix(String(key));
+  }
   await unlessRefused(/not found/, etcd.call('Auth/RoleDelete', { name: user }));
+}
+
+/** The prefix that a restore fills, beside the one that a plane started with. */
+export function restoredPrefix(first: string, generation: number): string {
+  return `${first.slice(0, -1)}-${generation}/`;
+}
+
+function isRestoredPrefix(first: string, prefix: string): boolean {
+  return prefix === restoredPrefix(first, Number(/-(\d+)\/$/.exec(prefix)?.[1]));
+}
+
+/** Takes one of its prefixes from a tenant, with the keys. */
+export async function removePrefix(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
+  await etcd.deletePrefix(prefix);
+  const revoking = etcd.call('Auth/RoleRevokePermission', { role: user, ...spanOf(prefix) });
+  await unlessRefused(/not granted|not found/, revoking);
+  // Whoever was filling it could write until now.
+  await etcd.deletePrefix(prefix);
 }
 
 // An API server that outlives its data fills an empty prefix again, so only a key that it never writes
 // shows that the data is the same.
-const markOf = ({ prefix }: Tenant): string => `${prefix}_planeyard`;
+export const MARK_KEY = '_planeyard';
+const markOf = ({ prefix }: Tenant): string => prefix + MARK_KEY;
 
 export function markData(etcd: EtcdClient, tenant: Tenant): Promise<void> {
   return etcd.put(markOf(tenant), Buffer.from(JSON.stringify({ formatVersion: 1 })));

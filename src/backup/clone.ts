@@ -1,0 +1,72 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import type { StoredKey } from '../datastore/snapshot.ts';
+
+const IN_NAMESPACE = '^([^/]+/)?[^/]+/';
+
+/** What a clone goes without, by its key in the store. */
+const LEFT_OUT = [
+  // A Karmada hub's members, its credentials for them, and what it has placed on them.
+  /^(cluster\.karmada\.io\/)?clusters\/[^/]+$/,
+  /^work\.karmada\.io\//,
+  /^secrets\/karmada-cluster\//,
+  /^leases\/karmada-cluster\//,
+  /^namespaces\/karmada-es-/,
+  new RegExp(`${IN_NAMESPACE}karmada-es-[^/]+/`),
+  // What lets somebody into the original.
+  /^secrets\/kube-system\/bootstrap-token-/,
+  /^certificatesigningrequests\//,
+];
+
+const SEALED = Buffer.from('k8s:enc:secretbox:v1:key1:');
+const NONCE_BYTES = 24;
+const IDENTITY_KEY = 'namespaces/kube-system';
+
+export interface Cloning {
+  /** The UID of the original's namespace kube-system, which tools take for the cluster's id. */
+  identity: string;
+  /** The keys that encrypt Secrets, in base64. */
+  from: string;
+  to: string;
+}
+
+/** The same objects, with nothing that is the original's identity or gives power over it or its members. */
+export async function* cloned(keys: AsyncIterable<StoredKey>, cloning: Cloning): AsyncGenerator<StoredKey> {
+  for await (const stored of keys) {
+    const key = stored.key.toString();
+    if (LEFT_OUT.some((pattern) => pattern.test(key))) continue;
+    if (key.startsWith('secrets/')) yield { ...stored, value: await resealed(stored.value, cloning) };
+    else if (key !== IDENTITY_KEY) yield stored;
+    else {
+      // A UID has a fixed length, so the encoding around it holds.
+      const text = stored.value.toString('latin1').replace(cloning.identity, randomUUID());
+      yield { ...stored, value: Buffer.from(text, 'latin1') };
+    }
+  }
+}
+
+async function resealed(value: Buffer, { from, to }: Cloning): Promise<Buffer> {
+  const box = (key: string, nonce: Buffer): ReturnType<typeof xsalsa20poly1305> =>
+    xsalsa20poly1305(Buffer.from(key, 'base64'), nonce);
+  const start = SEALED.length + NONCE_BYTES;
+  const plain = value.subarray(0, SEALED.length).equals(SEALED)
+    ? Buffer.from(box(from, value.subarray(SEALED.length, start)).decrypt(value.subarray(start)))
+    : value;
+  const nonce = randomBytes(NONCE_BYTES);
+  return Buffer.concat([SEALED, nonce, box(to, nonce).encrypt(await withoutToken(plain))]);
+}
+
+const PROTOBUF_MAGIC = Buffer.from('k8s\0');
+const TOKEN_TYPE = 'kubernetes.io/service-account-token';
+
+/** A service account's token is signed by the original. The clone's controller fills in one of its own. */
+async function withoutToken(secret: Buffer): Promise<Buffer> {
+  if (!secret.subarray(0, PROTOBUF_MAGIC.length).equals(PROTOBUF_MAGIC) || !secret.includes(TOKEN_TYPE))
+    return secret;
+  const { decode, encode } = await import('../datastore/messages.ts');
+  const envelope = decode('Envelope', secret.subarray(PROTOBUF_MAGIC.length)) as { object: Buffer };
+  const { metadata, type } = decode('EmptySecret', envelope.object) as { metadata: Buffer; type: string };
+  if (type !== TOKEN_TYPE) return secret;
+  const object = encode('EmptySecret', { metadata, type });
+  return Buffer.concat([PROTOBUF_MAGIC, encode('Envelope', { ...envelope, object })]);
+}

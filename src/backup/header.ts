@@ -1,0 +1,53 @@
+import { z } from 'zod';
+
+const texts = z.record(z.string(), z.string());
+
+/** What a backup holds besides the plane's keys. */
+export const headerSchema = z.object({
+  takenAt: z.iso.datetime(),
+  /** Of the store that it was taken from. */
+  revision: z.int(),
+  plane: z.object({
+    apiVersion: z.string(),
+    kind: z.string(),
+    name: z.string(),
+    namespace: z.string().optional(),
+    /** As in a ControlPlane's `spec.type`. */
+    type: z.string(),
+    spec: z.record(z.string(), z.unknown()),
+  }),
+  /** The versions that wrote the data, by product. */
+  versions: z
+    .object({ kubernetes: z.string() })
+    .and(z.record(z.string().regex(/^[a-z]+$/), z.string().regex(/^\d+\.\d+\.\d+(-[\w.]+)?$/))),
+  /** The root keys, but for those of the store. */
+  roots: texts,
+});
+
+export type Header = z.output<typeof headerSchema>;
+
+/** The entries of a plane's root keys that stay with the plane when it is restored: its store's CA, and its rotations. */
+const OWN_ROOTS = ['etcd-ca.crt', 'etcd-ca.key', 'rotation.json'];
+
+export function without<T>(record: Record<string, T>, keys: string[]): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+}
+
+export function withoutOwnRoots(roots: Record<string, string>): Record<string, string> {
+  return without(roots, OWN_ROOTS);
+}
+
+const VERSION_FACT = /^([a-z]+)\.version$/;
+
+export function versionsIn(facts: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(facts).flatMap(([fact, version]) => {
+      const product = VERSION_FACT.exec(fact)?.[1];
+      return product ? [[product, version]] : [];
+    }),
+  );
+}
+
+export function versionFactOf(product: string): string {
+  return `${product}.version`;
+}
