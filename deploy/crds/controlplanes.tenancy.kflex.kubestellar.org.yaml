@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 950df8f809074783de9245458126753d
+    planeyard.dev/schema: 561c37faeb10d7f4101a66920798c5e2
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -1228,6 +1228,134 @@ spec:
                   required:
                     - generation
                     - caGeneration
+                backup:
+                  description: Of the backups that the operator takes.
+                  type: object
+                  properties:
+                    generation:
+                      description: The last `spec.backup.generation` that was tried.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    lastSuccess:
+                      type: object
+                      properties:
+                        time:
+                          type: string
+                          format: date-time
+                        occasion:
+                          type: string
+                          enum:
+                            - scheduled
+                            - requested
+                            - upgrade
+                        location:
+                          type: string
+                        revision:
+                          type: integer
+                          format: int64
+                        keys:
+                          type: integer
+                          format: int64
+                        bytes:
+                          type: integer
+                          format: int64
+                      required:
+                        - time
+                        - occasion
+                        - location
+                        - revision
+                        - keys
+                        - bytes
+                    lastFailure:
+                      type: object
+                      properties:
+                        time:
+                          type: string
+                          format: date-time
+                        message:
+                          type: string
+                      required:
+                        - time
+                        - message
+                    failures:
+                      description: Since the last success.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    scheduledAfter:
+                      description: When the schedule was set or last served.
+                      type: string
+                      format: date-time
+                    nextTime:
+                      type: string
+                      format: date-time
+                restore:
+                  description: The last restore.
+                  type: object
+                  properties:
+                    generation:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    phase:
+                      type: string
+                      enum:
+                        - Filling
+                        - Switching
+                        - Done
+                        - Failed
+                    since:
+                      type: string
+                      format: date-time
+                    source:
+                      type: string
+                    message:
+                      description: Why it failed.
+                      type: string
+                    staging:
+                      description: Where the data goes while it is filling.
+                      type: object
+                      properties:
+                        prefix:
+                          type: string
+                        secret:
+                          type: string
+                        room:
+                          type: integer
+                          format: int64
+                      required:
+                        - prefix
+                        - secret
+                  required:
+                    - generation
+                    - phase
+                    - since
+                store:
+                  description: The way to the plane's keys in etcd.
+                  type: object
+                  properties:
+                    prefix:
+                      type: string
+                    servers:
+                      type: array
+                      items:
+                        type: string
+                    namespace:
+                      type: string
+                    credentialsSecret:
+                      type: string
+                    rootsSecret:
+                      type: string
+                  required:
+                    - prefix
+                    - servers
+                    - namespace
+                    - credentialsSecret
+                    - rootsSecret
                 apiServerService:
                   description: The API server's Service.
                   type: object

@@ -49,9 +49,9 @@ async function resealed(value: Buffer, { from, to }: Cloning): Promise<Buffer> {
   const box = (key: string, nonce: Buffer): ReturnType<typeof xsalsa20poly1305> =>
     xsalsa20poly1305(Buffer.from(key, 'base64'), nonce);
   const start = SEALED.length + NONCE_BYTES;
-  const plain = value.subarray(0, SEALED.length).equals(SEALED)
-    ? Buffer.from(box(from, value.subarray(SEALED.length, start)).decrypt(value.subarray(start)))
-    : value;
+  // It is from before the plane was taken over, or under an encryption configuration of the user's own.
+  if (!value.subarray(0, SEALED.length).equals(SEALED)) return withoutToken(value);
+  const plain = Buffer.from(box(from, value.subarray(SEALED.length, start)).decrypt(value.subarray(start)));
   const nonce = randomBytes(NONCE_BYTES);
   return Buffer.concat([SEALED, nonce, box(to, nonce).encrypt(await withoutToken(plain))]);
 }

@@ -6,7 +6,8 @@ export type Occasion = 'scheduled' | 'requested' | 'upgrade';
 export interface Series {
   plane: string;
   id: string;
-  occasion: Occasion;
+  /** What the CLI writes is `manual`, and is never pruned. */
+  occasion: Occasion | 'manual';
 }
 
 const EXTENSION = '.backup';

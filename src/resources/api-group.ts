@@ -18,8 +18,8 @@ export interface Hosting extends ControllerOptions {
   policy: Policy;
   /** Whether one of this operator's controllers looks after the kind now. */
   serves(kind: Kind): boolean;
-  /** For what the operator itself downloads. */
-  settings: Pick<Settings, 'cache' | 'artifactsDir' | 'registry' | 'env'>;
+  /** For what the operator itself downloads and writes. */
+  settings: Pick<Settings, 'home' | 'cache' | 'artifactsDir' | 'registry' | 'env'>;
 }
 
 export interface UpstreamOperator {

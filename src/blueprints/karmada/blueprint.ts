@@ -37,7 +37,12 @@ export function addKarmada(
   spec: KarmadaSpec,
   foundation: KarmadaFoundation,
 ): Part<Running> {
-  const hub: Hub = { ...foundation, graph, spec, karmadaVersion: addVersion(graph, karmadaProduct(spec)) };
+  const hub: Hub = {
+    ...foundation,
+    graph,
+    spec,
+    karmadaVersion: addVersion(graph, karmadaProduct(spec), foundation.store.safeguard),
+  };
   const { api, roots, karmadaVersion } = hub;
 
   const webhookAddress = addHttpsService(hub, 'webhook');

@@ -1,3 +1,4 @@
+import { IDENTITY_FACT } from '../../backup/take.ts';
 import { httpsUrl } from '../../base/address.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -9,8 +10,6 @@ import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
 import type { ApiServerParts, PlaneApi } from './parts.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
-
-const IDENTITY_FACT = 'store.identity';
 
 /** `forgetful` is for a store that was asked to keep nothing, and may come back empty. */
 export function addApiAccess(

@@ -8,6 +8,7 @@ import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
 import { memberName } from '../../runtime/component.ts';
 import type { Endpoint, ServiceSpec } from '../../runtime/contract.ts';
+import { ownKeyspace } from './backups/keyspace.ts';
 import { etcdComponent, type EtcdShape, type EtcdSpec, PLAIN_PEERS_FACT, PORTS } from './etcd-component.ts';
 import { type Facts, MEMBERS_FACT, reform, runningSize, settledSize } from './etcd-members.ts';
 import { addVersionQuery, type EtcdParts } from './etcd-version.ts';
@@ -117,6 +118,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     running,
     version: addVersionQuery(graph, { endpoint, credentials, running }),
     needs: [endpoint, credentials],
+    keyspace: ownKeyspace({ endpoint, members: peers, credentials, running, extraArgs: spec.extraArgs }),
     forgetful: spec.volume !== undefined && 'emptyDir' in spec.volume,
     // An API server waits 20 s for its store.
     overlaps: [running],

@@ -9,6 +9,8 @@ import { describeRef } from '../../kube/objects.ts';
 import { addCredentials } from '../../parts/credentials.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
+import { type Tenancy, tenantKeyspace } from './backups/keyspace.ts';
+import { activePrefix, isRestoring } from './backups/restore-record.ts';
 import type { LeafPolicy } from './spec.ts';
 import type { Store } from './store.ts';
 import { tenantRecord, tenantRecordRef } from './tenant-record.ts';
@@ -24,6 +26,8 @@ export interface SharedStore {
   /** As etcd's root. */
   etcd: EtcdClient;
   version: string;
+  /** In bytes, for an etcd that does not report its own. */
+  quota: number;
   /** What its tenants should know too. */
   notices: Notice[];
   /** Why it takes no new tenant. It may still serve those that it has. */
@@ -82,6 +86,7 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
   return {
     needs: [tenancy, credentials],
     overlaps: [],
+    keyspace: tenantKeyspace(tenancy, credentials),
     version: graph.add({
       name: 'etcd-version',
       summary: 'the version that the store gives',
@@ -103,18 +108,19 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
 async function moveIn(
   context: PlaneContext,
   { stores, store: asked, owner }: TenancyDefinition,
-): Promise<{ store: SharedStore; tenant: Tenant }> {
+): Promise<Tenancy & { store: SharedStore; tenant: Tenant }> {
   const { env, recall } = context;
   const name = recall(STORE_FACT) ?? asked;
-  const tenant = {
+  const first = {
     user: recall(USER_FACT) ?? `planeyard-${env.id}`,
     prefix: recall(PREFIX_FACT) ?? `/${env.id}/`,
   };
+  const tenant = { ...first, prefix: activePrefix(context, first.prefix) };
   await Promise.all([
     context.remember(STORE_FACT, name),
     context.remember(USER_FACT, tenant.user),
-    context.remember(PREFIX_FACT, tenant.prefix),
-    context.own(itemOf(name, tenant)),
+    context.remember(PREFIX_FACT, first.prefix),
+    context.own(itemOf(name, first)),
   ]);
 
   const hadData = recall(HAS_DATA_FACT) !== undefined;
@@ -126,9 +132,11 @@ async function moveIn(
 
   try {
     if (hadData && !(await hasMarkedData(store.etcd, tenant))) {
+      // A restore mends this, and needs no right to the old prefix.
+      if (isRestoring(context)) return { store, tenant, first };
       throw new Stalled(
         'DataMissing',
-        `its data under ${tenant.prefix} is gone from DataStore ${name}, and it is not started empty. Restore the store's etcd, or delete the plane and create it again.`,
+        `its data under ${tenant.prefix} is gone from DataStore ${name}, and it is not started empty. Restore the store's etcd or a backup of the plane, or delete the plane and create it again.`,
       );
     }
     await ensureTenant(store.etcd, tenant);
@@ -139,7 +147,7 @@ async function moveIn(
     throw new Waiting('StoreNotReady', store.problem ?? `DataStore ${name}: ${error.message}`);
   }
   await context.remember(HAS_DATA_FACT, 'true');
-  return { store, tenant };
+  return { store, tenant, first };
 }
 
 // The item says all that its removal needs, so that nothing is worked out again.

@@ -1,5 +1,7 @@
 import type { Part, Use } from '../../engine/graph.ts';
 import type { Flags } from '../../runtime/component.ts';
+import type { KeyspaceSource } from './backups/keyspace.ts';
+import type { Safeguard } from './upgrade.ts';
 
 /** Where a plane keeps its objects: an etcd of its own, a tenancy in a shared one, or one that the user runs. */
 export interface Store {
@@ -11,6 +13,9 @@ export interface Store {
   forgetful?: boolean;
   /** As the store itself gives it. */
   version: Part<string>;
+  /** Unset for a store that the operator never contacts. */
+  keyspace?: KeyspaceSource;
+  safeguard?: Safeguard;
   /** The `--etcd-*` flags of one of the API servers that the store was made for. */
   flags(use: Use, client: string): Flags;
 }

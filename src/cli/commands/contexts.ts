@@ -1,4 +1,4 @@
-import { createInterface } from 'node:readline';
+import { confirms } from '../confirm.ts';
 import { editorOf, hostContextOf } from '../host/host.ts';
 import { kflexContexts } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
@@ -43,15 +43,9 @@ export async function renameContext(
   session.print(`Renamed context ${from} to ${to}${next ? `, and switched to ${next}` : ''}.`);
 }
 
-async function confirms({ signal }: Session, question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin, signal });
-  try {
-    for await (const line of lines) return /^y(es)?$/i.test(line.trim());
-  } finally {
-    lines.close();
-    if (!process.stdin.isTTY) process.stderr.write('\n');
-  }
+async function confirmsDeletion(session: Session, question: string): Promise<boolean> {
+  const answer = await confirms(session, question);
+  if (answer !== undefined) return answer;
   throw new Error('There was no answer, so nothing was deleted. Add --force to delete without asking.');
 }
 
@@ -64,7 +58,7 @@ export async function deleteContext(
   const context = (await editor.contexts()).find((it) => it.name === name);
   // A plane's context can be fetched again, and any other may hold the only copy of a key.
   const asks = context && !force && !context.owner && !context.controlPlaneName;
-  if (asks && !(await confirms(session, `Context ${name} is not a plane's. Delete it?`))) {
+  if (asks && !(await confirmsDeletion(session, `Context ${name} is not a plane's. Delete it?`))) {
     if (!session.asKflex) throw new Error(`Context ${name} was not deleted.`);
     return session.print(`Context ${name} was not deleted.`);
   }

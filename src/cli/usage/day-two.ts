@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { defineBackups } from './backups.ts';
 import { type Action, collect, type Define, NAME_HELP, namespace, timeout } from './common.ts';
 
 export function defineDayTwo(program: Command, define: Define): void {
@@ -33,6 +34,7 @@ export function defineDayTwo(program: Command, define: Define): void {
     'back a plane up and move it to a later Kubernetes',
     async () => (await import('../commands/upgrade.ts')).upgrade,
   ).requiredOption('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.34');
+  defineBackups(define);
   operation(
     'sleep',
     "stop a plane's components, and keep its data, address and credentials",

@@ -9,6 +9,7 @@ import { READ, rule } from '../../kube/rbac.ts';
 import { ASLEEP } from '../../parts/sleep.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
+import { backupProblems, backupServicesOf } from '../backups.ts';
 import { crdSourceOf } from './crd-source.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
 import { addInstance, imagesOfKarmada, isRemote } from './instance.ts';
@@ -83,6 +84,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       const home = env.home.targets.host;
       return addInstance(graph, karmada, {
         home: () => home,
+        backups: backupServicesOf(hosting),
         crdBundle: crdSourceOf(karmada, archives, home, policy),
       });
     },
@@ -114,6 +116,9 @@ export const karmada: ApiGroup = {
   images: (object?: KubeObject) => imagesOfKarmada(object && ((object as Karmada).spec ?? {})),
   // The pods of an etcd that is taken over are given our label.
   rules: [rule('', ['configmaps'], READ), rule('', ['pods'], ['patch'])],
-  validate: async (object: KubeObject, { policy }) => problemsOf(object, policy),
+  validate: async (object: KubeObject, { policy }) => [
+    ...problemsOf(object, policy),
+    ...(await backupProblems((object as Karmada).spec)),
+  ],
   upstream: { title: 'karmada-operator', deployment: /karmada-operator$/ },
 };

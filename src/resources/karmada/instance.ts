@@ -9,6 +9,8 @@ import {
   ON_REQUEST,
   storeClients,
 } from '../../blueprints/karmada/spec.ts';
+import { addBackups } from '../../blueprints/kubernetes/backups/blueprint.ts';
+import type { BackupServices } from '../../blueprints/kubernetes/backups/spec.ts';
 import { addKubernetes, kubernetesImages } from '../../blueprints/kubernetes/blueprint.ts';
 import { addKubernetesRoots, clientIdentity } from '../../blueprints/kubernetes/certificates.ts';
 import { addEtcd } from '../../blueprints/kubernetes/etcd.ts';
@@ -28,6 +30,7 @@ import type { Roots } from '../../parts/roots.ts';
 import { addRotation } from '../../parts/rotation.ts';
 import { addSleep } from '../../parts/sleep.ts';
 import { rotationOf } from '../schema/day-two.ts';
+import { whyNotBackedUp } from './backups.ts';
 import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
@@ -38,6 +41,7 @@ export interface InstanceServices {
   crdBundle: KarmadaFoundation['crdBundle'];
   /** The cluster that holds the resource. */
   home: () => ObjectTarget;
+  backups?: BackupServices;
 }
 
 export function isRemote({ spec }: Karmada): boolean {
@@ -88,7 +92,7 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
         namespace,
         roots,
       });
-  const store =
+  const bare =
     etcd ??
     addExternalStore(graph, {
       servers: external?.endpoints ?? [],
@@ -96,6 +100,12 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
       secret: `${layout.secrets.etcd}-copy`,
       namespace,
     });
+  const backups = whyNotBackedUp(resourceSpec) ? undefined : services.backups;
+  const { store, status: backupStatus } = addBackups(
+    graph,
+    { resource: karmada, type: 'karmada', version: kubernetes.version, services: backups },
+    { store: bare, roots },
+  );
 
   const parts = addKubernetes(graph, kubernetes, layout, {
     namespace,
@@ -161,6 +171,7 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
       apiServerService: address && { name: layout.apiService.name },
       url: address && httpsUrl(address),
       ...certificateStatus(graph, result),
+      ...backupStatus(result),
       karmadaVersion: asTag(result.outputOf(controllerManager)?.version),
       kubernetesVersion: asTag(result.outputOf(parts.api)?.version),
     };

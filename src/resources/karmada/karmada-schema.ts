@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { backupFields } from '../schema/backups.ts';
 import { featureGates, HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, sleepField } from '../schema/day-two.ts';
@@ -99,6 +100,7 @@ const spec = withRules(
       .optional(),
     certificates: z.object(certificateFields).optional(),
     sleep: sleepField,
+    ...backupFields,
     suspend: z.boolean().optional().describe('While true, nothing is changed, renewed or removed.'),
     dataRetention: z
       .enum(['Delete', 'Retain'])

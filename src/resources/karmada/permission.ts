@@ -2,7 +2,9 @@ import { posix } from 'node:path';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
 import { canonicalNames } from '../../pki/names.ts';
+import { namespacedBackupProblems } from '../backups.ts';
 import { allowsUrl, type Policy } from '../policy.ts';
+import { whyNotBackedUp } from './backups.ts';
 import type { Karmada } from './karmada-schema.ts';
 
 // A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
@@ -133,5 +135,12 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
   for (const [path, list] of Object.entries(names))
     problems[`components.${path}`] = failure(() => canonicalNames(list));
 
-  return Object.entries(problems).flatMap(([path, problem]) => (problem ? [`spec.${path}: ${problem}`] : []));
+  const cause = whyNotBackedUp(spec);
+  for (const field of ['backup', 'restore'] as const)
+    problems[field] = spec[field] && cause && `does not apply, since this instance ${cause}; remove it`;
+
+  return [
+    ...Object.entries(problems).flatMap(([path, problem]) => (problem ? [`spec.${path}: ${problem}`] : [])),
+    ...namespacedBackupProblems(metadata.namespace, spec, policy),
+  ];
 }

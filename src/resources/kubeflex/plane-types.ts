@@ -9,6 +9,7 @@ import {
   storeClients,
 } from '../../blueprints/karmada/spec.ts';
 import { addDefaultAccount } from '../../blueprints/kubernetes/api-access.ts';
+import type { BackupServices } from '../../blueprints/kubernetes/backups/spec.ts';
 import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../blueprints/kubernetes/controllers.ts';
 import type { Entrance, KubernetesParts } from '../../blueprints/kubernetes/parts.ts';
 import type { SharedStores } from '../../blueprints/kubernetes/shared-store.ts';
@@ -33,6 +34,7 @@ import { namespaceOf } from './names.ts';
 /** What only a running operator has. A dry run and the local host's own plane go without. */
 export interface PlaneServices {
   stores?: SharedStores;
+  backups?: BackupServices;
   archives?: CrdArchives;
   ocmCrds?: OcmCrds;
 }

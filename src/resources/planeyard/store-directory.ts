@@ -14,7 +14,7 @@ import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { Credentials } from '../../parts/credentials.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import type { Hosting } from '../api-group.ts';
-import type { DataStore } from './data-store-schema.ts';
+import { type DataStore, quotaBytesOf } from './data-store-schema.ts';
 import { DATA_STORE, DEFAULT_STORE, STORE_WARNINGS } from './names.ts';
 import { ACCESS_SECRET, accessIn } from './store-access.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
@@ -51,7 +51,8 @@ export class StoreDirectory implements SharedStores {
       throw new Waiting('StoreNotReady', problem ?? `waits for Secret ${ACCESS_SECRET} of DataStore ${name}`);
     const files = new Credentials(ACCESS_SECRET, textOfSecret(secret));
     const { servers, ca, signer } = accessIn(files);
-    return { servers, ca, signer, etcd: env.clients.as('root', files), version, notices, problem };
+    const quota = quotaBytesOf(store.spec);
+    return { servers, ca, signer, etcd: env.clients.as('root', files), version, quota, notices, problem };
   }
 
   private missing(name: string, firstUse: boolean): Promise<DataStore> {

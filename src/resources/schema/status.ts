@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PART_PHASES } from '../../engine/part-state.ts';
+import { backupStatusFields } from './backups.ts';
 import { expiryStatusFields } from './day-two.ts';
 import { int32, int64, timestamp } from './fields.ts';
 
@@ -63,6 +64,7 @@ export const managedStatusFields = {
 export const planeStatusFields = {
   ...managedStatusFields,
   ...expiryStatusFields,
+  ...backupStatusFields,
   apiServerService: z.object({ name: z.string() }).optional().describe("The API server's Service."),
   url: z.string().optional().describe('The address of the API, as in its kubeconfig.'),
 };

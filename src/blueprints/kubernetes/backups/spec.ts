@@ -1,0 +1,56 @@
+import type { KubeClient } from '../../../kube/client.ts';
+import type { KubeObject } from '../../../kube/objects.ts';
+
+export interface SecretName {
+  /** The plane's own when unset. */
+  namespace?: string;
+  name: string;
+}
+
+export interface S3Spec {
+  endpoint?: string;
+  region?: string;
+  secretRef?: SecretName;
+}
+
+export interface BackupSpec {
+  to?: string;
+  s3?: S3Spec;
+  recipients?: string[];
+  schedule?: string;
+  timeZone?: string;
+  keep?: number;
+  generation?: number;
+}
+
+/** With neither `from` nor `cloneOf`, a client brings the data. */
+export interface RestoreSpec {
+  generation?: number;
+  from?: string;
+  cloneOf?: string;
+  s3?: S3Spec;
+  identitySecretRef?: SecretName;
+}
+
+export const DEFAULT_KEEP = 7;
+
+/** What only a running operator has. */
+export interface BackupServices {
+  /** Of the cluster that holds the resources. */
+  client: KubeClient;
+  inCluster: boolean;
+  /** For backups that name no place. */
+  folder: string;
+  /** False for a folder that goes with the operator's pod. */
+  lasting: boolean;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface BackupDefinition {
+  resource: KubeObject & { spec?: { backup?: BackupSpec; restore?: RestoreSpec } };
+  /** As in a ControlPlane's `spec.type`. */
+  type: string;
+  /** The Kubernetes version that the spec asks for, if any. */
+  version?: string;
+  services?: BackupServices;
+}

@@ -1,0 +1,64 @@
+import { resolve } from 'node:path';
+import { isS3, type Storage, storageOf } from '../../backup/storage.ts';
+import type { StoredPlane } from '../../blueprints/kubernetes/backups/origin.ts';
+import { whyNotBackedUp } from '../../resources/karmada/backups.ts';
+import { KARMADA } from '../../resources/karmada/names.ts';
+import type { Session } from '../session.ts';
+import { type Resource, runsElsewhere, type Subject } from '../subject.ts';
+
+export interface PlaceOptions {
+  s3Endpoint?: string;
+  s3Region?: string;
+}
+
+export interface Place {
+  location: string;
+  storage: Storage;
+}
+
+/** A file of this machine, or an object in S3 with the user's own AWS settings. */
+export async function openPlace(session: Session, text: string, options: PlaceOptions): Promise<Place> {
+  const { env } = session.settings;
+  if (text === '' || text === '-' || (/^\w+:\/\//.test(text) && !isS3(text)))
+    throw new Error(`"${text}" is no place for a backup. Give a file's path or s3://BUCKET/KEY.`);
+  if (!isS3(text)) {
+    if (options.s3Endpoint ?? options.s3Region)
+      throw new Error('--s3-endpoint and --s3-region apply only to an s3:// URL.');
+    const location = resolve(text) + (text.endsWith('/') ? '/' : '');
+    return { location, storage: await storageOf(location, { env }, session.signal) };
+  }
+  const endpoint = options.s3Endpoint ?? (env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined);
+  if (endpoint !== undefined && !/^https?:$/.test(URL.parse(endpoint)?.protocol ?? ''))
+    throw new Error('The S3 endpoint must be a URL, such as https://s3.example.com.');
+  const region = options.s3Region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || undefined);
+  return { location: text, storage: await storageOf(text, { endpoint, region, env }, session.signal) };
+}
+
+/** `cannot` ends the sentence "… so it cannot". `direct` is for what reads or writes the store through the host. */
+export function requireStore(
+  subject: Subject,
+  resource: Resource & StoredPlane,
+  cannot: string,
+  direct: boolean,
+): void {
+  const cause = subject.kind.kind === KARMADA.kind ? whyNotBackedUp(resource.spec) : undefined;
+  if (cause) throw new Error(`${subject.label} ${cause}, so it cannot ${cannot}.`);
+  if (direct && runsElsewhere(resource)) {
+    throw new Error(
+      `${subject.label} runs on a remote host, so it cannot ${cannot} from here. Have the operator do it, with spec.backup and spec.restore.from.`,
+    );
+  }
+}
+
+/** Lets the command remove what it has begun. */
+export function failOnInterrupt(session: Session): void {
+  session.stopSignal().addEventListener('abort', () => session.fail(new Error('Interrupted.')));
+}
+
+export function showStep(session: Session, subject: Subject, name: string, message: string): void {
+  session.progress.update(subject.label, [{ name, state: 'Waiting', message }]);
+}
+
+export function sizeOf(bytes: number): string {
+  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+}

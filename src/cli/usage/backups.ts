@@ -1,0 +1,56 @@
+import { type Command, Option } from 'commander';
+import { collect, type Define, NAME_HELP, namespace, output, timeout } from './common.ts';
+
+const backend = (): Option =>
+  new Option('-b, --backend <backend>', "for a new plane; the original's if left out").choices([
+    'dedicated',
+    'shared',
+  ]);
+
+function withS3(command: Command): Command {
+  return command
+    .option('--s3-endpoint <url>', "a server other than Amazon's; AWS_ENDPOINT_URL if left out")
+    .option('--s3-region <region>', 'AWS_REGION if left out')
+    .addOption(namespace())
+    .addOption(timeout());
+}
+
+export function defineBackups(define: Define): void {
+  withS3(
+    define(
+      'backup',
+      "save a plane's objects, keys and spec",
+      async () => (await import('../commands/backup.ts')).backup,
+    )
+      .argument('<name>', NAME_HELP)
+      .option(
+        '--to <place>',
+        'a file, a folder or s3://BUCKET/KEY; if left out, the operator writes where spec.backup says',
+      )
+      .option('--recipient <key>', 'encrypt for this age public key; may be repeated', collect)
+      .addOption(output()),
+  );
+  withS3(
+    define(
+      'restore',
+      "replace a plane's data with a backup, or create the plane from it",
+      async () => (await import('../commands/restore.ts')).restore,
+    )
+      .argument('<name>', NAME_HELP)
+      .requiredOption('--from <place>', 'a file or s3://BUCKET/KEY')
+      .option('--identity <file>', 'the age key file for an encrypted backup')
+      .option('-y, --yes', 'do not ask')
+      .option('--dry-run', 'only verify the backup, and show what it would run')
+      .addOption(backend()),
+  );
+  define(
+    'clone',
+    "create a plane with another's objects, under a new CA and identity",
+    async () => (await import('../commands/clone.ts')).clone,
+  )
+    .argument('<original>', NAME_HELP)
+    .argument('<name>', "the clone's name")
+    .addOption(backend())
+    .addOption(namespace())
+    .addOption(timeout());
+}
