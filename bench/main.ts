@@ -7,6 +7,7 @@ import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
 import * as hooks from './hooks.ts';
+import { azure } from './azure.ts';
 import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
 import * as ocm from './ocm.ts';
@@ -37,6 +38,7 @@ const BENCHES: Record<string, Bench> = {
   wake: { run: local.wake },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
+  azure: { run: azure },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },

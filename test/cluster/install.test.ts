@@ -94,13 +94,23 @@ describe('planeyard init', () => {
   });
 
   it('gives an operator that meets restricted, keeping the earlier settings', async () => {
-    await home.must(['init', '--image', IMAGE, '--replicas', '2']);
+    await home.must(['init', '--image', IMAGE, '--replicas', '2', '--controllers', 'all']);
     expect(await hostingContext()).toBe(context);
     expect(await kubectl('get', 'ns', NAMESPACE, '--show-labels')).toContain('enforce=restricted');
     const pods = await operatorPods();
     expect(pods.map((pod) => holds(pod, 'Ready'))).toEqual([true, true]);
     expect(pods[0].spec.containers[0].env).toContainEqual({ name: 'PLANEYARD_ALLOW_URLS', value: '*' });
     await expectAdmissionWebhook();
+  });
+
+  it("converts Azure's versions through its Service, and with no credentials says so", async () => {
+    const example = join(ROOT, 'examples/azure/sql-server.yaml');
+    const field = (version: string, path: string) =>
+      kubectl('get', `azuresqlservers.${version}.azure.microsoft.com`, '-o', `jsonpath={.items[0].${path}}`);
+    await kubectl('apply', '-f', example);
+    expect(await field('v1beta1', 'spec.resourceGroup')).toBe('sample-group');
+    await expect.poll(() => field('v1alpha1', 'status.message'), PATIENCE).toContain('AZURE_TENANT_ID');
+    await kubectl('delete', '-f', example);
   });
 
   it('changes nothing when it is run again', async () => {
@@ -141,7 +151,7 @@ describe('planeyard init', () => {
 });
 
 describe('the Helm chart', () => {
-  it.each(['all', ...CATALOG.map(({ alias }) => alias)])(
+  it.each(['default', 'all', ...CATALOG.map(({ alias }) => alias)])(
     'grants what init does for %s',
     async (controllers) => {
       const rendered = await run('helm', 'template', CHART, '--set', `controllers={${controllers}}`);

@@ -26,7 +26,8 @@ function placeOf({ kind, object }: Subject, { settings }: Azure): Place {
   const own = kind.secretName?.(object.spec, name, settings.secretNaming) ?? name;
   const prefix = settings.secretNaming === '2' ? `${kind.kind.toLowerCase()}-` : '';
   if (vault === undefined) return { name: prefix + own };
-  return { vault, name: `${prefix}${namespace}-${own}`.replaceAll('.', '-') };
+  // In lower case, or another spelling of the same vault would count as a move.
+  return { vault: vault.toLowerCase(), name: `${prefix}${namespace}-${own}`.replaceAll('.', '-') };
 }
 
 function storeAt({ vault: vaultName, name }: Place, { object, hosting }: Subject, azure: Azure): SecretStore {
@@ -60,7 +61,8 @@ export class Credentials {
   }
 
   async read(): Promise<SavedCredentials | undefined> {
-    const stored = await (this.stored ??= this.store.read());
+    // A password that moves to another place stays the same.
+    const stored = (await (this.stored ??= this.store.read())) ?? (await this.formerStore()?.read());
     return stored && { ...stored, inherited: stored.author === 'earlier' };
   }
 
@@ -76,16 +78,23 @@ export class Credentials {
         throw new Stalled('SecretTaken', `${this.place} exists and was not made for this object. ${mend}`);
       }
     }
-    if (!sameJson(story.record.secret, this.wanted)) {
-      await removeCredentials(this.subject, this.azure);
+    if (!story.record.secret) {
       story.record.secret = this.wanted;
       // No garbage collector looks after a vault, so the place is noted before it is used.
       if (this.wanted.vault)
         await story.tell({ name: PART, state: 'Waiting', message: `writing ${this.place}` });
     }
-    if (stored?.author === 'user' || (stored?.author === 'self' && covers(stored.values, values)))
-      return stored.revision;
-    return this.store.write(values);
+    const isCurrent =
+      stored?.author === 'user' || (stored?.author === 'self' && covers(stored.values, values));
+    const revision = isCurrent ? stored.revision : await this.store.write(values);
+    await this.formerStore()?.remove();
+    story.record.secret = this.wanted;
+    return revision;
+  }
+
+  private formerStore(): SecretStore | undefined {
+    const { secret } = this.subject.story.record;
+    return secret && !sameJson(secret, this.wanted) ? storeAt(secret, this.subject, this.azure) : undefined;
   }
 }
 

@@ -82,7 +82,8 @@ export class Story {
     // A check for drift that could not be made says nothing against the resource.
     const stillReady = this.isSettled && state !== 'Stalled';
     const synced = findCondition(this.writer.status?.conditions, 'Synced');
-    const isNews = synced?.status !== 'False' || synced.message !== `${PART}: ${message}`;
+    const beginsDeletion = this.deleting && this.status.state !== 'Deleting';
+    const isNews = beginsDeletion || synced?.status !== 'False' || synced.message !== `${PART}: ${message}`;
     await this.write(
       part,
       stillReady ? [...this.verdicts(READY).slice(0, 1), ...verdicts.slice(1)] : verdicts,
