@@ -63,6 +63,7 @@ rules:
     resourceNames:
       - controlplanes.tenancy.kflex.kubestellar.org
       - postcreatehooks.tenancy.kflex.kubestellar.org
+      - planepools.planeyard.dev
   - apiGroups:
       - tenancy.kflex.kubestellar.org
     resources:
@@ -93,6 +94,22 @@ rules:
     resources:
       - postcreatehooks/status
       - postcreatehooks/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - planepools
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - planepools/status
+      - planepools/finalizers
     verbs:
       - update
   - apiGroups:

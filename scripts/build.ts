@@ -1,4 +1,5 @@
-// Bundles the CLI into dist/, or the folder given, so that the package has no dependencies and starts quickly.
+// Bundles the CLI and the library into dist/, or the folder given, so that the package has no dependencies and starts quickly.
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -6,6 +7,7 @@ import { build, type Metafile } from 'esbuild';
 import { replaceFile } from '../src/base/files.ts';
 
 const OUT = process.argv[2] ?? 'dist';
+const LIBRARY = 'src/library/index.ts';
 const CHUNK = /-[A-Z0-9]{8}\.js$/;
 
 // Some dependencies are CommonJS, and call `require` for Node's own modules.
@@ -28,7 +30,7 @@ async function licences({ inputs }: Metafile): Promise<string> {
 }
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { planeyard: 'src/cli/main.ts' },
+  entryPoints: { planeyard: 'src/cli/main.ts', index: LIBRARY },
   outdir: OUT,
   bundle: true,
   splitting: true,
@@ -57,3 +59,8 @@ for (const [name, text] of files) {
 for (const name of await readdir(OUT)) {
   if (CHUNK.test(name) && !files.has(name)) await rm(join(OUT, name), { force: true });
 }
+
+// The library's types are all in its entry file, so no other is read.
+const declare =
+  '--ignoreConfig --noCheck --noResolve --declaration --emitDeclarationOnly --target es2023'.split(' ');
+execFileSync('node_modules/.bin/tsc', [...declare, '--outDir', OUT, LIBRARY], { stdio: 'inherit' });

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package outside the repository, from a tarball and from the last commit, and makes a plane with each.
+# Installs the package outside the repository, from a tarball and from the last commit, and makes a plane with each:
+# by the library's example, and by the CLI.
 set -euo pipefail
 
 repository=$(cd "$(dirname "$0")/.." && pwd)
@@ -16,18 +17,25 @@ clean_up() {
 }
 trap clean_up EXIT
 
-check() {
-  local name=$1 source=$2
-  mkdir "$scratch/$name"
-  cd "$scratch/$name"
-  echo '{}' >package.json
-  npm install --no-audit --no-fund --loglevel=error "$source"
+install() {
+  mkdir "$scratch/$1"
+  cd "$scratch/$1"
+  shift
+  echo '{ "type": "module" }' >package.json
+  npm install --no-audit --no-fund --loglevel=error "$@"
   planeyard=$PWD/node_modules/.bin/planeyard
   "$planeyard" apply --dry-run -f node_modules/planeyard/examples/plane.yaml >/dev/null
-  "$planeyard" create "$name"
-  "$planeyard" down --purge
 }
 
+version_of() { node -p "require('$repository/package.json').devDependencies['$1']"; }
+
 tarball=$(cd "$repository" && npm pack --silent --pack-destination "$scratch")
-check from-tarball "$scratch/$tarball"
-check from-git "git+file://$repository"
+install from-tarball "$scratch/$tarball" "vitest@$(version_of vitest)" @kubernetes/client-node@1.4.0
+cp node_modules/planeyard/examples/vitest/* .
+"$repository/node_modules/.bin/tsc" --noEmit --strict --skipLibCheck --module nodenext --types node reminders.test.ts
+npx vitest run
+[[ $("$planeyard" list -o json) == '[]' ]]
+"$planeyard" down --purge
+
+install from-git "git+file://$repository"
+"$planeyard" create from-git

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 561c37faeb10d7f4101a66920798c5e2
+    planeyard.dev/schema: 8a20d11260fee4a081e0165ae39a6562
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -939,6 +939,18 @@ spec:
                   minimum: 600
                   maximum: 4294967296
                   format: int64
+                pool:
+                  description: A PlanePool to take the plane from, whose template this spec must agree with. If it is empty, a new plane is started.
+                  type: string
+                  maxLength: 47
+                  pattern: ^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$
+                ttl:
+                  description: The plane is deleted this long after its creation. It can be changed until then.
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1s') && duration(self) <= duration('87600h')
+                      message: must be a time from 1s to 87600h, in hours, minutes and seconds, such as 1h30m
                 postCreateHook:
                   description: A hook that goes before those of `postCreateHooks`.
                   type: string
@@ -1034,6 +1046,9 @@ spec:
                 - rule: "!(self.type in ['host', 'external'] && has(self.sleep))"
                   fieldPath: .sleep
                   message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.pool))"
+                  fieldPath: .pool
+                  message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.exposure))"
                   fieldPath: .exposure
                   message: does not apply to a cluster that planeyard does not run; remove it
@@ -1054,6 +1069,9 @@ spec:
                   message: applies only to type k8s; remove it
                 - rule: '(has(self.type) ? self.type : "k8s") == (has(oldSelf.type) ? oldSelf.type : "k8s")'
                   fieldPath: .type
+                  message: cannot be changed after creation; keep the old value, or create a new object
+                - rule: '(has(self.pool) ? self.pool : "") == (has(oldSelf.pool) ? oldSelf.pool : "")'
+                  fieldPath: .pool
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.backend) ? self.backend : "dedicated") == (has(oldSelf.backend) ? oldSelf.backend : "dedicated")'
                   fieldPath: .backend
@@ -1357,10 +1375,12 @@ spec:
                     - credentialsSecret
                     - rootsSecret
                 apiServerService:
-                  description: The API server's Service.
+                  description: The API server's Service. Its namespace is given if it is not that of `secretRef`.
                   type: object
                   properties:
                     name:
+                      type: string
+                    namespace:
                       type: string
                   required:
                     - name

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: e53df5a81079f8bee999ef3e2332312c
+    planeyard.dev/schema: 23efc933b33269a11a635e099243516d
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -2336,10 +2336,12 @@ spec:
                     - credentialsSecret
                     - rootsSecret
                 apiServerService:
-                  description: The API server's Service.
+                  description: The API server's Service. Its namespace is given if it is not that of `secretRef`.
                   type: object
                   properties:
                     name:
+                      type: string
+                    namespace:
                       type: string
                   required:
                     - name

@@ -69,12 +69,12 @@ export async function adminKubeconfig(
   const { kubeconfig, ref } = await storedKubeconfig(session, host, subject, resource);
   // One that sleeps answers nowhere, which says nothing of its address.
   if (resource.spec?.sleep) return kubeconfig;
-  const service = resource.status?.apiServerService?.name;
+  const { name: service, namespace = ref.namespace ?? '' } = resource.status?.apiServerService ?? {};
   if (host.local || runsElsewhere(resource) || !service || (await answers(kubeconfig, session.signal)))
     return kubeconfig;
   const port = await startForwarder(session, ownerFor(host, subject), {
     context: host.context,
-    namespace: ref.namespace ?? '',
+    namespace,
     service,
   });
   session.note(

@@ -9,6 +9,7 @@ import { addKflexInit } from './usage/kflex.ts';
 import { defineMembers } from './usage/members.ts';
 import { defineOther } from './usage/other.ts';
 import { definePlanes } from './usage/planes.ts';
+import { definePools } from './usage/pools.ts';
 
 export function createProgram(entryUrl: string, asKflex = false): Command {
   const program = new Command(asKflex ? 'kflex' : 'planeyard')
@@ -39,7 +40,15 @@ export function createProgram(entryUrl: string, asKflex = false): Command {
       });
     };
 
-  for (const group of [definePlanes, defineContexts, defineDayTwo, defineMembers, defineHosts, defineOther])
+  for (const group of [
+    definePlanes,
+    definePools,
+    defineContexts,
+    defineDayTwo,
+    defineMembers,
+    defineHosts,
+    defineOther,
+  ])
     group(program, defineIn(program), defineIn);
   if (asKflex) addKflexInit(program);
   return program.helpCommand(true);

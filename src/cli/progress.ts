@@ -12,6 +12,7 @@ interface Line extends PartState {
 
 /** A view of the stream of part states: redrawn in place on a terminal, and one line per change elsewhere. */
 export class Progress {
+  listener?: (parts: PartState[]) => void;
   private readonly subjects = new Map<string, Line[]>();
   private readonly firstSeen = new Map<string, number>();
   private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
@@ -22,6 +23,7 @@ export class Progress {
   ) {}
 
   update(subject: string, parts: PartState[]): void {
+    this.listener?.(parts);
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
     const began = this.firstSeen.get(subject) ?? performance.now();
     this.firstSeen.set(subject, began);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { PassThrough } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { parseDuration } from '../base/duration.ts';
 import { readSettings, type Settings } from '../base/settings.ts';
@@ -11,6 +12,8 @@ export interface GlobalOptions {
   timeout?: string;
   follow?: boolean;
   chattyStatus?: boolean;
+  /** For the library, whose caller owns the output. */
+  quiet?: boolean;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -20,6 +23,8 @@ export class Session {
   /** Ends every wait: at `--timeout`, and when the command is over. */
   readonly signal: AbortSignal;
   readonly progress: Progress;
+  private readonly results: NodeJS.WriteStream;
+  private readonly notes: NodeJS.WriteStream;
   private readonly end = new AbortController();
   private readonly cleanups: (() => void)[] = [];
 
@@ -31,18 +36,20 @@ export class Session {
     /** Called by the name `kflex`, the CLI has KubeFlex's defaults and output. */
     readonly asKflex = false,
   ) {
-    this.progress = new Progress(process.stderr, options.chattyStatus);
+    const nowhere = (): NodeJS.WriteStream => new PassThrough().resume() as unknown as NodeJS.WriteStream;
+    [this.results, this.notes] = options.quiet ? [nowhere(), nowhere()] : [process.stdout, process.stderr];
+    this.progress = new Progress(this.notes, options.chattyStatus);
     this.signal = this.end.signal;
   }
 
   print(text: string): void {
     this.progress.settle();
-    process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+    this.results.write(text.endsWith('\n') ? text : `${text}\n`);
   }
 
   note(text: string): void {
     this.progress.settle();
-    process.stderr.write(`${text}\n`);
+    this.notes.write(`${text}\n`);
   }
 
   defer(cleanup: () => void): void {
@@ -61,9 +68,9 @@ export class Session {
     return stop.signal;
   }
 
-  async run(command: () => Promise<void>): Promise<void> {
+  async run<T>(command: () => Promise<T>): Promise<T> {
     // Every watch and request listens to the same few signals.
-    setMaxListeners(0);
+    setMaxListeners(0, ...(this.options.quiet ? [this.signal] : []));
     const { timeout = '0', follow } = this.options;
     // Following ends when nobody reads any more.
     if (follow) process.stdout.once('error', () => process.exit());
@@ -71,7 +78,7 @@ export class Session {
     const giveUp = (): void => this.fail(new Error(`Gave up after ${timeout}${this.progress.unfinished()}`));
     const timer = limit > 0 ? setTimeout(giveUp, limit) : undefined;
     try {
-      await command();
+      return await command();
     } catch (error) {
       throw this.signal.aborted ? this.signal.reason : error;
     } finally {

@@ -2,6 +2,7 @@ import type { Managed, ManagedStatus } from '../engine/managed.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
 import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../resources/catalog.ts';
+import { poolOf } from '../resources/kubeflex/pools/membership.ts';
 import { type Host, openExistingHost } from './host/host.ts';
 import type { Session } from './session.ts';
 
@@ -22,7 +23,7 @@ export interface Resource extends Managed {
   status?: ManagedStatus &
     CertificateStatus & {
       url?: string;
-      apiServerService?: { name: string };
+      apiServerService?: { name: string; namespace?: string };
       versions?: Record<string, string>;
       karmadaVersion?: string;
       kubernetesVersion?: string;
@@ -118,10 +119,8 @@ export async function listResources(
   return (await Promise.all(lists)).flat();
 }
 
-export function listPlanes(session: Session, host: Host): Promise<Resource[]> {
-  return listResources(
-    session,
-    host,
-    CATALOG_KINDS.filter((kind) => kind.plane),
-  );
+/** Those that wait in a pool are nobody's yet. */
+export async function listPlanes(session: Session, host: Host): Promise<Resource[]> {
+  const kinds = CATALOG_KINDS.filter((kind) => kind.plane);
+  return (await listResources(session, host, kinds)).filter((plane) => poolOf(plane) === undefined);
 }

@@ -49,6 +49,8 @@ export abstract class KindController<Resource extends Managed> implements Runnin
   private readonly log: Logger;
   private readonly queue: Queue;
   private readonly awaitingFirstPass = new Map<string, () => void>();
+  private readonly passes = new Map<string, Promise<unknown>>();
+  private readonly listeners = new Set<(resource: Resource, previous?: Resource) => void>();
 
   constructor(
     kind: Kind,
@@ -62,7 +64,11 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     this.queue = new Queue({
       workers: WORKERS,
       signal: options.signal,
-      work: (key) => this.pass(key),
+      work: (key) => {
+        const pass = this.pass(key).finally(() => this.passes.delete(key));
+        this.passes.set(key, pass);
+        return pass;
+      },
       onError: (key, error) => {
         // A conflict, or a resource that went during its pass, is routine.
         this.log[isApiError(error, 404, 409) ? 'debug' : 'error'](
@@ -81,12 +87,34 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     return this.informer.list();
   }
 
+  /** Resolves once `resources` has them all. */
+  get synced(): Promise<void> {
+    return this.informer.start(this.options.signal);
+  }
+
+  /** Hears of every change, of status too, and of one that has gone. Returns the way to stop. */
+  onChange(listener: (resource: Resource, previous?: Resource) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Marks a resource, if it is still as the caller saw it. Returns it once no pass can be unaware of the mark. */
+  async withdraw(resource: Resource, metadata: object): Promise<Resource> {
+    const key = keyOf(resource.metadata);
+    const writer = this.writerOf(resource);
+    await writer.amend({ metadata });
+    await Promise.allSettled([this.passes.get(key)]);
+    this.forget(key);
+    return this.informer.get(key) ?? writer.resource;
+  }
+
   async start(): Promise<void> {
-    await this.informer.start(this.options.signal);
+    await this.synced;
     this.informer.onChange(({ current, previous }) => {
       const changed = current ?? previous;
-      if (changed && !sameJson(inputsOf(current), inputsOf(previous)))
-        this.queue.add(keyOf(changed.metadata));
+      if (!changed) return;
+      if (!sameJson(inputsOf(current), inputsOf(previous))) this.queue.add(keyOf(changed.metadata));
+      for (const listener of this.listeners) listener(changed, previous);
     });
     await Promise.all(
       this.resources().map(({ metadata }) => {
@@ -169,12 +197,13 @@ export class Controller<
   }
 
   protected reconcile(key: string, resource: Resource): Promise<Next> {
+    const writer = this.writerOf(resource);
     return reconcile({
       handler: this.handler,
       resource,
       signal: this.options.signal,
-      writer: this.writerOf(resource),
-      environment: (id) => this.environmentOf(key, resource, id),
+      writer,
+      environment: (id) => this.environmentOf(key, writer.resource, id),
       proposedId: () => this.openFor(key, resource)?.id ?? newId(),
       onPart: (state, seconds) => this.notePart(key, resource, state, seconds),
       onEvent: (event) => this.announce(key, resource, event),

@@ -6,7 +6,9 @@ import type { InventoryEntry } from './ledger.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
 import type { PassResult } from './pass.ts';
+import type { Next } from './queue.ts';
 import type { Remover } from './removal.ts';
+import type { ResourceWriter } from './resource-writer.ts';
 
 /** What a resource's parts work with. It lasts from pass to pass, so it can keep connections and watches. */
 export interface ResourceEnvironment extends Remover {
@@ -16,10 +18,11 @@ export interface ResourceEnvironment extends Remover {
 /** The kind's own status fields, from the outputs of a pass. A field that is undefined keeps its value. */
 export type StatusFields = (result: PassResult) => Record<string, unknown>;
 
-/** What a deleted resource left for the next one of its name. */
+/** What a resource takes over: from a deleted one of its name, or from one that it replaces. */
 export interface Legacy {
   id: string;
   facts: Record<string, string>;
+  inventory?: InventoryEntry[];
 }
 
 /** All that is particular to one kind. The controller does the rest. */
@@ -27,6 +30,8 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   kind: Kind;
   finalizer: string;
   reasons: ReadyReasons;
+  /** Takes the place of the whole pass, unless it returns undefined. */
+  preempt?(resource: Resource, writer: ResourceWriter<Resource>): Promise<Next | undefined>;
   /** Asked before anything is made: may we take this resource on? Throws `Stalled` if not. */
   admit?(resource: Resource, env: Environment): Promise<Legacy | undefined>;
   /** A merge patch that writes defaults into the resource, where its API's clients count on that. */

@@ -4,7 +4,7 @@ import { Waiting } from './errors.ts';
 import { type EventText, eventsOf } from './events.ts';
 import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
-import type { Handler, ResourceEnvironment } from './handler.ts';
+import type { Handler, Legacy, ResourceEnvironment } from './handler.ts';
 import { Ledger, type LedgerContent } from './ledger.ts';
 import { checkRecordVersion, type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
 import type { PartState } from './part-state.ts';
@@ -40,6 +40,8 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   work: Reconciliation<Resource, Environment>,
 ): Promise<Next> {
   const { handler, resource, writer } = work;
+  const preempted = await handler.preempt?.(resource, writer);
+  if (preempted) return preempted;
   const deleting = resource.metadata.deletionTimestamp !== undefined;
   if (deleting && !resource.metadata.finalizers?.includes(handler.finalizer)) return {};
 
@@ -62,7 +64,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
     if (defaults) return await writer.amend(defaults).then(() => ({}));
     ledger = openLedger();
     const graph = new Graph<Environment>();
-    const statusFields = await handler.plan(graph, resource, env);
+    const statusFields = await handler.plan(graph, { ...resource, status: writer.status }, env);
     result = await runPass(graph, {
       env,
       ledger,
@@ -99,9 +101,10 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
 ): Promise<string> {
   const { handler, resource } = work;
   const fresh = { id: work.proposedId(), facts: {} };
-  const { id, facts } = (await handler.admit?.(resource, work.environment(fresh.id))) ?? fresh;
+  const legacy: Legacy = (await handler.admit?.(resource, work.environment(fresh.id))) ?? fresh;
+  const { id, facts, inventory = [] } = legacy;
   const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
-  await report(work, starting, { id }, { inventory: [], facts });
+  await report(work, starting, { id }, { inventory, facts });
   return id;
 }
 

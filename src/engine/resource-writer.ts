@@ -13,6 +13,10 @@ export class ResourceWriter<Resource extends Managed> {
     private latest: Resource,
   ) {}
 
+  get resource(): Resource {
+    return this.latest;
+  }
+
   get status(): Resource['status'] {
     return this.latest.status;
   }

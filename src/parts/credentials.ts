@@ -44,7 +44,7 @@ export interface LeafState {
 export class Credentials {
   constructor(
     readonly secret: string,
-    private readonly entries: Record<string, string>,
+    readonly entries: Readonly<Record<string, string>>,
     readonly leaves: LeafState = { generation: 0 },
   ) {}
 

@@ -100,7 +100,11 @@ function standInHost({ objects }: Rehearsal): ObjectTarget {
 function standInRuntime(seen: Rehearsal, part: string, onPods: boolean): Runtime {
   const live = asItIsNow('runtime') as Runtime;
   return {
-    cluster: { serviceRange: () => Promise.resolve('range'), image: (reference) => reference },
+    cluster: {
+      serviceRange: () => Promise.resolve('range'),
+      image: (reference) => reference,
+      refreshFiles: () => Promise.resolve(),
+    },
     serve(_, service) {
       if (onPods) seen.objects.set(`Service ${service.name}`, [service.ports, service.exposure]);
       return Promise.resolve(endpointOf(service, onPods));

@@ -2,7 +2,7 @@ import type { Kind } from '../kube/objects.ts';
 import type { ApiGroup } from './api-group.ts';
 import { AZURE_GROUP, AZURE_KINDS, pluralOf } from './azure/names.ts';
 import { KARMADA, KARMADA_GROUP } from './karmada/names.ts';
-import { CONTROL_PLANE, KUBEFLEX_GROUP } from './kubeflex/names.ts';
+import { CONTROL_PLANE, KUBEFLEX_GROUP, PLANE_POOL } from './kubeflex/names.ts';
 import { CLUSTER_MANAGER, KLUSTERLET, OCM_GROUP } from './ocm/names.ts';
 import { DATA_STORE, PLANEYARD_GROUP } from './planeyard/names.ts';
 
@@ -36,12 +36,19 @@ export const CONTROL_PLANE_KIND: CatalogKind = {
   plane: true,
 };
 
+export const PLANE_POOL_KIND: CatalogKind = {
+  ...PLANE_POOL,
+  words: ['pool', 'pools', 'planepool', 'planepools'],
+  namespaced: false,
+  plane: false,
+};
+
 /** The APIs that we serve. A group's code is loaded only when it is needed. */
 export const CATALOG: CatalogGroup[] = [
   {
     alias: 'kubeflex',
     name: KUBEFLEX_GROUP,
-    kinds: [CONTROL_PLANE_KIND],
+    kinds: [CONTROL_PLANE_KIND, PLANE_POOL_KIND],
     brings: [PLANEYARD_GROUP],
     load: async () => (await import('./kubeflex/group.ts')).kubeflex,
   },
@@ -91,8 +98,11 @@ export const CATALOG: CatalogGroup[] = [
 
 export const CATALOG_KINDS = CATALOG.flatMap((group) => group.kinds);
 
-export function groupOf({ apiVersion }: Kind): CatalogGroup | undefined {
-  return CATALOG.find((group) => apiVersion.startsWith(`${group.name}/`));
+export function groupOf({ apiVersion, kind }: Kind): CatalogGroup | undefined {
+  // A group may serve a kind of ours beside its own.
+  const lists = ({ kinds }: CatalogGroup): boolean =>
+    kinds.some((it) => it.kind === kind && it.apiVersion === apiVersion);
+  return CATALOG.find(lists) ?? CATALOG.find((group) => apiVersion.startsWith(`${group.name}/`));
 }
 
 /** Any version of the kind will do. */

@@ -7,6 +7,8 @@ export interface FileReference {
   secret: string;
   key: string;
   content: string;
+  /** The program reads it again by itself, so a pod is not replaced for it. */
+  reread?: boolean;
 }
 
 /** A value that only the runtime knows. */
@@ -119,7 +121,7 @@ export interface Component {
   storage?: Storage;
   /** For a program that would otherwise wait for its watchers to leave, and has nothing to save. */
   stopGraceSeconds?: number;
-  /** What it takes when idle, unless the user says otherwise. */
+  /** What it takes when idle, unless the user says otherwise. The memory is in Mi. */
   requests?: { cpu: string; memory: string };
   /** The binary in its image has NET_BIND_SERVICE as a file capability, and cannot be run without it. */
   holdsBindCapability?: boolean;

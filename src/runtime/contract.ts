@@ -103,6 +103,8 @@ export interface HostingCluster {
   serviceRange(): Promise<string>;
   /** The name under which its nodes pull an image. */
   image(reference: string): string;
+  /** Has the nodes hand a component its changed files now, and not at their next round. */
+  refreshFiles(component: Pick<Component, 'selector'>): Promise<void>;
 }
 
 /**

@@ -2,6 +2,8 @@ import type { Part } from '../../engine/graph.ts';
 import { addComponent, addService } from '../../parts/components.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
+import type { Endpoint } from '../../runtime/contract.ts';
+import { addAliasCertificate, aliasFlags } from './alias.ts';
 import { addApiAccess } from './api-access.ts';
 import { apiServerFlags } from './api-server.ts';
 import { addCertificates, type MoreCertificates } from './certificates.ts';
@@ -22,6 +24,8 @@ export interface Foundation {
   moreCertificates?: MoreCertificates;
   /** Replaces the spec's. */
   serviceRange?: Part<string>;
+  /** More names for the API server, which may change while it runs. */
+  aliases?: (endpoint: Endpoint) => string[];
 }
 
 /** An API server with its controllers. Every other type of plane is this plus more parts. */
@@ -48,17 +52,20 @@ export function addKubernetes(
     endpoint,
     more: foundation.moreCertificates,
   });
+  const alias =
+    foundation.aliases && addAliasCertificate(graph, spec.leaves, foundation.aliases, { roots, endpoint });
 
   const apiServer = addComponent(graph, {
     name: 'kube-apiserver',
     summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
-    needs: [version, certificates, ...store.needs, ...(serviceRange ? [serviceRange] : [])],
+    needs: [version, endpoint, certificates, ...store.needs, ...[serviceRange ?? [], alias ?? []].flat()],
     overlaps: store.overlaps,
     component: ({ use }) => ({
       ...component,
       program: kubernetesProgram('kube-apiserver', use(version)),
       flags: {
         ...apiServerFlags(use(certificates), replicas, serviceRange ? use(serviceRange) : spec.serviceRange),
+        ...(alias && use(endpoint).inClusterDns && aliasFlags(use(alias))),
         ...store.flags(use, API_SERVER_CLIENT),
         ...userFlags(spec.apiServer),
       },

@@ -35,14 +35,9 @@ export async function apply(session: Session, options: ApplyOptions): Promise<vo
       at(plane, async () => checkPlane(plane.object.metadata.name, versionOf(plane.object))),
     ),
   );
-  const isFoundation = ({ object }: ReadManifest): boolean => FOUNDATIONS.includes(object.kind);
 
   const host = await openHost(session);
-  const manifests = [
-    ...(await missingNamespaces(session, host, read, options)),
-    ...read.filter(isFoundation),
-    ...read.filter((manifest) => !isFoundation(manifest)),
-  ];
+  const manifests = [...(await missingNamespaces(session, host, read, options)), ...inOrder(read)];
   const applier = new Applier(session, host, options, manifests);
   // Everything is checked before anything is changed.
   const previews = new Map<ReadManifest, string>();
@@ -67,6 +62,17 @@ export async function apply(session: Session, options: ApplyOptions): Promise<vo
   await refreshContexts(session, host, settled);
   for (const [index, { label }] of subjects.entries())
     session.print(`${label} is ${settled[index]?.spec?.sleep ? 'asleep' : 'ready'}.`);
+}
+
+/** For a cluster that is no host of ours, so there is nothing to wait for but its CRDs. */
+export async function applyToCluster(session: Session, cluster: Host, read: ReadManifest[]): Promise<void> {
+  const applier = new Applier(session, cluster, { filename: [], wait: false }, read);
+  for (const manifest of inOrder(read)) await at(manifest, () => applier.apply(manifest.object));
+}
+
+function inOrder(read: ReadManifest[]): ReadManifest[] {
+  const isFoundation = ({ object }: ReadManifest): boolean => FOUNDATIONS.includes(object.kind);
+  return [...read.filter(isFoundation), ...read.filter((manifest) => !isFoundation(manifest))];
 }
 
 /** A manifest that was written for a cluster may count on a namespace, which a new local host cannot have. */

@@ -20,11 +20,17 @@ export function definePlanes(program: Command, define: Define): void {
     async () => (await import('../commands/create.ts')).create,
   )
     .argument('<name>')
-    .option('-t, --type <type>', 'k8s, vcluster, karmada, ocm or host', 'k8s')
+    .option('-t, --type <type>', 'k8s, the default; vcluster, karmada, ocm or host')
     .option('-b, --backend <backend>', `dedicated or shared; ${asKflex ? 'shared' : 'dedicated'} by default`)
     .addOption(new Option('--backend-type <backend>').conflicts('backend').hideHelp())
     .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
     .option('--workloads', 'run the scheduler and the workload controllers')
+    .option(
+      '--from-pool <pool>',
+      "take one of this pool's planes, with its settings; a new one if it is empty",
+    )
+    .option('--ttl <duration>', 'delete the plane after this long')
+    .option('--timings', 'show where the time went')
     .option('--if-missing', 'take a plane of this name that exists already');
   addHookOptions(create).addOption(timeout());
   const adopt = define(

@@ -14,13 +14,20 @@ import {
   strings,
 } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { certificateFields, sleepField } from '../schema/day-two.ts';
+import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
 import { etcdFields } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
-import { KUBEFLEX_GROUP, NAME_PATTERN, NAME_RULE, RESERVED_NAMES, RESERVED_RULE } from './names.ts';
+import {
+  KUBEFLEX_GROUP,
+  NAME_PATTERN,
+  NAME_RULE,
+  POOL_NAME_PATTERN,
+  RESERVED_NAMES,
+  RESERVED_RULE,
+} from './names.ts';
 
 export const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
@@ -31,6 +38,7 @@ const ONLY_IF_WE_RUN_IT = [
   'certSANs',
   'certificates',
   'sleep',
+  'pool',
   'exposure',
   'dataRetention',
   'components',
@@ -63,103 +71,116 @@ function onlyFor(field: string, type: string): CelRule {
   };
 }
 
-const spec = withRules(
-  z.object({
-    type: z
-      .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s', 'karmada'])
-      .describe('What kind of control plane this is.'),
-    backend: z
-      .enum(['shared', 'dedicated'])
-      .optional()
-      .describe(
-        '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
-      ),
-    dataStore: z
-      .string()
-      .max(47)
-      .regex(new RegExp(STORE_NAME_PATTERN))
-      .optional()
-      .describe(
-        `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use.`,
-      ),
-    version: withRules(z.string().max(16), {
-      rule: `self.matches('${VERSION_PATTERN}')`,
-      message: VERSION_RULE,
+export const controlPlaneFields = {
+  type: z
+    .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s', 'karmada'])
+    .describe('What kind of control plane this is.'),
+  backend: z
+    .enum(['shared', 'dedicated'])
+    .optional()
+    .describe(
+      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
+    ),
+  dataStore: z
+    .string()
+    .max(47)
+    .regex(new RegExp(STORE_NAME_PATTERN))
+    .optional()
+    .describe(
+      `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use.`,
+    ),
+  version: withRules(z.string().max(16), {
+    rule: `self.matches('${VERSION_PATTERN}')`,
+    message: VERSION_RULE,
+  })
+    .optional()
+    .describe(`The Kubernetes version. When unset, a new plane gets ${DEFAULT_VERSION} and keeps it.`),
+  workloads: z
+    .boolean()
+    .optional()
+    .describe(
+      'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
+    ),
+  karmada: z
+    .object({
+      version: z
+        .string()
+        .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
+        .optional()
+        .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
+      descheduler: z.boolean().optional(),
+      search: z.boolean().optional(),
     })
-      .optional()
-      .describe(`The Kubernetes version. When unset, a new plane gets ${DEFAULT_VERSION} and keeps it.`),
-    workloads: z
-      .boolean()
-      .optional()
-      .describe(
-        'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
-      ),
-    karmada: z
-      .object({
-        version: z
-          .string()
-          .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
-          .optional()
-          .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
-        descheduler: z.boolean().optional(),
-        search: z.boolean().optional(),
-      })
-      .optional()
-      .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
-    ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
-    vcluster: z
-      .object({
-        dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
-      })
-      .optional()
-      .describe('For `type: vcluster`.'),
-    certSANs: certificateNames()
-      .optional()
-      .describe("More names and addresses for the API server's certificate."),
-    certificates: z
-      .object({
-        keyAlgorithm: z
-          .enum(['ECDSA-P256', 'RSA-2048', 'RSA-3072', 'RSA-4096'])
-          .optional()
-          .describe('ECDSA-P256 when unset.'),
-        ...certificateFields,
-      })
-      .optional(),
-    sleep: sleepField,
-    exposure: exposure.optional(),
-    dataRetention: z
-      .enum(['Delete', 'Retain'])
-      .optional()
-      .describe(
-        '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset.',
-      ),
-    components: z
-      .object({
-        etcd: z.object(etcdFields).optional().describe("The plane's own etcd."),
-        apiServer: apiServer.optional(),
-        controllerManager: component.optional(),
-        scheduler: component.optional(),
-        syncer: z
-          .object({ image: componentFields.image, ...podFields })
-          .optional()
-          .describe("vcluster's own program."),
-      })
-      .optional(),
-    bootstrapSecretRef: z
-      .object({ namespace: z.string(), name: z.string(), inClusterKey: z.string() })
-      .optional()
-      .describe(
-        'For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used.',
-      ),
-    tokenExpirationSeconds: int64()
-      .min(600)
-      .max(2 ** 32)
-      .default(DEFAULT_TOKEN_SECONDS)
-      .describe(
-        'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it.',
-      ),
-    ...hookFields,
-  }),
+    .optional()
+    .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
+  ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
+  vcluster: z
+    .object({
+      dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
+    })
+    .optional()
+    .describe('For `type: vcluster`.'),
+  certSANs: certificateNames()
+    .optional()
+    .describe("More names and addresses for the API server's certificate."),
+  certificates: z
+    .object({
+      keyAlgorithm: z
+        .enum(['ECDSA-P256', 'RSA-2048', 'RSA-3072', 'RSA-4096'])
+        .optional()
+        .describe('ECDSA-P256 when unset.'),
+      ...certificateFields,
+    })
+    .optional(),
+  sleep: sleepField,
+  exposure: exposure.optional(),
+  dataRetention: z
+    .enum(['Delete', 'Retain'])
+    .optional()
+    .describe(
+      '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset.',
+    ),
+  components: z
+    .object({
+      etcd: z.object(etcdFields).optional().describe("The plane's own etcd."),
+      apiServer: apiServer.optional(),
+      controllerManager: component.optional(),
+      scheduler: component.optional(),
+      syncer: z
+        .object({ image: componentFields.image, ...podFields })
+        .optional()
+        .describe("vcluster's own program."),
+    })
+    .optional(),
+  bootstrapSecretRef: z
+    .object({ namespace: z.string(), name: z.string(), inClusterKey: z.string() })
+    .optional()
+    .describe(
+      'For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used.',
+    ),
+  tokenExpirationSeconds: int64()
+    .min(600)
+    .max(2 ** 32)
+    .default(DEFAULT_TOKEN_SECONDS)
+    .describe(
+      'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it.',
+    ),
+  pool: z
+    .string()
+    .max(47)
+    .regex(new RegExp(POOL_NAME_PATTERN))
+    .optional()
+    .describe(
+      'A PlanePool to take the plane from, whose template this spec must agree with. If it is empty, a new plane is started.',
+    ),
+  ttl: duration('1s', '87600h')
+    .optional()
+    .describe('The plane is deleted this long after its creation. It can be changed until then.'),
+  ...hookFields,
+};
+
+const spec = withRules(
+  z.object(controlPlaneFields),
   {
     rule: "self.type != 'k3s'",
     fieldPath: '.type',
@@ -207,6 +228,7 @@ const spec = withRules(
     message: 'applies only to type k8s; remove it',
   },
   keepsValue('type', 'k8s'),
+  keepsValue('pool', ''),
   keepsValue('backend', 'dedicated'),
   keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),

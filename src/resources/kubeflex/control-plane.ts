@@ -9,6 +9,7 @@ import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addRotation } from '../../parts/rotation.ts';
 import { addSleep } from '../../parts/sleep.ts';
+import type { Endpoint } from '../../runtime/contract.ts';
 import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
 import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
@@ -17,6 +18,8 @@ import { namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
 import { addPlaneStore, storeImages } from './plane-store.ts';
 import { type PlaneServices, type PlaneType, planeTypeOf } from './plane-types.ts';
+import { addAliasCheck, addFront, aliasesOf } from './pools/front.ts';
+import { homeOf, poolOf } from './pools/membership.ts';
 
 function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSpec {
   const { components = {}, workloads } = spec;
@@ -39,6 +42,9 @@ function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSp
     scheduler: workloads ? componentSpecOf(components.scheduler) : undefined,
   };
 }
+
+/** Besides the admin's, those that KubeFlex has in a plane's namespace. */
+const SECRETS_FOR_HOOKS = ['k8s-certs', 'cm-kubeconfig'];
 
 const BETWEEN_THEM_ALL: ControlPlaneSpec[] = [{ type: 'k8s', workloads: true }, { type: 'vcluster' }];
 
@@ -63,14 +69,16 @@ export function addControlPlane(
   services: PlaneServices = {},
 ): ControlPlaneParts {
   const { name } = plane.metadata;
-  const type = planeTypeOf(plane.spec, name);
-  const { layout = kubeflexLayout(name), adminSecret = ADMIN_SECRET } = type;
+  const home = homeOf(plane);
+  const isClaimed = home !== name;
+  const type = planeTypeOf(plane.spec, home);
+  const { layout = kubeflexLayout(home), adminSecret = ADMIN_SECRET } = type;
   const spec = kubernetesSpecOf(plane.spec, type);
   const { leaves } = spec;
 
   addSleep(graph, plane.spec.sleep, type.stopWorkloads);
   const serviceRange = type.addServiceRange?.(graph);
-  const namespace = addPlaneNamespace(graph, plane, serviceRange && [serviceRange]);
+  const namespace = addPlaneNamespace(graph, plane, { home, needs: serviceRange && [serviceRange] });
   const roots = addKubernetesRoots(graph, {
     secret: layout.secrets.roots,
     needs: [namespace],
@@ -85,7 +93,15 @@ export function addControlPlane(
     stores: services.stores,
     moreClients: type.storeClients,
   });
-  const parts = addKubernetes(graph, spec, layout, { namespace, roots, store, serviceRange });
+  const hasAliases = (isClaimed || poolOf(plane) !== undefined) && !type.addEntrance;
+  const aliases = (endpoint: Endpoint): string[] => (isClaimed ? aliasesOf(name, endpoint) : []);
+  const parts = addKubernetes(graph, spec, layout, {
+    namespace,
+    roots,
+    store,
+    serviceRange,
+    aliases: hasAliases ? aliases : undefined,
+  });
   const { endpoint, api } = parts;
   const entrance = type.addEntrance?.(graph, namespace) ?? { outside: endpoint, inside: endpoint };
   const { outside, inside } = entrance;
@@ -110,6 +126,11 @@ export function addControlPlane(
     },
   });
 
+  if (isClaimed) {
+    addFront(graph, plane, { endpoint: inside, secrets: [adminSecret.name, ...SECRETS_FOR_HOOKS] });
+    if (hasAliases) addAliasCheck(graph, name, parts);
+  }
+
   const usable = [api, ...[...graph.parts.values()].slice(partsBefore)];
   addRotation(graph, { roots, algorithm: leaves.algorithm, ...rotationOf(plane.spec.certificates) });
 
@@ -126,7 +147,10 @@ export function addControlPlane(
     return {
       ...certificateStatus(graph, result),
       secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...secretRef },
-      apiServerService: exposed && { name: exposed.spec.name },
+      apiServerService: exposed && {
+        name: exposed.spec.name,
+        namespace: isClaimed ? namespaceOf(home) : undefined,
+      },
       url: exposed && httpsUrl(exposed.external),
       versions: Object.values(versions).every(Boolean) ? versions : undefined,
     };

@@ -13,34 +13,48 @@ import type { ApiGroup, Hosting } from '../api-group.ts';
 import { StoreDirectory } from '../planeyard/store-directory.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
 import { imagesOfControlPlane } from './control-plane.ts';
+import { deleteIfExpired } from './expiry.ts';
 import { HookDirectory } from './hooks/hook-directory.ts';
 import { hookDefinition, hookProblems } from './hooks/hook-schema.ts';
 import { HOOK_PART_PREFIX } from './hooks/hooks.ts';
 import { previewHooks } from './hooks/preview.ts';
 import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
 import { hookNamesOf } from './hooks/uses.ts';
-import { CONTROL_PLANE, isAdopted, namespaceOf, POST_CREATE_HOOK } from './names.ts';
+import {
+  CONTROL_PLANE,
+  isAdopted,
+  namespaceOf,
+  PLANE_FINALIZER,
+  PLANE_POOL,
+  POST_CREATE_HOOK,
+} from './names.ts';
 import { addPlaneGraph } from './plane-graph.ts';
 import { admitPlane, bequeathNamespace, isOwnedBy } from './plane-namespace.ts';
 import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
+import { Claims, type Planes, problemsWithPool } from './pools/claims.ts';
+import { homeOf } from './pools/membership.ts';
+import { type PlanePool, poolDefinition } from './pools/pool-schema.ts';
+import { memberOf, poolHandler } from './pools/pool.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
 
 const isHook = ({ kind }: Kind): boolean => kind === POST_CREATE_HOOK.kind;
+const isPool = ({ kind }: Kind): boolean => kind === PLANE_POOL.kind;
 
 function controlPlaneHandler(
   hosting: Hosting,
-  planes: () => ControlPlane[],
+  planes: () => Planes,
 ): Handler<ControlPlane, PlaneEnvironment> {
   const { client, objects, runtime, policy } = hosting;
   const archives = new CrdArchives(hosting.settings, hosting.signal);
   const ocmCrds = new OcmCrds(hosting.settings, hosting.signal);
   const stores = new StoreDirectory(hosting);
   const hooks = new HookDirectory(hosting);
-  const shared = new SharedObjects(planes);
+  const shared = new SharedObjects(() => planes().resources());
+  const claims = new Claims(client, planes);
   return {
     kind: CONTROL_PLANE,
-    finalizer: 'kflex.kubestellar.org/finalizer',
+    finalizer: PLANE_FINALIZER,
     // KubeStellar tests for the reason `Available` as well as for the status.
     reasons: {
       ready: 'Available',
@@ -49,12 +63,14 @@ function controlPlaneHandler(
         return reason === 'NotMigrated' ? reason : 'Unavailable';
       },
     },
-    admit: (plane) => admitPlane(client, plane),
+    preempt: async (plane, writer) => (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane),
+    admit: async (plane) => (await admitPlane(client, plane)) ?? claims.claim(plane),
     open(plane, id, wake) {
-      const namespace = namespaceOf(plane.metadata.name);
+      const namespace = namespaceOf(homeOf(plane));
       // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
       const adopts = (object: KubeObject): boolean =>
-        object.metadata.namespace === namespace || isOwnedBy(plane, object);
+        [namespace, namespaceOf(plane.metadata.name)].includes(object.metadata.namespace ?? '') ||
+        isOwnedBy(plane, object);
       const owner: Owner = { id, wake, adopts };
       const host = new ClusterTarget(HOST, objects, owner);
       const env = hooks.host(openPlane(namespace, owner, host, runtime));
@@ -80,25 +96,44 @@ function controlPlaneHandler(
 /** For a graph that is only looked at. */
 const NO_HOOKS = { find: () => undefined, shared: new SharedObjects(() => []), serves: () => false };
 
+/** The plane that an object is, or that a pool holds. */
+function planeIn(object: KubeObject): ControlPlane | undefined {
+  if (isHook(object)) return undefined;
+  return isPool(object) ? memberOf(object as PlanePool) : (object as ControlPlane);
+}
+
+async function planeProblems(
+  plane: ControlPlane,
+  { client, policy }: Pick<Hosting, 'client' | 'policy'>,
+): Promise<string[]> {
+  return [...sharedStoreProblems(plane.spec, policy), ...(await problemsWithPool(client, plane))];
+}
+
 export const kubeflex: ApiGroup = {
-  definitions: [controlPlaneDefinition, hookDefinition],
+  // PlanePool is a kind of our own, and is here because it needs the planes' controller.
+  definitions: [controlPlaneDefinition, hookDefinition, poolDefinition],
   controllers(hosting) {
-    const handler = controlPlaneHandler(hosting, () => controller.resources());
-    const controller: Controller<ControlPlane, PlaneEnvironment> = new Controller(handler, hosting);
-    return [controller];
+    const planes: Planes = new Controller(
+      controlPlaneHandler(hosting, () => planes),
+      hosting,
+    );
+    return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
   },
   plan(graph, object: KubeObject) {
-    if (!isHook(object)) addPlaneGraph(graph, object as ControlPlane, {}, NO_HOOKS);
+    if (!isHook(object) && !isPool(object)) addPlaneGraph(graph, object as ControlPlane, {}, NO_HOOKS);
   },
   render: async (object: KubeObject, find) =>
-    isHook(object) ? [] : previewHooks(object as ControlPlane, find),
+    isHook(object) || isPool(object) ? [] : previewHooks(object as ControlPlane, find),
   images(object?: KubeObject) {
-    const spec = (object as ControlPlane | undefined)?.spec;
-    return (object && isHook(object)) || (spec && isAdopted(spec)) ? [] : imagesOfControlPlane(spec);
+    if (!object) return imagesOfControlPlane();
+    const spec = planeIn(object)?.spec;
+    return !spec || isAdopted(spec) ? [] : imagesOfControlPlane(spec);
   },
   // A hook may hold any object, and a plane of type host is given cluster-admin.
   rules: [rule('*', ['*'], ['*'])],
-  validate: async (object: KubeObject, { policy }) =>
-    isHook(object) ? hookProblems(object) : sharedStoreProblems((object as ControlPlane).spec, policy),
+  async validate(object: KubeObject, hosting) {
+    const plane = planeIn(object);
+    return plane ? planeProblems(plane, hosting) : hookProblems(object);
+  },
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

@@ -1,6 +1,13 @@
 export const KUBEFLEX_GROUP = 'tenancy.kflex.kubestellar.org';
 export const CONTROL_PLANE = { apiVersion: `${KUBEFLEX_GROUP}/v1alpha1`, kind: 'ControlPlane' };
 export const POST_CREATE_HOOK = { ...CONTROL_PLANE, kind: 'PostCreateHook' };
+export const PLANE_POOL = { apiVersion: 'planeyard.dev/v1alpha1', kind: 'PlanePool' };
+export const PLANE_FINALIZER = 'kflex.kubestellar.org/finalizer';
+
+// Its planes' names are 9 characters longer.
+export const POOL_NAME_PATTERN = '^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$';
+export const POOL_NAME_RULE =
+  'must be 1 to 47 lower-case letters, digits and dashes, start with a letter and end with a letter or digit';
 
 // The name becomes a Service's, which must start with a letter, and with "-system" a namespace's, of 63 at most.
 export const NAME_PATTERN = '^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$';

@@ -6,6 +6,7 @@ import { addExternalPlane, adoptedTarget } from './adopted/external-plane.ts';
 import { addHostPlane } from './adopted/host-plane.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { addControlPlane } from './control-plane.ts';
+import { addExpiry } from './expiry.ts';
 import { addHooks, type HookInputs } from './hooks/hooks.ts';
 import { ADMIN_SECRET } from './layout.ts';
 import { isAdopted, namespaceOf } from './names.ts';
@@ -41,6 +42,7 @@ export function addPlaneGraph(
   services: PlaneServices,
   hooks: Omit<HookInputs, 'usable' | 'inside'>,
 ): StatusFields {
+  addExpiry(graph, plane);
   const { usable, inside, status }: Base = isAdopted(plane.spec)
     ? addAdopted(graph, plane)
     : { ...addControlPlane(graph, plane, services), inside: PLANE };

@@ -12,27 +12,38 @@ import { leaveFacts, legacyOf } from '../legacy.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { sharedStoreOf } from './plane-store.ts';
+import { homeOf, poolOf } from './pools/membership.ts';
 
 const PLANE_LABEL = 'planeyard.dev/control-plane';
 
-function namespaceRef(plane: KubeObject): ObjectRef {
-  return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(plane.metadata.name) };
+function namespaceRef(name: string): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(name) };
 }
 
-export function addPlaneNamespace(graph: PlaneGraph, plane: ControlPlane, needs?: Part[]): Part {
+/** `home` is the name that the namespace is made of, where that is not the plane's. */
+export function addPlaneNamespace(
+  graph: PlaneGraph,
+  plane: ControlPlane,
+  {
+    needs,
+    part = 'namespace',
+    home = plane.metadata.name,
+  }: { needs?: Part[]; part?: string; home?: string } = {},
+): Part {
   const { name, uid } = plane.metadata;
   // Users' hook Jobs run here too, and they need not meet `restricted`.
   const labels = { [PLANE_LABEL]: name, 'pod-security.kubernetes.io/enforce': 'baseline' };
-  const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain';
+  // That of a pool's member outlives it.
+  const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain' && poolOf(plane) === undefined;
   const ownerReferences = owned ? [{ ...CONTROL_PLANE, name, uid, controller: true }] : undefined;
   return addObjects(graph, {
-    name: 'namespace',
-    summary: `Namespace ${namespaceOf(name)}`,
+    name: part,
+    summary: `Namespace ${namespaceOf(home)}`,
     target: HOST,
     needs,
     holdsData: true,
     objects: () => [
-      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespaceOf(name), labels, ownerReferences } },
+      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespaceOf(home), labels, ownerReferences } },
     ],
     check({ metadata }) {
       if (metadata.deletionTimestamp)
@@ -47,7 +58,7 @@ export function isOwnedBy(plane: KubeObject, { metadata }: KubeObject): boolean 
 
 /** Refuses a plane whose data KubeFlex keeps, and finds what an earlier plane of this name left. */
 export async function admitPlane(client: KubeClient, plane: ControlPlane): Promise<Legacy | undefined> {
-  const namespace = await client.get(namespaceRef(plane));
+  const namespace = await client.get(namespaceRef(plane.metadata.name));
   const labels = namespace?.metadata.labels ?? {};
   const id = labels[OWNER_LABEL];
   const legacy = namespace && labels[PLANE_LABEL] === plane.metadata.name && legacyOf(namespace);
@@ -76,6 +87,11 @@ function requireSameStore(plane: ControlPlane, retained: string | undefined): vo
   );
 }
 
-export function bequeathNamespace(client: KubeClient, plane: ControlPlane, legacy: Legacy): Promise<void> {
-  return leaveFacts(client, namespaceRef(plane), legacy);
+export async function bequeathNamespace(
+  client: KubeClient,
+  plane: ControlPlane,
+  legacy: Legacy,
+): Promise<void> {
+  for (const name of new Set([homeOf(plane), plane.metadata.name]))
+    await leaveFacts(client, namespaceRef(name), legacy);
 }

@@ -3,7 +3,7 @@ import { parseDuration } from '../../base/duration.ts';
 import { ROTATION_STAGES } from '../../pki/rotation.ts';
 import { int32, timestamp, withRules } from './fields.ts';
 
-function duration(least: string, most: string): z.ZodString {
+export function duration(least: string, most: string): z.ZodString {
   return withRules(z.string().max(16), {
     rule: `self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('${least}') && duration(self) <= duration('${most}')`,
     message: `must be a time from ${least} to ${most}, in hours, minutes and seconds, such as 1h30m`,

@@ -65,6 +65,9 @@ export const planeStatusFields = {
   ...managedStatusFields,
   ...expiryStatusFields,
   ...backupStatusFields,
-  apiServerService: z.object({ name: z.string() }).optional().describe("The API server's Service."),
+  apiServerService: z
+    .object({ name: z.string(), namespace: z.string().optional() })
+    .optional()
+    .describe("The API server's Service. Its namespace is given if it is not that of `secretRef`."),
   url: z.string().optional().describe('The address of the API, as in its kubeconfig.'),
 };

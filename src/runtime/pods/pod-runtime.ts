@@ -4,6 +4,7 @@ import { withRegistry } from '../../artifacts/image-reference.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { refOf } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
 import type {
   Endpoint,
@@ -41,6 +42,14 @@ class PodRuntime implements Runtime {
   readonly cluster: HostingCluster = {
     serviceRange: () => this.facts.serviceRange(),
     image: (reference) => withRegistry(reference, this.settings.registry),
+    refreshFiles: async ({ selector }) => {
+      const pods = await this.host.listOwned<Pod>(POD, this.plane.namespace);
+      const touch = {
+        metadata: { annotations: { 'planeyard.dev/files-changed': new Date().toISOString() } },
+      };
+      for (const pod of pods.filter((it) => hasLabels(it, selector)))
+        await this.host.client.patch(refOf(pod), touch);
+    },
   };
 
   constructor(

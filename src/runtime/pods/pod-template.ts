@@ -74,7 +74,10 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
     spec,
     labels,
     pod.annotations,
-    [component, companion ?? []].flat().flatMap(filesOf),
+    [component, companion ?? []]
+      .flat()
+      .flatMap(filesOf)
+      .filter(({ reread }) => !reread),
   ]);
   const annotations = {
     ...pod.annotations,

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { digestOf } from '../../base/digest.ts';
+import { MIB } from '../../base/disk.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
@@ -31,6 +32,7 @@ import { Ports } from './ports.ts';
 import type { Health, Supervised } from './supervised.ts';
 import type { Supervisor } from './supervisor.ts';
 
+const MEMORY_LOOK_MS = 2000;
 const LOOPBACK = '127.0.0.1';
 // One exit may be bad luck. This many without once getting ready need a person.
 const STALLED_AFTER_FAILURES = 3;
@@ -115,6 +117,7 @@ class ProcessRuntime implements Runtime {
       const othersAreReady = replicas.every(
         (other) => other.name === name || other.process.health.phase === 'ready',
       );
+      this.requireMemory(scope, process, component);
       this.processes.add(process);
       process.onChange = () => {
         if (process.health.phase === 'ready') this.forgiveAll();
@@ -177,6 +180,16 @@ class ProcessRuntime implements Runtime {
   }
 
   close(): void {}
+
+  private requireMemory(scope: PartScope, process: Supervised, { requests }: Component): void {
+    try {
+      this.supervisor.memory.admit(process, parseInt(requests?.memory ?? '64Mi') * MIB);
+    } catch (error) {
+      // No event says that memory was freed.
+      scope.wakeAt(new Date(Date.now() + MEMORY_LOOK_MS));
+      throw error;
+    }
+  }
 
   /** A process that failed for want of another must not count as stalled once that one is mended. */
   private forgiveAll(): void {

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { type ProcessRecord, recordFile, stopRecorded } from './launch.ts';
+import { MemoryGate } from './memory.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Supervised } from './supervised.ts';
 
@@ -40,6 +41,7 @@ export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
 
 /** The processes of one home. It works from files alone, so planes are kept running while the API is down. */
 export class Supervisor {
+  readonly memory = new MemoryGate();
   private readonly processes = new Map<string, Supervised>();
   private readonly env: NodeJS.ProcessEnv;
 
@@ -75,8 +77,7 @@ export class Supervisor {
   }
 
   async remove(runFolder: string): Promise<void> {
-    await this.processes.get(runFolder)?.stop();
-    this.processes.delete(runFolder);
+    await this.drop(runFolder);
     await rm(runFolder, { recursive: true, force: true });
   }
 
@@ -89,12 +90,17 @@ export class Supervisor {
       await Promise.all(
         group.map(async (name) => {
           const runFolder = plane.runFolder(name);
-          await this.processes.get(runFolder)?.stop();
-          this.processes.delete(runFolder);
+          await this.drop(runFolder);
           await rm(recordFile(runFolder).path, { force: true });
         }),
       );
     }
+  }
+
+  private async drop(runFolder: string): Promise<void> {
+    await this.processes.get(runFolder)?.stop();
+    this.memory.release(this.processes.get(runFolder));
+    this.processes.delete(runFolder);
   }
 
   async stopAll(): Promise<void> {

@@ -75,7 +75,10 @@ export class HookObjects {
     if (stored?.metadata.deletionTimestamp && (await cluster.watch(ref)))
       throw new Waiting('Replacing', `the earlier ${describeRef(ref)} is being deleted`);
     const { lasting, heldTtl } = withoutTtl(object);
-    const written = await cluster.overwrite(this.marked(lasting, applied), 'planeyard-hooks');
+    const written = await cluster.overwrite(
+      this.marked(lasting, applied, destination.confinedTo),
+      'planeyard-hooks',
+    );
     return this.judge(cluster, { ...applied, heldTtl }, written);
   }
 
@@ -147,8 +150,8 @@ export class HookObjects {
     });
   }
 
-  private marked(object: Manifest, { target, digest }: AppliedObject): Manifest {
-    const { id, namespace } = this.context.env;
+  private marked(object: Manifest, { target, digest }: AppliedObject, namespace = ''): Manifest {
+    const { id } = this.context.env;
     const { labels, annotations } = object.metadata;
     // KubeFlex marks cluster-scoped objects so, and Helm looks for that before it takes one over.
     const [ourLabels, ourAnnotations] =

@@ -7,6 +7,7 @@ import { describeRef, type Kind, type Manifest, refOf } from '../../../kube/obje
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import { unsupported } from '../../../runtime/contract.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
+import { namespaceOf } from '../names.ts';
 import {
   type Destination,
   HookObjects,
@@ -105,7 +106,7 @@ export class HookRun {
     const destination: Destination =
       this.use.hook?.spec?.target === 'Plane'
         ? { target: this.inside }
-        : { target: HOST, confinedTo: context.env.namespace };
+        : { target: HOST, confinedTo: namespaceOf(this.plane.metadata.name) };
     if (this.rendered && stage === 'workloads' && destination.target === HOST) this.requireNodes(context);
     const work =
       this.rendered?.filter(inStage).map((object) => objects.apply(object, destination, earlier)) ??

@@ -1,0 +1,1051 @@
+# Written by "npm run generate". Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: planepools.planeyard.dev
+  annotations:
+    planeyard.dev/schema: 6d4efdb32656ae5d9d62dc1ebd3f912d
+spec:
+  group: planeyard.dev
+  scope: Cluster
+  names:
+    kind: PlanePool
+    listKind: PlanePoolList
+    plural: planepools
+    singular: planepool
+    shortNames:
+      - pool
+      - pools
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: TYPE
+          type: string
+          jsonPath: .spec.template.type
+        - name: SIZE
+          type: integer
+          jsonPath: .spec.size
+        - name: AVAILABLE
+          type: integer
+          jsonPath: .status.available
+        - name: READY
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].status
+        - name: AGE
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Planes that are started ahead of need. A ControlPlane takes one by naming the pool in `spec.pool`.
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 253
+                generateName:
+                  type: string
+                  maxLength: 253
+            spec:
+              type: object
+              properties:
+                size:
+                  type: integer
+                  minimum: 0
+                  maximum: 1000
+                  format: int32
+                  description: How many unclaimed planes to keep ready.
+                template:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      enum:
+                        - k8s
+                        - karmada
+                        - ocm
+                        - vcluster
+                    backend:
+                      description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
+                      type: string
+                      enum:
+                        - shared
+                        - dedicated
+                    dataStore:
+                      description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use."
+                      type: string
+                      maxLength: 47
+                      pattern: ^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$
+                    version:
+                      description: The Kubernetes version. When unset, a new plane gets 1.34.3 and keeps it.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^v?(1[.]29|1[.]30|1[.]31|1[.]32|1[.]33|1[.]34|1[.]35|1[.]36)([.](0|[1-9][0-9]?))?$')
+                          message: must be a Kubernetes version from 1.29 to 1.36, such as "1.34.3" or "1.33"
+                    workloads:
+                      description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
+                      type: boolean
+                    karmada:
+                      description: "For `type: karmada`. The Karmada kind has settings for each of its components."
+                      type: object
+                      properties:
+                        version:
+                          description: When unset, a new plane gets v1.18.2 and keeps it.
+                          type: string
+                          pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$
+                        descheduler:
+                          type: boolean
+                        search:
+                          type: boolean
+                    ocm:
+                      description: "For `type: ocm`. The ClusterManager kind has more settings."
+                      type: object
+                      properties:
+                        version:
+                          description: v1.3.1 when unset.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^v?1[.]([3-9]|[1-9][0-9])[.][0-9]+$')
+                              message: must be a release of OCM from v1.3.0 on
+                        featureGates:
+                          description: The hub's gates, each true or false.
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 32
+                          x-kubernetes-validations:
+                            - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
+                              message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
+                    vcluster:
+                      description: "For `type: vcluster`."
+                      type: object
+                      properties:
+                        dnsImage:
+                          description: Replaces the image of the vcluster's CoreDNS.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                    certSANs:
+                      description: More names and addresses for the API server's certificate.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                        pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
+                    certificates:
+                      type: object
+                      properties:
+                        keyAlgorithm:
+                          description: ECDSA-P256 when unset.
+                          type: string
+                          enum:
+                            - ECDSA-P256
+                            - RSA-2048
+                            - RSA-3072
+                            - RSA-4096
+                        lifetime:
+                          description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
+                              message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
+                        generation:
+                          description: Raise it to have every leaf reissued now.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        caGeneration:
+                          description: Raise it to have the CAs replaced, in stages.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                          format: int32
+                        caOverlap:
+                          description: How long a CA rotation waits in each of the two stages that trust both CAs, for clients outside the plane. 0s when unset.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('0s') && duration(self) <= duration('8760h')
+                              message: must be a time from 0s to 8760h, in hours, minutes and seconds, such as 1h30m
+                    exposure:
+                      type: object
+                      properties:
+                        type:
+                          type: string
+                          enum:
+                            - ClusterIP
+                            - NodePort
+                            - LoadBalancer
+                            - Ingress
+                            - TLSRoute
+                            - Route
+                        hostname:
+                          description: "The name that users dial. Without it: a node's address, the load balancer's, or the Route's own host."
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                        port:
+                          description: The port on which the ingress controller or gateway listens. 443 when unset.
+                          type: integer
+                          minimum: 1
+                          maximum: 65535
+                          format: int32
+                        nodePort:
+                          description: A fixed node port.
+                          type: integer
+                          minimum: 1
+                          maximum: 65535
+                          format: int32
+                        loadBalancerClass:
+                          type: string
+                        ingressClassName:
+                          description: The cluster's default class when unset.
+                          type: string
+                        gateway:
+                          description: A Gateway with a TLS listener in Passthrough mode.
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                            sectionName:
+                              type: string
+                          required:
+                            - name
+                        annotations:
+                          description: For the Ingress, TLSRoute or Route if there is one, else for the Service.
+                          type: object
+                          additionalProperties:
+                            type: string
+                      required:
+                        - type
+                      x-kubernetes-validations:
+                        - rule: '!has(self.hostname) || self.type in ["NodePort","LoadBalancer","Ingress","TLSRoute","Route"]'
+                          fieldPath: .hostname
+                          message: applies only to type NodePort, LoadBalancer, Ingress, TLSRoute, Route; remove it or change the type
+                        - rule: '!has(self.port) || self.type in ["Ingress","TLSRoute","Route"]'
+                          fieldPath: .port
+                          message: applies only to type Ingress, TLSRoute, Route; remove it or change the type
+                        - rule: '!has(self.nodePort) || self.type in ["NodePort","LoadBalancer"]'
+                          fieldPath: .nodePort
+                          message: applies only to type NodePort, LoadBalancer; remove it or change the type
+                        - rule: '!has(self.loadBalancerClass) || self.type in ["LoadBalancer"]'
+                          fieldPath: .loadBalancerClass
+                          message: applies only to type LoadBalancer; remove it or change the type
+                        - rule: '!has(self.ingressClassName) || self.type in ["Ingress"]'
+                          fieldPath: .ingressClassName
+                          message: applies only to type Ingress; remove it or change the type
+                        - rule: '!has(self.gateway) || self.type in ["TLSRoute"]'
+                          fieldPath: .gateway
+                          message: applies only to type TLSRoute; remove it or change the type
+                        - rule: has(self.hostname) || self.type != 'Ingress'
+                          fieldPath: .hostname
+                          message: is required for type Ingress
+                        - rule: has(self.hostname) || self.type != 'TLSRoute'
+                          fieldPath: .hostname
+                          message: is required for type TLSRoute
+                        - rule: has(self.gateway) || self.type != 'TLSRoute'
+                          fieldPath: .gateway
+                          message: is required for type TLSRoute
+                      description: "How the API is reached from outside the hosting cluster. When unset: NodePort, or KubeFlex's Ingress or Route where ConfigMap `kubeflex-config` exists."
+                    components:
+                      type: object
+                      properties:
+                        etcd:
+                          description: The plane's own etcd.
+                          type: object
+                          properties:
+                            replicas:
+                              description: The number of members. One when unset.
+                              type: integer
+                              minimum: -2147483648
+                              maximum: 2147483647
+                              format: int32
+                              x-kubernetes-validations:
+                                - rule: self in [1, 3, 5]
+                                  message: must be 1, 3 or 5, so that there is a majority
+                            extraArgs:
+                              type: object
+                              additionalProperties:
+                                type: string
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                                - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls)$'))"
+                                  message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls"
+                              description: Flags to add or override, named without dashes.
+                            featureGates:
+                              description: Feature gates to turn on or off, from etcd 3.6.
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            storage:
+                              description: Each member's claim.
+                              type: object
+                              properties:
+                                size:
+                                  description: 8Gi when unset.
+                                  type: string
+                                  maxLength: 16
+                                  pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
+                                storageClassName:
+                                  description: The cluster's default class when unset.
+                                  type: string
+                                  maxLength: 253
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        apiServer:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            extraArgs:
+                              type: object
+                              additionalProperties:
+                                type: string
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port|etcd[-_]servers|etcd[-_]prefix|encryption[-_]provider[-_]config)$'))"
+                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port, etcd-servers, etcd-prefix, encryption-provider-config"
+                              description: Flags to add or override, named without dashes.
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        controllerManager:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            extraArgs:
+                              type: object
+                              additionalProperties:
+                                type: string
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
+                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port"
+                              description: Flags to add or override, named without dashes.
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        scheduler:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            extraArgs:
+                              type: object
+                              additionalProperties:
+                                type: string
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
+                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
+                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
+                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port"
+                              description: Flags to add or override, named without dashes.
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        syncer:
+                          description: vcluster's own program.
+                          type: object
+                          properties:
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                  required:
+                    - type
+                  x-kubernetes-validations:
+                    - rule: "!has(self.exposure) || !(has(self.exposure.hostname) || has(self.exposure.nodePort))"
+                      fieldPath: .exposure
+                      message: planes cannot share a hostname or a nodePort; set that on each plane once it is claimed
+                  description: These fields of a ControlPlane's spec. A change replaces the unclaimed planes.
+              required:
+                - size
+                - template
+            status:
+              type: object
+              properties:
+                id:
+                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  type: string
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: "`Ready`, `Synced`, `Stalled` when a person must act, and warnings."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                        format: int64
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      lastUpdateTime:
+                        description: When anything in the condition last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                parts:
+                  description: The graph of parts, each with its state.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Ready
+                          - Waiting
+                          - Retrying
+                          - Stalled
+                          - Blocked
+                          - Planned
+                      reason:
+                        type: string
+                      message:
+                        description: What the part waits for, or why it failed.
+                        type: string
+                      needs:
+                        description: The parts that it depends on.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - name
+                      - state
+                record:
+                  description: The operator's memory. Do not edit it.
+                  type: object
+                  properties:
+                    formatVersion:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    inventory:
+                      description: What was made. It drives pruning and deletion.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          target:
+                            type: string
+                          apiVersion:
+                            type: string
+                          kind:
+                            type: string
+                          namespace:
+                            type: string
+                          name:
+                            type: string
+                          holdsData:
+                            type: boolean
+                          part:
+                            type: string
+                          depth:
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                            format: int32
+                        required:
+                          - target
+                          - kind
+                          - name
+                          - part
+                          - depth
+                    facts:
+                      description: What was decided once and must not change.
+                      type: object
+                      additionalProperties:
+                        type: string
+                  required:
+                    - formatVersion
+                available:
+                  description: How many planes can be claimed now.
+                  type: integer
+                  minimum: -2147483648
+                  maximum: 2147483647
+                  format: int32
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$')
+              message: must be 1 to 47 lower-case letters, digits and dashes, start with a letter and end with a letter or digit
+              fieldPath: .metadata.name

@@ -1,0 +1,44 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp } from 'node:fs/promises';
+import type { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+
+// Its input closes when we close it, and also when we are killed. The deletion goes on though nobody reads its output.
+const SCRIPT = 'folder=$1; shift; read -r _; "$@" >/dev/null; code=$?; rm -rf "$folder"; exit $code';
+
+/** A shell in a session of its own, which runs a command and removes a folder once it is released or we have died. */
+export class Keeper {
+  private released?: Promise<void>;
+
+  private constructor(private readonly finish: () => Promise<void>) {}
+
+  static makeFolder(): Promise<string> {
+    return mkdtemp(join(tmpdir(), 'planeyard-plane-'));
+  }
+
+  static async start(folder: string, command: string[], env: NodeJS.ProcessEnv): Promise<Keeper> {
+    const child = spawn('/bin/sh', ['-c', SCRIPT, 'planeyard-keeper', folder, ...command], {
+      env,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'pipe'],
+    });
+    await once(child, 'spawn');
+    const ending = Promise.all([text(child.stderr), once(child, 'exit')]);
+    const handles = [child, child.stdin as Socket, child.stderr as Socket];
+    // A suite that forgets its plane still ends.
+    for (const handle of handles) handle.unref();
+    return new Keeper(async () => {
+      for (const handle of handles) handle.ref();
+      child.stdin.end();
+      const [errors, [code]] = await ending;
+      if (code !== 0) throw new Error(`The plane was not deleted: ${errors.trim()}`);
+    });
+  }
+
+  release(): Promise<void> {
+    return (this.released ??= this.finish());
+  }
+}

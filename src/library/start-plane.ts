@@ -1,0 +1,85 @@
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { writePrivateFile } from '../base/files.ts';
+import { readSettings } from '../base/settings.ts';
+import { applyToCluster } from '../cli/commands/apply.ts';
+import { clientOf, openHost } from '../cli/host/host.ts';
+import { readManifests } from '../cli/manifests/read-manifests.ts';
+import { requestOf, submitPlane } from '../cli/new-plane.ts';
+import { adminKubeconfig } from '../cli/plane-context.ts';
+import { Session } from '../cli/session.ts';
+import { Subject } from '../cli/subject.ts';
+import { waitForReady } from '../cli/wait.ts';
+import { connectionFromSecret } from '../kube/kubeconfig.ts';
+import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
+import { CONTROL_PLANE_KIND } from '../resources/catalog.ts';
+import type { Plane, PlaneOptions } from './index.ts';
+import { Keeper } from './keeper.ts';
+
+export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane> {
+  const { prefix = 'test', timeout = '10m' } = options;
+  const name = `${prefix}-${randomBytes(4).toString('hex')}`;
+  const folder = await Keeper.makeFolder();
+  const users = readSettings(process.env);
+  const host = options.host ?? users.host ?? LOCAL_CONTEXT;
+  // Opening the local host adds its context to a kubeconfig.
+  const kubeconfigFiles = host === LOCAL_CONTEXT ? [join(folder, 'host')] : users.kubeconfigFiles;
+  const entry = fileURLToPath(cli);
+  const keeper = await Keeper.start(
+    folder,
+    [process.execPath, entry, 'delete', '--ignore-not-found', '--', name],
+    {
+      ...process.env,
+      // A test runner's loaders and debugger are not for the CLI.
+      NODE_OPTIONS: undefined,
+      PLANEYARD_HOST: host,
+      KUBECONFIG: kubeconfigFiles.join(delimiter),
+    },
+  );
+  const dispose = (): Promise<void> => keeper.release();
+
+  const session = new Session({ ...users, host, kubeconfigFiles }, entry, { timeout, quiet: true });
+  try {
+    const access = await session.run(() => createAndInstall(session, name, options, folder));
+    const kubeconfigPath = join(folder, 'kubeconfig');
+    await writePrivateFile(kubeconfigPath, access.kubeconfig, { durable: false });
+    return { name, ...access, kubeconfigPath, dispose, [Symbol.asyncDispose]: dispose };
+  } catch (error) {
+    // The first failure is the one to tell, and the plane's ttl covers the second.
+    await dispose().catch(() => {});
+    throw error;
+  }
+}
+
+async function createAndInstall(
+  session: Session,
+  name: string,
+  { type, version, workloads, pool, ttl = '2h', manifests = [] }: PlaneOptions,
+  folder: string,
+): Promise<Pick<Plane, 'kubeconfig' | 'url'>> {
+  const wanted = requestOf(session, name, { type, version, workloads, fromPool: pool, ttl });
+  const files = manifests.map(async (manifest, index) => {
+    if (typeof manifest === 'string') return manifest;
+    // So that an object is checked as a file's is, and errors name its index.
+    const file = join(folder, `manifests[${index}]`);
+    await writeFile(file, JSON.stringify(manifest), { mode: 0o600 });
+    return file;
+  });
+  const sources = await Promise.all(files);
+  const read = sources.length > 0 ? await readManifests(sources, { stdin: process.stdin }) : [];
+
+  const host = await openHost(session);
+  const subject = new Subject(CONTROL_PLANE_KIND, name);
+  await submitPlane(session, host, wanted);
+  const kubeconfig = await adminKubeconfig(
+    session,
+    host,
+    subject,
+    await waitForReady(session, host, subject),
+  );
+  const connection = connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`);
+  await applyToCluster(session, { id: name, context: name, client: clientOf(session, connection) }, read);
+  return { kubeconfig, url: connection.server };
+}
