@@ -49,7 +49,11 @@ function up(): void {
       .flat()
       .map((place) => join(place, name))
       .find(existsSync);
-    if (path) realcluster('image', image, `${pathInImage}=${path}`, `ENTRYPOINT=${pathInImage}`);
+    // As OCM's own operator expects of them, which gives each program's path as its first argument.
+    const config = ocm.some((program) => program.image === image)
+      ? 'USER=10001'
+      : `ENTRYPOINT=${pathInImage}`;
+    if (path) realcluster('image', image, `${pathInImage}=${path}`, config);
   }
   realcluster('image', 'docker.io/library/busybox:latest', 'BUSYBOX');
 }

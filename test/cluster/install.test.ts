@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { chmod, copyFile, cp } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseYamlDocuments } from '../../src/base/yaml.ts';
@@ -12,8 +12,9 @@ import { DEFAULT_INSTALL, manifestsOf } from '../../src/operator/install/install
 import { leaseRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
 import { CATALOG } from '../../src/resources/catalog.ts';
 import { ROOT } from '../support/bundle.ts';
-import { bundlePath, type Home, makeHome, succeeded } from '../support/cli.ts';
+import { type Home, makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, auditSince, controlPlane, PATIENCE, planeRef } from '../support/cluster.ts';
+import { makeOperatorImage } from '../support/images.ts';
 
 const IMAGE = 'localhost/planeyard:test';
 const CHART = join(ROOT, 'deploy/chart');
@@ -57,16 +58,7 @@ beforeAll(async () => {
   home = await makeHome({ PLANEYARD_REGISTRY: undefined });
   await copyFile(ADMIN_KUBECONFIG, home.kubeconfig);
   client = await home.clientOf(context);
-  const app = join(home.folder, 'app');
-  await cp(dirname(await bundlePath()), app, {
-    recursive: true,
-    filter: (path) => basename(path) !== 'lock',
-  });
-  await chmod(app, 0o755);
-  // Node and the bundle, with no shell. `env` is for the bundle's first line.
-  const files = [`/usr/local/bin/node=${process.execPath}`, '/usr/bin/env=/usr/bin/env', `/app=${app}`];
-  // The tests already run inside the cluster, so they call the half of `realcluster image` that does.
-  await run(join(ROOT, 'scripts/realcluster'), '_image', IMAGE, ...files, 'ENTRYPOINT=/app/planeyard.js');
+  await makeOperatorImage(IMAGE, home.folder);
   // Other test files leave what their operator made.
   await home.must(['uninstall']);
 });

@@ -1,17 +1,14 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MANAGED_CLUSTER } from '../../src/blueprints/ocm/kinds.ts';
-import { issueBootstrapToken } from '../../src/cli/members/ocm/bootstrap.ts';
-import { approveRequests } from '../../src/cli/members/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { connectionFromSecret, renderKubeconfig } from '../../src/kube/kubeconfig.ts';
+import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { Hosted } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
-import { checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
+import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
 import { lacksOcm } from '../support/ocm-programs.ts';
 import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
 import { haveVcluster } from '../support/vcluster.ts';
@@ -27,26 +24,6 @@ const namesIn = async (namespace: string) =>
   );
 const kubeconfigOf = async (plane: string) =>
   textOfSecret(await hosted.get(secretRef(`${plane}-system`, 'admin-kubeconfig')))['kubeconfig-incluster'];
-
-/** What a user does by hand, on the hub, for a Klusterlet of their own. */
-async function admit(
-  hub: KubeClient,
-  cluster: string,
-  address: { server: string; ca?: string },
-  namespace: string,
-) {
-  const stop = new AbortController();
-  const { signal } = stop;
-  await hub.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: cluster } });
-  await hub.apply({ ...MANAGED_CLUSTER, metadata: { name: cluster }, spec: { hubAcceptsClient: true } });
-  const token = await issueBootstrapToken({ client: hub }, cluster, signal);
-  const names = { cluster: 'hub', user: 'bootstrap', context: 'hub' };
-  const kubeconfig = renderKubeconfig({ server: address.server, ca: address.ca ?? '', token, names });
-  await hosted.client.apply(secretOf(namespace, 'bootstrap-hub-kubeconfig', { kubeconfig }));
-  const requester = `system:serviceaccount:${cluster}:planeyard-bootstrap`;
-  await approveRequests(hub, { cluster, requester, signal, onRequest() {}, onError: console.error });
-  return () => stop.abort();
-}
 
 describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 }, () => {
   beforeAll(async () => {
@@ -73,7 +50,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
     await hosted.untilReady(manager, { status: 'True' });
     await checkRefusal(hub);
 
-    const stop = await admit(hub, 'edge', connectionFromSecret(ofHub, 'the hub'), 'edge');
+    const stop = await admit(hosted.client, hub, 'edge', connectionFromSecret(ofHub, 'the hub'), 'edge');
     const { status } = await hosted.untilReady(agent, { status: 'True' }).finally(stop);
     await checkWork(hub, edge, 'edge');
     expect([...(await deploymentsIn(hub)), ...(await deploymentsIn(edge))]).toEqual([]);
@@ -132,7 +109,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
     await client.apply(single);
     await hosted.untilReady(refOf(single), { message: expect.stringContaining('bootstrap-hub-kubeconfig') });
     const address = { ...client.connection, server: 'https://kubernetes.default.svc' };
-    const stop = await admit(client, 'single', address, 'open-cluster-management-single');
+    const stop = await admit(hosted.client, client, 'single', address, 'open-cluster-management-single');
     await hosted.untilReady(refOf(single), { status: 'True' }).finally(stop);
     expect(await namesIn('open-cluster-management-single')).toEqual(['single-agent']);
     await checkWork(client, client, 'single');

@@ -1,8 +1,12 @@
 import { expect } from 'vitest';
-import { MANIFEST_WORK } from '../../src/blueprints/ocm/kinds.ts';
+import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/blueprints/ocm/kinds.ts';
+import { bootstrapUser, issueBootstrapToken } from '../../src/cli/members/ocm/bootstrap.ts';
+import { approveRequests } from '../../src/cli/members/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
+import { renderKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { eventually } from './eventually.ts';
+import { secretOf } from './ocm.ts';
 
 const workOf = (cluster: string, name: string, manifests: object[]) => ({
   ...MANIFEST_WORK,
@@ -59,3 +63,24 @@ export async function tracesIn(client: KubeClient) {
 
 export const deploymentsIn = (client: KubeClient) =>
   client.list({ apiVersion: 'apps/v1', kind: 'Deployment' });
+
+/** What a user does by hand, on the hub, for a Klusterlet of their own. Returns the way to stop approving. */
+export async function admit(
+  host: KubeClient,
+  hub: KubeClient,
+  cluster: string,
+  address: { server: string; ca?: string },
+  namespace: string,
+) {
+  const stop = new AbortController();
+  const { signal } = stop;
+  await hub.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: cluster } });
+  await hub.apply({ ...MANAGED_CLUSTER, metadata: { name: cluster }, spec: { hubAcceptsClient: true } });
+  const token = await issueBootstrapToken({ client: hub }, cluster, signal);
+  const names = { cluster: 'hub', user: 'bootstrap', context: 'hub' };
+  const kubeconfig = renderKubeconfig({ server: address.server, ca: address.ca ?? '', token, names });
+  await host.apply(secretOf(namespace, 'bootstrap-hub-kubeconfig', { kubeconfig }));
+  const requester = bootstrapUser(cluster);
+  await approveRequests(hub, { cluster, requester, signal, onRequest() {}, onError: console.error });
+  return () => stop.abort();
+}

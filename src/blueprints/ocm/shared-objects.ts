@@ -39,11 +39,12 @@ export async function holdNamespace(
   if (stored?.metadata.annotations?.[holder]) return;
   const note = (): Promise<unknown> =>
     target.client.patch(ref, { metadata: { annotations: { [holder]: 'true' } } });
-  if (stored) return void (await note());
   const annotations = { [holder]: 'true', [MADE_ANNOTATION]: 'true' };
-  await target.client
-    .create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations } })
-    .catch((error: unknown) => (isApiError(error, 409) ? note() : Promise.reject(error)));
+  const make = (): Promise<unknown> =>
+    target.client
+      .create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations } })
+      .catch((error: unknown) => (isApiError(error, 409) ? note() : Promise.reject(error)));
+  await (stored ? note() : make());
 }
 
 export function addNamespaces(

@@ -9,6 +9,7 @@ import type { Part } from '../../engine/graph.ts';
 import { HOST, kubeconfigTarget } from '../../engine/targets/targets.ts';
 import { parseServer } from '../../kube/connection.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PodSettings } from '../../runtime/component.ts';
 import type { Running } from '../../runtime/contract.ts';
 import type { ClusterManager } from './cluster-manager-schema.ts';
 import type { Klusterlet } from './klusterlet-schema.ts';
@@ -21,6 +22,11 @@ export interface OcmServices {
   crds?: OcmCrds;
   reach?: Reach;
   podNamespace?: string;
+  imagePullSecrets?: PodSettings['imagePullSecrets'];
+}
+
+function pulling<Spec extends { pod?: PodSettings }>(spec: Spec, { imagePullSecrets }: OcmServices): Spec {
+  return { ...spec, pod: { ...spec.pod, imagePullSecrets } };
 }
 
 /** Returns the part whose version stands for OCM's. */
@@ -39,8 +45,8 @@ function addOther(graph: PlaneGraph, part: string, resource: OcmResource): Clust
   return ref && addCluster(graph, part, kubeconfigTarget(ref.namespace, ref.name, ref.key));
 }
 
-function addClusterManager(graph: PlaneGraph, manager: ClusterManager, { crds }: OcmServices): Part<Running> {
-  const spec = hubSpecOf(manager);
+function addClusterManager(graph: PlaneGraph, manager: ClusterManager, services: OcmServices): Part<Running> {
+  const spec = pulling(hubSpecOf(manager), services);
   const home = spec.hubNamespace;
   // With no needs, so that it is the last to go: it may hold the hub's kubeconfig.
   const namespace = graph.add({
@@ -52,7 +58,7 @@ function addClusterManager(graph: PlaneGraph, manager: ClusterManager, { crds }:
   const hub = other ?? addCluster(graph, 'hub-cluster', HOST);
   const hubNamespace = other ? addNamespaces(graph, 'hub-namespace', other, [home]) : namespace;
   const signer = addSigner(graph, 'signer-secret', namespace);
-  return addHub(graph, spec, { hub, namespace, home, hubNamespace, signer, crds });
+  return addHub(graph, spec, { hub, namespace, home, hubNamespace, signer, crds: services.crds });
 }
 
 function addAgents(graph: PlaneGraph, klusterlet: Klusterlet, services: OcmServices): Part<Running> {
@@ -63,5 +69,10 @@ function addAgents(graph: PlaneGraph, klusterlet: Klusterlet, services: OcmServi
     alias?.hostname === parseServer(connection.server).host
       ? dialling(connection, alias.ip)
       : (services.reach?.(connection) ?? connection);
-  return addKlusterlet(graph, klusterletSpecOf(klusterlet), { ...services, host, managed, reach });
+  return addKlusterlet(graph, pulling(klusterletSpecOf(klusterlet), services), {
+    ...services,
+    host,
+    managed,
+    reach,
+  });
 }

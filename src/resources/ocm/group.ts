@@ -13,6 +13,7 @@ import type { InventoryEntry, Item } from '../../engine/ledger.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
 import { MANAGE, READ, rule } from '../../kube/rbac.ts';
+import { secretRef } from '../../kube/secrets.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { clusterManagerDefinition } from './cluster-manager-schema.ts';
@@ -25,6 +26,7 @@ import { CLUSTER_MANAGER, KLUSTERLET, OCM_GROUP } from './names.ts';
 import { takeOver, withoutHostedFinalizer } from './takeover.ts';
 import { hubSpecOf, isKlusterlet, klusterletSpecOf, type OcmResource, problemsOf } from './translate.ts';
 
+const PULL_SECRET = 'open-cluster-management-image-pull-credentials';
 const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 
 /** These go first and one by one, while the controllers and webhooks still run to clear their finalizers. */
@@ -63,13 +65,15 @@ function controllerOf(kind: Kind, hosting: Hosting, crds: OcmCrds): Controller<O
     defaults: withoutHostedFinalizer,
     async plan(graph, resource, env) {
       refuseIfBad(resource);
+      const host = await env.targets.openCluster(HOST);
+      const canPull = env.runtime.cluster && (await host.watch(secretRef(env.namespace, PULL_SECRET)));
       const main = addOcmResource(graph, resource, {
         crds,
         reach: env.reach,
         podNamespace: await podNamespace,
+        imagePullSecrets: canPull && [{ name: PULL_SECRET }],
       });
       // A Deployment that this pass changes soon changes its own status, which gives another pass.
-      const host = await env.targets.openCluster(HOST);
       const deployments = env.runtime.cluster ? await host.listOwned(DEPLOYMENT, env.namespace) : [];
       const generations = deployments
         .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name))

@@ -1,0 +1,133 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { imagesOfRelease } from '../../src/blueprints/ocm/programs.ts';
+import { conditionOf } from '../../src/kube/conditions.ts';
+import { refOf } from '../../src/kube/objects.ts';
+import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
+import { ADMIN_KUBECONFIG, auditSince, Hosted } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
+import { freePort } from '../support/free-port.ts';
+import { makeOperatorImage } from '../support/images.ts';
+import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
+import { lacksOcm } from '../support/ocm-programs.ts';
+import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
+
+const IMAGE = 'localhost/planeyard:ocm';
+const AGENTS = 'open-cluster-management-agent';
+const LONG = { timeout: 400_000, interval: 500 };
+const { registration, work, placement, addon } = imagesOfRelease();
+const images = { registrationImagePullSpec: registration, workImagePullSpec: work };
+const MANAGER = clusterManager('cluster-manager', {
+  ...images,
+  placementImagePullSpec: placement,
+  addOnManagerImagePullSpec: addon,
+});
+const AGENT = klusterlet('klusterlet', { ...images, clusterName: 'own' });
+
+let hosted: Hosted;
+
+/** OCM's own operator of one kind, as a process. Returns the way to stop it. */
+async function startUpstream(kind: 'hub' | 'klusterlet') {
+  const flags = [`--kubeconfig=${ADMIN_KUBECONFIG}`, '--namespace=default', '--disable-leader-election'];
+  const child = spawn(
+    join(process.env.PLANEYARD_BIN_DIR!, 'registration-operator'),
+    [kind, ...flags, `--listen=127.0.0.1:${await freePort()}`],
+    { stdio: 'ignore', env: { TMPDIR: hosted.home.folder } },
+  );
+  const exited = once(child, 'exit');
+  return () => child.kill('SIGKILL') && exited;
+}
+
+describe.skipIf(lacksOcm())(
+  "from OCM's operator to one that is installed for ocm alone",
+  { timeout: 900_000 },
+  () => {
+    let began: Date;
+    let kept: Awaited<ReturnType<typeof sendWork>>;
+    let before: unknown[];
+    const lasting = async () => [
+      (await hosted.get(kept.sent)).metadata.uid,
+      textOfSecret(await hosted.get(secretRef(AGENTS, 'hub-kubeconfig-secret')))['tls.crt'],
+    ];
+
+    beforeAll(async () => {
+      // It only brings the CRDs.
+      hosted = await Hosted.start();
+      await hosted.stopOperator();
+      await makeOperatorImage(
+        IMAGE,
+        hosted.home.folder,
+        `/artifacts/ocm=${process.env.PLANEYARD_ARTIFACTS}/ocm`,
+      );
+    });
+    afterAll(() => hosted?.home.dispose());
+
+    test("OCM's operator makes a hub and a member", async () => {
+      const { client } = hosted;
+      const stops = [await startUpstream('hub'), await startUpstream('klusterlet')];
+      try {
+        await client.apply(MANAGER);
+        await client.apply(AGENT);
+        await eventually(() => checkRefusal(client), LONG).toBeUndefined();
+        stops.push(
+          await admit(
+            client,
+            client,
+            'own',
+            { ...client.connection, server: 'https://kubernetes.default.svc' },
+            AGENTS,
+          ),
+        );
+        await eventually(
+          async () => conditionOf(await hosted.get(refOf(AGENT)), 'Available')?.status,
+          LONG,
+        ).toBe('True');
+        kept = await sendWork(client, client, 'own', 'kept');
+        before = await lasting();
+      } finally {
+        for (const stop of stops) await stop();
+      }
+    });
+
+    test('ours takes both over, with the same certificate and workloads', async () => {
+      const { client, home } = hosted;
+      began = new Date();
+      await client.apply(secretOf(AGENTS, 'open-cluster-management-image-pull-credentials', {}));
+      // It serves OCM only once it is told of the CRDs in its image, so that it never asks GitHub.
+      await home.must(['init', '--image', IMAGE, '--controllers', 'planeyard']);
+      await hosted.kubectl(
+        'set',
+        'env',
+        '-n',
+        'planeyard-system',
+        'deployment/planeyard',
+        'PLANEYARD_ARTIFACTS=/artifacts',
+      );
+      await home.must(['init', '--controllers', 'ocm']);
+      for (const resource of [MANAGER, AGENT]) await hosted.untilReady(refOf(resource), { status: 'True' });
+      await checkRefusal(client);
+      await checkWork(client, client, 'own');
+      expect(await lasting()).toEqual(before);
+      const agents = (await deploymentsIn(client)).filter(({ metadata }) => metadata.namespace === AGENTS);
+      expect(agents.map(({ spec }) => spec.template.spec.imagePullSecrets.length)).toEqual([1, 1]);
+    });
+
+    test('and removes them, with no request refused', async () => {
+      const { client, home } = hosted;
+      await home.must(['delete', 'klusterlet/klusterlet']);
+      await home.must(['unjoin', 'own', '--force', '--from', 'clustermanager/cluster-manager']);
+      await home.must(['delete', 'clustermanager/cluster-manager']);
+      const refused = ((await auditSince(began)) as any[]).filter(
+        ({ user, responseStatus }) => user.username.endsWith(':planeyard') && responseStatus?.code === 403,
+      );
+      expect(refused.map(({ verb, requestURI }) => `${verb} ${requestURI}`)).toEqual([]);
+      expect(await client.get(kept.sent)).toBeDefined();
+      await client.delete(kept.sent);
+      await hosted.kubectl('delete', 'namespace', 'own');
+      await home.must(['uninstall']);
+      expect(await tracesIn(client)).toEqual([]);
+    });
+  },
+);
