@@ -48,9 +48,9 @@ function replay(exchanges: Exchange[]): string[] {
     return arm.answer({ method, url, body, at: Date.now() });
   };
   // A recording may begin after its resource group was made.
-  const [{ path: first = '', status: firstStatus = 0 } = {}] = exchanges;
-  const group = first.split('/', 5).join('/');
-  if (first !== group || firstStatus === 200)
+  const [first] = exchanges;
+  const group = first?.path.split('/', 5).join('/') ?? '';
+  if (first?.path !== group || first.status === 200)
     send({ method: 'PUT', path: group, apiVersion: '2020-06-01', requestBody: { location: 'westus2' } });
 
   return exchanges.flatMap((recorded) => {

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: blobcontainers.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 8e9a18d76b065ce6850f335b44f5d9ae
+    planeyard.dev/schema: 38e06a13407ea0ec00c00be44e2d06ca
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -74,7 +74,7 @@ spec:
                     - rule: self == oldSelf
                       message: cannot be changed after creation; keep the old value, or create a new object
                 accessLevel:
-                  description: What anyone may read without a key. `None` by default.
+                  description: What anyone may read without a key. `None` by default; others need the account's `allowBlobPublicAccess`.
                   type: string
                   enum:
                     - Container
@@ -316,7 +316,7 @@ spec:
                     - rule: self == oldSelf
                       message: cannot be changed after creation; keep the old value, or create a new object
                 accesslevel:
-                  description: What anyone may read without a key. `None` by default.
+                  description: What anyone may read without a key. `None` by default; others need the account's `allowBlobPublicAccess`.
                   type: string
                   enum:
                     - Container

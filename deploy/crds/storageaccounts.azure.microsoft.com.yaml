@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: storageaccounts.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: a7ab39b959f6a46247f7130e753f348f
+    planeyard.dev/schema: d3d6c8e5630b6aabad50b26a1f6260bf
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -95,6 +95,9 @@ spec:
                     - Cool
                 supportsHttpsTrafficOnly:
                   description: True by default.
+                  type: boolean
+                allowBlobPublicAccess:
+                  description: Lets containers have an `accessLevel` other than `None`, which Azure forbids on a new account.
                   type: boolean
                 dataLakeEnabled:
                   description: A hierarchical namespace. Azure fixes it at creation.

@@ -26,7 +26,7 @@ export class Azure {
     options: AzureOptions,
   ) {
     const { signal } = options;
-    const credential = credentialOf(settings, (text) => options.onPrompt(text));
+    const credential = credentialOf(settings, signal, (text) => options.onPrompt(text));
     this.open = (name, endpoint, audience = endpoint) =>
       new Service(endpoint, audience, {
         credential,

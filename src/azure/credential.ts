@@ -6,10 +6,13 @@ import {
   WorkloadIdentityCredential,
 } from '@azure/identity';
 import { messageOf } from '../base/errors.ts';
+import { withDeadline } from '../kube/deadline.ts';
 import { AzureError } from './errors.ts';
 import type { AzureSettings } from './settings.ts';
 
-const UNREACHABLE = /network_error|endpoints_resolution_error|temporarily_unavailable/;
+const UNREACHABLE = /network_error|endpoints_resolution_error|temporarily_unavailable|gave no answer/;
+const SIGN_IN_MS = 45_000;
+const DEVICE_CODE_MS = 15 * 60_000;
 
 /** The one method that the settings name. A chain of fallbacks would probe addresses that nobody asked for. */
 function chosenCredential(settings: AzureSettings, prompt: (text: string) => void): TokenCredential {
@@ -40,17 +43,24 @@ function chosenCredential(settings: AzureSettings, prompt: (text: string) => voi
 }
 
 /** `prompt` gets the instructions of a device-code sign-in. */
-export function credentialOf(settings: AzureSettings, prompt: (text: string) => void): TokenCredential {
+export function credentialOf(
+  settings: AzureSettings,
+  signal: AbortSignal,
+  prompt: (text: string) => void,
+): TokenCredential {
   const credential = chosenCredential(settings, prompt);
+  const timeoutMs = settings.signIn.method === 'device' ? DEVICE_CODE_MS : SIGN_IN_MS;
   return {
-    // Many requests wait for one sign-in, so the deadline of the first must not end it.
+    // Many requests wait for one sign-in, so it has a deadline of its own. The SDK gives it none.
     getToken: (scopes, { abortSignal: _, ...options } = {}) =>
-      credential.getToken(scopes, options).catch((error: unknown) => {
-        const cause = messageOf(error);
-        throw new AzureError(UNREACHABLE.test(cause) ? 503 : 401, {
-          code: 'SignInFailed',
-          message: `check the AZURE_ settings, as ${settings.endpoints.login} gave no token: ${cause}`,
-        });
-      }),
+      withDeadline('it', { signal, timeoutMs }, () => credential.getToken(scopes, options)).catch(
+        (error: unknown) => {
+          const cause = messageOf(error);
+          throw new AzureError(UNREACHABLE.test(cause) ? 503 : 401, {
+            code: 'SignInFailed',
+            message: `check the AZURE_ settings, as ${settings.endpoints.login} gave no token: ${cause}`,
+          });
+        },
+      ),
   };
 }

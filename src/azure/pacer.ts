@@ -13,6 +13,9 @@ export const LIMITS = {
   deletes: { size: 200, perSecond: 10 },
 } satisfies Record<string, Limit>;
 
+/** Left in the bucket, as requests do not arrive in the rhythm in which they were sent. */
+const RESERVE = 5;
+
 /** Our copy of one of those buckets, so that requests take turns rather than being refused. */
 export class Pacer {
   private tokens: number;
@@ -21,7 +24,7 @@ export class Pacer {
   private closedUntil = new Date(0);
 
   constructor(private readonly limit: Limit) {
-    this.tokens = limit.size;
+    this.tokens = limit.size - RESERVE;
   }
 
   async inTurn<T>(signal: AbortSignal, send: () => Promise<T>): Promise<T> {
@@ -41,7 +44,9 @@ export class Pacer {
   /** Takes Azure's own count, since others may draw on the same bucket. */
   correct(remaining: number): void {
     this.refill();
-    this.tokens = remaining - this.unanswered;
+    const theirs = remaining - RESERVE - this.unanswered;
+    // Answers overtake each other, so near the end a higher count may be an old one.
+    if (theirs < this.tokens || remaining > this.limit.size / 2) this.tokens = theirs;
   }
 
   close(until: Date): void {
@@ -57,7 +62,7 @@ export class Pacer {
   private refill(): void {
     const now = performance.now();
     const refilled = this.tokens + ((now - this.countedAt) / 1000) * this.limit.perSecond;
-    this.tokens = Math.max(this.tokens, Math.min(refilled, this.limit.size));
+    this.tokens = Math.max(this.tokens, Math.min(refilled, this.limit.size - RESERVE));
     this.countedAt = now;
   }
 }

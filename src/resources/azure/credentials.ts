@@ -7,7 +7,7 @@ import { allowsUrl } from '../policy.ts';
 import type { AzureKind, AzureObject, SavedCredentials, Values } from './kind.ts';
 import { KubernetesStore, type SecretStore, type Stored, VaultStore } from './secret-stores.ts';
 import type { AzureRecord } from './status-schema.ts';
-import { PART, type Story } from './story.ts';
+import type { Story } from './story.ts';
 
 type Place = NonNullable<AzureRecord['secret']>;
 
@@ -81,8 +81,7 @@ export class Credentials {
     if (!story.record.secret) {
       story.record.secret = this.wanted;
       // No garbage collector looks after a vault, so the place is noted before it is used.
-      if (this.wanted.vault)
-        await story.tell({ name: PART, state: 'Waiting', message: `writing ${this.place}` });
+      if (this.wanted.vault) await story.beforeStep(`writing ${this.place}`);
     }
     const isCurrent =
       stored?.author === 'user' || (stored?.author === 'self' && covers(stored.values, values));

@@ -8,7 +8,6 @@ import { Credentials, removeCredentials, type Subject } from './credentials.ts';
 import type { Family } from './family.ts';
 import type { Context, Piece } from './kind.ts';
 import { awaitAppearance, begin, describeWork, follow, Pending } from './operations.ts';
-import { PART } from './story.ts';
 
 /** The resource itself, among the keys of `record.applied`. */
 const ITSELF = '.';
@@ -201,7 +200,7 @@ export class Lifecycle {
     if (creating) record.applied = undefined;
     if (path !== ITSELF) record.applied = { ...record.applied, [path]: UNCONFIRMED };
     if (creating && kind.appearsLate) record.sentAt = new Date().toISOString();
-    await story.tell({ name: PART, state: 'Waiting', reason: 'Provisioning', message: describeWork(story) });
+    await story.beforeStep(describeWork(story));
 
     const operation = await this.azure.resources.put(this.refOf(path), body).catch((error: unknown) => {
       // After a 5xx or a broken connection the request may have been carried out. After a 4xx it was not.

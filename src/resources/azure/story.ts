@@ -92,6 +92,14 @@ export class Story {
       this.onEvent({ type: 'Warning', reason: this.deleting ? 'FailedDelete' : 'FailedReconcile', message });
   }
 
+  /** Saves the record before a step. A failure that the step may meet again stays, or each try would be news. */
+  async beforeStep(message: string): Promise<void> {
+    const { parts: [last] = [], specHash } = this.object.status ?? {};
+    const isRetry =
+      specHash === this.status.specHash && last && last.state !== 'Waiting' && last.state !== 'Ready';
+    await this.tell(isRetry ? last : { name: PART, state: 'Waiting', reason: 'Provisioning', message });
+  }
+
   async skip(): Promise<void> {
     const isNews = !findCondition(this.status.conditions, 'Skipping');
     const part: PartState = this.isSettled

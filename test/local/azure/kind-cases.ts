@@ -39,7 +39,7 @@ const ROWS = {
   server: { object: make.server(server), edit: tagged },
   spare: { object: make.server(spare, { location: 'eastus' }) },
   account: {
-    object: make.account(unique),
+    object: make.account(unique, { allowBlobPublicAccess: true }),
     edit: [
       { spec: { accessTier: 'Cool' } },
       properties({ accessTier: 'Cool' }),
@@ -108,10 +108,10 @@ const objects = rows.map(({ object }) => object);
 
 export function kindCases(world: World) {
   const armRef = ({ kind, spec, metadata }: Manifest) => {
-    const { path, apiVersion } = KINDS.find((it) => it.kind === kind)!;
+    const known = KINDS.find((it) => it.kind === kind)!;
     return {
-      id: `/subscriptions/${world.azure.settings.subscriptionId}${path(spec, metadata.name)}`,
-      apiVersion,
+      id: `/subscriptions/${world.azure.settings.subscriptionId}${known.path(spec, metadata.name)}`,
+      apiVersion: known.apiVersion,
     };
   };
   const inAzure = (object: Manifest) => world.azure.resources.get(armRef(object)).catch(unlessAbsent);

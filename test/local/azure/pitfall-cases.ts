@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { refOf } from '../../../src/kube/objects.ts';
 import { refusal } from '../../support/azure/exchange.ts';
 import { CLIENT, PRINCIPAL } from '../../support/azure/identity.ts';
-import { inGroup, secretOf } from '../../support/azure/objects.ts';
+import { eventsOf, inGroup, secretOf } from '../../support/azure/objects.ts';
 import { UNKNOWN_PRINCIPAL } from '../../support/azure/resource-types.ts';
 import { soon, type World } from './fixture.ts';
 
@@ -97,6 +97,9 @@ export function pitfallCases(world: World) {
     standIn.intercept('unwritten', ({ method }, proceed) => (method === 'GET' ? proceed() : forbidden));
     await world.put(make.group, unread!, unwritten!, taken!);
     for (const server of [unread!, unwritten!]) await soon(() => world.status(server)).toMatchObject(denied);
+    // One cause is one Event, however often it is tried.
+    await soon(() => world.puts('unwritten').length).toBeGreaterThan(2);
+    expect(await eventsOf(world.host, unwritten!)).toEqual(['Normal Added', 'Warning FailedReconcile']);
     await world.remove(unread!, unwritten!);
 
     await world.ready(taken!);

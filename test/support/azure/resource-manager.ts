@@ -105,7 +105,7 @@ export class ResourceManagerStandIn {
     if (obstacle) return obstacle;
     let resource: Resource;
     try {
-      const shaped = type.shape?.(sent, { name, earlier, exists: (it) => this.resources.has(lower(it)) });
+      const shaped = type.shape?.(sent, { id, name, earlier, at: (it) => this.resources.get(lower(it)) });
       resource = { ...sent, id, name, type: type.name, ...shaped };
     } catch (thrown) {
       if (thrown instanceof Error) throw thrown;

@@ -28,7 +28,10 @@ export interface ResourceType {
   /** The properties of a sub-resource that exists without having been made. */
   builtIn?: object;
   /** What Azure makes of a request. It may refuse by throwing a response. */
-  shape?(sent: any, known: { name: string; earlier?: Resource; exists(id: string): boolean }): object;
+  shape?(
+    sent: any,
+    known: { id: string; name: string; earlier?: Resource; at: (id: string) => Resource | undefined },
+  ): object;
   keys?(name: string): object;
 }
 
@@ -100,12 +103,12 @@ const TYPES: ResourceType[] = [
     put: 'both headers',
     slowDelete: true,
     busy: 'FailoverGroupBusy',
-    shape({ properties }, { exists }) {
+    shape({ properties }, { at }) {
       const { readWriteEndpoint: endpoint, partnerServers, databases } = properties;
       const hasGrace = endpoint.failoverWithDataLossGracePeriodMinutes !== undefined;
       check(hasGrace === (endpoint.failoverPolicy === 'Automatic'), refusal(400, 'InvalidGracePeriod'));
-      check(exists(partnerServers[0].id), refusal(400, 'FailoverGroupCreateOrUpdateInvalidPartner'));
-      check(databases.every(exists), refusal(400, 'FailoverGroupUnableToPerformGroupOperationOnDatabases'));
+      check(at(partnerServers[0].id), refusal(400, 'FailoverGroupCreateOrUpdateInvalidPartner'));
+      check(databases.every(at), refusal(400, 'FailoverGroupUnableToPerformGroupOperationOnDatabases'));
       return { properties: { ...properties, databases: databases.toReversed(), replicationRole: 'Primary' } };
     },
   },
@@ -141,17 +144,13 @@ const TYPES: ResourceType[] = [
     name: 'Microsoft.Storage/storageAccounts/blobServices/containers',
     created: 201,
     notFound: 'ContainerNotFound',
-    shape: ({ properties }) => ({
-      properties: {
-        deleted: false,
-        publicAccess: 'None',
-        leaseStatus: 'Unlocked',
-        leaseState: 'Available',
-        hasImmutabilityPolicy: false,
-        hasLegalHold: false,
-        ...properties,
-      },
-    }),
+    shape({ properties: { publicAccess = 'None' } = {} }, { id, at }) {
+      const mayBePublic = at(id.replace(/\/blobServices\/.*/, ''))?.properties.allowBlobPublicAccess;
+      check(publicAccess === 'None' || mayBePublic, refusal(409, 'PublicAccessNotPermitted'));
+      const lease = { leaseStatus: 'Unlocked', leaseState: 'Available' };
+      const holds = { hasImmutabilityPolicy: false, hasLegalHold: false };
+      return { properties: { deleted: false, publicAccess, ...lease, ...holds } };
+    },
   },
   {
     name: 'Microsoft.KeyVault/vaults',

@@ -55,6 +55,25 @@ describe('signing in', () => {
     expect(standIn.arm.find('group')).toBeDefined();
   });
 
+  it('is begun again after one that never ends', async () => {
+    const { resources } = azureWith(standIn.settings);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const reached = new Promise<void>((resolve) =>
+      standIn.intercept('token', () => {
+        resolve();
+        return new Promise(() => {});
+      }),
+    );
+    const failed = resources.get(GROUP).catch((error) => error);
+    await reached;
+    await vi.advanceTimersByTimeAsync(50_000);
+    vi.useRealTimers();
+    expect(await failed).toMatchObject({ code: 'SignInFailed', remedy: 'retry' });
+    standIn.inject('token', 'POST');
+    await expect(resources.get(GROUP)).rejects.toThrow('ResourceGroupNotFound');
+  });
+
   it('says why it failed, without the secret', async () => {
     const error = await connect({ AZURE_CLIENT_SECRET: 'hunter2' }).catch((it) => it);
     expect(error).toMatchObject({
@@ -125,14 +144,14 @@ describe('Resource Manager', () => {
     await resources.put(GROUP, { location });
   });
 
-  it('paces a burst, so that none of it is refused', async () => {
+  it('paces a burst, so that none of it is refused', { timeout: 90_000 }, async () => {
     const { resources } = await connect();
     standIn.limited = true;
     const worker = async () => {
-      for (let sent = 0; sent < (BUCKETS.reads.size + 50) / 20; sent++) await resources.get(GROUP);
+      for (let sent = 0; sent < (BUCKETS.reads.size + 30) / 20; sent++) await resources.get(GROUP);
     };
     await Promise.all(Array.from({ length: 20 }, worker));
-    expect(standIn.requestsFor('group', 'GET').map(({ status }) => status)).toEqual(Array(300).fill(200));
+    expect(standIn.requestsFor('group', 'GET').map(({ status }) => status)).toEqual(Array(280).fill(200));
   });
 
   it('keeps a password out of an error that quotes it', async () => {

@@ -14,7 +14,9 @@ export const blobContainer = azureKind({
     accessLevel: z
       .enum(['Container', 'Blob', 'None'])
       .optional()
-      .describe('What anyone may read without a key. `None` by default.'),
+      .describe(
+        "What anyone may read without a key. `None` by default; others need the account's `allowBlobPublicAccess`.",
+      ),
   }),
   nameRule: NAMES.container,
   v1alpha1: { lowerCase: ['resourceGroup', 'accountName', 'accessLevel'] },

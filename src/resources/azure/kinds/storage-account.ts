@@ -26,6 +26,12 @@ export const storageAccount = azureKind({
       .describe('`StorageV2` by default.'),
     accessTier: z.enum(['Hot', 'Cool']).optional(),
     supportsHttpsTrafficOnly: z.boolean().optional().describe('True by default.'),
+    allowBlobPublicAccess: z
+      .boolean()
+      .optional()
+      .describe(
+        'Lets containers have an `accessLevel` other than `None`, which Azure forbids on a new account.',
+      ),
     dataLakeEnabled: z.boolean().optional().describe('A hierarchical namespace. Azure fixes it at creation.'),
     networkRule: z
       .object({
@@ -52,6 +58,7 @@ export const storageAccount = azureKind({
     const properties = {
       accessTier: spec.accessTier,
       supportsHttpsTrafficOnly: context.managed('httpsOnly', spec.supportsHttpsTrafficOnly, true),
+      allowBlobPublicAccess: context.managed('publicAccess', spec.allowBlobPublicAccess, false),
       isHnsEnabled: spec.dataLakeEnabled,
       networkAcls: network && {
         bypass: network.bypass ?? 'AzureServices',
