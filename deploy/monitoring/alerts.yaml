@@ -74,3 +74,21 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'A shared store uses {{ $value | humanizePercentage }} of its quota.'
+      - alert: PlaneyardBackupFailing
+        expr: max by (kind) (planeyard_backups_failing) > 0
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: 'The last backup of {{ $value }} of kind {{ $labels.kind }} failed.'
+      - alert: PlaneyardBackupOverdue
+        expr: max by (kind) (planeyard_backups_overdue) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: 'For an hour there has been a {{ $labels.kind }} whose scheduled backup is due.'
+      - alert: PlaneyardRestoreFailed
+        expr: max by (kind) (planeyard_restores_failed) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The last restore of {{ $value }} of kind {{ $labels.kind }} failed.'

@@ -1,4 +1,5 @@
 import type { Gauge } from 'prom-client';
+import type { BackupStatus } from '../blueprints/kubernetes/backups/backup-record.ts';
 import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
 import { isAsleep } from '../parts/sleep.ts';
@@ -10,7 +11,8 @@ const STATES = ['ready', 'progressing', 'stalled', 'asleep', 'suspended', 'delet
 
 interface Sampled extends Managed {
   spec?: { suspend?: boolean };
-  status?: Managed['status'] & CertificateStatus & { usage?: { percent: number } };
+  status?: Managed['status'] &
+    CertificateStatus & { usage?: { percent: number }; backup?: BackupStatus; restore?: { phase: string } };
 }
 
 function stateOf(resource: Sampled): (typeof STATES)[number] {
@@ -23,6 +25,10 @@ function stateOf(resource: Sampled): (typeof STATES)[number] {
 
 function secondsOf(times: (string | undefined)[]): number[] {
   return times.flatMap((time) => (time ? Date.parse(time) / 1000 : []));
+}
+
+function countPassed(times: (string | undefined)[]): number {
+  return secondsOf(times).filter((time) => time < Date.now() / 1000).length;
 }
 
 type MakeGauge = (name: string, help: string, ...labels: string[]) => Gauge;
@@ -48,6 +54,18 @@ export class ResourceGauges {
         'Resources with a leaf that is due for renewal.',
         'kind',
       ),
+      backupsFailing: gauge('backups_failing', 'Planes whose last backup failed.', 'kind'),
+      backupsOverdue: gauge(
+        'backups_overdue',
+        'Planes that are awake, and due for a scheduled backup.',
+        'kind',
+      ),
+      oldestBackup: gauge(
+        'backup_oldest_success_timestamp_seconds',
+        'The earliest of the last good backups of planes that have a schedule.',
+        'kind',
+      ),
+      restoresFailed: gauge('restores_failed', 'Planes whose last restore failed.', 'kind'),
     };
   }
 
@@ -72,6 +90,31 @@ export class ResourceGauges {
     for (const operation of statuses.flatMap(({ record }) => record?.facts?.[TURN_FACT] ?? []))
       operations.inc({ kind, operation });
     this.sampleCertificates(kind, statuses);
+    if (!isStore)
+      this.sampleBackups(
+        kind,
+        resources.filter(({ metadata }) => !metadata.deletionTimestamp),
+      );
+  }
+
+  private sampleBackups(kind: string, planes: Sampled[]): void {
+    const { backupsFailing, backupsOverdue, oldestBackup, restoresFailed } = this.gauges;
+    const count = (holds: (plane: Sampled) => unknown): number => planes.filter(holds).length;
+    backupsFailing.set(
+      { kind },
+      count(({ status }) => status?.backup?.failures),
+    );
+    restoresFailed.set(
+      { kind },
+      count(({ status }) => status?.restore?.phase === 'Failed'),
+    );
+    const scheduled = planes.flatMap((plane) => {
+      const { backup } = plane.status ?? {};
+      return backup?.nextTime && !isAsleep(plane) ? [backup] : [];
+    });
+    backupsOverdue.set({ kind }, countPassed(scheduled.map(({ nextTime }) => nextTime)));
+    const successes = secondsOf(scheduled.map(({ lastSuccess }) => lastSuccess?.time));
+    if (successes.length > 0) oldestBackup.set({ kind }, Math.min(...successes));
   }
 
   private sampleCertificates(kind: string, statuses: CertificateStatus[]): void {
@@ -82,7 +125,6 @@ export class ResourceGauges {
     };
     for (const [certificate, times] of Object.entries(expiries))
       if (times.length > 0) expiry.set({ kind, certificate }, Math.min(...times));
-    const renewals = secondsOf(statuses.map((status) => status.certificateRenewal));
-    overdue.set({ kind }, renewals.filter((time) => time < Date.now() / 1000).length);
+    overdue.set({ kind }, countPassed(statuses.map((status) => status.certificateRenewal)));
   }
 }

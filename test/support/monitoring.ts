@@ -26,17 +26,28 @@ function expiring(time: string) {
 
 /** What the operator serves when all is well, or when there is cause for every alert. */
 export function scrape(health: 'well' | 'ill') {
-  const asleep = { parts: [{ reason: 'Asleep' }], record: { facts: { operation: 'sleep' } } };
+  const asleep = {
+    backup: { nextTime: PAST },
+    parts: [{ reason: 'Asleep' }],
+    record: { facts: { operation: 'sleep' } },
+  };
   const sleeper = resource('Ready', asleep);
   sleeper.status.conditions[0].status = 'False';
   const resources = {
     well: {
-      ControlPlane: [resource('Ready', expiring(FUTURE)), sleeper],
+      ControlPlane: [
+        resource('Ready', { ...expiring(FUTURE), backup: { nextTime: FUTURE, failures: 0 } }),
+        sleeper,
+      ],
       DataStore: [resource('Ready', { usage: { percent: 75 } })],
     },
     ill: {
       ControlPlane: [
         resource('Stalled', expiring(PAST)),
+        resource('Ready', {
+          backup: { nextTime: PAST, failures: 1, lastSuccess: { time: PAST } },
+          restore: { phase: 'Failed' },
+        }),
         resource('Synced', { record: { facts: { operation: 'upgrade' } } }),
         resource('Ready', {}, { deletionTimestamp: PAST }),
       ],

@@ -5,7 +5,7 @@ import * as cases from '../../support/day-two/cases.ts';
 import { connectionIn, type Place, Plane, statusFor } from '../../support/day-two/place.ts';
 import { eventually } from '../../support/eventually.ts';
 import { checkPropagation, haveKarmada } from '../../support/karmada.ts';
-import { haveOcm } from '../../support/ocm.ts';
+import { haveOcm } from '../../support/ocm-programs.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { localPlace } from './fixture.ts';
 

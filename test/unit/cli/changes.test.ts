@@ -80,6 +80,8 @@ test('works for a Karmada and a DataStore', async () => {
   const edit = { components: { ...base.components, karmadaScheduler: { extraArgs: { v: '9' } } } };
   const hub = await changes(base, edit, { group: karmada, kind: KARMADA });
   expect(hub.named('restarts')).toEqual(['karmada-scheduler']);
+  const restored = await changes({}, { restore: { generation: 1 } }, { group: karmada, kind: KARMADA });
+  expect(restored.lines).toContain('restarts kube-apiserver, for --etcd-prefix');
   const store = await changes({}, { etcd: { replicas: 3 } }, { group: planeyard, kind: DATA_STORE });
   expect(store.lines).toContain('scales etcd: 1 -> 3');
 });

@@ -37,6 +37,14 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
     name: 'key-prefix',
     summary: "the prefix of the plane's keys, which a restore replaces",
     needs: [records],
+    async rehearse(context) {
+      const generation = Math.max(
+        restore?.generation ?? 0,
+        Number(context.recall(RESTORED_PREFIX_FACT) ?? 0),
+      );
+      await context.remember(RESTORED_PREFIX_FACT, String(generation));
+      return `/${generation}/`;
+    },
     converge: (context) => restoredPrefixOnceWhole(context, restore),
   });
   const access = graph.add({
