@@ -69,6 +69,10 @@ export async function adminKubeconfig(
   const { kubeconfig, ref } = await storedKubeconfig(session, host, subject, resource);
   // One that sleeps answers nowhere, which says nothing of its address.
   if (resource.spec?.sleep) return kubeconfig;
+  if (resource.spec?.type === 'external' && !(await answers(kubeconfig, session.signal)))
+    session.note(
+      `warning: ${subject.label} was adopted at ${resource.status?.url}, which does not answer from here.`,
+    );
   const { name: service, namespace = ref.namespace ?? '' } = resource.status?.apiServerService ?? {};
   if (host.local || runsElsewhere(resource) || !service || (await answers(kubeconfig, session.signal)))
     return kubeconfig;
