@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
+import * as backups from './backups.ts';
 import * as hooks from './hooks.ts';
 import { azure } from './azure.ts';
 import * as local from './local.ts';
@@ -15,7 +16,7 @@ import * as pods from './pods.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
 
 interface Bench {
-  run: (bench: Workbench) => Promise<Comparison>;
+  run: (bench: Workbench) => Promise<Comparison | string>;
   onPods?: boolean;
   /** Its programs listen on every interface, so it gets a network of its own. */
   isolated?: boolean;
@@ -36,6 +37,7 @@ const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
   create: { run: local.create },
   wake: { run: local.wake },
+  backup: { run: backups.backUpAndRestore },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   azure: { run: azure },
@@ -67,7 +69,10 @@ for (const name of asked.length > 0 ? asked : Object.keys(BENCHES)) {
   if (bench.lacks) console.log(`${name}: SKIPPED, as it needs ${bench.lacks}`);
   else if (bench.onPods && !inside) forTheCluster.push(name);
   else if (bench.isolated && !inside) await runIsolated(name);
-  else console.log(report(await withWorkbench(bench.run)));
+  else {
+    const result = await withWorkbench(bench.run);
+    console.log(typeof result === 'string' ? result : report(result));
+  }
 }
 if (forTheCluster.length > 0) {
   const args = [tsx[1], 'scripts/cluster.ts', ...tsx, 'bench/main.ts', INSIDE, ...forTheCluster];

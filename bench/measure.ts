@@ -33,7 +33,7 @@ export async function inTurns(
   return samples;
 }
 
-function median(samples: number[]): number {
+export function median(samples: number[]): number {
   return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? NaN;
 }
 

@@ -640,6 +640,8 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -650,6 +652,8 @@ spec:
           env:
             - name: HOME
               value: /tmp
+            - name: PLANEYARD_BACKUP_DIR
+              value: ""
           ports:
             - name: metrics
               containerPort: 8080
@@ -688,8 +692,12 @@ spec:
           volumeMounts:
             - name: tmp
               mountPath: /tmp
+            - name: backups
+              mountPath: /backups
       volumes:
         - name: tmp
+          emptyDir: {}
+        - name: backups
           emptyDir: {}
       topologySpreadConstraints:
         - maxSkew: 1

@@ -26,6 +26,9 @@ policy:
   urls: []
   secretNamespaces: []
 
+# A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.
+backupClaim: ""
+
 # Set it to null on OpenShift, which chooses the user itself.
 runAsUser: 65532
 

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 8a20d11260fee4a081e0165ae39a6562
+    planeyard.dev/schema: 4769f6b6a8ada4c4bad1548aed8d34c5
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -185,6 +185,171 @@ spec:
                 sleep:
                   description: While true, no component runs. Data, address and credentials stay.
                   type: boolean
+                backup:
+                  description: Where backups go, and when they are taken.
+                  type: object
+                  properties:
+                    to:
+                      description: "`s3://BUCKET/PREFIX` or a folder. When unset, a folder of the plane's own in the operator's."
+                      type: string
+                      maxLength: 512
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(s3://[a-z0-9][-a-z0-9._]*(/.*)?|/.*)$')
+                          message: must be s3://BUCKET/PREFIX, or the absolute path of a folder where the operator runs
+                    s3:
+                      type: object
+                      properties:
+                        endpoint:
+                          description: Of a server other than Amazon's.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@?# ]+/?$')
+                              message: must be a URL with no user or path, such as https://s3.example.com
+                        region:
+                          description: "`us-east-1` when unset."
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9][-a-z0-9]*$
+                        secretRef:
+                          description: Has `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. When unset, the operator's own AWS identity is used.
+                          type: object
+                          properties:
+                            namespace:
+                              description: The plane's own when unset.
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9][-a-z0-9]*$
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9][-.a-z0-9]*$
+                          required:
+                            - name
+                    recipients:
+                      description: age public keys. Backups are encrypted so that the secret key of any one opens them.
+                      minItems: 1
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 2048
+                        x-kubernetes-validations:
+                          - rule: self.startsWith('age1')
+                            message: must be an age public key, which starts with age1
+                    schedule:
+                      description: Five cron fields, a word such as `@daily`, or an interval such as `@every 6h`.
+                      type: string
+                      maxLength: 100
+                      x-kubernetes-validations:
+                        - rule: self.lowerAscii().matches('^(([*]|([0-5]?[0-9])(-([0-5]?[0-9]))?)(/[1-9][0-9]?)?(,([*]|([0-5]?[0-9])(-([0-5]?[0-9]))?)(/[1-9][0-9]?)?)* +([*]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/[1-9][0-9]?)?(,([*]|([01]?[0-9]|2[0-3])(-([01]?[0-9]|2[0-3]))?)(/[1-9][0-9]?)?)* +([*]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/[1-9][0-9]?)?(,([*]|(0?[1-9]|[12][0-9]|3[01])(-(0?[1-9]|[12][0-9]|3[01]))?)(/[1-9][0-9]?)?)* +([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/[1-9][0-9]?)?(,([*]|(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0?[1-9]|1[0-2]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?)(/[1-9][0-9]?)?)* +([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)(-([0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/[1-9][0-9]?)?(,([*]|([0-7]|sun|mon|tue|wed|thu|fri|sat)(-([0-7]|sun|mon|tue|wed|thu|fri|sat))?)(/[1-9][0-9]?)?)*|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|@every ([1-9][0-9]{0,4}[hms])+)$')
+                          message: must be five cron fields such as "30 2 * * *", a word such as @daily, or an interval such as "@every 6h"
+                    timeZone:
+                      description: Of the schedule. UTC when unset.
+                      type: string
+                      minLength: 1
+                      maxLength: 64
+                    keep:
+                      description: "How many to keep of each occasion: scheduled, requested and before an upgrade. 7 when unset."
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                    generation:
+                      description: Raise it to have a backup taken now.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                  x-kubernetes-validations:
+                    - rule: "!has(self.s3) || (has(self.to) && self.to.startsWith('s3://'))"
+                      fieldPath: .s3
+                      message: applies only when `to` is an s3:// URL; remove it
+                    - rule: "!has(self.timeZone) || (has(self.schedule))"
+                      fieldPath: .timeZone
+                      message: applies only to a schedule; remove it
+                restore:
+                  description: Replaces the plane's data, or gives a new plane its data.
+                  type: object
+                  properties:
+                    generation:
+                      default: 1
+                      description: Each is carried out once. Raise it to restore again.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                    from:
+                      description: "`s3://BUCKET/KEY`, a file where the operator runs, or a name in the plane's own backup folder. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                      type: string
+                      maxLength: 768
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(s3://[a-z0-9][-a-z0-9._]*/.+|/.+|[^/.][^/]*)$')
+                          message: must be s3://BUCKET/KEY, an absolute path, or the name of one of the plane's own backups
+                    cloneOf:
+                      description: "For a new plane: another of its kind and namespace, whose objects it gets under its own CAs and identity."
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9][-.a-z0-9]*$
+                    s3:
+                      description: That of `spec.backup` when unset.
+                      type: object
+                      properties:
+                        endpoint:
+                          description: Of a server other than Amazon's.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@?# ]+/?$')
+                              message: must be a URL with no user or path, such as https://s3.example.com
+                        region:
+                          description: "`us-east-1` when unset."
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9][-a-z0-9]*$
+                        secretRef:
+                          description: Has `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. When unset, the operator's own AWS identity is used.
+                          type: object
+                          properties:
+                            namespace:
+                              description: The plane's own when unset.
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9][-a-z0-9]*$
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9][-.a-z0-9]*$
+                          required:
+                            - name
+                    identitySecretRef:
+                      description: Has the age secret key under `identity`.
+                      type: object
+                      properties:
+                        namespace:
+                          description: The plane's own when unset.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9][-a-z0-9]*$
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9][-.a-z0-9]*$
+                      required:
+                        - name
+                  x-kubernetes-validations:
+                    - rule: "!has(self.cloneOf) || (!has(self.from))"
+                      fieldPath: .cloneOf
+                      message: cannot go with `from`; remove one
+                    - rule: "!has(self.s3) || (has(self.from) && self.from.startsWith('s3://'))"
+                      fieldPath: .s3
+                      message: applies only when `from` is an s3:// URL; remove it
+                    - rule: "!has(self.identitySecretRef) || (has(self.from))"
+                      fieldPath: .identitySecretRef
+                      message: applies only with `from`; remove it
+                    - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                      fieldPath: .generation
+                      message: must be raised when the source changes, since each generation is carried out once
                 exposure:
                   type: object
                   properties:
@@ -1045,6 +1210,12 @@ spec:
                   message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.sleep))"
                   fieldPath: .sleep
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.backup))"
+                  fieldPath: .backup
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.restore))"
+                  fieldPath: .restore
                   message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.pool))"
                   fieldPath: .pool

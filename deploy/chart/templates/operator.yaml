@@ -116,6 +116,8 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: {{ .Values.runAsUser | toJson }}
+        fsGroup: {{ .Values.runAsUser | toJson }}
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -126,6 +128,8 @@ spec:
           env:
             - name: HOME
               value: /tmp
+            - name: PLANEYARD_BACKUP_DIR
+              value: {{ ternary "" "/backups" (empty .Values.backupClaim) | toJson }}
             - name: PLANEYARD_CONTROLLERS
               value: {{ .Values.controllers | join "," | toJson }}
             - name: PLANEYARD_REGISTRY
@@ -175,9 +179,12 @@ spec:
           volumeMounts:
             - name: tmp
               mountPath: /tmp
+            - name: backups
+              mountPath: /backups
       volumes:
         - name: tmp
           emptyDir: {}
+        - {{ ternary (dict "name" "backups" "emptyDir" (dict)) (dict "name" "backups" "persistentVolumeClaim" (dict "claimName" .Values.backupClaim)) (empty .Values.backupClaim) | toJson }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

@@ -36,7 +36,7 @@ export function addKubernetes(
   foundation: Foundation,
 ): KubernetesParts {
   const { namespace, roots, store, serviceRange } = foundation;
-  const version = addVersion(graph, kubernetesProduct(spec));
+  const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
 
   const { name, portName, port, containerPort } = layout.apiService;
   const replicas = spec.apiServer?.replicas ?? 1;

@@ -70,6 +70,8 @@ export function specOfNewPlane(
     'components.etcd.local.volumeData':
       besideOriginal && at(spec, 'components.etcd.local.volumeData.hostPath'),
     backup: isClone,
+    pool: true,
+    ttl: true,
     dataStore: backend === 'dedicated',
     'components.etcd': backend === 'shared',
   };

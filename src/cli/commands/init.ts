@@ -34,6 +34,7 @@ interface InitOptions extends SettingFlags, KflexInitOptions {
   image?: string;
   replicas?: string;
   imagePullSecret?: string[];
+  backupClaim?: string;
 }
 
 const OPENSHIFT = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
@@ -84,7 +85,7 @@ type Choices = Partial<Install> & { settings: SettingTexts };
 
 /** Only what was given, and checked before any cluster is asked. */
 function askedFor(options: InitOptions, env: NodeJS.ProcessEnv): Choices {
-  const { image, replicas, imagePullSecret } = options;
+  const { image, replicas, imagePullSecret, backupClaim } = options;
   const texts = Object.entries(settingTexts(options, env));
   const settings = Object.fromEntries(texts.filter(([name]) => name in SHARED_SETTINGS));
   parseSettings(settings);
@@ -94,6 +95,7 @@ function askedFor(options: InitOptions, env: NodeJS.ProcessEnv): Choices {
   return {
     settings,
     ...(image && { image }),
+    ...(backupClaim !== undefined && { backupClaim }),
     ...(replicas && { replicas: Number(replicas) }),
     ...(imagePullSecret && { imagePullSecrets: imagePullSecret.filter(Boolean).map((name) => ({ name })) }),
   };

@@ -48,6 +48,7 @@ export function defineHosts(program: Command, define: Define): void {
   )
     .option('--image <reference>', `the operator's image; planeyard:${version} by default`)
     .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
+    .option('--backup-claim <name>', "a PersistentVolumeClaim in the operator's namespace, for backups")
     .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect);
   addSettings(init, SHARED_SETTINGS).addOption(timeout());
   define(

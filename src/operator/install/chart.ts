@@ -5,7 +5,7 @@ import type { Policy } from '../../resources/policy.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
 import { DEFAULT_INSTALL } from './install.ts';
-import { installObjects } from './objects.ts';
+import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects } from './objects.ts';
 import { BASE_RULES, rulesOfGroup } from './rules.ts';
 
 interface Value {
@@ -60,6 +60,11 @@ function chartValues(): Record<string, Value> {
       default: policy,
       schema: closed(Object.fromEntries(policyFields)),
     },
+    backupClaim: {
+      help: "A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.",
+      default: '',
+      schema: { type: 'string' },
+    },
     runAsUser: {
       help: 'Set it to null on OpenShift, which chooses the user itself.',
       default: DEFAULT_INSTALL.runAsUser,
@@ -109,6 +114,9 @@ function template(): string {
   const policy = Object.entries(POLICY_SETTINGS).map(
     ([field, setting]) => [setting, data(`.Values.policy.${field} | join ","`)] as const,
   );
+  const byClaim = (given: string, otherwise: string): string =>
+    data(`ternary ${otherwise} ${given} (empty .Values.backupClaim)`);
+  const volume = (source: string): string => `(dict "name" "${BACKUP_VOLUME}" ${source})`;
   const objects = installObjects({
     namespace: data('.Release.Namespace'),
     managedBy: data('.Release.Service'),
@@ -125,6 +133,13 @@ function template(): string {
     nodeSelector: data('.Values.nodeSelector'),
     tolerations: data('.Values.tolerations'),
     imagePullSecrets: data('.Values.imagePullSecrets'),
+    backups: {
+      volume: byClaim(
+        volume('"persistentVolumeClaim" (dict "claimName" .Values.backupClaim)'),
+        volume('"emptyDir" (dict)'),
+      ),
+      folder: byClaim(`"${BACKUP_FOLDER}"`, '""'),
+    },
     rules: { cluster: rules('cluster'), namespace: rules('namespace') },
   });
   return objects

@@ -3,11 +3,11 @@ import type { Manifest } from '../../kube/objects.ts';
 import { OPERATOR_NAMESPACE } from '../../resources/policy.ts';
 import { MADE_BY_US, MANAGED_BY_LABEL } from '../names.ts';
 import { parseSettings } from '../settings.ts';
-import { installObjects, type InstallValues } from './objects.ts';
+import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects, type InstallValues } from './objects.ts';
 import { rulesFor } from './rules.ts';
 
 /** What a user chooses. */
-export type Install = Omit<InstallValues, 'managedBy' | 'rules'>;
+export type Install = Omit<InstallValues, 'managedBy' | 'rules' | 'backups'> & { backupClaim?: string };
 
 export const DEFAULT_INSTALL: Install = {
   namespace: OPERATOR_NAMESPACE,
@@ -25,5 +25,14 @@ export function isDefaultImage(image: string): boolean {
 /** The objects of an install that Helm does not manage, less its namespace. */
 export async function manifestsOf(install: Install): Promise<Manifest[]> {
   const apis = await Promise.all(parseSettings(install.settings).groups.map((group) => group.load()));
-  return installObjects({ ...install, managedBy: MADE_BY_US[MANAGED_BY_LABEL], rules: rulesFor(apis) });
+  const { backupClaim: claimName } = install;
+  const backups = claimName
+    ? { volume: { name: BACKUP_VOLUME, persistentVolumeClaim: { claimName } }, folder: BACKUP_FOLDER }
+    : { volume: { name: BACKUP_VOLUME, emptyDir: {} }, folder: '' };
+  return installObjects({
+    ...install,
+    backups,
+    managedBy: MADE_BY_US[MANAGED_BY_LABEL],
+    rules: rulesFor(apis),
+  });
 }

@@ -4,7 +4,7 @@ import { DEPLOYMENT, type Deployment } from '../../runtime/pods/kinds.ts';
 import { CLUSTER_ROLE_BINDING, OPERATOR_NAME } from '../names.ts';
 import { SHARED_SETTINGS, variableOf } from '../setting-list.ts';
 import type { Install } from './install.ts';
-import { CONTAINER_NAME } from './objects.ts';
+import { BACKUP_VOLUME, CONTAINER_NAME } from './objects.ts';
 
 /** Where the operator is installed, by any means. */
 export async function installedNamespace(
@@ -35,7 +35,7 @@ export function helmReleaseOf(object: KubeObject | undefined): string | undefine
 
 /** The Deployment is the only record of an install's choices, so a `kubectl scale` or `set env` counts too. */
 export function choicesIn({ spec }: Deployment): Partial<Install> {
-  const { containers, nodeSelector, tolerations, imagePullSecrets } = spec.template.spec ?? {};
+  const { containers, nodeSelector, tolerations, imagePullSecrets, volumes } = spec.template.spec ?? {};
   const container = containers?.find(({ name }) => name === CONTAINER_NAME);
   const settings = Object.keys(SHARED_SETTINGS).flatMap((setting) => {
     const value = container?.env?.find(({ name }) => name === variableOf(setting))?.value;
@@ -48,5 +48,6 @@ export function choicesIn({ spec }: Deployment): Partial<Install> {
     nodeSelector,
     tolerations,
     imagePullSecrets,
+    backupClaim: volumes?.find(({ name }) => name === BACKUP_VOLUME)?.persistentVolumeClaim?.claimName,
   };
 }

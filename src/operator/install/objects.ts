@@ -23,6 +23,8 @@ export interface InstallValues {
   nodeSelector?: unknown;
   tolerations?: unknown;
   imagePullSecrets?: unknown;
+  /** The volume for backups, and the folder that the operator is told of, which is none without a claim. */
+  backups: { volume: unknown; folder: string };
   rules: { cluster: unknown; namespace: unknown };
 }
 
@@ -31,6 +33,8 @@ export const POD_LABELS = {
   'app.kubernetes.io/component': 'operator',
 };
 export const CONTAINER_NAME = 'operator';
+export const BACKUP_VOLUME = 'backups';
+export const BACKUP_FOLDER = '/backups';
 
 function podOf(values: InstallValues): object {
   const { image, settings, runAsUser, resources, nodeSelector, tolerations, imagePullSecrets } = values;
@@ -41,6 +45,7 @@ function podOf(values: InstallValues): object {
     args: ['operator'],
     env: [
       { name: 'HOME', value: '/tmp' },
+      { name: 'PLANEYARD_BACKUP_DIR', value: values.backups.folder },
       ...Object.entries(settings).map(([name, value]) => ({ name: variableOf(name), value })),
     ],
     ports: [
@@ -57,15 +62,24 @@ function podOf(values: InstallValues): object {
       capabilities: { drop: ['ALL'] },
     },
     terminationMessagePolicy: 'FallbackToLogsOnError',
-    volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }],
+    volumeMounts: [
+      { name: 'tmp', mountPath: '/tmp' },
+      { name: BACKUP_VOLUME, mountPath: BACKUP_FOLDER },
+    ],
   };
   return {
     serviceAccountName: OPERATOR_NAME,
     // A Service's variables would begin with PLANEYARD_, as the settings do.
     enableServiceLinks: false,
-    securityContext: { runAsNonRoot: true, runAsUser, seccompProfile: { type: 'RuntimeDefault' } },
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser,
+      fsGroup: runAsUser,
+      fsGroupChangePolicy: 'OnRootMismatch',
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
     containers: [container],
-    volumes: [{ name: 'tmp', emptyDir: {} }],
+    volumes: [{ name: 'tmp', emptyDir: {} }, values.backups.volume],
     topologySpreadConstraints: [
       {
         maxSkew: 1,

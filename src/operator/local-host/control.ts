@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { open, readFile, realpath, rm, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { azureVariables } from '../../azure/variables.ts';
 import { digestOf, sameJson } from '../../base/digest.ts';
@@ -10,6 +11,7 @@ import { lockHolder, tryLock } from '../../base/lock.ts';
 import { isRunning, terminate } from '../../base/process-identity.ts';
 import type { Settings } from '../../base/settings.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
+import { CATALOG_KINDS } from '../../resources/catalog.ts';
 import { lastErrorIn } from '../../runtime/last-error.ts';
 import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { Ports } from '../../runtime/processes/ports.ts';
@@ -170,8 +172,11 @@ export class LocalHostControl {
       await rm(plane.path, { recursive: true, force: true });
     }
     await rm(this.folder.path, { recursive: true, force: true });
+    const backups = join(home, 'backups');
+    for (const { kind } of CATALOG_KINDS)
+      await rm(join(backups, kind.toLowerCase()), { recursive: true, force: true });
     // Whatever else the user keeps in the home is not ours to delete.
-    for (const folder of [PlaneFolder.root(home), home]) await rmdir(folder).catch(() => {});
+    for (const folder of [backups, PlaneFolder.root(home), home]) await rmdir(folder).catch(() => {});
   }
 
   /** Also stops a daemon that was started otherwise. Its planes keep running, and the next one adopts them. */

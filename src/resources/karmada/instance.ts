@@ -103,7 +103,13 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services: Insta
   const backups = whyNotBackedUp(resourceSpec) ? undefined : services.backups;
   const { store, status: backupStatus } = addBackups(
     graph,
-    { resource: karmada, type: 'karmada', version: kubernetes.version, services: backups },
+    {
+      resource: karmada,
+      namespace: namespaceName,
+      type: 'karmada',
+      version: kubernetes.version,
+      services: backups,
+    },
     { store: bare, roots },
   );
 

@@ -4,6 +4,7 @@ import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints
 import type { KubeObject } from '../../kube/objects.ts';
 import { ocmPlaneFields } from '../ocm/plane-fields.ts';
 import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../planeyard/names.ts';
+import { backupFields } from '../schema/backups.ts';
 import {
   certificateNames,
   extraArgs,
@@ -38,6 +39,8 @@ const ONLY_IF_WE_RUN_IT = [
   'certSANs',
   'certificates',
   'sleep',
+  'backup',
+  'restore',
   'pool',
   'exposure',
   'dataRetention',
@@ -133,6 +136,7 @@ export const controlPlaneFields = {
     })
     .optional(),
   sleep: sleepField,
+  ...backupFields,
   exposure: exposure.optional(),
   dataRetention: z
     .enum(['Delete', 'Retain'])

@@ -1,4 +1,5 @@
 import { httpsUrl } from '../../base/address.ts';
+import { addBackups } from '../../blueprints/kubernetes/backups/blueprint.ts';
 import { addKubernetes, kubernetesImages } from '../../blueprints/kubernetes/blueprint.ts';
 import { addKubernetesRoots, clientIdentity } from '../../blueprints/kubernetes/certificates.ts';
 import { DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../blueprints/kubernetes/spec.ts';
@@ -85,7 +86,7 @@ export function addControlPlane(
     algorithm: leaves.algorithm,
     generations: plane.spec.certificates,
   });
-  const store = addPlaneStore(graph, plane, {
+  const bare = addPlaneStore(graph, plane, {
     layout,
     leaves,
     namespace,
@@ -93,6 +94,17 @@ export function addControlPlane(
     stores: services.stores,
     moreClients: type.storeClients,
   });
+  const { store, status: backupStatus } = addBackups(
+    graph,
+    {
+      resource: plane,
+      namespace: namespaceOf(name),
+      type: plane.spec.type,
+      version: spec.version,
+      services: services.backups,
+    },
+    { store: bare, roots },
+  );
   const hasAliases = (isClaimed || poolOf(plane) !== undefined) && !type.addEntrance;
   const aliases = (endpoint: Endpoint): string[] => (isClaimed ? aliasesOf(name, endpoint) : []);
   const parts = addKubernetes(graph, spec, layout, {
@@ -146,6 +158,7 @@ export function addControlPlane(
     };
     return {
       ...certificateStatus(graph, result),
+      ...backupStatus(result),
       secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...secretRef },
       apiServerService: exposed && {
         name: exposed.spec.name,

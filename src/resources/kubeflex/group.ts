@@ -10,6 +10,7 @@ import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
+import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../planeyard/store-directory.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
 import { imagesOfControlPlane } from './control-plane.ts';
@@ -85,7 +86,12 @@ function controlPlaneHandler(
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
       const find = await hooks.follow(hookNamesOf(plane), env.wake);
       const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
-      return addPlaneGraph(graph, plane, { stores, archives, ocmCrds }, { find, shared, serves });
+      return addPlaneGraph(
+        graph,
+        plane,
+        { backups: backupServicesOf(hosting), stores, archives, ocmCrds },
+        { find, shared, serves },
+      );
     },
     gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
@@ -106,7 +112,11 @@ async function planeProblems(
   plane: ControlPlane,
   { client, policy }: Pick<Hosting, 'client' | 'policy'>,
 ): Promise<string[]> {
-  return [...sharedStoreProblems(plane.spec, policy), ...(await problemsWithPool(client, plane))];
+  return [
+    ...sharedStoreProblems(plane.spec, policy),
+    ...(await backupProblems(plane.spec)),
+    ...(await problemsWithPool(client, plane)),
+  ];
 }
 
 export const kubeflex: ApiGroup = {

@@ -41,6 +41,7 @@ describe('an install', () => {
       nodeSelector: { pool: 'system' },
       tolerations: [{ operator: 'Exists' }],
       imagePullSecrets: [{ name: 'pull' }],
+      backupClaim: 'kept',
     };
     const objects = await manifestsOf({ ...DEFAULT_INSTALL, ...choices });
     expect(choicesIn(objects.find(({ kind }) => kind === 'Deployment') as never)).toEqual(choices);

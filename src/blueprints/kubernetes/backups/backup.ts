@@ -134,7 +134,7 @@ function start(
   const { resource, type, services, keyspace, roots } = inputs;
   const { recipients, keep = DEFAULT_KEEP } = resource.spec?.backup ?? {};
   const { env } = context;
-  const places = new Places(resource, services, env.namespace);
+  const places = new Places(resource, services, inputs.namespace);
   const { folder, lasting } = places;
   const series = { plane: resource.metadata.name, id: env.id, occasion };
   const name = backupName(series, new Date());

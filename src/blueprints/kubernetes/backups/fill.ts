@@ -36,7 +36,7 @@ export async function backupFiller(
   { from = '', s3, identitySecretRef }: RestoreSpec,
   { prefix, room }: Staging,
 ): Promise<Filler> {
-  const places = new Places(inputs.resource, inputs.services, context.env.namespace);
+  const places = new Places(inputs.resource, inputs.services, inputs.namespace);
   const location = places.locate(from);
   const openStorage = await places.storageAt(location, s3);
   const identities = identitySecretRef && (await places.secret(identitySecretRef, 'identity')).identity;

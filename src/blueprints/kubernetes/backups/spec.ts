@@ -48,6 +48,8 @@ export interface BackupServices {
 
 export interface BackupDefinition {
   resource: KubeObject & { spec?: { backup?: BackupSpec; restore?: RestoreSpec } };
+  /** Of the Secrets that its spec names without one. */
+  namespace: string;
   /** As in a ControlPlane's `spec.type`. */
   type: string;
   /** The Kubernetes version that the spec asks for, if any. */
