@@ -1,7 +1,7 @@
 import { MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
-import { describeRef } from '../../kube/objects.ts';
+import { describeRef, type KubeObject } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../resources/ocm/names.ts';
 import { fromOutside } from '../../resources/ocm/reach.ts';
@@ -23,6 +23,16 @@ export interface Hub {
 
 export function isKarmada({ spec, kind }: Resource): boolean {
   return (spec?.type ?? kind).toLowerCase() === 'karmada';
+}
+
+/** The ClusterManager that makes a plane a hub, as a hook's does. */
+export async function managerOf({ client }: Host, plane: Resource): Promise<KubeObject | undefined> {
+  const own = plane.status?.secretRef;
+  if (!own || !(await client.discovery.serves(CLUSTER_MANAGER))) return undefined;
+  return (await client.list<KubeObject & Deployed>(CLUSTER_MANAGER)).find((manager) => {
+    const source = kubeconfigOf(manager);
+    return source?.namespace === own.namespace && source.name === own.name;
+  });
 }
 
 export async function hubClient(
@@ -49,6 +59,11 @@ export async function openHub(session: Session, name: string, options: Namespace
   const { host, resource: found } = await findResource(session, subject);
   if (!subject.kind.plane && found.kind !== CLUSTER_MANAGER.kind) throw notAHub;
   const resource = await waitForReady(session, host, subject);
+  // A plane is Ready before the objects of its hooks are.
+  const manager =
+    isKarmada(resource) || resource.spec?.type === 'ocm' ? undefined : await managerOf(host, resource);
+  if (manager)
+    await waitForReady(session, host, Subject.parse(`clustermanager/${manager.metadata.name}`, {}));
   const client = await hubClient(session, host, subject, resource);
   const project = isKarmada(resource) ? 'karmada' : 'ocm';
   if (project === 'ocm' && !(await client.discovery.serves(MANAGED_CLUSTER))) throw notAHub;

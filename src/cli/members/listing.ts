@@ -2,11 +2,11 @@ import { messageOf } from '../../base/errors.ts';
 import { AVAILABLE, MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../resources/ocm/names.ts';
+import { CLUSTER_MANAGER } from '../../resources/ocm/names.ts';
 import type { Host } from '../host/host.ts';
 import type { Session } from '../session.ts';
 import type { Resource, Subject } from '../subject.ts';
-import { hubClient, isKarmada } from './hub.ts';
+import { hubClient, isKarmada, managerOf } from './hub.ts';
 import { CLUSTER } from './karmada.ts';
 
 const PATIENCE_MS = 5000;
@@ -21,13 +21,9 @@ export interface MemberSummary {
 
 type Registered = KubeObject & { status?: { kubernetesVersion?: string; version?: { kubernetes?: string } } };
 
-async function isOcmHub({ client }: Host, { kind, spec, status }: Resource): Promise<boolean> {
-  if (kind === CLUSTER_MANAGER.kind || spec?.type === 'ocm') return true;
-  if (!status?.secretRef || !(await client.discovery.serves(CLUSTER_MANAGER))) return false;
-  const { namespace, name } = status.secretRef;
-  return (await client.list<KubeObject & Deployed>(CLUSTER_MANAGER))
-    .map(kubeconfigOf)
-    .some((source) => source?.namespace === namespace && source.name === name);
+async function isOcmHub(host: Host, resource: Resource): Promise<boolean> {
+  if (resource.kind === CLUSTER_MANAGER.kind || resource.spec?.type === 'ocm') return true;
+  return (await managerOf(host, resource)) !== undefined;
 }
 
 /** Undefined for what is not a hub, and for a hub that cannot be asked now. */

@@ -1,7 +1,9 @@
 import { X509Certificate } from 'node:crypto';
+import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { refOf } from '../../../src/kube/objects.ts';
 import { eventually } from '../../support/eventually.ts';
+import { listenOnLoopback } from '../../support/free-port.ts';
 import { deploymentsIn, tracesIn } from '../../support/ocm-checks.ts';
 import { clusterManager } from '../../support/ocm.ts';
 import { type Clusters, crdsIn, Deployed, kubeconfigOf } from './fixture.ts';
@@ -132,5 +134,19 @@ export function hubCases(clusters: Clusters) {
     expect([...(await crdsIn(clusters.hub)), ...(await tracesIn(clusters.hub))]).toEqual([]);
     for (const client of [clusters.hub, clusters.host])
       expect(await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'hub' })).toBeUndefined();
+  });
+}
+
+/** Beside the other cases, which it must not hold up. */
+export function silentHubCase(clusters: Clusters) {
+  test('is named in its own status, and does not hinder deletion', async ({ onTestFinished }) => {
+    const silent = createServer((socket) => socket.on('error', () => {}).resume());
+    const server = `https://127.0.0.1:${await listenOnLoopback(silent)}`;
+    onTestFinished(() => void silent.close());
+    const manifest = clusterManager('silent', { deployOption: { mode: 'Hosted' } });
+    const manager = new Deployed(clusters.host, refOf(await clusters.host.apply(manifest)));
+    await manager.supply(INPUT, { kubeconfig: kubeconfigOf(clusters.hub, { server }) });
+    await manager.until({ Applied: { status: 'False', ...saying('cannot be used') } });
+    await manager.remove();
   });
 }

@@ -5,7 +5,7 @@ import { tracesIn } from '../../support/ocm-checks.ts';
 import { writeStandInCrds } from '../../support/ocm.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { type Clusters, crdsIn } from './fixture.ts';
-import { hubCases } from './hub-cases.ts';
+import { hubCases, silentHubCase } from './hub-cases.ts';
 import { klusterletCases, pitfallCases } from './klusterlet-cases.ts';
 import { refusalCases } from './refusal-cases.ts';
 
@@ -29,6 +29,7 @@ describe.skipIf(!havePrograms)("three API servers, and none of OCM's programs", 
   describe.concurrent('side by side', () => {
     describe.sequential('a Detached ClusterManager', () => hubCases(clusters));
     describe.sequential('a Detached Klusterlet', () => klusterletCases(clusters));
+    describe('a hub that never answers', () => silentHubCase(clusters));
   });
 
   describe('a Klusterlet can be deleted', () => pitfallCases(clusters));
