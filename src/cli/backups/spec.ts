@@ -57,7 +57,7 @@ export function specOfNewPlane(
   versions: Header['versions'],
   { kind, besideOriginal, isClone, backend }: NewPlane,
 ): { spec: Spec; leftOut: string[] } {
-  const spec = structuredClone(without(original, ['restore', 'sleep', 'suspend']));
+  const spec = structuredClone(without(original, ['restore', 'sleep', 'suspend', 'pool', 'ttl']));
   for (const [path, version] of versionFields(kind, spec, versions)) setAt(spec, path, version);
   if (backend && kind !== CONTROL_PLANE.kind) throw new Error(`--backend does not apply to a ${kind}.`);
   if (backend) spec.backend = backend;
