@@ -14,6 +14,8 @@ import type { PlaneGraph } from './environment.ts';
 /** Leaves of an earlier generation are reissued, however young. */
 export const LEAF_GENERATION_FACT = 'certificates.generation';
 const GENERATION_ANNOTATION = 'planeyard.dev/leaf-generation';
+/** Leaves that were issued moments apart are renewed in one pass, so that a component with several rolls once. */
+const RENEWED_TOGETHER_MS = 5000;
 
 export interface Identity extends LeafRequest {
   /** A kubeconfig gets `trusted` as its CA, where that is more than the signer. */
@@ -102,8 +104,11 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
       settledByPlane.set(targets, known);
 
       let settled = known.get(secret);
-      const isDue = settled?.leaves.due !== undefined && settled.leaves.due <= new Date();
-      if (settled?.content !== content || isDue || !isDeepStrictEqual(stored?.data, settled.manifest.data)) {
+      if (
+        settled?.content !== content ||
+        isDue(settled.leaves.due) ||
+        !isDeepStrictEqual(stored?.data, settled.manifest.data)
+      ) {
         const isOutdated = Number(stored?.metadata.annotations?.[GENERATION_ANNOTATION] ?? 0) < generation;
         const { entries, ...times } = await entriesOf(wanted, isOutdated ? {} : textOfSecret(stored));
         const annotations = generation > 0 ? { [GENERATION_ANNOTATION]: String(generation) } : undefined;
@@ -165,13 +170,17 @@ async function entriesOf(
   };
 }
 
+function isDue(time: Date | undefined): boolean {
+  return time !== undefined && time.getTime() <= Date.now() + RENEWED_TOGETHER_MS;
+}
+
 async function current(
   { authority, ...request }: Identity,
   { cert, key }: Partial<KeyPair>,
 ): Promise<KeyPair & { due?: Date }> {
   if (cert && key) {
     const due = renewalTime(authority, { cert, key }, request);
-    if (due && due > new Date()) return { cert, key, due };
+    if (due && !isDue(due)) return { cert, key, due };
   }
   const leaf = await issueLeaf(authority, request);
   return { ...leaf, due: renewalTime(authority, leaf, request) };

@@ -62,6 +62,8 @@ export interface Probe {
   path: string;
   /** Fails only where a restart would help. Without one, a component is never restarted for its health. */
   livenessPath?: string;
+  /** How long a replica that fails `path` still gets requests from a Service. 3 when unset. */
+  patienceSeconds?: number;
 }
 
 type Json = Record<string, unknown>;

@@ -16,6 +16,9 @@ import { API_SERVER_CLIENT, type Store } from './store.ts';
 import { addVersion, type Product } from './upgrade.ts';
 import { skewProblem, VERSION_FACT, wantedVersion } from './versions.ts';
 
+/** While a lone etcd restarts, every replica fails its probe. Requests should wait for it, and not be refused. */
+const STORE_RESTART_SECONDS = 20;
+
 /** What the caller adds first, as it differs by API. */
 export interface Foundation {
   namespace: Part;
@@ -70,7 +73,13 @@ export function addKubernetes(
         ...userFlags(spec.apiServer),
       },
       // A restart does not bring the store back.
-      probe: { scheme: 'https', port: 'https', path: '/readyz', livenessPath: '/livez?exclude=etcd' },
+      probe: {
+        scheme: 'https',
+        port: 'https',
+        path: '/readyz',
+        livenessPath: '/livez?exclude=etcd',
+        patienceSeconds: STORE_RESTART_SECONDS,
+      },
       requests: { cpu: '50m', memory: '256Mi' },
       holdsBindCapability: true,
       pod: spec.apiServer?.pod,

@@ -65,6 +65,8 @@ export function etcdComponent(facts: Facts, definition: EtcdShape, files: Creden
       lostDataError: LOST_DATA_ERROR,
       change: change && { joining: change.step === 'promote' ? change.member : undefined },
     },
+    // It would wait 5 s for watches that never end, and take no request meanwhile. What it has acknowledged is on disk.
+    stopGraceSeconds: replicas === 1 ? 2 : undefined,
     pod: spec.pod,
   };
 }

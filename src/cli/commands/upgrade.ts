@@ -1,3 +1,4 @@
+import type { BackupStatus } from '../../blueprints/kubernetes/backups/backup-record.ts';
 import { skewProblem, VERSION_FACT, wantedVersion } from '../../blueprints/kubernetes/versions.ts';
 import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
 import { OperatedPlane, type OperationOptions } from '../operate.ts';
@@ -27,11 +28,15 @@ export async function upgrade(
       : { components: { karmadaAPIServer: image, kubeControllerManager: image } },
   );
   if (!options.wait) return session.print(`${subject.label} is being upgraded to Kubernetes ${version}.`);
-  const running = versionsOf(await plane.settle()).kubernetes;
+  const settled = await plane.settle();
+  const running = versionsOf(settled).kubernetes;
   if (running?.split(/[-+]/)[0] !== version) {
     throw new Error(
       `${subject.label} still runs Kubernetes ${running}, since its API server's image or program is given by name. Change that too.`,
     );
   }
+  const { lastSuccess } = (settled.status as { backup?: BackupStatus }).backup ?? {};
+  if (current !== version && lastSuccess?.occasion === 'upgrade')
+    session.note(`Its backup from before is ${lastSuccess.location}.`);
   session.print(`${subject.label} runs Kubernetes ${running}.`);
 }

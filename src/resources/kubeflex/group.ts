@@ -9,6 +9,7 @@ import { HOST } from '../../engine/targets/targets.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
+import { ASLEEP } from '../../parts/sleep.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../planeyard/store-directory.ts';
@@ -61,7 +62,7 @@ function controlPlaneHandler(
       ready: 'Available',
       notReady: ({ name, reason }) => {
         if (name.startsWith(HOOK_PART_PREFIX)) return 'WaitingForPostCreateHooks';
-        return reason === 'NotMigrated' ? reason : 'Unavailable';
+        return reason === 'NotMigrated' || reason === ASLEEP ? reason : 'Unavailable';
       },
     },
     preempt: async (plane, writer) => (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane),

@@ -138,7 +138,7 @@ function containerOf(component: Component, site: Site, volumes = OWN): IContaine
     ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
     resources: pod.resources ?? { requests: component.requests ?? { cpu: '10m', memory: '64Mi' } },
     // No delay and the shortest period: every second here is a second until Ready.
-    readinessProbe: { ...check(probe.path), periodSeconds: 1, failureThreshold: 3 },
+    readinessProbe: { ...check(probe.path), periodSeconds: 1, failureThreshold: probe.patienceSeconds ?? 3 },
     livenessProbe: probe.livenessPath
       ? { ...check(probe.livenessPath), initialDelaySeconds: 60, periodSeconds: 10, failureThreshold: 12 }
       : undefined,

@@ -78,6 +78,7 @@ export async function rotatesAuthoritiesThroughKills(plane: Plane) {
 export async function upgrades(plane: Plane) {
   const served = async () => (await (await plane.client()).request<any>({ path: '/version' })).gitVersion;
   expect(await served()).toMatch(/^v1\.33\./);
+  const began = Date.now();
   const [store] = (await plane.running()).filter(({ program }) => program === 'etcd');
   expect(await plane.must('upgrade', '--version', '1.34', '--timeout', '280s')).toMatch(
     /runs Kubernetes 1\.34\.3/,
@@ -85,7 +86,10 @@ export async function upgrades(plane: Plane) {
   await eventually(served).toMatch(/^v1\.34\.3/);
   await plane.expectIntact();
   expect(await plane.running()).toContainEqual(store);
-  expect((await plane.status()).record.facts.operation).toBeUndefined();
+  const { record, backup } = await plane.status();
+  expect(record.facts.operation).toBeUndefined();
+  expect(backup.lastSuccess.occasion).toBe('upgrade');
+  expect(Date.parse(backup.lastSuccess.time)).toBeGreaterThan(began);
 }
 
 /** By the command and by the spec, which leaves the plane serving as it was. */
@@ -161,7 +165,7 @@ export async function sleepsAndWakes(plane: Plane, whileAsleep = async () => {})
   const [{ url, record }, kubeconfig] = await Promise.all([plane.status(), plane.must('kubeconfig')]);
   expect(await plane.must('sleep')).toMatch(/is asleep/);
   expect(await plane.running()).toEqual([]);
-  await plane.until('Ready', { status: 'False', message: expect.stringMatching(/^sleep: nothing runs/) });
+  await plane.until('Ready', { status: 'False', reason: 'Asleep' });
   expect((await plane.status()).record.inventory).toEqual(record.inventory);
   expect(await plane.must('kubeconfig')).toBe(kubeconfig);
   await whileAsleep();
