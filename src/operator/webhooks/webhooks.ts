@@ -32,6 +32,8 @@ type WebhookOptions = Pick<Hosting, 'client' | 'log' | 'signal' | 'namespace' | 
   ownerReferences?: OwnerReference[];
 };
 
+// Longer than the API server's 90 s. If we hung up first, a review that it was just sending would fail.
+const IDLE_MS = 120_000;
 const LEAF_LIFETIME_MS = 90 * 24 * 3_600_000;
 
 /** Serves the groups' `validate` and their conversions until the signal. Every replica does; `registerWebhooks` is the leader's part. */
@@ -68,7 +70,7 @@ export async function startWebhooks(
       throw new Error(`planeyard does not serve ${object.kind}. Add its group to --controllers.`);
     return convert(definition, object, apiVersion);
   };
-  const server = createServer(reviewListener(validate, log, toVersion));
+  const server = createServer({ keepAliveTimeout: IDLE_MS }, reviewListener(validate, log, toVersion));
   const port = await listenAsBefore(server, route, options);
   const request: LeafRequest = {
     commonName: 'planeyard-webhook',

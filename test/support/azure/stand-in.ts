@@ -33,7 +33,7 @@ export class StandIn {
   private readonly identity = new Identity();
   private readonly interceptors = new Map<string, Interceptor>();
   private readonly buckets = new Map<string, { tokens: number; at: number }>();
-  private readonly server = createServer((message, reply) => {
+  private readonly server = createServer({ keepAliveTimeout: 0 }, (message, reply) => {
     void this.serve(message).then(({ status, headers, body }) =>
       reply
         .writeHead(status, { 'content-type': 'application/json', ...headers })
