@@ -37,7 +37,7 @@ const FLEETING_WARNING_MS = 3_600_000;
 const NO_CLAIM = "Give the operator a claim for backups (the chart's backupClaim), or set spec.backup.to";
 
 /** Records a backup that has ended, and gives the turn back. It needs nothing, so that a store that is down cannot stop it. */
-export async function recordBackup(context: PlaneContext, { schedule }: BackupSpec = {}): Promise<void> {
+export async function recordBackup(context: PlaneContext, spec: BackupSpec | undefined): Promise<void> {
   const attempt = attempts.get(context.env);
   const time = new Date().toISOString();
   if (attempt?.job.outcome && attempt.recordedAt === undefined) {
@@ -63,8 +63,10 @@ export async function recordBackup(context: PlaneContext, { schedule }: BackupSp
   }
   if (!attempt || attempt.recordedAt !== undefined) await endTurn(context, 'backup');
 
+  // With no backup asked for any more, nothing could succeed and so end the warning.
+  if (!spec && turnHolder(context) !== 'upgrade' && backupRecord(context).failures) await amendBackupRecord(context, { failures: 0 });
   const { scheduledAfter = time, failures, lastFailure, warning } = backupRecord(context);
-  await amendBackupRecord(context, { scheduledAfter: schedule === undefined ? undefined : scheduledAfter });
+  await amendBackupRecord(context, { scheduledAfter: spec?.schedule === undefined ? undefined : scheduledAfter });
   if (failures && lastFailure)
     context.notice({
       type: 'BackupFailed',
