@@ -17,7 +17,15 @@ export interface ErrorBody {
 
 const TRANSIENT_CODE =
   /Busy|InProgress|^Conflicting|^Internal|^ServiceUnavailable$|Time(d?)Out|^Retryable|^TooManyRequests$|Throttled|BeingDeleted|^Canceled$/i;
+/** These come with 404, and say nothing of whether the resource exists. */
+const MISDIRECTED_CODES = [
+  'SubscriptionNotFound',
+  'InvalidApiVersionParameter',
+  'InvalidResourceNamespace',
+  'InvalidResourceType',
+];
 const ACCESS_CODES = new Set([
+  ...MISDIRECTED_CODES,
   'MissingSubscriptionRegistration',
   'ReadOnlyDisabledSubscription',
   'ScopeLocked',
@@ -70,7 +78,11 @@ export function isAzureError(error: unknown, ...statuses: number[]): error is Az
 }
 
 /** Only a 404 means that there is no such thing. */
+export function isAbsence(error: unknown): error is AzureError {
+  return isAzureError(error, 404) && !MISDIRECTED_CODES.includes(error.code);
+}
+
 export function unlessAbsent(error: unknown): undefined {
-  if (isAzureError(error, 404)) return undefined;
+  if (isAbsence(error)) return undefined;
   throw error;
 }

@@ -31,6 +31,10 @@ export class Account {
     return this.variables.POD_NAMESPACE ?? this.hosting.namespace;
   }
 
+  get subscriptionId(): string | undefined {
+    return this.variables.AZURE_SUBSCRIPTION_ID;
+  }
+
   /** Returns once the Secret has been read, and follows it from then on. */
   async start(): Promise<void> {
     const { client, namespace, log, signal } = this.hosting;

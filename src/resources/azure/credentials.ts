@@ -61,8 +61,8 @@ export class Credentials {
   }
 
   async read(): Promise<SavedCredentials | undefined> {
-    // A password that moves to another place stays the same.
-    const stored = (await (this.stored ??= this.store.read())) ?? (await this.formerStore()?.read());
+    // A password that moves stays the same, even if its new place still holds an older one.
+    const stored = (await this.formerStore()?.read()) ?? (await (this.stored ??= this.store.read()));
     return stored && { ...stored, inherited: stored.author === 'earlier' };
   }
 

@@ -12,6 +12,8 @@ interface Member {
   /** Its parents' paths, the nearest first, and then those of its other needs. */
   needs: string[];
   parents: string[];
+  /** Unset for the operator's own. */
+  subscription?: string;
   wake(): void;
 }
 
@@ -60,7 +62,8 @@ export class Family {
       const path = kind.path(spec, current.metadata.name).toLowerCase();
       const parents = ancestorsOf(path);
       const others = (kind.needs?.(spec) ?? []).map((need) => need.toLowerCase());
-      now = { object: current, path, parents, needs: [...parents, ...others], wake };
+      const subscription = kind.subscriptionId?.(spec);
+      now = { object: current, path, parents, needs: [...parents, ...others], subscription, wake };
       this.edit('add', now);
     }
     const changed = now ?? before;
@@ -69,9 +72,20 @@ export class Family {
       if (other !== changed) other.wake();
   }
 
-  /** The nearest parent in its namespace. */
-  ownerOf(object: AzureObject): OwnerReference | undefined {
-    const parent = this.neighbours(object, 'parents').find(({ metadata }) => !metadata.deletionTimestamp);
+  /**
+   * The nearest parent in its namespace. Deleting an owner deletes the resource, so a namesake in another
+   * subscription is none, and what Azure holds is not handed to an object that may be a mistake.
+   */
+  ownerOf(object: AzureObject, defaultSubscription = ''): OwnerReference | undefined {
+    const subscriptionOf = ({ metadata }: AzureObject): string =>
+      (this.byUid.get(metadata.uid)?.subscription ?? defaultSubscription).toLowerCase();
+    const mayOwn = ({ metadata, status }: AzureObject): boolean | undefined =>
+      !isClaimed(object.status) ||
+      status?.provisioned ||
+      object.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid);
+    const parent = this.neighbours(object, 'parents').find(
+      (it) => !it.metadata.deletionTimestamp && subscriptionOf(it) === subscriptionOf(object) && mayOwn(it),
+    );
     if (!parent) return undefined;
     const { apiVersion, kind, metadata } = parent;
     return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };

@@ -1,5 +1,5 @@
 import type { Azure } from '../../azure/azure.ts';
-import { isAzureError, unlessAbsent } from '../../azure/errors.ts';
+import { isAbsence, isAzureError, unlessAbsent } from '../../azure/errors.ts';
 import { type ArmBody, type ArmRef, phaseOf } from '../../azure/resource-manager.ts';
 import { digestOf } from '../../base/digest.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -21,7 +21,7 @@ export class Refused extends Stalled {}
 const missingParent = (error: Error): Pending => new Pending(`waits for its parent: ${error.message}`);
 
 function asRefusal(error: unknown): never {
-  if (isAzureError(error, 404)) throw missingParent(error);
+  if (isAbsence(error)) throw missingParent(error);
   throw isAzureError(error) && error.remedy === 'permanent' ? new Refused(error.code, error.message) : error;
 }
 
@@ -63,6 +63,7 @@ export class Lifecycle {
       this.family.awaitNeeds(object);
       this.family.take(object, this.resourceId);
     }
+    this.noteCreated();
     if (record.sentAt) await this.observe();
     if (record.sentAt && this.wasApplied) awaitAppearance(story);
 
@@ -84,9 +85,12 @@ export class Lifecycle {
       await follow(story, this.azure, this.ref).catch((error: unknown) => {
         if (wasDeleting || !isAzureError(error) || error.status !== undefined) throw error;
       });
-      const observed = await this.azure.resources.get(this.ref).catch(unlessAbsent);
+      this.noteCreated();
+      const observed = await this.azure.resources.get(this.ref).catch((error: unknown) => {
+        if (!isAbsence(error)) throw error;
+        if (error.code !== 'ResourceGroupNotFound') awaitAppearance(story);
+      });
       if (observed) await this.delete(observed);
-      else awaitAppearance(story);
     }
     await removeCredentials(this.subject, this.azure);
   }
@@ -97,6 +101,12 @@ export class Lifecycle {
 
   private get wasApplied(): boolean {
     return this.subject.story.record.applied?.[ITSELF] !== undefined;
+  }
+
+  /** Until a create is known to have ended, a 404 may only mean that Azure is still at work. */
+  private noteCreated(): void {
+    const { kind, story } = this.subject;
+    if (this.wasApplied && !kind.appearsLate) story.record.sentAt = undefined;
   }
 
   private context(): Context<unknown> {
@@ -128,7 +138,7 @@ export class Lifecycle {
         story.record.sentAt = undefined;
         return observed;
       } catch (error) {
-        if (!isAzureError(error, 404)) throw error;
+        if (!isAbsence(error)) throw error;
         story.unsettle();
         this.family.awaitNeeds(object);
         const isParent = /^(ResourceGroup|ParentResource)NotFound$/.test(error.code);
@@ -176,6 +186,7 @@ export class Lifecycle {
     }
     this.claim();
     record.applied = { ...record.applied, [path]: digest };
+    this.noteCreated();
   }
 
   private claim(): void {
@@ -189,7 +200,7 @@ export class Lifecycle {
     digest: string,
     { creating }: { creating: boolean },
   ): Promise<void> {
-    const { kind, story } = this.subject;
+    const { story } = this.subject;
     const { record, status } = story;
     const before = { record: structuredClone(record), resourceId: status.resourceId };
     const updating = !creating && (path === ITSELF || status.state !== 'Creating');
@@ -197,9 +208,8 @@ export class Lifecycle {
     // Noted before it is sent, so that a kill cannot leak the resource.
     this.claim();
     record.sentFor = status.specHash;
-    if (creating) record.applied = undefined;
+    if (creating) Object.assign(record, { applied: undefined, sentAt: new Date().toISOString() });
     if (path !== ITSELF) record.applied = { ...record.applied, [path]: UNCONFIRMED };
-    if (creating && kind.appearsLate) record.sentAt = new Date().toISOString();
     await story.beforeStep(describeWork(story));
 
     const operation = await this.azure.resources.put(this.refOf(path), body).catch((error: unknown) => {

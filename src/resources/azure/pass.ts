@@ -33,8 +33,8 @@ export interface Outcome {
 }
 
 /** The nearest parent is the owner, and the controller unless another has taken that role. */
-function ownersOf({ object, family }: Work): OwnerReference[] | undefined {
-  const [parent, owners] = [family.ownerOf(object), object.metadata.ownerReferences];
+function ownersOf({ object, family, account }: Work): OwnerReference[] | undefined {
+  const [parent, owners] = [family.ownerOf(object, account.subscriptionId), object.metadata.ownerReferences];
   if (!parent || owners?.some(({ uid }) => uid === parent.uid)) return owners;
   const others =
     owners?.filter((it) => !(it.controller && it.apiVersion.startsWith(`${AZURE_GROUP}/`))) ?? [];

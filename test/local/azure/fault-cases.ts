@@ -80,6 +80,23 @@ export function faultCases(world: World) {
     expect([world.puts('late-kept').length, standIn.arm.find('late-dropped')]).toEqual([1, undefined]);
   });
 
+  test('a create whose answer was lost is not left behind by a deletion', async () => {
+    const { standIn } = world;
+    const account = make.account('unanswered');
+    standIn.arm.held.add('unanswered');
+    standIn.intercept('unanswered', ({ method }, proceed) => {
+      const answer = proceed();
+      return method === 'PUT' ? refusal(504, 'GatewayTimeout') : answer;
+    });
+    await world.put(make.group, account);
+    await soon(() => world.puts('unanswered').length).toBeGreaterThan(0);
+    await world.host.delete(refOf(account));
+    await soon(async () => (await world.status(account))?.state ?? 'Gone').toMatch(/Deleting|Gone/);
+    standIn.arm.held.delete('unanswered');
+    await world.remove(account);
+    expect(standIn.requestsFor('unanswered', 'DELETE')).toHaveLength(1);
+  });
+
   test('a failed read is never taken for gone', async () => {
     const { standIn } = world;
     const vault = make.vault('unreadable');
@@ -92,6 +109,11 @@ export function faultCases(world: World) {
     await world.host.delete(refOf(vault));
     await soon(() => world.status(vault)).toMatchObject({ state: 'Deleting' });
     await soon(() => eventsOf(world.host, vault)).toContain('Warning FailedDelete');
+    // As Azure answers a principal of another tenant.
+    standIn.intercept('unreadable', () => refusal(404, 'SubscriptionNotFound'));
+    await soon(() => world.status(vault)).toMatchObject({
+      message: expect.stringContaining('SubscriptionNotFound'),
+    });
     expect(world.puts('unreadable')).toHaveLength(1);
     mend();
     await world.remove(vault);

@@ -100,8 +100,14 @@ describe.skipIf(!havePrograms)('an operator that serves Azure', () => {
     await world.ready(first);
     expect(await world.host.get(secretRef('default', 'first'))).toBeDefined();
 
-    // The login moves with the naming, and stays the same.
+    // The login moves with the naming, and stays the same, though an older one lies in its new place.
     const password = world.standIn.arm.passwords.get('first');
+    const { metadata, ...stale } = (await world.host.get<any>(secretRef('default', 'first')))!;
+    await world.host.create({
+      ...stale,
+      metadata: { namespace: 'default', name: 'azuresqlserver-first', annotations: metadata.annotations },
+      data: { ...stale.data, ...dataOfSecret({ password: 'Stale-1' }) },
+    });
     await configure({ AZURE_CLOUD_ENV: 'AzurePubliCloud' });
     const moved = { password, fullyQualifiedServerName: 'first.database.windows.net' };
     await soon(() => secretOf(world.host, first)).toMatchObject(moved);

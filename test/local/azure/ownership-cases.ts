@@ -82,6 +82,30 @@ export function ownershipCases(world: World) {
     expect(world.standIn.arm.find('private')).toBeDefined();
   });
 
+  test('a group that was refused, or is in another subscription, owns nothing that Azure holds', async () => {
+    const { standIn, azure } = world;
+    const [other, shared] = ['11111111-1111-1111-1111-111111111111', inGroup('namesake')];
+    for (const subscription of [azure.settings.subscriptionId, other]) {
+      const id = `/subscriptions/${subscription}/resourceGroups/namesake`;
+      await azure.resources.put({ id, apiVersion: '2020-06-01' }, { location: 'eastus' });
+    }
+    const [here, there] = [shared.server('here'), shared.server('there', { subscriptionId: other })];
+    const owners = async () => {
+      await Promise.all(['here', 'there'].map((name) => world.moreRequests(name)));
+      const stored = await Promise.all([here, there].map(world.read));
+      return stored.map(({ metadata }) => metadata.ownerReferences?.[0].name);
+    };
+    await world.provision(here, there);
+    await world.put(shared.group);
+    await soon(() => world.status(shared.group)).toMatchObject({ failedProvisioning: true });
+    expect(await owners()).toEqual([undefined, undefined]);
+
+    await world.edit(shared.group, { spec: { location: 'eastus' } });
+    await world.ready(shared.group);
+    expect(await owners()).toEqual(['namesake', undefined]);
+    expect(standIn.arm.find('there')?.id).toContain(other);
+  });
+
   test("another operator's object is left alone, and taken over as it is when its mark goes", async () => {
     const { standIn, host } = world;
     await world.provision(make.group, make.vault('inherited'));
@@ -127,12 +151,20 @@ export function ownershipCases(world: World) {
     await soon(() => secretOf(world.host, hub)).toMatchObject({ primaryKey: 'regenerated' });
 
     arm.find('guarded')!.tags!.cost = 'set by a policy';
+    arm.find('guarded')!.properties.disableLocalAuth = true;
+    arm.find('ruled')!.properties.messageRetentionInDays = 2;
     await world.edit(hubs, { metadata: { labels: null }, spec: { networkRule: null } });
     await world.edit(database, { spec: { weeklyRetention: null, shortTermRetentionPolicy: null } });
-    await world.edit(hub, { spec: { authorizationRule: { name: 'new' }, secretName: 'renamed' } });
+    await world.edit(hub, {
+      spec: { authorizationRule: { name: 'new' }, secretName: 'renamed', properties: { partitionCount: 4 } },
+    });
     await world.ready(hubs, database, hub);
     expect(await settings()).toEqual(['Allow', 'PT0S', 7]);
     expect([arm.find('guarded')?.tags, arm.find('old')]).toEqual([{ cost: 'set by a policy' }, undefined]);
+    expect(arm.find('guarded')?.properties.disableLocalAuth).toBe(true);
+    expect([world.puts('ruled').length, arm.find('ruled')?.properties.messageRetentionInDays]).toEqual([
+      2, 2,
+    ]);
     expect(await secretOf(world.host, hub)).toEqual({});
     expect(await secretOf(world.host, make.hub('renamed'))).toMatchObject({ sharedaccessKey: 'new' });
   });

@@ -71,6 +71,11 @@ export function pitfallCases(world: World) {
     await world.edit(vault, { spec: { accessPolicies: null } });
     await world.ready(vault);
     expect(policies()).toEqual([]);
+
+    // A deleted vault is recovered with the policies that it had.
+    await world.remove(vault);
+    await world.provision(vault);
+    expect(policies()).toMatchObject([{ objectId: PRINCIPAL, permissions }]);
   });
 
   test('success clears failedProvisioning, and deletion does not depend on it', async () => {

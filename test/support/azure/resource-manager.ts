@@ -28,7 +28,7 @@ export class ResourceManagerStandIn {
   readonly passwords = new Map<string, string>();
   readonly keys = new Map<string, any>();
   private readonly resources = new Map<string, Resource>();
-  private readonly deletedVaults = new Set<string>();
+  private readonly deletedVaults = new Map<string, Resource>();
   private readonly operations = new Map<string, Operation>();
   private readonly running = new Map<string, Operation>();
 
@@ -111,6 +111,8 @@ export class ResourceManagerStandIn {
       if (thrown instanceof Error) throw thrown;
       return thrown as Response;
     }
+    // A recovered vault is as it was, whatever the request says.
+    resource = this.deletedVaults.get(id) ?? resource;
     this.deletedVaults.delete(id);
     const store = () => {
       this.resources.set(lower(id), resource);
@@ -138,11 +140,11 @@ export class ResourceManagerStandIn {
     if (this.running.has(lower(id))) return refusal(409, type.busy ?? 'AnotherOperationInProgress');
     if (!resource) return type.name.endsWith('ConsumerGroups') ? refusal(409, 'Conflict') : { status: 204 };
     const remove = () => {
-      for (const [key, { id: each, type: its }] of this.resources) {
+      for (const [key, each] of this.resources) {
         if (!`${key}/`.startsWith(`${lower(id)}/`)) continue;
         this.resources.delete(key);
         this.keys.delete(key);
-        if (its.endsWith('vaults')) this.deletedVaults.add(each);
+        if (each.type.endsWith('vaults')) this.deletedVaults.set(each.id, each);
       }
     };
     if (!type.slowDelete) {
@@ -181,7 +183,7 @@ export class ResourceManagerStandIn {
   /** The first page is empty, as Azure's may be. */
   private page(url: URL): Response {
     const from = Number(url.searchParams.get('$skiptoken') ?? -PAGE_SIZE);
-    const ids = from < 0 ? [] : [...this.deletedVaults].slice(from, from + PAGE_SIZE);
+    const ids = from < 0 ? [] : [...this.deletedVaults.keys()].slice(from, from + PAGE_SIZE);
     const next = new URL(url);
     next.searchParams.set('$skiptoken', `${from + PAGE_SIZE}`);
     const nextLink = from + PAGE_SIZE < this.deletedVaults.size ? next.href : undefined;

@@ -61,7 +61,13 @@ export const eventhubNamespace = azureKind({
       body,
       send: (observed) => {
         const name = sku?.name ?? sku?.tier ?? observed?.sku?.name ?? 'Standard';
-        return { ...body, sku: { name, tier: name, capacity: observed?.sku?.capacity, ...sku } };
+        // A PUT resets what it leaves out, which would let keys back into a namespace that refuses them.
+        const { disableLocalAuth, zoneRedundant } = observed?.properties ?? {};
+        return {
+          ...body,
+          sku: { name, tier: name, capacity: observed?.sku?.capacity, ...sku },
+          properties: { disableLocalAuth, zoneRedundant, ...body.properties },
+        };
       },
       // Azure decides these two for itself.
       normalize: (observed) => ({

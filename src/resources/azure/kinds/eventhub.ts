@@ -111,12 +111,11 @@ export const eventhub = azureKind({
     return [
       {
         body: { properties },
-        // Azure refuses a change of most hubs' partition count, and would take a missing one for that.
+        // A PUT resets what it leaves out, so what others have set is sent back.
         send: (observed) => ({
-          properties: {
-            ...properties,
-            partitionCount: partitionCount ?? observed?.properties?.partitionCount,
-          },
+          properties: Object.fromEntries(
+            Object.entries(properties).map(([name, value]) => [name, value ?? observed?.properties?.[name]]),
+          ),
         }),
       },
       // Azure grants Manage only together with the other two.

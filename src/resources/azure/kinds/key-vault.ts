@@ -93,10 +93,13 @@ export const keyVault = azureKind({
       }),
     };
     const body = { location: spec.location, properties };
+    const recovering = !(await context.observe()) && (await isRecoverable(context));
     return [
       {
         body,
-        async send(observed) {
+        // It comes back with its old access policies, so another PUT must follow.
+        revision: recovering ? 'recover' : undefined,
+        send(observed) {
           // A PUT resets what it leaves out, so what others have set is sent back.
           const {
             provisioningState: _,
@@ -106,7 +109,7 @@ export const keyVault = azureKind({
             tenantId: azure.settings.tenantId,
             enableRbacAuthorization: false,
             accessPolicies: [],
-            ...((await isRecoverable(context)) && { createMode: 'recover' }),
+            ...(recovering && { createMode: 'recover' }),
           };
           return { ...body, properties: { ...kept, ...properties } };
         },
