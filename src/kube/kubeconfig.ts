@@ -128,10 +128,25 @@ export async function inClusterConnection(
 
 /**
  * For a kubeconfig that someone else wrote: it may not run a program, read our files, or divert or weaken TLS.
- * `origin` says where it came from, such as `Secret demo/kubeconfig`.
+ * `origin` says where it came from, such as `Secret demo/kubeconfig`. `beside` has that Secret's other keys.
  */
-export function connectionFromSecret(text: string, origin: string): Connection {
+export function connectionFromSecret(
+  text: string,
+  origin: string,
+  beside: Partial<Record<string, string>> = {},
+): Connection {
   const config = parseKubeconfig(text, origin);
+  // As in OCM, tls.crt and tls.key may supply the client certificate.
+  for (const { user } of config.users) {
+    for (const [field, key] of [
+      ['client-certificate', 'tls.crt'],
+      ['client-key', 'tls.key'],
+    ] as const) {
+      if (!beside[key] || (user[field] ? user[field] !== key : user.token)) continue;
+      user[`${field}-data`] ||= toBase64(beside[key]);
+      delete user[field];
+    }
+  }
   const refuse = (place: string, entry: Record<string, unknown>, fields: string[]): void => {
     const field = fields.find((candidate) => entry[candidate]);
     if (!field) return;

@@ -11,7 +11,7 @@ import { eventually } from '../support/eventually.ts';
 import { freePort } from '../support/free-port.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
-import { lacksOcm } from '../support/ocm-programs.ts';
+import { haveOcmOperator, lacksOcm } from '../support/ocm-programs.ts';
 import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
 
 const IMAGE = 'localhost/planeyard:ocm';
@@ -40,7 +40,7 @@ async function startUpstream(kind: 'hub' | 'klusterlet') {
   return () => child.kill('SIGKILL') && exited;
 }
 
-describe.skipIf(lacksOcm())(
+describe.skipIf(lacksOcm() || !haveOcmOperator)(
   "from OCM's operator to one that is installed for ocm alone",
   { timeout: 900_000 },
   () => {
@@ -125,7 +125,15 @@ describe.skipIf(lacksOcm())(
       expect(refused.map(({ verb, requestURI }) => `${verb} ${requestURI}`)).toEqual([]);
       expect(await client.get(kept.sent)).toBeDefined();
       await client.delete(kept.sent);
-      await hosted.kubectl('delete', 'namespace', 'own');
+      // We made none of these.
+      await hosted.kubectl(
+        'delete',
+        'namespace',
+        'own',
+        AGENTS,
+        `${AGENTS}-addon`,
+        'open-cluster-management-hub',
+      );
       await home.must(['uninstall']);
       expect(await tracesIn(client)).toEqual([]);
     });

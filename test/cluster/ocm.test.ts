@@ -9,7 +9,7 @@ import { succeeded } from '../support/cli.ts';
 import { Hosted } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
-import { lacksOcm } from '../support/ocm-programs.ts';
+import { haveOcmOperator, lacksOcm } from '../support/ocm-programs.ts';
 import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
 import { haveVcluster } from '../support/vcluster.ts';
 
@@ -89,7 +89,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
     await planeyard('delete centre');
   });
 
-  test('Default and Singleton, on the host itself', async () => {
+  test('Default, on the host itself', async () => {
     const { client, context } = hosted;
     succeeded(await hosted.apply(clusterManager('cluster-manager')));
     await checkRefusal(client);
@@ -101,6 +101,18 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
     await checkWork(client, client, 'own');
     await planeyard(`unjoin own --context ${context} --from clustermanager/cluster-manager`);
 
+    // The host has the member's namespace of the hub, so the agents get another.
+    await planeyard('join member --to clustermanager/cluster-manager');
+    expect(await namesIn('member')).toEqual([]);
+    await checkWork(client, edge, 'member');
+    await planeyard('unjoin member --from clustermanager/cluster-manager');
+    await planeyard('delete clustermanager/cluster-manager');
+    expect(await tracesIn(client)).toEqual([]);
+  });
+
+  test.skipIf(!haveOcmOperator)('Singleton, on the host itself', async () => {
+    const { client } = hosted;
+    succeeded(await hosted.apply(clusterManager('cluster-manager')));
     const single = klusterlet('single', {
       clusterName: 'single',
       namespace: 'open-cluster-management-single',

@@ -4,9 +4,14 @@ import { DEFAULT_OCM_VERSION, OCM_PROGRAMS } from '../../src/blueprints/ocm/prog
 
 const { PLANEYARD_BIN_DIR: programs = '/nowhere', PLANEYARD_ARTIFACTS: artifacts = '/nowhere' } = process.env;
 
+const has = (name: string) => existsSync(join(programs, name));
+
+/** Only the singleton modes and the takeover need it. */
+export const haveOcmOperator = has('registration-operator');
+
 /** No package source has OCM's programs, so the tests that need them may skip even in CI. */
 export const haveOcm =
-  OCM_PROGRAMS.every((name) => existsSync(join(programs, name))) &&
+  OCM_PROGRAMS.every((name) => name === 'registration-operator' || has(name)) &&
   existsSync(join(artifacts, `ocm/v${DEFAULT_OCM_VERSION}`));
 
 export function lacksOcm(): boolean {

@@ -1,4 +1,4 @@
-import type { Manifest } from '../../kube/objects.ts';
+import type { Manifest, ObjectRef } from '../../kube/objects.ts';
 import { binding, clusterRole, type PolicyRule, READ, role, rule } from '../../kube/rbac.ts';
 import { accountOf, agentsOf, type KlusterletSpec } from './klusterlet-spec.ts';
 import {
@@ -78,6 +78,15 @@ export function managedAccess(spec: KlusterletSpec): Manifest[] {
     binding(aggregate.metadata.name, aggregate, work),
     binding(roleName(`${name}-work:execution-admin`), clusterRole('admin', []), work),
   ];
+}
+
+/** Upstream's operator lets the registration agent manage every Secret of the host, which we never grant. */
+export function upstreamsGrant({ name }: KlusterletSpec): ObjectRef[] {
+  return ['ClusterRole', 'ClusterRoleBinding'].map((kind) => ({
+    apiVersion: `${RBAC_GROUP}/v1`,
+    kind,
+    name: roleName(`management:${name}-registration:addon-management`),
+  }));
 }
 
 /** What they may do where they run. The registration agent watches every Secret of `secretNamespace`. */

@@ -1,5 +1,4 @@
 import { messageOf } from '../../base/errors.ts';
-import { toYaml } from '../../base/yaml.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
@@ -7,7 +6,6 @@ import { kubeconfigTarget } from '../../engine/targets/targets.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { parseKubeconfig } from '../../kube/kubeconfig-format.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
@@ -32,18 +30,33 @@ interface Credentials {
   connection: Connection;
 }
 
+/** The kubeconfig, with the certificate that it may name as files beside it. */
+function credentialsIn(ref: ObjectRef, texts: Record<string, string>, refusal: string): Credentials {
+  const file = (key: string): FileReference => ({
+    ref: 'file',
+    secret: ref.name,
+    key,
+    content: texts[key] ?? '',
+  });
+  try {
+    const connection = connectionFromSecret(texts[KEY] ?? '', `key "${KEY}" of ${describeRef(ref)}`, texts);
+    return {
+      ref,
+      connection,
+      files: [file(KEY), ...['tls.crt', 'tls.key'].filter((key) => texts[key]).map(file)],
+    };
+  } catch (error) {
+    throw new Stalled(refusal, messageOf(error), { cause: error });
+  }
+}
+
 /** The user's kubeconfigs for a first contact with the hub. */
 export function readBootstrap({ env }: PlaneContext, spec: KlusterletSpec): Promise<Credentials[]> {
   return Promise.all(
     spec.bootstrapSecrets.map(async (secret): Promise<Credentials> => {
       const ref = secretRef(spec.home, secret);
-      const { kubeconfig: content = '' } = await readUsersSecret(env.targets.host, ref, [KEY]);
-      try {
-        const connection = connectionFromSecret(content, `key "${KEY}" of ${describeRef(ref)}`);
-        return { ref, connection, files: [{ ref: 'file', secret, key: KEY, content }] };
-      } catch (error) {
-        throw new Stalled('KubeconfigRefused', messageOf(error), { cause: error });
-      }
+      await readUsersSecret(env.targets.host, ref, [KEY]);
+      return credentialsIn(ref, textOfSecret(await env.targets.host.watch<Secret>(ref)), 'KubeconfigRefused');
     }),
   );
 }
@@ -56,12 +69,6 @@ export async function readHubCredentials(
 ): Promise<Credentials> {
   const secret = await env.targets.host.watch<Secret>(ref);
   const texts = textOfSecret(secret);
-  const file = (key: string): FileReference => ({
-    ref: 'file',
-    secret: ref.name,
-    key,
-    content: texts[key] ?? '',
-  });
   if (!texts[KEY] || !texts['tls.crt'] || !texts['tls.key']) {
     throw new Waiting(
       secret ? 'HubKubeConfigMissing' : 'HubKubeConfigSecretMissing',
@@ -73,23 +80,7 @@ export async function readHubCredentials(
       'ClusterNameMissing',
       `${describeRef(ref)} is not yet for the cluster ${spec.clusterName}`,
     );
-  try {
-    const origin = `key "${KEY}" of ${describeRef(ref)}`;
-    const config = parseKubeconfig(texts[KEY], origin);
-    // It names these two keys as files beside it, and may name no others.
-    for (const { user } of config.users) {
-      if (user['client-certificate'] === 'tls.crt') delete user['client-certificate'];
-      if (user['client-key'] === 'tls.key') delete user['client-key'];
-    }
-    const connection = {
-      ...connectionFromSecret(toYaml(config), origin),
-      cert: texts['tls.crt'],
-      key: texts['tls.key'],
-    };
-    return { ref, connection, files: [file(KEY), file('tls.crt'), file('tls.key')] };
-  } catch (error) {
-    throw new Stalled('HubKubeConfigError', messageOf(error), { cause: error });
-  }
+  return credentialsIn(ref, texts, 'HubKubeConfigError');
 }
 
 function connect({ env }: PlaneContext, { ref, connection }: Credentials, reach: Reach): ClusterTarget {

@@ -1,5 +1,5 @@
 import type { Part } from '../../engine/graph.ts';
-import { HOST } from '../../engine/targets/targets.ts';
+import { HOST, PLANE } from '../../engine/targets/targets.ts';
 import { addComponent } from '../../parts/components.ts';
 import { requireEstablished, withConversion } from '../../parts/crds/manifests.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
@@ -24,6 +24,7 @@ import { addWebhookServer, webhookConfigurations, type WebhookServer } from './h
 import { addIdentity, type Identity } from './identities.ts';
 import { ocmProgram } from './programs.ts';
 import { addHealthConfig, controllerShape, listFlag, type Signer } from './serving.ts';
+import { addFoundCrds } from './shared-objects.ts';
 
 /** What the caller adds first, as it differs between a ClusterManager and a plane. */
 export interface HubFoundation {
@@ -155,7 +156,13 @@ function addCrds(
     name: 'crds',
     summary: 'the CRDs, with their conversion webhook',
     target: hub.name,
-    needs: [hub.open, files, ...converter.needs],
+    // A plane's CRDs go with its store, whoever made them.
+    needs: [
+      hub.open,
+      files,
+      ...converter.needs,
+      ...(hub.name === PLANE ? [] : [addFoundCrds(graph, hub, files)]),
+    ],
     // Removing a CRD would remove users' objects with it.
     holdsData: true,
     objects: (use) =>

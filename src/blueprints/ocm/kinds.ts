@@ -17,3 +17,14 @@ export const DEFAULT_AGENT_NAMESPACE = 'open-cluster-management-agent';
 
 /** On a namespace that was made for a hub or an agent, and so goes with the last of them. */
 export const MADE_ANNOTATION = 'planeyard.dev/made-for-ocm';
+/** Before a resource's id, on each namespace that it uses. */
+const HOLDER_PREFIX = 'holder.planeyard.dev/';
+
+export const holderOf = (id: string): string => HOLDER_PREFIX + id;
+
+/** Whether a namespace with these annotations is ours to delete now. */
+export function isUnused(annotations: Record<string, string> = {}): boolean {
+  return (
+    MADE_ANNOTATION in annotations && !Object.keys(annotations).some((key) => key.startsWith(HOLDER_PREFIX))
+  );
+}

@@ -5,9 +5,9 @@ import { secretRef } from '../../kube/secrets.ts';
 import { addComponent } from '../../parts/components.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
-import type { Flags, Reference } from '../../runtime/component.ts';
+import type { Flags, Reference, Value } from '../../runtime/component.ts';
 import type { Running } from '../../runtime/contract.ts';
-import { managedAccess, managementAccess } from './agent-access.ts';
+import { managedAccess, managementAccess, upstreamsGrant } from './agent-access.ts';
 import type { Cluster } from './clusters.ts';
 import { addCrdFiles, crdRequest, type OcmCrds } from './crd-files.ts';
 import { AGENT_GATES, gatesFlag } from './feature-gates.ts';
@@ -17,7 +17,14 @@ import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE, HUB_SECRET } from './kinds.t
 import { accountOf, ADDON_NAMESPACE, type Agent, AGENTS, type KlusterletSpec } from './klusterlet-spec.ts';
 import { ocmProgram } from './programs.ts';
 import { addHealthConfig, addSigner, controllerShape } from './serving.ts';
-import { addNamespaces, addSharedCrds, appliedWorksOf, holdNamespace, ownShared } from './shared-objects.ts';
+import {
+  addNamespaces,
+  addSharedCrds,
+  appliedWorksOf,
+  holdNamespace,
+  inherit,
+  ownShared,
+} from './shared-objects.ts';
 
 const DATA_FOLDER: Reference = { ref: 'dataFolder' };
 
@@ -50,11 +57,8 @@ export function addKlusterlet(
     source: foundation.crds,
   });
   const crds = addSharedCrds(graph, managed, files);
-  const health = addHealthConfig(
-    graph,
-    `${spec.name}-agent-health`,
-    addSigner(graph, 'agent-signer', namespace),
-  );
+  const signer = addSigner(graph, 'agent-signer', namespace);
+  const health = addHealthConfig(graph, `${spec.name}-agent-health`, signer);
   const bootstrap = graph.add({
     name: 'bootstrap-kubeconfig',
     summary: `Secret ${spec.bootstrapSecrets.join(' and ')}, which the user supplies`,
@@ -64,12 +68,15 @@ export function addKlusterlet(
   const traces = graph.add({
     name: 'agent-state',
     summary: 'a note of what the agents will make, for its removal',
-    needs: [host.open, managed.open, namespace],
+    // Only one Klusterlet of a namespace gets the signer, so a second cannot take the first's certificate along.
+    needs: [host.open, managed.open, namespace, signer],
     async converge(context) {
       await Promise.all([
         ownShared(context, context.use(host.open).target, context.use(namespace)),
         ownShared(context, context.use(managed.open).target, appliedWorksOf(spec.agentId)),
       ]);
+      // Add-ons in the host may count on it, so it lasts as long as the Klusterlet.
+      await inherit(context, context.use(host.open).target, upstreamsGrant(spec));
     },
   });
 
@@ -117,7 +124,7 @@ export function addKlusterlet(
     });
   };
   const registrationFlags = (use: Use): Flags => {
-    const kubeconfigs = use(bootstrap).map(({ files: [file] }) => file);
+    const kubeconfigs = use(bootstrap).map(({ files }): Value => [{ ref: 'folder', files }, '/kubeconfig']);
     const secret = use(namespace);
     return {
       ...(spec.gates.MultipleHubs

@@ -4,6 +4,7 @@ import type { Part } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
 import { stillThere } from '../../engine/removal.ts';
 import { blockersOf, type ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
@@ -11,11 +12,11 @@ import { secretRef } from '../../kube/secrets.ts';
 import { requireEstablished } from '../../parts/crds/manifests.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import type { Cluster } from './clusters.ts';
-import { APPLIED_WORK, HUB_SECRET, MADE_ANNOTATION } from './kinds.ts';
+import { APPLIED_WORK, holderOf, HUB_SECRET, isUnused, MADE_ANNOTATION } from './kinds.ts';
 
 // Objects that cannot carry one owner's label: the user or an agent makes them, or several resources share them.
 
-const HOLDER_PREFIX = 'holder.planeyard.dev/';
+const FOUND_ANNOTATION = 'planeyard.dev/found-in-place';
 const CRD_ANNOTATION = 'planeyard.dev/applied';
 const LISTED_FACT = 'ocm.crdsListed';
 const WORK_FINALIZER = 'cluster.open-cluster-management.io/applied-manifest-work-cleanup';
@@ -35,7 +36,7 @@ export async function holdNamespace(
   await ownShared(context, target, ref);
   if (stored?.metadata.deletionTimestamp)
     throw new Waiting('Terminating', `Namespace ${name} is being deleted`);
-  const holder = HOLDER_PREFIX + context.env.id;
+  const holder = holderOf(context.env.id);
   if (stored?.metadata.annotations?.[holder]) return;
   const note = (): Promise<unknown> =>
     target.client.patch(ref, { metadata: { annotations: { [holder]: 'true' } } });
@@ -98,6 +99,44 @@ export function addSharedCrds(graph: PlaneGraph, cluster: Cluster, files: Part<M
   });
 }
 
+/** Upstream's operator made this resource's objects, which are therefore ours to remove. */
+export const INHERITED_FACT = 'ocm.inherited';
+
+/** Enters, as they are, objects that upstream's operator made and we would not. */
+export async function inherit(
+  context: PlaneContext,
+  target: ClusterTarget,
+  refs: ObjectRef[],
+): Promise<void> {
+  if (!context.recall(INHERITED_FACT)) return;
+  for (const ref of refs) {
+    const stored = await target.read(ref);
+    if (!stored) continue;
+    await ownShared(context, target, ref);
+    if (!stored.metadata.labels?.[OWNER_LABEL]) await target.label(ref);
+  }
+}
+
+/** Marks the CRDs of a cluster that was a hub before. Deleting them would withdraw the workloads of a fleet that is not ours. */
+export function addFoundCrds(graph: PlaneGraph, hub: Cluster, files: Part<Manifest[]>): Part {
+  return graph.add({
+    name: 'found-crds',
+    summary: 'a mark on any CRD that the hub has already, so that it stays',
+    needs: [hub.open, files],
+    rehearse: () => {},
+    async converge(context) {
+      if (context.recall(INHERITED_FACT)) return;
+      const { target } = context.use(hub.open);
+      const mark = async (ref: ObjectRef): Promise<void> => {
+        const { metadata } = (await target.read(ref)) ?? {};
+        if (metadata && !metadata.labels?.[OWNER_LABEL] && !metadata.annotations?.[FOUND_ANNOTATION])
+          await target.client.patch(ref, { metadata: { annotations: { [FOUND_ANNOTATION]: 'true' } } });
+      };
+      await allOf(context.use(files).map(refOf).map(mark));
+    },
+  });
+}
+
 function collectionOf(crd: Manifest): string {
   const { group, versions, names } = crd.spec as {
     group: string;
@@ -125,21 +164,29 @@ export async function release(target: ClusterTarget, item: Item, id: string): Pr
   else if (kind === APPLIED_WORK.kind) await abandonWorks(target.client, name);
   else if (kind === 'Secret' && name.endsWith(HUB_SECRET))
     await target.client.delete(secretRef(namespace, name));
+  else if (kind === 'CustomResourceDefinition') await releaseCrd(target, item, id);
   else await target.remove(item);
+}
+
+async function releaseCrd(target: ClusterTarget, item: Item, id: string): Promise<void> {
+  const ref = { apiVersion: 'apiextensions.k8s.io/v1', kind: item.kind, name: item.name };
+  const { labels, annotations } = (await target.read(ref))?.metadata ?? {};
+  if (!annotations?.[FOUND_ANNOTATION]) await target.remove(item);
+  else if (labels?.[OWNER_LABEL] === id)
+    await target.client.patch(ref, { metadata: { labels: { [OWNER_LABEL]: null } } });
 }
 
 async function releaseNamespace(target: ClusterTarget, item: Item, id: string): Promise<void> {
   const ref = { apiVersion: 'v1', kind: 'Namespace', name: item.name };
-  const holder = HOLDER_PREFIX + id;
+  const holder = holderOf(id);
   await target.watch(ref);
   let stored = await target.client.get(ref);
   // Of two that leave at once, the later one sees in the reply that it was the last.
   if (stored?.metadata.annotations?.[holder])
     stored = await target.client.patch(ref, { metadata: { annotations: { [holder]: null } } });
-  const { annotations = {}, uid, deletionTimestamp } = stored?.metadata ?? {};
-  const isUnused =
-    annotations[MADE_ANNOTATION] && !Object.keys(annotations).some((key) => key.startsWith(HOLDER_PREFIX));
-  const lingering = isUnused && (deletionTimestamp ? stored : await target.client.delete(ref, { uid }));
+  const { annotations, uid, deletionTimestamp } = stored?.metadata ?? {};
+  const lingering =
+    isUnused(annotations) && (deletionTimestamp ? stored : await target.client.delete(ref, { uid }));
   if (lingering) throw stillThere(item, `is being deleted${blockersOf(lingering)}`);
   target.unwatch(ref);
 }

@@ -45,8 +45,9 @@ export async function hubClient(
   const source = kubeconfigOf(resource as Deployed);
   if (!source) return host.client;
   const ref = secretRef(source.namespace, source.name);
-  const kubeconfig = textOfSecret(await host.client.get<Secret>(ref))[source.key] ?? '';
-  const connection = connectionFromSecret(kubeconfig, `key "${source.key}" of ${describeRef(ref)}`);
+  const texts = textOfSecret(await host.client.get<Secret>(ref));
+  const origin = `key "${source.key}" of ${describeRef(ref)}`;
+  const connection = connectionFromSecret(texts[source.key] ?? '', origin, texts);
   return clientOf(session, host.local ? connection : fromOutside(host.client, connection));
 }
 

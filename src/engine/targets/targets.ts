@@ -94,14 +94,15 @@ export class Targets implements Remover {
 
   private async connectionIn(namespace: string, name: string, key: string): Promise<Connection> {
     const ref = secretRef(namespace, name);
-    const text = textOfSecret(await this.host.watch<Secret>(ref))[key];
+    const texts = textOfSecret(await this.host.watch<Secret>(ref));
+    const text = texts[key];
     if (!text)
       throw new Waiting(
         'KubeconfigMissing',
         `waits for ${describeRef(ref)} with a kubeconfig in its key "${key}"`,
       );
     try {
-      return connectionFromSecret(text, `key "${key}" of ${describeRef(ref)}`);
+      return connectionFromSecret(text, `key "${key}" of ${describeRef(ref)}`, texts);
     } catch (error) {
       throw new Stalled('KubeconfigRefused', messageOf(error), { cause: error });
     }

@@ -55,7 +55,7 @@ function validGates(resource: OcmResource): Verdict {
   return { type, status: 'False', reason: 'InvalidFeatureGatesExisting', message };
 }
 
-const CRDS = /^crd(s|-files)$/;
+const CRDS = /^(crds|crd-files|found-crds)$/;
 
 export function clusterManagerVerdicts(manager: ClusterManager, parts: PartState[]): Verdict[] {
   const degraded = (title: string): Verdict =>

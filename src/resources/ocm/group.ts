@@ -62,7 +62,12 @@ function controllerOf(kind: Kind, hosting: Hosting, crds: OcmCrds): Controller<O
       refuseIfBad(resource);
       return takeOver(hosting.client, resource, env);
     },
-    defaults: withoutHostedFinalizer,
+    // Also for one that is deleted without ever having been taken on.
+    async preempt(resource, writer) {
+      const patch =
+        (resource.status?.id ?? resource.metadata.deletionTimestamp) && withoutHostedFinalizer(resource);
+      return patch ? writer.amend(patch).then(() => ({})) : undefined;
+    },
     async plan(graph, resource, env) {
       refuseIfBad(resource);
       const host = await env.targets.openCluster(HOST);

@@ -1,6 +1,7 @@
 import { componentsOf, WEBHOOKS } from '../../blueprints/ocm/hub-spec.ts';
 import { HUB_SECRET } from '../../blueprints/ocm/kinds.ts';
 import { AGENTS, agentsOf } from '../../blueprints/ocm/klusterlet-spec.ts';
+import { INHERITED_FACT } from '../../blueprints/ocm/shared-objects.ts';
 import type { Legacy } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { kubeconfigTarget } from '../../engine/targets/targets.ts';
@@ -53,7 +54,10 @@ export async function takeOver(
     if (stored && isUpstreams(stored)) await host.delete(ref, { uid: stored.metadata.uid });
   }
   const inherited = textOfSecret(await host.get<Secret>(secretRef(namespace, HUB_SECRET)))['cluster-name'];
-  return { id: env.id, facts: inherited ? { [INHERITED_NAME_FACT]: inherited } : {} };
+  return {
+    id: env.id,
+    facts: { [INHERITED_FACT]: 'true', ...(inherited && { [INHERITED_NAME_FACT]: inherited }) },
+  };
 }
 
 /** In a Detached hub upstream calls webhooks by Service and we by URL, and no object may have both. */

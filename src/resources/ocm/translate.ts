@@ -84,6 +84,28 @@ function imagesOf({ spec = {} }: OcmResource): Images {
   );
 }
 
+/** The schema refuses these, but not in a resource that upstream's operator stored. */
+function unservedDrivers(resource: OcmResource): string[] {
+  const asked = isKlusterlet(resource)
+    ? {
+        'registrationConfiguration.registrationDriver': [
+          resource.spec?.registrationConfiguration?.registrationDriver?.authType,
+        ],
+      }
+    : {
+        'registrationConfiguration.registrationDrivers':
+          resource.spec?.registrationConfiguration?.registrationDrivers?.map(({ authType }) => authType),
+        'workConfiguration.workDriver': [resource.spec?.workConfiguration?.workDriver],
+      };
+  return Object.entries(asked).flatMap(([field, drivers = []]) =>
+    drivers.flatMap((driver) =>
+      driver && driver !== 'csr' && driver !== 'kube'
+        ? [`spec.${field}: the ${driver} driver is not served; remove it`]
+        : [],
+    ),
+  );
+}
+
 /** What CEL cannot check. */
 export function problemsOf(resource: OcmResource): string[] {
   const problems = (Object.entries(IMAGE_FIELDS) as [OcmProgram, string][]).flatMap(([name, field]) => {
@@ -102,7 +124,7 @@ export function problemsOf(resource: OcmResource): string[] {
       'spec.registrationConfiguration.featureGates: nobody is approved unasked without ManagedClusterAutoApproval; enable it, or remove the users',
     );
   }
-  return problems;
+  return [...problems, ...unservedDrivers(resource)];
 }
 
 function podOf({ nodePlacement, resourceRequirement }: CommonSpec): PodSettings {

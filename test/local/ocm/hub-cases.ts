@@ -1,11 +1,12 @@
 import { X509Certificate } from 'node:crypto';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
+import { CRD_FILES } from '../../../src/blueprints/ocm/crd-files.ts';
 import { refOf } from '../../../src/kube/objects.ts';
 import { eventually } from '../../support/eventually.ts';
 import { listenOnLoopback } from '../../support/free-port.ts';
 import { deploymentsIn, tracesIn } from '../../support/ocm-checks.ts';
-import { clusterManager } from '../../support/ocm.ts';
+import { clusterManager, standInCrd } from '../../support/ocm.ts';
 import { type Clusters, crdsIn, Deployed, kubeconfigOf } from './fixture.ts';
 
 const INPUT = 'external-hub-kubeconfig';
@@ -23,6 +24,7 @@ const WORK_ROLE = {
   kind: 'ClusterRole',
   name: 'open-cluster-management:hub-work:controller',
 };
+const FOUND_CRD = standInCrd(CRD_FILES.hub.files.find((file) => file.includes('_placements.'))!);
 const saying = (text: string) => ({ message: expect.stringContaining(text) });
 
 export function hubCases(clusters: Clusters) {
@@ -54,7 +56,12 @@ export function hubCases(clusters: Clusters) {
 
   test('puts CRDs and configuration on the hub, and is not Ready without its programs', async () => {
     const { hub, host } = clusters;
-    await manager().supply(INPUT, { kubeconfig: kubeconfigOf(hub) });
+    const { cert = '', key = '' } = hub.connection;
+    const kubeconfig = kubeconfigOf(hub)
+      .replace(/client-certificate-data:.*/, '')
+      .replace(/client-key-data:.*/, 'client-key: tls.key');
+    await hub.create(FOUND_CRD);
+    await manager().supply(INPUT, { kubeconfig, 'tls.crt': cert, 'tls.key': key });
     await manager().until({
       Applied: { status: 'True', reason: 'ClusterManagerApplied' },
       MigrationSucceeded: { status: 'True' },
@@ -129,9 +136,12 @@ export function hubCases(clusters: Clusters) {
     await eventually(() => hub.get(WORK_ROLE)).toBeUndefined();
   });
 
-  test('leaves nothing on the hub when it is deleted', async () => {
+  test('leaves nothing on the hub when it is deleted, but a CRD that was there before', async () => {
     await manager().remove();
-    expect([...(await crdsIn(clusters.hub)), ...(await tracesIn(clusters.hub))]).toEqual([]);
+    expect(await tracesIn(clusters.hub)).toEqual([]);
+    expect((await crdsIn(clusters.hub)).map(({ metadata }) => [metadata.name, metadata.labels])).toEqual([
+      [FOUND_CRD.metadata.name, undefined],
+    ]);
     for (const client of [clusters.hub, clusters.host])
       expect(await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'hub' })).toBeUndefined();
   });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { APPLIED_WORK } from '../../../src/blueprints/ocm/kinds.ts';
 import { parseServer } from '../../../src/kube/connection.ts';
 import { refOf } from '../../../src/kube/objects.ts';
+import { secretRef } from '../../../src/kube/secrets.ts';
 import { eventually } from '../../support/eventually.ts';
 import { startFaultProxy } from '../../support/fault-proxy.ts';
 import { deploymentsIn, tracesIn } from '../../support/ocm-checks.ts';
@@ -144,6 +145,29 @@ export function pitfallCases(clusters: Clusters) {
     const agent = await deploy('never', { mode: 'Hosted' });
     await agent.until({ ReadyToApply: { message: expect.stringContaining(`never/${INPUT}`) } });
     await agent.remove();
+  });
+
+  test.concurrent("when it is the second of a namespace, and leaves the first's certificate", async () => {
+    const { host } = clusters;
+    const namespace = 'open-cluster-management-shared';
+    const [first, second] = ['first', 'second'].map((name) => klusterlet(name, { namespace }));
+    const [owner, intruder] = [first, second].map((manifest) => new Deployed(host, refOf(manifest)));
+    await host.apply(first);
+    await owner.until({ Applied: { status: 'True' } });
+    await owner.supply(`${namespace}-hub-kubeconfig-secret`, {}, AGENT_NAMESPACE);
+    await host.apply(second);
+    await intruder.until({ Stalled: { reason: 'NotOurs' } });
+    await intruder.remove();
+    expect(await host.get(secretRef(AGENT_NAMESPACE, `${namespace}-hub-kubeconfig-secret`))).toBeDefined();
+    await owner.remove();
+  });
+
+  test.concurrent("when it has upstream's second finalizer", async () => {
+    const { host } = clusters;
+    const manifest = klusterlet('inherited', { deployOption: { mode: 'Hosted' } });
+    const finalizers = ['operator.open-cluster-management.io/klusterlet-hosted-cleanup'];
+    await host.create({ ...manifest, metadata: { ...manifest.metadata, finalizers } });
+    await new Deployed(host, refOf(manifest)).remove();
   });
 
   test.concurrent(

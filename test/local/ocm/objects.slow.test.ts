@@ -32,12 +32,15 @@ describe.skipIf(!havePrograms)("three API servers, and none of OCM's programs", 
     describe('a hub that never answers', () => silentHubCase(clusters));
   });
 
+  test('the host has none of their CRDs', async () => {
+    expect(await crdsIn(clusters.host)).toEqual([]);
+  });
+
   describe('a Klusterlet can be deleted', () => pitfallCases(clusters));
   describe('admission refuses', () => refusalCases(clusters));
 
-  test('nothing is left in the host, which never had the CRDs', async () => {
+  test('nothing is left in the host', async () => {
     expect(await tracesIn(clusters.host)).toEqual([]);
-    expect(await crdsIn(clusters.host)).toEqual([]);
   });
 
   test('join says that a plain plane is no hub', async () => {

@@ -169,3 +169,13 @@ test.for([
     images,
   );
 });
+
+test.for([
+  klusterlet('a', { registrationConfiguration: { registrationDriver: { authType: 'grpc' } } }),
+  clusterManager('a', {
+    registrationConfiguration: { registrationDrivers: [{ authType: 'csr' }, { authType: 'grpc' }] },
+  }),
+  clusterManager('a', { workConfiguration: { workDriver: 'grpc' } }),
+])("a driver that upstream's CRD let in is not swapped for ours: %j", async (manifest) => {
+  expect(await ocm.validate(manifest)).toEqual([expect.stringContaining('the grpc driver is not served')]);
+});

@@ -62,8 +62,13 @@ export async function placeAgents(hub: Hub, member: Member, mode: string | undef
 }
 
 /** The name is also that of the agents' namespace, all of whose Secrets they can read, so it must be a new one. */
-async function freeName({ host: { client }, resource }: Hub, member: string): Promise<string> {
-  const names = [member, `${member.slice(0, 46)}-${resource.status?.id}`];
+async function freeName(hub: Hub, member: string): Promise<string> {
+  const { client } = hub.host;
+  // A host that is the hub is about to get the member's own namespace, for its ManifestWorks.
+  const names = [
+    ...(hub.client === client ? [] : [member]),
+    `${member.slice(0, 46)}-${hub.resource.status?.id}`,
+  ];
   for (const name of names) {
     const taken = await Promise.all([client.get({ ...KLUSTERLET, name }), client.get(namespaceRef(name))]);
     if (!taken.some(Boolean)) return name;

@@ -1,4 +1,4 @@
-import { MADE_ANNOTATION, MANAGED_CLUSTER, MANIFEST_WORK } from '../../../blueprints/ocm/kinds.ts';
+import { isUnused, MANAGED_CLUSTER, MANIFEST_WORK } from '../../../blueprints/ocm/kinds.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { type ObjectRef, refOf } from '../../../kube/objects.ts';
@@ -35,10 +35,9 @@ export async function unjoinOcm(
     findKlusterlet(hub.host.client, hub, name),
     member && findKlusterlet(member.client, hub, name),
   ]);
-  const madeNamespace = namespace?.metadata.annotations?.[MADE_ANNOTATION] !== undefined;
-  // The rest of an unjoin that was cut short can still be done. A hub's own namespaces are marked too, but not labelled.
-  const wasMember =
-    madeNamespace && namespace?.metadata.labels?.['open-cluster-management.io/cluster-name'] === name;
+  // The rest of an unjoin that was cut short can still be done. A hub or an agent may use the namespace too.
+  const { annotations, labels } = namespace?.metadata ?? {};
+  const wasMember = isUnused(annotations) && labels?.['open-cluster-management.io/cluster-name'] === name;
   if (!cluster && !inHost && !inMember && !wasMember)
     throw new Error(`${hub.label} has no member named ${name}.`);
   if (
