@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import type { StoredKey } from '../datastore/snapshot.ts';
+import { IDENTITY_KEY } from './take.ts';
 
 const IN_NAMESPACE = '^([^/]+/)?[^/]+/';
 
@@ -20,7 +21,6 @@ const LEFT_OUT = [
 
 const SEALED = Buffer.from('k8s:enc:secretbox:v1:key1:');
 const NONCE_BYTES = 24;
-const IDENTITY_KEY = 'namespaces/kube-system';
 
 export interface Cloning {
   /** The UID of the original's namespace kube-system, which tools take for the cluster's id. */

@@ -10,6 +10,8 @@ import type { Storage } from './storage.ts';
 
 /** The UID of the plane's namespace kube-system. */
 export const IDENTITY_FACT = 'store.identity';
+/** That namespace's key in the store. */
+export const IDENTITY_KEY = 'namespaces/kube-system';
 
 /** A plane that has data, and the way to it. */
 export interface Origin {
@@ -41,7 +43,7 @@ const TRIES = 3;
 /** Fixes the revision. Its keys can be read for as long as the store keeps history, which is five minutes or more. */
 export async function snapshotOf({ resource, type, facts, roots, etcd, prefix }: Origin): Promise<Snapshot> {
   const { header, entries } = await etcd.call('KV/Range', {
-    key: Buffer.from(`${prefix}namespaces/kube-system`),
+    key: Buffer.from(prefix + IDENTITY_KEY),
   });
   const { kubernetes, ...others } = versionsIn(facts);
   const identity = facts[IDENTITY_FACT];

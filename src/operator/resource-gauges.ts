@@ -10,7 +10,7 @@ import { DATA_STORE } from '../resources/planeyard/names.ts';
 const STATES = ['ready', 'progressing', 'stalled', 'asleep', 'suspended', 'deleting'] as const;
 
 interface Sampled extends Managed {
-  spec?: { suspend?: boolean };
+  spec?: { suspend?: boolean; restore?: object };
   status?: Managed['status'] &
     CertificateStatus & { usage?: { percent: number }; backup?: BackupStatus; restore?: { phase: string } };
 }
@@ -65,7 +65,7 @@ export class ResourceGauges {
         'The earliest of the last good backups of planes that have a schedule.',
         'kind',
       ),
-      restoresFailed: gauge('restores_failed', 'Planes whose last restore failed.', 'kind'),
+      restoresFailed: gauge('restores_failed', 'Planes whose spec asks for a restore that failed.', 'kind'),
     };
   }
 
@@ -106,7 +106,7 @@ export class ResourceGauges {
     );
     restoresFailed.set(
       { kind },
-      count(({ status }) => status?.restore?.phase === 'Failed'),
+      count(({ spec, status }) => spec?.restore && status?.restore?.phase === 'Failed'),
     );
     const scheduled = planes.flatMap((plane) => {
       const { backup } = plane.status ?? {};

@@ -1,8 +1,4 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { ProgramStore } from '../../src/artifacts/program-store.ts';
-import { readSettings } from '../../src/base/settings.ts';
-import { kubernetesProgram } from '../../src/blueprints/kubernetes/programs.ts';
-import { fullVersion } from '../../src/blueprints/kubernetes/versions.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { Hosted } from '../support/cluster.ts';
 import * as cases from '../support/day-two/cases.ts';
@@ -11,17 +7,12 @@ import { podPlace } from '../support/day-two/pods.ts';
 import { eventually } from '../support/eventually.ts';
 import { configMap } from '../support/hooks.ts';
 import { makeImage } from '../support/images.ts';
-import { CLOSED_REGISTRY } from '../support/programs.ts';
+import { installKubernetes } from '../support/install-programs.ts';
 import { haveVcluster } from '../support/vcluster.ts';
 
-/** From the cache, since the cluster has no route out. test/local/day-two puts these versions there. */
 async function makeImagesOf(version: string) {
-  const store = new ProgramStore(readSettings(process.env));
-  for (const name of ['kube-apiserver', 'kube-controller-manager'] as const) {
-    const program = kubernetesProgram(name, fullVersion(version));
-    const { path } = await store.obtain({ ...program, image: `${CLOSED_REGISTRY}/${name}:v${version}` });
-    await makeImage(program.image, `${program.pathInImage}=${path}`);
-  }
+  for (const { image, pathInImage, path } of await installKubernetes(version))
+    await makeImage(image, `${pathInImage}=${path}`);
 }
 
 describe('a plane on pods', { timeout: 1_200_000 }, () => {

@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { checkRestoreUnderWrites } from '../support/backups.ts';
 import { Hosted } from '../support/cluster.ts';
-import { checkNeighbours } from '../support/shared-store.ts';
+import { checkNeighbours, contentOf, idOf, storeClient } from '../support/shared-store.ts';
 
 let hosted: Hosted;
 
@@ -18,4 +19,12 @@ it('keeps planes a and ab apart on one store', async () => {
     'custom-columns=:metadata.namespace',
   );
   expect(stores).toBe('planeyard-store-default');
+});
+
+it('restores one revision of a, from under writes, and leaves ab as it was', async () => {
+  const [root, ab] = await Promise.all([storeClient(hosted, 'default'), idOf(hosted, 'ab')]);
+  onTestFinished(() => root.close());
+  const before = await contentOf(root, ab);
+  await checkRestoreUnderWrites(hosted.home, 'a');
+  expect(await contentOf(root, ab)).toEqual(before);
 });

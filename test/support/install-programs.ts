@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { ProgramStore, ProgramUnavailableError } from '../../src/artifacts/program-store.ts';
 import type { Program } from '../../src/artifacts/program.ts';
 import { readSettings } from '../../src/base/settings.ts';
+import { kubernetesProgram } from '../../src/blueprints/kubernetes/programs.ts';
+import { fullVersion } from '../../src/blueprints/kubernetes/versions.ts';
 import { CLOSED_REGISTRY, skipOrFail, type ProgramName } from './programs.ts';
 
 function program(name: string, version: string, condaPackage: string, more: Partial<Program> = {}): Program {
@@ -38,6 +40,18 @@ export async function installPrograms(): Promise<{ cache: string; paths: Record<
     return result.value;
   });
   return { cache: settings.cache, paths: Object.fromEntries(paths) as Record<ProgramName, string> };
+}
+
+/** The programs of a plane of another version. */
+export async function installKubernetes(version: string): Promise<(Program & { path: string })[]> {
+  const store = new ProgramStore(readSettings(process.env));
+  const installed = [];
+  for (const name of ['kube-apiserver', 'kube-controller-manager'] as const) {
+    const wanted = kubernetesProgram(name, fullVersion(version));
+    const { path } = await store.obtain({ ...wanted, image: `${CLOSED_REGISTRY}/${name}:v${version}` });
+    installed.push({ ...wanted, path });
+  }
+  return installed;
 }
 
 /** The global set-up of the `local` project. Its workers inherit these variables. */

@@ -38,16 +38,16 @@ export function scrape(health: 'well' | 'ill') {
       ControlPlane: [
         resource('Ready', { ...expiring(FUTURE), backup: { nextTime: FUTURE, failures: 0 } }),
         sleeper,
+        // Its restore was taken out of the spec.
+        resource('Ready', { restore: { phase: 'Failed' } }),
       ],
       DataStore: [resource('Ready', { usage: { percent: 75 } })],
     },
     ill: {
       ControlPlane: [
         resource('Stalled', expiring(PAST)),
-        resource('Ready', {
-          backup: { nextTime: PAST, failures: 1, lastSuccess: { time: PAST } },
-          restore: { phase: 'Failed' },
-        }),
+        resource('Ready', { backup: { nextTime: PAST, failures: 1, lastSuccess: { time: PAST } } }),
+        { ...resource('Stalled', { restore: { phase: 'Failed' } }), spec: { restore: {} } },
         resource('Synced', { record: { facts: { operation: 'upgrade' } } }),
         resource('Ready', {}, { deletionTimestamp: PAST }),
       ],

@@ -56,7 +56,7 @@ export async function idOf({ client }: TestHost, name: string): Promise<string> 
 export async function contentOf(etcd: EtcdClient, id: string) {
   const content: Record<string, string> = {};
   for await (const { key, value, modRevision } of etcd.entries(`/${id}/`)) {
-    if (!/^\/\w+\/(leases|events)\//.test(String(key)))
+    if (!/^\/[\w-]+\/(leases|events)\//.test(String(key)))
       content[String(key)] = `${modRevision} ${value.toString('base64')}`;
   }
   return content;

@@ -23,6 +23,9 @@ const LOOK_AGAIN_MS = 250;
 
 /** One generation of a plane's `spec.restore`, from the side of the client that asks for it. */
 export class Restoring {
+  /** The operator may have all that it needs, and has not refused it. */
+  maySwitch = false;
+
   constructor(
     private readonly session: Session,
     private readonly host: Host,
@@ -82,6 +85,7 @@ export class Restoring {
         const { generation = 0 } = (await client.patch(subject.ref, { spec: patch }, { signal })).metadata;
         await this.follow(({ status }) => (status?.observedGeneration ?? 0) >= generation || undefined);
       }
+      this.maySwitch = true;
       await client.patch(
         secret,
         { data: dataOfSecret({ [HEADER_KEY]: JSON.stringify(backup.header) }) },
@@ -114,7 +118,10 @@ export class Restoring {
       if (restore && restore.generation > generation)
         throw new Error('another restore has taken the place of this one');
       const isOurs = restore?.generation === generation;
-      if (isOurs && restore.phase === 'Failed') throw new Error(restore.message);
+      if (isOurs && restore.phase === 'Failed') {
+        this.maySwitch = false;
+        throw new Error(restore.message);
+      }
       const result = isOurs ? check(plane) : undefined;
       if (result !== undefined) return result;
       const own = parts.find(({ name }) => name === 'restore');

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { type VerifiedBackup, verifyBackup } from '../../backup/source.ts';
 import { readSecret } from '../../backup/store-access.ts';
 import { messageOf } from '../../base/errors.ts';
-import { misfit } from '../../blueprints/kubernetes/backups/fit.ts';
+import { isSameLineage, misfit } from '../../blueprints/kubernetes/backups/fit.ts';
 import { hasData, type StoredPlane, typeOf } from '../../blueprints/kubernetes/backups/origin.ts';
 import { catalogKindOf } from '../../resources/catalog.ts';
 import { checkName, createWaiting, enterPlane } from '../backups/new-plane.ts';
@@ -60,6 +60,8 @@ export async function restore(session: Session, name: string, options: RestoreOp
   }
   refuseMisfit(subject, misfit(backup.header, { name: subject.ref.name, type: original.type }));
   if (leftOut.length > 0) session.note(`The new plane goes without ${leftOut.join(', ')}.`);
+  if (original.type === 'karmada')
+    session.note("It will drive the original's members. If the original still runs, clone it instead.");
   const isCustom =
     hooksIn(spec).length + notableFields(spec).length > 0 || /image/i.test(JSON.stringify(spec));
   if (isCustom && process.stdin.isTTY) await confirm(session, `Create ${subject.label} with these?`, options);
@@ -117,6 +119,10 @@ async function restoreOver(
   refuseMisfit(subject, misfit(backup.header, { name: ref.name, type: typeOf(stored), roots }));
   if (!isNew) {
     session.note(`${label} keeps its own spec, with the backup's versions.`);
+    if (roots && !isSameLineage(backup.header, roots))
+      session.note(
+        `The backup is of another plane of this name, whose CAs and keys replace those of ${label}.`,
+      );
     await confirm(session, `Replace all the data of ${label} with this backup?`, options);
   }
   await obtainVersion(session, host, backup.header.versions.kubernetes);
@@ -141,8 +147,15 @@ async function carryOut(
   } catch (cause) {
     // Without its request, a new plane would start empty. The first error matters more than one of tidying up.
     if (!isNew) await restoring.withdraw().catch(() => {});
+    const problem = messageOf(cause).replace(/\.$/, '');
+    if (restoring.maySwitch) {
+      throw new Error(
+        `${label} may yet be restored: ${problem}. A switch that has begun goes on by itself. See: planeyard describe ${label}`,
+        { cause },
+      );
+    }
     const left = isNew ? ` It waits for its data: run this command again, or delete it.` : '';
-    throw new Error(`${label} was not restored: ${messageOf(cause).replace(/\.$/, '')}.${left}`, { cause });
+    throw new Error(`${label} was not restored: ${problem}.${left}`, { cause });
   }
   await restoring.withdraw();
   const { status } = await enterPlane(session, host, subject, isNew);

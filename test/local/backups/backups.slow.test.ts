@@ -223,6 +223,30 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     expect(await notesIn(a)).toEqual(notes);
   });
 
+  test('a restored plane that loses its status keeps its data, and does not restore again', async () => {
+    await putNote(a, 'since', 'the restore');
+    const [prefix, notes] = [await prefixOf('a'), await notesIn(a)];
+    const bare = await host.patch(planeRef('a'), { status: null }, { subresource: 'status' });
+    expect(bare.status).toBeUndefined();
+    await host.patch(planeRef('a'), { metadata: { annotations: { wake: 'up' } } });
+    await untilReady(host, 'a');
+    expect([await prefixOf('a'), await notesIn(a)]).toEqual([prefix, notes]);
+  });
+
+  test('a header that comes without its keys replaces nothing', async () => {
+    const prefix = await prefixOf('a');
+    await change('a', { restore: { generation: 4, from: null, identitySecretRef: null } });
+    const restore = async () => (await statusOf(host, 'a')).restore;
+    await eventually(restore).toHaveProperty('staging');
+    const data = dataOfSecret({ 'header-1.json': JSON.stringify((await contentOfBackup(file)).header) });
+    await host.patch(secretRef('a-system', (await restore()).staging.secret), { data });
+    await eventually(restore).toMatchObject({
+      phase: 'Failed',
+      message: expect.stringMatching(/kube-system/),
+    });
+    expect(await prefixOf('a')).toBe(prefix);
+  });
+
   test('deleting a restored tenant removes its keys', async () => {
     const prefix = await prefixOf('a');
     expect(await isEmpty(prefix)).toBe(false);

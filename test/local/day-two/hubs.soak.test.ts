@@ -16,11 +16,12 @@ describe.skipIf(!havePrograms)('other kinds of plane', { timeout: 1_200_000 }, (
 
   test('a tenant rotates, upgrades and sleeps, and its store grows, while its neighbour runs on', async () => {
     const neighbour = await Plane.create(place, 'neighbour', { backend: 'shared' });
-    const tenant = await Plane.create(place, 'tenant', { backend: 'shared', version: '1.33' });
+    const tenant = await Plane.create(place, 'tenant', { backend: 'shared', version: '1.32' });
     const before = await neighbour.running();
+    await cases.refusesVersion(tenant, '1.34', /cannot skip a minor from 1.32.3 to 1.34.3/);
     await cases.rotatesAuthoritiesThroughKills(tenant);
     await cases.reissuesLeaves(tenant);
-    await tenant.must('upgrade', '--version', '1.34');
+    await tenant.must('upgrade', '--version', '1.33');
     await cases.sleepsAndWakes(tenant, () => neighbour.expectIntact());
     expect(await neighbour.running()).toEqual(before);
 

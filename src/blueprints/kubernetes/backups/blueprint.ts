@@ -9,6 +9,7 @@ import type { Safeguard } from '../upgrade.ts';
 import { VERSION_FACT } from '../versions.ts';
 import { backupRecord } from './backup-record.ts';
 import { backUpBefore, backUpIfDue, type BackupInputs, dueTime, recordBackup } from './backup.ts';
+import { keepPrefixNote } from './prefix-note.ts';
 import { recordRestore, activePrefix, RESTORED_PREFIX_FACT, restoreRecord } from './restore-record.ts';
 import { advanceRestore } from './restore.ts';
 import type { BackupDefinition, RestoreSpec } from './spec.ts';
@@ -27,6 +28,7 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
     name: 'backup-records',
     summary: 'what has become of backups and restores',
     async converge(context): Promise<Pick<PartScope, 'recall'>> {
+      await keepPrefixNote(context);
       await recordRestore(context, restore);
       if (restoreRecord(context)?.phase !== 'Switching') await endTurn(context, 'restore');
       await recordBackup(context, backup);
@@ -116,7 +118,8 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
 
 /** No API server starts on data that is half switched, nor on an empty store that is about to be restored. */
 function restoredPrefixOnceWhole({ recall }: PartScope, asked: RestoreSpec | undefined): string | undefined {
-  const isAwaited = asked !== undefined && recall(VERSION_FACT) === undefined;
+  const isAwaited =
+    asked !== undefined && (recall(VERSION_FACT) ?? recall(RESTORED_PREFIX_FACT)) === undefined;
   if (isAwaited || restoreRecord({ recall })?.phase === 'Switching')
     throw new Waiting('Restoring', 'waits for the restore');
   return recall(RESTORED_PREFIX_FACT);

@@ -10,7 +10,7 @@ import { misfit, requireRoom, type RestoreTarget } from './fit.ts';
 import type { JobScope } from './job.ts';
 import { snapshotThroughStatus } from './origin.ts';
 import { Places } from './places.ts';
-import type { RestoreStatus } from './restore-record.ts';
+import { RESTORED_PREFIX_FACT, type RestoreStatus } from './restore-record.ts';
 import type { RestoreSpec } from './spec.ts';
 
 type Staging = NonNullable<RestoreStatus['staging']>;
@@ -20,7 +20,7 @@ export function targetOf(
   { recall }: PlaneContext,
   { resource, type, version, roots }: BackupInputs,
 ): RestoreTarget {
-  const hasData = recall(VERSION_FACT) !== undefined;
+  const hasData = (recall(VERSION_FACT) ?? recall(RESTORED_PREFIX_FACT)) !== undefined;
   return { name: resource.metadata.name, type, version, roots: hasData ? roots.entries : undefined };
 }
 

@@ -1,5 +1,6 @@
 import { type Header, headerSchema } from '../../../backup/header.ts';
 import { checkRoots } from '../../../backup/source.ts';
+import { IDENTITY_KEY } from '../../../backup/take.ts';
 import { restoredPrefix } from '../../../datastore/tenants.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
@@ -103,7 +104,7 @@ async function fill(context: PlaneContext, inputs: BackupInputs, record: Restore
   const staging = record.staging ?? (await stage(context, inputs, record));
   if (staged === 'unreadable') return fail(`Secret ${staging.secret} holds no header that can be read`);
   if (staged) {
-    const problem = misfit(staged, target);
+    const problem = misfit(staged, target) ?? (await lackOfData(inputs, staging.prefix));
     return problem ? fail(problem) : decideSwitch(context, inputs.roots, { ...record, staging }, staged);
   }
 
@@ -117,6 +118,13 @@ async function fill(context: PlaneContext, inputs: BackupInputs, record: Restore
   const { outcome } = fills.get(context.env)?.job ?? (await startFill(context, inputs, record, staging));
   if (outcome && 'problem' in outcome) return fail(outcome.problem);
   throw new Waiting('Restoring', `reading ${record.source}`);
+}
+
+/** The switch ends with the removal of the old data, so a header alone must not bring it about. */
+async function lackOfData({ keyspace }: BackupInputs, prefix: string): Promise<string | undefined> {
+  const etcd = keyspace.connect();
+  const system = await etcd.get(prefix + IDENTITY_KEY).finally(() => etcd.close());
+  return system ? undefined : `the keys under ${prefix} are not those of a plane, as kube-system is missing`;
 }
 
 async function stage(
