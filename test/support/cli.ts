@@ -72,8 +72,8 @@ async function processesOf(home: string): Promise<HomeProcess[]> {
   });
 }
 
-export async function makeHome(overrides: NodeJS.ProcessEnv = {}): Promise<Home> {
-  const entry = await bundlePath();
+export async function makeHome(overrides: NodeJS.ProcessEnv = {}, otherBuild?: string): Promise<Home> {
+  const entry = otherBuild ?? (await bundlePath());
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'planeyard-home-')));
   const [path, kubeconfig] = [join(folder, 'home'), join(folder, 'kubeconfig')];
   const env: NodeJS.ProcessEnv = {

@@ -1,0 +1,68 @@
+import { execFile } from 'node:child_process';
+import { cp, readFile, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { ROOT } from '../support/bundle.ts';
+import type { Fault } from './plan.ts';
+import { ensure } from './waiting.ts';
+
+interface Bug {
+  file: string;
+  /** Each must match. */
+  edits: [from: RegExp, to: string][];
+  /** Whether a fault should bring it out. */
+  shownBy(fault: Fault): boolean;
+}
+
+/** A bug for each check, by the name of the check that must catch it. */
+export const BUGS: Record<string, Bug> = {
+  // Root keys that have gone are made again.
+  ca: {
+    file: 'src/parts/roots.ts',
+    edits: [[/const recorded = context\.recall\(DIGEST_FACT\)/, 'const recorded = undefined']],
+    shownBy: ({ kind, target, operation }) =>
+      kind === 'delete-object' && target === 'Secret/planeyard-roots' && operation !== 'delete',
+  },
+  // A store that has died is started empty.
+  writes: {
+    file: 'src/runtime/processes/supervised.ts',
+    edits: [
+      [/^import/, "import { rm } from 'node:fs/promises';\nimport"],
+      [
+        /const started = await start\(/,
+        'if (launch.dataFolder) await rm(launch.dataFolder, { recursive: true, force: true });\n$&',
+      ],
+    ],
+    shownBy: ({ kind, target }) => kind === 'kill-etcd' && target === 'etcd',
+  },
+  // A plane that has been ready stays so.
+  ready: {
+    file: 'src/engine/reconcile.ts',
+    edits: [
+      [/verdictsOf\(parts, reasons\)/, "verdictsOf(before[0]?.status === 'True' ? [] : parts, reasons)"],
+    ],
+    shownBy: ({ kind, target, operation }) =>
+      kind === 'freeze' && target === 'etcd' && operation === 'update',
+  },
+  // A restore leaves the keys that it has replaced.
+  leak: {
+    file: 'src/blueprints/kubernetes/backups/restore.ts',
+    edits: [[/await keyspace\.remove\(prefix\)/, '']],
+    shownBy: ({ operation }) => operation === 'restore',
+  },
+};
+
+/** Builds the CLI from a copy of the source that has the bug, and returns its path. */
+export async function buildWith({ file, edits }: Bug, folder: string): Promise<string> {
+  for (const name of ['src', 'scripts', 'package.json', 'tsconfig.json'])
+    await cp(join(ROOT, name), join(folder, name), { recursive: true });
+  await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  let text = await readFile(join(folder, file), 'utf8');
+  for (const [from, to] of edits) {
+    ensure(from.test(text), `${file} no longer has ${from}, so the bug cannot be planted.`);
+    text = text.replace(from, to);
+  }
+  await writeFile(join(folder, file), text);
+  await promisify(execFile)(process.execPath, ['--import=tsx', 'scripts/build.ts'], { cwd: folder });
+  return join(folder, 'dist/planeyard.js');
+}

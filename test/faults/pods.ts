@@ -1,0 +1,107 @@
+import { chmod, copyFile, mkdir, readlink, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { identify } from '../../src/base/process-identity.ts';
+import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
+import { CONTROL_PLANE } from '../../src/resources/kubeflex/names.ts';
+import { DATA_STORE } from '../../src/resources/planeyard/names.ts';
+import { POD_FILES_FOLDER } from '../../src/runtime/component.ts';
+import { type Home, makeHome } from '../support/cli.ts';
+import { freePort } from '../support/free-port.ts';
+import { SmallDisk } from './disk.ts';
+import { procFile, scan, type Site, type SiteOptions } from './site.ts';
+import { ensure, persist } from './waiting.ts';
+
+const VOLUME = { apiVersion: 'v1', kind: 'PersistentVolume' };
+const CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
+const HOST_API = { host: '10.99.0.1', port: 6443 };
+const LOG_LIMIT = 200_000;
+
+/** The cluster of scripts/realcluster, from inside its namespaces, with `planeyard operator` in the foreground. */
+export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> {
+  const cluster = process.env.RC_DIR ?? '';
+  // Only there is every process and port that could be struck the test cluster's.
+  ensure((await readlink('/proc/1/cwd')) === cluster, 'Faults on pods run only inside scripts/realcluster.');
+  const admin = join(cluster, 'admin.conf');
+  const context = (await loadKubeconfig([admin]))['current-context'] ?? '';
+  const home = await makeHome({ PLANEYARD_REGISTRY: undefined, PLANEYARD_HOST: context }, entry);
+  await copyFile(admin, home.kubeconfig);
+  const disk = smallDisk ? await SmallDisk.mount(home.path) : undefined;
+  const host = await home.clientOf(context);
+
+  let operator: ReturnType<Home['start']> | undefined;
+  let log = '';
+  const startOperator = async (): Promise<void> => {
+    const flags = ['--metrics-address', `127.0.0.1:${await freePort()}`, '--lease-duration', '9s'];
+    const started = (operator = home.start(['operator', ...flags]));
+    started.child.stderr?.on('data', (chunk) => (log = (log + String(chunk)).slice(-LOG_LIMIT)));
+    // It exits when it loses its lease, and a Deployment would start it again.
+    void started.outcome.then(({ code }) =>
+      code !== null && operator === started ? startOperator() : undefined,
+    );
+  };
+  await startOperator();
+  await persist('recovery', () => home.must(['list']));
+
+  const lent = new Set<string>();
+  const takeVolumeBack = async (name: string): Promise<void> => {
+    for (const kind of [VOLUME, CLASS])
+      await persist('leak', async () =>
+        ensure(!(await host.delete({ ...kind, name })), `volume ${name} is in use`),
+      );
+    await rm(join(home.path, name), { recursive: true, force: true });
+    lent.delete(name);
+  };
+  return {
+    home,
+    host,
+    disk,
+    // An API server's probe waits 20 s for its store.
+    readyLagMs: 30_000,
+    async running() {
+      const programs = scan(
+        (program, command) => {
+          if (command.includes(`${POD_FILES_FOLDER}/`)) return program;
+          return command.startsWith('kube-apiserver ') ? `host-${program}` : undefined;
+        },
+        (pid) => /POD_IP=([\d.]+)/.exec(procFile(pid, 'environ'))?.[1] ?? '',
+      ).map((found) => (found.name.startsWith('host-') ? { ...found, address: HOST_API } : found));
+      const identity = operator?.child.pid && identify(operator.child.pid);
+      return identity ? [{ ...identity, name: 'operator' }, ...programs] : programs;
+    },
+    folders: async () => [],
+    async lendVolume(name) {
+      const path = join(home.path, name);
+      await mkdir(path, { recursive: true });
+      await chmod(path, 0o777);
+      lent.add(name);
+      await host.apply({ ...CLASS, metadata: { name }, provisioner: 'kubernetes.io/no-provisioner' });
+      const spec = { capacity: { storage: '8Gi' }, accessModes: ['ReadWriteOnce'], hostPath: { path } };
+      await host.apply({ ...VOLUME, metadata: { name }, spec: { ...spec, storageClassName: name } });
+      return { storage: { storageClassName: name } };
+    },
+    takeVolumeBack,
+    reviveOperator: startOperator,
+    operatorLog: async () => log,
+    async dispose() {
+      await disk?.free();
+      // After a failure the operator may be unable to finish a deletion, and the cluster outlasts it.
+      const last = operator;
+      operator = undefined;
+      last?.child.kill('SIGKILL');
+      await last?.outcome;
+      for (const kind of [CONTROL_PLANE, DATA_STORE]) {
+        for (const name of lent) {
+          if (await host.delete({ ...kind, name }))
+            await host.patch({ ...kind, name }, { metadata: { finalizers: null } });
+        }
+      }
+      for (const name of lent) {
+        for (const namespace of [`${name}-system`, `planeyard-store-${name}`])
+          await host.delete({ apiVersion: 'v1', kind: 'Namespace', name: namespace });
+        await takeVolumeBack(name);
+      }
+      await disk?.unmount();
+      await home.dispose();
+    },
+  };
+}
