@@ -1,5 +1,8 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { KubeClient } from '../src/kube/client.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
+import { PLANE_POOL } from '../src/resources/kubeflex/names.ts';
 import { type Comparison, inTurns, run, timed } from './measure.ts';
 import { floor, type Workbench } from './workbench.ts';
 
@@ -12,7 +15,8 @@ export async function help({ planeyard, env }: Workbench): Promise<Comparison> {
 /** From the start of the CLI's process until its kubeconfig has served a request, on a host that is up. */
 async function timeCreates(
   { planeyard, env }: Workbench,
-  ...flags: string[]
+  flags: string[] = [],
+  afterEach?: () => Promise<unknown>,
 ): Promise<Pick<Comparison, 'ours' | 'theirs'>> {
   await planeyard('up');
   const createOne = async (round: number): Promise<number> => {
@@ -26,6 +30,7 @@ async function timeCreates(
       client.close();
     });
     await planeyard('delete', name);
+    await afterEach?.();
     return took;
   };
   return inTurns(5, createOne, floor);
@@ -36,7 +41,23 @@ export async function create(bench: Workbench): Promise<Comparison> {
     name: 'create on the local host',
     against: 'the floor',
     ...(await timeCreates(bench)),
-    target: { atMost: 1.75 },
+    target: { atMost: 1.4 },
+  };
+}
+
+export async function claim(bench: Workbench): Promise<Comparison> {
+  const file = join(bench.folder, 'pool.json');
+  const spec = { size: 1, template: { type: 'k8s' } };
+  await writeFile(file, JSON.stringify({ ...PLANE_POOL, metadata: { name: 'warm' }, spec }));
+  // It waits for the pool to be full, so that the refill slows neither the floor nor the next claim.
+  const fill = (): Promise<unknown> => bench.planeyard('apply', '-f', file);
+  await fill();
+  const samples = await timeCreates(bench, ['--from-pool', 'warm'], fill);
+  return {
+    name: 'create --from-pool on the local host',
+    against: 'the floor',
+    ...samples,
+    target: { atMost: 0.25 },
   };
 }
 
@@ -57,6 +78,6 @@ export async function wake({ planeyard }: Workbench): Promise<Comparison> {
 }
 
 export async function karmada(bench: Workbench): Promise<Comparison> {
-  const samples = await timeCreates(bench, '--type', 'karmada');
+  const samples = await timeCreates(bench, ['--type', 'karmada']);
   return { name: 'Karmada on the local host', against: 'the floor', ...samples, target: { atMost: 3 } };
 }

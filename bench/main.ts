@@ -13,12 +13,13 @@ import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
 import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
+import { scale } from './scale/scale.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
 
 interface Bench {
   run: (bench: Workbench) => Promise<Comparison | string>;
   onPods?: boolean;
-  /** Its programs listen on every interface, so it gets a network of its own. */
+  /** It listens on every interface or changes mounts, so it gets namespaces of its own. */
   isolated?: boolean;
   /** What it needs and does not have. */
   lacks?: string | false;
@@ -36,11 +37,13 @@ const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLAN
 const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
   create: { run: local.create },
+  pool: { run: local.claim },
   wake: { run: local.wake },
   backup: { run: backups.backUpAndRestore },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   azure: { run: azure },
+  scale: { run: scale, isolated: true },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
@@ -58,7 +61,7 @@ async function runIsolated(name: string): Promise<void> {
   // Nothing can be downloaded in there.
   await installPrograms();
   const shell = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-  const args = ['--map-root-user', '--net', ...shell, ...tsx, 'bench/main.ts', INSIDE, name];
+  const args = ['--map-root-user', '--net', '--mount', ...shell, ...tsx, 'bench/main.ts', INSIDE, name];
   if (spawnSync('unshare', args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
 }
 

@@ -25,11 +25,11 @@ export async function connect({ env }: Workbench): Promise<KubeClient> {
   return new KubeClient(await connectionOf(await loadKubeconfig([kubeconfig]), env));
 }
 
-/** Returns the way to stop it. The cluster holds the images under their usual names. */
-export async function startOperator(
-  { entry, env }: Workbench,
-  ...flags: string[]
-): Promise<() => Promise<void>> {
+/** Calling it stops it. */
+export type RunningOperator = (() => Promise<void>) & { pid?: number };
+
+/** The cluster holds the images under their usual names. */
+export async function startOperator({ entry, env }: Workbench, ...flags: string[]): Promise<RunningOperator> {
   const child = spawn(process.execPath, [entry, 'operator', ...flags], {
     env: { ...env, PLANEYARD_REGISTRY: undefined },
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -42,10 +42,11 @@ export async function startOperator(
     });
     void exited.then(() => reject(new Error('The operator ended. Set BENCH_LOG=1 to see why.')));
   });
-  return async () => {
+  const stop = async (): Promise<void> => {
     child.kill();
     await exited;
   };
+  return Object.assign(stop, { pid: child.pid });
 }
 
 export async function remove(client: KubeClient, object: Manifest): Promise<void> {
@@ -120,7 +121,7 @@ export async function karmada(bench: Workbench): Promise<Comparison> {
       measure('ours', startOurs),
       measure('theirs', () => startKarmadaOperator(bench.env.KUBECONFIG ?? '')),
     );
-    return { name: 'Karmada on pods', against: 'karmada-operator', ...samples, target: { fasterBy: 2.5 } };
+    return { name: 'Karmada on pods', against: 'karmada-operator', ...samples, target: { fasterBy: 3 } };
   } finally {
     tarball.close();
     client.close();

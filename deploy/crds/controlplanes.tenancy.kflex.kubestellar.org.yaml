@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 4769f6b6a8ada4c4bad1548aed8d34c5
+    planeyard.dev/schema: a5647380b8ff5f4937f6008f48e4aa00
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -1633,6 +1633,9 @@ spec:
                               description: Of what was applied.
                             borrowed:
                               description: It existed before the hook, so it is never removed.
+                              type: boolean
+                            dropped:
+                              description: The hook no longer has it. It stays until the plane goes.
                               type: boolean
                             heldTtl:
                               description: A Job's TTL, which it gets once its ending is recorded here.

@@ -10,7 +10,7 @@ import type { Handler, ResourceEnvironment } from './handler.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
 import { type Next, Queue } from './queue.ts';
-import { newId, reconcile } from './reconcile.ts';
+import { newId, reconcile, resyncPeriodMs } from './reconcile.ts';
 import { ResourceWriter } from './resource-writer.ts';
 
 /** A listener to the stream of part states. */
@@ -202,6 +202,7 @@ export class Controller<
       handler: this.handler,
       resource,
       signal: this.options.signal,
+      resyncMs: resyncPeriodMs(this.environments.size),
       writer,
       environment: (id) => this.environmentOf(key, writer.resource, id),
       proposedId: () => this.openFor(key, resource)?.id ?? newId(),

@@ -19,6 +19,7 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
   resource: Resource;
   writer: ResourceWriter<Resource>;
   signal: AbortSignal;
+  resyncMs: number;
   environment(id: string): Environment;
   /** An id for a resource that has none, the same in each pass, so that its watches last while it is refused. */
   proposedId(): string;
@@ -26,8 +27,13 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
   onEvent(event: EventText): void;
 }
 
-/** Not every cause gives an event when it is mended, so every resource is looked at this often. */
 const RESYNC_MS = 30_000;
+const MOST_RESYNCS_A_SECOND = 20;
+
+/** Not every cause gives an event when it is mended, so each of a kind's resources is looked at this often. */
+export function resyncPeriodMs(resources: number): number {
+  return Math.max(RESYNC_MS, (resources / MOST_RESYNCS_A_SECOND) * 1000);
+}
 
 const SUSPENDED = 'spec.suspend is true, so nothing is changed, checked or removed until it is false';
 
@@ -81,11 +87,11 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   // A pass that was cut short knows nothing about the resource.
   if (work.signal.aborted) return {};
   await report(work, result, fields, ledger?.content);
-  return nextAfter(result);
+  return nextAfter(result, work.resyncMs);
 }
 
-export function nextAfter(result: PassResult): Next {
-  const resync = new Date(Date.now() + RESYNC_MS * (1 + Math.random() / 5));
+export function nextAfter(result: PassResult, resyncMs = RESYNC_MS): Next {
+  const resync = new Date(Date.now() + resyncMs * (1 + Math.random() / 5));
   return {
     retry: result.parts.some((part) => part.state === 'Retrying'),
     wakeAt: result.wakeAt && result.wakeAt < resync ? result.wakeAt : resync,

@@ -31,11 +31,11 @@ export class ServerAgent extends Agent {
   readonly #tls: ConnectionOptions;
   readonly #ca: Connection['ca'];
   readonly #dial: Connection['dial'];
-  #last?: Pick<RequestOptions, 'cert' | 'key'> & { context: SecureContext };
+  #last?: Pick<RequestOptions, 'cert' | 'key'> & { context: WeakRef<SecureContext> };
   readonly #tunnels = new WeakMap<Duplex, Tunnel>();
 
   constructor({ host, port }: ServerAddress, connection: Connection, maxSockets: number) {
-    super({ keepAlive: true, maxSockets, timeout: IDLE_SOCKET_MS });
+    super({ keepAlive: true, maxSockets, timeout: connection.idleMs ?? IDLE_SOCKET_MS });
     const name = connection.tlsServerName || host;
     this.#ca = connection.ca;
     this.#dial = connection.dial;
@@ -65,12 +65,12 @@ export class ServerAgent extends Agent {
     return undefined;
   }
 
-  /** Building one costs more than a handshake, and credentials seldom change. */
+  /** Building one costs more than a handshake, and credentials seldom change. It is large, so it goes with its sockets. */
   #secureContextFor({ cert, key }: RequestOptions): SecureContext {
-    if (!this.#last || this.#last.cert !== cert || this.#last.key !== key) {
-      this.#last = { cert, key, context: secureContextOf(this.#ca, { cert, key }) };
-    }
-    return this.#last.context;
+    const isSame = this.#last?.cert === cert && this.#last?.key === key;
+    const context = (isSame && this.#last?.context.deref()) || secureContextOf(this.#ca, { cert, key });
+    this.#last = { cert, key, context: new WeakRef(context) };
+    return context;
   }
 
   async #connectThrough(dial: () => Promise<Duplex>, options: ConnectionOptions): Promise<Duplex> {

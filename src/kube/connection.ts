@@ -25,6 +25,8 @@ export interface Connection extends Credentials {
   /** Sent with every request: impersonation and basic authentication. */
   headers?: Record<string, string | string[]>;
   credentials?: CredentialSource;
+  /** How long a socket is kept for the next request. */
+  idleMs?: number;
   /** Replaces the TCP connect. TLS still runs over it, with full checks. */
   dial?: () => Promise<Duplex>;
 }

@@ -15,6 +15,8 @@ export interface InformerOptions<T> extends Selection {
   /** A watch that is silent for this long counts as frozen. */
   idleTimeoutMs?: number;
   pageSize?: number;
+  /** Saves memory where there are many objects, and they are read by key. */
+  packed?: boolean;
 }
 
 const IDLE_TIMEOUT_MS = 90_000;
@@ -23,14 +25,14 @@ const MAX_BACKOFF_MS = 5000;
 /** A watch that lasted this long worked, however it ended. */
 const HEALTHY_WATCH_MS = 500;
 
-function withoutManagedFields<T extends KubeObject>(object: T): T {
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
   const { managedFields: _, ...metadata } = object.metadata;
   return { ...object, metadata };
 }
 
 /** Keeps a copy of the objects of one kind up to date, and says when one changes. */
 export class Informer<T extends KubeObject> {
-  readonly #cache = new ObjectCache<T>();
+  readonly #cache: ObjectCache<T>;
   readonly #handlers: ((change: Change<T>) => void)[] = [];
   readonly #transform: (object: T) => T;
   #listed?: Promise<void>;
@@ -40,6 +42,7 @@ export class Informer<T extends KubeObject> {
     private readonly kind: Kind,
     private readonly options: InformerOptions<T> = {},
   ) {
+    this.#cache = new ObjectCache(options.packed);
     this.#transform = options.transform ?? withoutManagedFields;
   }
 

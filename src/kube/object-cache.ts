@@ -1,5 +1,6 @@
 import type { Snapshot } from './client.ts';
 import { keyOf, type KubeObject } from './objects.ts';
+import { PackedMap } from './packed-map.ts';
 import type { WatchEvent } from './watch.ts';
 
 /** No `previous` for a new object, and no `current` for a deleted one. */
@@ -18,9 +19,13 @@ function isNewer(version = '', than = ''): boolean {
  * Changes describe the lower layer alone, so a write is reported when its event comes, like anyone else's.
  */
 export class ObjectCache<T extends KubeObject> {
-  #observed = new Map<string, T>();
+  readonly #observed: Map<string, T> | PackedMap<T>;
   readonly #written = new Map<string, T>();
   #version = '';
+
+  constructor(packed = false) {
+    this.#observed = packed ? new PackedMap() : new Map();
+  }
 
   /** Everything up to this resource version has been observed. */
   get version(): string {
@@ -32,7 +37,9 @@ export class ObjectCache<T extends KubeObject> {
   }
 
   list(): T[] {
-    return [...new Map([...this.#observed, ...this.#written]).values()];
+    return [...new Set([...this.#observed.keys(), ...this.#written.keys()])].flatMap(
+      (key) => this.get(key) ?? [],
+    );
   }
 
   remember(object: T): void {
@@ -56,18 +63,20 @@ export class ObjectCache<T extends KubeObject> {
   }
 
   replace({ items, resourceVersion }: Snapshot<T>): Change<T>[] {
-    const before = this.#observed;
-    this.#observed = new Map(items.map((object) => [keyOf(object.metadata), object]));
+    const listed = new Map(items.map((object) => [keyOf(object.metadata), object]));
     const changes: Change<T>[] = [];
-    for (const [key, previous] of before) {
-      if (this.#observed.get(key)?.metadata.uid !== previous.metadata.uid) changes.push({ previous });
+    for (const key of this.#observed.keys()) {
+      const previous = this.#observed.get(key);
+      if (listed.get(key)?.metadata.uid === previous?.metadata.uid) continue;
+      changes.push({ previous });
+      this.#observed.delete(key);
     }
-    for (const [key, current] of this.#observed) {
-      const previous = before.get(key);
-      if (!previous || previous.metadata.uid !== current.metadata.uid) changes.push({ current });
-      else if (previous.metadata.resourceVersion !== current.metadata.resourceVersion) {
-        changes.push({ current, previous });
-      }
+    for (const [key, current] of listed) {
+      const previous = this.#observed.get(key);
+      if (!previous) changes.push({ current });
+      else if (previous.metadata.resourceVersion === current.metadata.resourceVersion) continue;
+      else changes.push({ current, previous });
+      this.#observed.set(key, current);
     }
     // Versions go back only when the store was restored, and then our writes are lost as well.
     if (isNewer(this.#version, resourceVersion)) this.#written.clear();

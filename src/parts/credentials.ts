@@ -1,9 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { digestOf } from '../base/digest.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
 import { connectionFromSecret, renderKubeconfig } from '../kube/kubeconfig.ts';
-import type { Manifest } from '../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
 import { expiryOf, issueLeaf, type KeyPair, type LeafRequest } from '../pki/certificates.ts';
 import { renewalTime } from '../pki/renewal.ts';
@@ -71,9 +69,9 @@ export interface CredentialsDefinition {
 
 /** A Secret as it was last worked out. Checking its leaves again in every pass would be most of a pass's cost. */
 interface Settled {
+  /** Digests of what was asked for, and of the Secret's data. */
   content: string;
-  entries: Record<string, string>;
-  manifest: Manifest & Secret;
+  data: string;
   leaves: LeafState;
 }
 
@@ -99,30 +97,33 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
       const stored = await targets.host.read<Secret>(secretRef(namespace, secret));
       const wanted = definition.content(context.use);
       const generation = Number(context.recall(LEAF_GENERATION_FACT) ?? 0);
-      const content = JSON.stringify([wanted, generation]);
+      const content = digestOf([wanted, generation]);
       const known = settledByPlane.get(targets) ?? new Map<string, Settled>();
       settledByPlane.set(targets, known);
 
+      let entries = textOfSecret(stored);
       let settled = known.get(secret);
       if (
         settled?.content !== content ||
         isDue(settled.leaves.due) ||
-        !isDeepStrictEqual(stored?.data, settled.manifest.data)
+        settled.data !== digestOf(stored?.data)
       ) {
         const isOutdated = Number(stored?.metadata.annotations?.[GENERATION_ANNOTATION] ?? 0) < generation;
-        const { entries, ...times } = await entriesOf(wanted, isOutdated ? {} : textOfSecret(stored));
-        const annotations = generation > 0 ? { [GENERATION_ANNOTATION]: String(generation) } : undefined;
-        const manifest = {
-          apiVersion: 'v1',
-          kind: 'Secret',
-          metadata: { namespace, name: secret, annotations },
-          data: dataOfSecret(entries),
-        };
-        known.set(secret, (settled = { content, entries, manifest, leaves: { generation, ...times } }));
+        const { entries: fresh, ...times } = await entriesOf(wanted, isOutdated ? {} : entries);
+        entries = fresh;
+        settled = { content, data: digestOf(dataOfSecret(entries)), leaves: { generation, ...times } };
       }
       if (settled.leaves.due) context.wakeAt(settled.leaves.due);
-      await targets.host.apply(context, settled.manifest);
-      return new Credentials(secret, settled.entries, settled.leaves);
+      const annotations = generation > 0 ? { [GENERATION_ANNOTATION]: String(generation) } : undefined;
+      const metadata = { namespace, name: secret, annotations };
+      await targets.host.apply(context, {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata,
+        data: dataOfSecret(entries),
+      });
+      known.set(secret, settled);
+      return new Credentials(secret, entries, settled.leaves);
     },
   });
 }
@@ -145,7 +146,7 @@ function outlineOf(
 async function entriesOf(
   { texts = {}, leaves = {}, kubeconfigs = {} }: SecretContent,
   stored: Record<string, string>,
-): Promise<Pick<Settled, 'entries'> & Pick<LeafState, 'due' | 'expiry'>> {
+): Promise<{ entries: Record<string, string> } & Pick<LeafState, 'due' | 'expiry'>> {
   const entries = { ...texts };
   const issued = await Promise.all([
     ...Object.entries(leaves).map(async ([stem, identity]) => {

@@ -12,6 +12,9 @@ const PUBLISHED = {
   name: 'extension-apiserver-authentication',
 };
 
+/** A replica that is shutting down puts its CA back. A watch would show that, but costs each plane a connection. */
+const LOOK_AGAIN_MS = 1000;
+
 /** Our files, by the ConfigMap's keys, which are also the names of the API server's flags. */
 const TRUSTED = { 'client-ca-file': 'ca.crt', 'requestheader-client-ca-file': 'front-proxy-ca.crt' };
 
@@ -32,9 +35,9 @@ export function addClientAuthorities(
     tag: 'objects',
     summary: `no CA but the plane's own in ConfigMap ${PUBLISHED.namespace}/${PUBLISHED.name}`,
     needs: [api, certificates],
-    async converge({ use }) {
+    async converge({ use, wakeAt }) {
       const { plane } = use(api);
-      const stored = await plane.watch<KubeObject & { data?: Record<string, string> }>(PUBLISHED);
+      const stored = await plane.client.get<KubeObject & { data?: Record<string, string> }>(PUBLISHED);
       const outdated = ours.flatMap(([key, file]) => {
         const bundle = use(certificates).text(file);
         const published = stored?.data?.[key] ?? bundle;
@@ -43,7 +46,9 @@ export function addClientAuthorities(
         const hasStranger = certificatesIn(published).some((cert) => !trusted.includes(fingerprintOf(cert)));
         return hasStranger ? [[key, bundle] as const] : [];
       });
-      if (outdated.length > 0) await plane.client.patch(PUBLISHED, { data: Object.fromEntries(outdated) });
+      if (outdated.length === 0) return;
+      await plane.client.patch(PUBLISHED, { data: Object.fromEntries(outdated) });
+      wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
     },
   });
 }

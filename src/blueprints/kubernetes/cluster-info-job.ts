@@ -3,18 +3,23 @@ import type { Part } from '../../engine/graph.ts';
 import { holds } from '../../kube/conditions.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 
-const NAME = 'update-cluster-info';
+export const CLUSTER_INFO_JOB = 'update-cluster-info';
 
 /** KubeFlex's scripts wait for a Job of this name. Ours asks for no completions, so it is complete without a pod. */
-export function addClusterInfoJob(graph: PlaneGraph, clusterInfo: Part): Part {
+export function addClusterInfoJob(
+  graph: PlaneGraph,
+  clusterInfo: Part,
+  elsewhere?: { namespace: string; made: Part },
+): Part {
   return graph.add({
-    name: NAME,
-    summary: `Job ${NAME}, which is complete once cluster-info is written`,
-    needs: [clusterInfo],
+    name: elsewhere ? `alias-${CLUSTER_INFO_JOB}` : CLUSTER_INFO_JOB,
+    summary: `Job ${CLUSTER_INFO_JOB}, which is complete once cluster-info is written`,
+    needs: elsewhere ? [clusterInfo, elsewhere.made] : [clusterInfo],
     async converge(context) {
-      const { namespace, targets, runtime } = context.env;
+      const { targets, runtime } = context.env;
+      const { namespace } = elsewhere ?? context.env;
       if (!runtime.cluster) return;
-      const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace, name: NAME };
+      const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace, name: CLUSTER_INFO_JOB };
       const { apiVersion, kind, ...metadata } = ref;
       const template = {
         spec: { restartPolicy: 'Never', containers: [{ name: 'none', image: 'none.invalid/none' }] },
@@ -25,7 +30,8 @@ export function addClusterInfoJob(graph: PlaneGraph, clusterInfo: Part): Part {
         metadata,
         spec: { completions: 0, template },
       }));
-      if (!holds(job, 'Complete')) throw new Waiting('Starting', `Job ${NAME} is not marked complete yet`);
+      if (!holds(job, 'Complete'))
+        throw new Waiting('Starting', `Job ${CLUSTER_INFO_JOB} is not marked complete yet`);
     },
   });
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import { parseServer } from '../../kube/connection.ts';
 import { connectionOf, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
+import { keepHeapSmall } from '../../operator/heap.ts';
 import { createLog } from '../../operator/log.ts';
 import { type ReplicaOptions, runReplica } from '../../operator/replica.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
@@ -17,6 +18,7 @@ async function hostOf(session: Session): Promise<Pick<ReplicaOptions, 'connectio
 }
 
 export async function operator(session: Session, flags: SettingFlags): Promise<void> {
+  keepHeapSmall();
   const stop = session.stopSignal();
   const settings = parseSettings(settingTexts(flags, session.settings.env));
   const host = await hostOf(session);

@@ -1,5 +1,5 @@
 import type { KubeClient } from '../../kube/client.ts';
-import { Informer, type InformerOptions } from '../../kube/informer.ts';
+import { Informer, type InformerOptions, withoutManagedFields } from '../../kube/informer.ts';
 import { keyOf, type Kind, type KubeObject } from '../../kube/objects.ts';
 import { OWNER_LABEL } from './target.ts';
 
@@ -28,6 +28,14 @@ export function startInformer(
       resolve(informer);
     }, reject);
   });
+}
+
+/** We apply no pod, so its spec is never compared, and this is all that is read of it. */
+function trimPod(pod: KubeObject): KubeObject {
+  const { nodeName, containers } =
+    (pod as { spec?: { nodeName?: string; containers?: Record<string, unknown>[] } }).spec ?? {};
+  const spec = { nodeName, containers: containers?.map(({ name, image }) => ({ name, image })) };
+  return withoutManagedFields({ ...pod, spec });
 }
 
 interface KindCache {
@@ -101,7 +109,8 @@ export class OwnedObjects {
       else keysByOwner.delete(owner);
       if (listed && isNews) this.wakers.get(owner)?.forEach((wake) => wake());
     };
-    const options = { labelSelector: OWNER_LABEL, onError: this.onError };
+    const transform = kind.kind === 'Pod' ? trimPod : undefined;
+    const options = { labelSelector: OWNER_LABEL, onError: this.onError, transform, packed: true };
     const informer = await startInformer(this.client, kind, options, this.signal, ({ current, previous }) => {
       const key = keyOf((current ?? previous)?.metadata ?? { name: '' });
       const isNews = !current || awaitedEchoes.get(key) !== current.metadata.resourceVersion;

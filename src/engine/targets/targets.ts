@@ -15,6 +15,9 @@ import type { ObjectTarget } from './target.ts';
 export const HOST = 'host';
 export const PLANE = 'plane';
 
+/** There may be thousands of clusters, and a socket to each would be most of the operator's memory. */
+const IDLE_MS = 3000;
+
 /** The host, the plane itself, or the cluster that a kubeconfig in one of the host's Secrets leads to. */
 export type TargetName = typeof HOST | typeof PLANE | `kubeconfig:${string}`;
 
@@ -44,7 +47,7 @@ export class Targets implements Remover {
     if (existing?.digest === digest) return existing.target;
     existing?.close();
     const stop = new AbortController();
-    const client = new KubeClient(connection);
+    const client = new KubeClient({ ...connection, idleMs: IDLE_MS });
     // Inside a plane of ours, an object by one of our names is ours, whatever a restore or a user did to its labels.
     const owner =
       name === PLANE ? { id: this.owner.id, wake: this.owner.wake, adopts: () => true } : this.owner;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { KubeClient } from '../../../src/kube/client.ts';
-import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
+import { connectionFromSecret, renderKubeconfig } from '../../../src/kube/kubeconfig.ts';
 import { dataOfSecret, secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
 import { currentToken } from '../../../src/parts/account-token.ts';
 import { configMap, hookOf, hostPlane } from '../../support/hooks.ts';
@@ -59,6 +59,13 @@ export function adoptedCases(shared: Shared) {
       message: expect.stringContaining('supply Secret default/first-bootstrap again'),
     });
     await untilGone(remote, coreRef('ServiceAccount', 'kubeflex', 'kube-system'));
+    const elsewhere = renderKubeconfig({
+      ...host.connection,
+      names: { cluster: 'c', user: 'u', context: 'c' },
+    });
+    const metadata = { namespace: 'default', name: 'first-bootstrap' };
+    await put(shared, { apiVersion: 'v1', kind: 'Secret', metadata, data: dataOfSecret({ k: elsewhere }) });
+    await eventually(() => conditionOf(host, 'first', 'Stalled')).toMatchObject({ reason: 'OtherCluster' });
     await adopt('first', kubeconfig, { postCreateHook: 'there' });
 
     await Promise.all([removePlane(shared, 'first'), removePlane(shared, 'second')]);

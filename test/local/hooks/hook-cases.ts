@@ -5,7 +5,7 @@ import { refOf } from '../../../src/kube/objects.ts';
 import { clusterRole } from '../../../src/kube/rbac.ts';
 import { ROOT } from '../../support/bundle.ts';
 import { configMap, documents, hookOf, hostPlane, untilHook } from '../../support/hooks.ts';
-import { coreRef, planeRef, untilReady } from '../plane/fixture.ts';
+import { coreRef, manifestOf, planeRef, untilReady } from '../plane/fixture.ts';
 import { put, removePlane, type Shared, untilGone } from './fixture.ts';
 import { eventually } from '../../support/eventually.ts';
 
@@ -32,7 +32,23 @@ export function hookCases(shared: Shared) {
 
     await host.patch(planeRef('inner'), { spec: { postCreateHookVars: { Greeting: 'bye' } } });
     await eventually(text).toBe('bye from inner');
+    await leavesRetainedDataAlone();
   });
+
+  async function leavesRetainedDataAlone() {
+    const { home, host } = shared;
+    await put(shared, hookOf('seed', [configMap('seeded', { v: 'first' })], { target: 'Plane' }));
+    const kept = { postCreateHook: 'seed', dataRetention: 'Retain' };
+    await host.patch(planeRef('inner'), { spec: { ...kept, postCreateHookVars: null } });
+    await untilHook(host, 'inner', 'seed', { done: true });
+    const seeded = coreRef('ConfigMap', 'seeded', 'default');
+    const plane = await home.clientOf('inner');
+    await plane.patch(seeded, { data: { v: 'edited' } });
+    await removePlane(shared, 'inner');
+    await put(shared, manifestOf('inner', kept));
+    await untilHook(host, 'inner', 'seed', { state: 'Ready' });
+    expect(await plane.get(seeded)).toMatchObject({ data: { v: 'edited' } });
+  }
 
   test("variables have KubeFlex's precedence, and labels and status follow", async () => {
     const names = ['A', 'B', 'C', 'Namespace', 'ControlPlaneName', 'HookName', 'Empty'];
@@ -78,7 +94,7 @@ export function hookCases(shared: Shared) {
     const { home, host } = shared;
     await put(
       shared,
-      hookOf('once', [configMap('kept', { v: '1' })]),
+      hookOf('once', [configMap('kept', { v: '1' }), configMap('dropped', { v: '1' })]),
       hookOf('later', [configMap('later')]),
       hostPlane('once', ['once']),
     );
@@ -95,15 +111,17 @@ export function hookCases(shared: Shared) {
     const { status } = await untilHook(host, 'once', 'later', { state: 'Ready' });
     expect(status.postCreateHooks).toEqual({ once: true, later: true });
     expect(await dataOf('once', 'kept')).toEqual({ v: '2' });
+    expect(await dataOf('once', 'dropped')).toEqual({ v: '1' });
   });
 
   test('with reapply, changes arrive, deleted objects return and dropped ones go', async () => {
     const { host } = shared;
     const hook = (...templates: object[]) => hookOf('again', templates, { reapply: true });
     const role = clusterRole('again', []);
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'may-hold-data' } };
     await put(
       shared,
-      hook(configMap('a', { old: '1' }), configMap('b'), role),
+      hook(configMap('a', { old: '1' }), configMap('b'), role, namespace),
       hostPlane('again', ['again']),
     );
     await untilHook(host, 'again', 'again', { state: 'Ready' });
@@ -113,6 +131,7 @@ export function hookCases(shared: Shared) {
     await untilGone(host, coreRef('ConfigMap', 'b', 'again-system'));
     await untilGone(host, refOf(role));
     expect(await dataOf('again', 'a')).toEqual({ new: '2' });
+    expect(await host.get(refOf(namespace))).toMatchObject({ status: { phase: 'Active' } });
 
     await host.delete(coreRef('ConfigMap', 'a', 'again-system'));
     await eventually(() => dataOf('again', 'a')).toEqual({ new: '2' });
@@ -147,6 +166,16 @@ export function hookCases(shared: Shared) {
     await Promise.all([removePlane(shared, 'share-a'), removePlane(shared, 'share-b')]);
     expect(await host.get(refOf(priority))).toBeUndefined();
     expect((await host.get(refOf(users)))?.metadata.labels).toEqual({ added: 'yes' });
+  });
+
+  test('an object in a cluster that two planes lead to stays with the one that made it', async () => {
+    await put(shared, hookOf('both', [configMap('of-both')], { target: 'Plane' }));
+    for (const name of ['maker', 'guest']) {
+      await put(shared, hostPlane(name, ['both']));
+      await untilReady(shared.host, name);
+    }
+    await removePlane(shared, 'guest');
+    expect(await shared.host.get(coreRef('ConfigMap', 'of-both', 'default'))).toBeDefined();
   });
 
   test('a plane waits for an unknown hook, as do the hooks that depend on it', async () => {

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../base/errors.ts';
-import { Waiting } from '../../../engine/errors.ts';
+import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
@@ -16,6 +16,7 @@ import type { Adopted } from './host-plane.ts';
 
 const ACCOUNT_FACT = 'account.name';
 const USED_BOOTSTRAP_FACT = 'bootstrap.uid';
+const CLUSTER_FACT = 'cluster.uid';
 const USUAL_ACCOUNT = 'kubeflex';
 
 /** The adopted cluster, by our own token. */
@@ -47,6 +48,7 @@ export function addExternalPlane(graph: PlaneGraph, plane: ControlPlane, namespa
 
       const usable = refusal ? undefined : own;
       const cluster = usable ?? (await env.targets.openCluster(bootstrap.target));
+      if (!usable) await requireSameCluster(context, cluster, bootstrap.ref);
       const { server, ca, tlsServerName } = cluster.client.connection;
       const account = await keepAccount(context, cluster, adoptedTarget(plane));
       if (!usable) await context.remember(USED_BOOTSTRAP_FACT, offered?.metadata.uid ?? '');
@@ -71,6 +73,23 @@ export function addExternalPlane(graph: PlaneGraph, plane: ControlPlane, namespa
       return { server, version };
     },
   });
+}
+
+/** The inventory names objects in the first cluster, and users' kubeconfigs must not come to mean another. */
+async function requireSameCluster(
+  context: PlaneContext,
+  { client }: ClusterTarget,
+  bootstrap: ObjectRef,
+): Promise<void> {
+  const system = await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' });
+  const uid = system?.metadata.uid ?? '';
+  if ((context.recall(CLUSTER_FACT) ?? uid) !== uid) {
+    throw new Stalled(
+      'OtherCluster',
+      `${describeRef(bootstrap)} leads to another cluster than the one that was adopted. Supply that one's kubeconfig, or delete this plane and adopt anew.`,
+    );
+  }
+  await context.remember(CLUSTER_FACT, uid);
 }
 
 /**

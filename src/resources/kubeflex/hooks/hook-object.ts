@@ -2,7 +2,7 @@ import { digestOf } from '../../../base/digest.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
-import { HOST, type TargetName } from '../../../engine/targets/targets.ts';
+import { HOST, PLANE, type TargetName } from '../../../engine/targets/targets.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import {
   describeRef,
@@ -16,6 +16,9 @@ import type { PlaneContext } from '../../../parts/environment.ts';
 import type { AppliedObject } from './plane-fields.ts';
 import { type Health, healthOf, healthOfOurs, runsOnce, troubleOfJob } from './readiness.ts';
 import { HOOK_ANNOTATION, hookDigestOf, SHARED, type SharedObjects } from './shared-objects.ts';
+
+/** Never pruned, since other objects or a volume would go with them. */
+const HOLD_DATA = ['PersistentVolumeClaim', 'Namespace', 'CustomResourceDefinition'];
 
 /** What only a running operator has. */
 export interface HookServices {
@@ -56,14 +59,14 @@ export class HookObjects {
     const ref = refOf(object);
     const target = destination.target === HOST && ref.namespace === undefined ? SHARED : destination.target;
     const digest = digestOf([object, this.hook.retry]).slice(0, 16);
-    const same = earlier.find((it) => it.digest === digest && it.target === target);
+    const same = earlier.find((it) => it.digest === digest && it.target === target && !it.dropped);
     if (same) {
       const observed = await this.observe(same);
       if (!observed.missing) return observed;
     }
 
     let stored = await cluster.read(ref);
-    const borrowed = stored && hookDigestOf(stored) === undefined;
+    const borrowed = stored && !this.mayOwn(stored, target);
     const applied = { target, ...ref, digest, borrowed: borrowed || undefined };
     await this.keep(applied);
     if (borrowed) return this.judge(cluster, applied, await this.addTo(cluster, object));
@@ -85,7 +88,7 @@ export class HookObjects {
   async observe(recorded: AppliedObject): Promise<Observed> {
     await this.keep(recorded);
     const applied = owesTtl(recorded) ? await this.giveTtl(recorded) : recorded;
-    if (applied.succeeded) return { applied, health: {} };
+    if (applied.succeeded || applied.dropped) return { applied, health: {} };
     const cluster = await this.open(applied.target);
     const ref = refOfApplied(applied);
     const stored = (await cluster.client.discovery.serves(ref)) ? await cluster.read(ref) : undefined;
@@ -97,10 +100,17 @@ export class HookObjects {
   /** Keeps the object in the inventory, and so from being pruned. */
   async keep(applied: AppliedObject): Promise<void> {
     if (applied.borrowed) return;
-    const holdsData = applied.kind === 'PersistentVolumeClaim' || undefined;
+    const holdsData = HOLD_DATA.includes(applied.kind) || undefined;
     const item = { target: applied.target, ...refOfApplied(applied), holdsData };
     await this.context.own(item);
     if (item.target === SHARED) await this.services.shared.hold(this.context.env.id, item);
+  }
+
+  /** Several planes can lead to one cluster, and an object there stays with the plane that made it. */
+  private mayOwn(stored: KubeObject, target: string): boolean {
+    const isAnothers =
+      target !== SHARED && target !== PLANE && stored.metadata.labels?.[OWNER_LABEL] !== this.context.env.id;
+    return hookDigestOf(stored) !== undefined && !isAnothers;
   }
 
   private async giveTtl({ heldTtl, ...applied }: AppliedObject): Promise<AppliedObject> {

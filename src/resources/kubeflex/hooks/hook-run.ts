@@ -2,7 +2,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { itemKey } from '../../../engine/ledger.ts';
-import { HOST, type TargetName } from '../../../engine/targets/targets.ts';
+import { HOST, PLANE, type TargetName } from '../../../engine/targets/targets.ts';
 import { describeRef, type Kind, type Manifest, refOf } from '../../../kube/objects.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import { unsupported } from '../../../runtime/contract.ts';
@@ -30,6 +30,16 @@ function stageOf(kind: Kind): Stage {
   return isBuiltIn ? 'settings' : 'custom-objects';
 }
 
+/** Outlives the plane's status where its data is retained. It holds the retry that the hook was applied for. */
+const appliedFact = (hook: string): string => `hook.${hook}.applied`;
+
+/** From KubeFlex, on a plane that was taken over, or from an earlier plane with the same data. */
+function inheritedStatus({ status }: ControlPlane, name: string): HookStatus | undefined {
+  const retry = status?.record?.facts?.[appliedFact(name)];
+  if (retry === undefined && !status?.postCreateHooks?.[name]) return undefined;
+  return { name, state: 'Applied', done: true, retry: retry || undefined };
+}
+
 /** One pass over one hook of one plane. `status` is true at every step, since any of them may be the last. */
 export class HookRun {
   status: HookStatus;
@@ -45,14 +55,7 @@ export class HookRun {
   ) {
     const { name } = use;
     const retry = plane.spec.hookRetries?.[name];
-    // KubeFlex's own record, on a plane that was taken over.
-    const inherited = plane.status?.postCreateHooks?.[name] && {
-      name,
-      state: 'Applied' as const,
-      done: true,
-    };
-    const before: HookStatus | undefined =
-      plane.status?.hooks?.find((hook) => hook.name === name) ?? (inherited || undefined);
+    const before = plane.status?.hooks?.find((hook) => hook.name === name) ?? inheritedStatus(plane, name);
     this.status =
       before && (retry === undefined || retry === before.retry)
         ? before
@@ -136,6 +139,8 @@ export class HookRun {
     if (!context.env.runtime.cluster && objects.some((it) => it.target === HOST && makesPods(it)))
       context.notice(unsupported(`The pods of hook ${use.name} do not run. ${NO_NODES}`));
     const reapply = this.rendered ? use.hook?.spec?.reapply : this.status.reapply;
+    const isFirst = this.rendered !== undefined || !this.status.objects;
+    if (!reapply) objects.push(...(await this.keepDropped(context, objects)));
     this.status = { ...this.status, state: 'Ready', message: undefined, objects, reapply };
     try {
       throwIfUnready(observed, `planeyard retry ${plane.metadata.name} ${use.name}`);
@@ -153,8 +158,18 @@ export class HookRun {
           message: `Hook ${use.name}: ${error.message}`,
         });
     }
-    if (this.rendered) await this.copyLabels(context);
+    if (isFirst) await this.copyLabels(context);
+    if (!reapply && objects.some(({ target }) => target === PLANE))
+      await context.remember(appliedFact(use.name), this.status.retry ?? '');
     this.status.done = true;
+  }
+
+  /** Without `reapply` nothing is pruned, though a retry may find fewer templates. */
+  private async keepDropped(context: PlaneContext, current: AppliedObject[]): Promise<AppliedObject[]> {
+    const keys = new Set(current.map(itemKey));
+    const dropped = (this.status.objects ?? []).filter((it) => !keys.has(itemKey(it)));
+    for (const applied of dropped) await new HookObjects(context, this.services, this.status).keep(applied);
+    return dropped.map((applied) => ({ ...applied, dropped: true }));
   }
 
   /** KubeStellar finds its planes by these. */

@@ -58,6 +58,7 @@ const appliedObject = z.object({
   name: z.string(),
   digest: z.string().describe('Of what was applied.'),
   borrowed: z.boolean().optional().describe('It existed before the hook, so it is never removed.'),
+  dropped: z.boolean().optional().describe('The hook no longer has it. It stays until the plane goes.'),
   heldTtl: z.int().optional().describe("A Job's TTL, which it gets once its ending is recorded here."),
   expires: z.boolean().optional().describe('A Job that its TTL removes when it has finished.'),
   succeeded: z.boolean().optional().describe('A Job or pod that has run to its end.'),

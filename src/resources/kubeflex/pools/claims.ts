@@ -52,7 +52,7 @@ export class Claims {
       !this.marking.has(member.metadata.name) &&
       claimProblems(pool.spec.template, name, member.spec).length === 0;
     const member = this.planes().resources().find(offered);
-    if (!member) return undefined;
+    if (!member) return this.startCold(plane, pool);
     this.marking.add(member.metadata.name);
     try {
       const annotations = { [CLAIM_ANNOTATION]: plane.metadata.uid };
@@ -64,6 +64,13 @@ export class Claims {
     } finally {
       this.marking.delete(member.metadata.name);
     }
+  }
+
+  private async startCold(plane: ControlPlane, { spec: { template } }: PlanePool): Promise<undefined> {
+    const { version } = template;
+    if (plane.spec.version !== undefined || version === undefined) return undefined;
+    await this.client.patch(refOf(plane), { spec: { version } });
+    throw new Waiting('Creating', `the pool is empty, so a plane of its version, ${version}, is started`);
   }
 
   /** The whole pass of a member that has been claimed. Undefined for any other plane. */

@@ -1,5 +1,6 @@
 import { httpsUrl } from '../../../base/address.ts';
 import { hasCode } from '../../../base/errors.ts';
+import { addClusterInfoJob, CLUSTER_INFO_JOB } from '../../../blueprints/kubernetes/cluster-info-job.ts';
 import type { KubernetesParts } from '../../../blueprints/kubernetes/parts.ts';
 import { Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
@@ -37,6 +38,8 @@ export function addFront(
     ({ tag }) => tag === 'credentials',
   ) as Part<Credentials>[];
   const namespace = addPlaneNamespace(graph, plane, { part: 'alias-namespace' });
+  const job = graph.parts.get(CLUSTER_INFO_JOB);
+  if (job) addClusterInfoJob(graph, job, { ...place, made: namespace });
   addObjects(graph, {
     name: 'alias',
     summary: `copies of its Secrets, and an alias of its Service, in ${place.namespace}`,

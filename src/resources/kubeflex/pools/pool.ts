@@ -21,6 +21,8 @@ const TEMPLATE_ANNOTATION = 'planeyard.dev/pool-template';
 const QUIET_AFTER_CLAIM_MS = 2000;
 /** A claim that is not ready by then waits for something else than the processor. */
 const LONGEST_CLAIM_MS = 60_000;
+/** Under steady claims a pool would otherwise never fill again. */
+const LONGEST_YIELD_MS = 30_000;
 const REPLACE_STALLED_AFTER_MS = 5 * 60_000;
 const STARTING_AT_ONCE = Math.max(2, Math.floor(availableParallelism() / 2));
 
@@ -30,6 +32,7 @@ export class PoolEnvironment implements ResourceEnvironment {
   /** Members that were made, and that the watch has not shown yet. */
   private readonly unseen = new Set<string>();
   private lastClaim = 0;
+  private yieldingSince?: number;
 
   constructor(
     private readonly name: string,
@@ -55,11 +58,14 @@ export class PoolEnvironment implements ResourceEnvironment {
   yieldsUntil(): number {
     const isUnderWay = (plane: ControlPlane): boolean =>
       plane.spec.pool !== undefined && isYoung(plane) && !isReady(plane) && !stallOf(plane);
-    return (this.planes.resources().some(isUnderWay) ? Date.now() : this.lastClaim) + QUIET_AFTER_CLAIM_MS;
+    const busyAt = this.planes.resources().some(isUnderWay) ? Date.now() : this.lastClaim;
+    this.yieldingSince ??= Date.now();
+    return Math.min(busyAt + QUIET_AFTER_CLAIM_MS, this.yieldingSince + LONGEST_YIELD_MS);
   }
 
   async add(pool: PlanePool): Promise<void> {
     const member = memberOf(pool);
+    this.yieldingSince = undefined;
     this.unseen.add(member.metadata.name);
     try {
       await this.client.apply(member, { strict: true });
@@ -135,8 +141,8 @@ async function fill(pool: PlanePool, context: PartContext<PoolEnvironment>): Pro
   }
 
   const wanted = Math.min(size - members.length, STARTING_AT_ONCE - starting.length);
-  const until = env.yieldsUntil();
-  if (wanted > 0 && until > Date.now()) {
+  const until = wanted > 0 ? env.yieldsUntil() : 0;
+  if (until > Date.now()) {
     context.wakeAt(new Date(until));
     throw new Waiting('Yielding', `${count}; claims go first`);
   }
