@@ -169,7 +169,7 @@ export function hookCases(shared: Shared) {
   });
 
   test('an object in a cluster that two planes lead to stays with the one that made it', async () => {
-    await put(shared, hookOf('both', [configMap('of-both')], { target: 'Plane' }));
+    await put(shared, hookOf('both', [configMap('of-both', { v: '1' })], { target: 'Plane' }));
     for (const name of ['maker', 'guest']) {
       await put(shared, hostPlane(name, ['both']));
       await untilReady(shared.host, name);
