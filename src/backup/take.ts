@@ -39,6 +39,8 @@ export interface Taken {
 /** Fields that ask something of one plane at one time, and are no part of what it is. */
 const REQUESTS = ['restore', 'sleep', 'suspend'];
 const TRIES = 3;
+const OTHER_DATA =
+  'its store does not hold the data that the plane had. Restore it, or to go on with this data, annotate its namespace kube-system with planeyard.dev/accept-data=true';
 
 /** Fixes the revision. Its keys can be read for as long as the store keeps history, which is five minutes or more. */
 export async function snapshotOf({ resource, type, facts, roots, etcd, prefix }: Origin): Promise<Snapshot> {
@@ -48,8 +50,7 @@ export async function snapshotOf({ resource, type, facts, roots, etcd, prefix }:
   const { kubernetes, ...others } = versionsIn(facts);
   const identity = facts[IDENTITY_FACT];
   // A backup of an emptied store would push the good ones out.
-  if (!kubernetes || !entries[0]?.value.includes(identity ?? ''))
-    throw new Error('its store does not hold the data that the plane had');
+  if (!kubernetes || !entries[0]?.value.includes(identity ?? '')) throw new Error(OTHER_DATA);
   const { apiVersion = '', kind = '', metadata, spec } = resource;
   const revision = Number(header.revision);
   async function* keys(): AsyncGenerator<StoredKey> {

@@ -67,7 +67,9 @@ describe.each(['processes', 'pods'])('restores on %s', { timeout: 1_200_000 }, (
   });
 
   test.skipIf(!haveKarmada)('a restored Karmada propagates, and its clone has no members', async () => {
-    const input = JSON.stringify({ ...KARMADA, metadata: { name: 'hub' } });
+    // As karmada-operator's instances have by default.
+    const spec = { components: { etcd: { local: { volumeData: { emptyDir: {} } } } } };
+    const input = JSON.stringify({ ...KARMADA, metadata: { name: 'hub' }, spec });
     await place.home.must(['apply', '-f', '-', '--timeout', '500s'], { input });
     await planeyard('create member');
     await planeyard('join member --to karmada/hub');
@@ -79,12 +81,12 @@ describe.each(['processes', 'pods'])('restores on %s', { timeout: 1_200_000 }, (
       await (await clientOf('default.hub')).patch(web, { metadata: { labels: { value } } });
       await eventually(() => member.get(web), LONG).toMatchObject({ metadata: { uid, labels: { value } } });
     };
-    await planeyard('backup karmada/hub --to hub.backup');
+    const { location } = JSON.parse(await planeyard('backup karmada/hub -o json'));
 
-    await planeyard('restore karmada/hub --from hub.backup --yes');
+    await planeyard(`restore karmada/hub --from ${location} --yes`);
     await propagates('in-place');
     await planeyard('delete karmada/hub');
-    await planeyard('restore karmada/hub --from hub.backup');
+    await planeyard(`restore karmada/hub --from ${location}`);
     await propagates('anew');
 
     await planeyard('clone karmada/hub twin');

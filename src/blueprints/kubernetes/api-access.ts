@@ -39,7 +39,7 @@ export function addApiAccess(
         });
       // Anyone may read /readyz. This takes an identity, a right and the store.
       const system = await ask<KubeObject>('/api/v1/namespaces/kube-system');
-      if (!forgetful) await requireSameData(context, system);
+      await requireSameData(context, system, forgetful);
       const { gitVersion } = await ask<{ gitVersion: string }>('/version');
       return { plane, version: gitVersion.replace(/^v/, '') };
     },
@@ -50,9 +50,12 @@ export function addApiAccess(
 async function requireSameData(
   scope: PartScope,
   { metadata: { uid = '', annotations } }: KubeObject,
+  forgetful: boolean,
 ): Promise<void> {
   const known = scope.recall(IDENTITY_FACT);
   if (known !== undefined && known !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true') {
+    // It serves on. The earlier identity stays, so that no backup of the empty store pushes the good ones out.
+    if (forgetful) return;
     throw new Stalled(
       'DataMissing',
       `it serves other data than before: its store was emptied or replaced. Put the earlier store back, or to go on with this data, annotate the plane's namespace kube-system with ${ACCEPT_DATA_ANNOTATION}=true.`,

@@ -147,15 +147,14 @@ async function carryOut(
   } catch (cause) {
     // Without its request, a new plane would start empty. The first error matters more than one of tidying up.
     if (!isNew) await restoring.withdraw().catch(() => {});
-    const problem = messageOf(cause).replace(/\.$/, '');
     if (restoring.maySwitch) {
-      throw new Error(
-        `${label} may yet be restored: ${problem}. A switch that has begun goes on by itself. See: planeyard describe ${label}`,
-        { cause },
+      session.note(
+        `${label} may yet be restored, as a switch goes on by itself. See: planeyard describe ${label}`,
       );
+      throw cause;
     }
     const left = isNew ? ` It waits for its data: run this command again, or delete it.` : '';
-    throw new Error(`${label} was not restored: ${problem}.${left}`, { cause });
+    throw new Error(`${label} was not restored: ${messageOf(cause).replace(/\.$/, '')}.${left}`, { cause });
   }
   await restoring.withdraw();
   const { status } = await enterPlane(session, host, subject, isNew);
