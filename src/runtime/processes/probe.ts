@@ -8,6 +8,8 @@ const TIMEOUT_MS = 5000;
 
 /** Probes loopback ports as a kubelet does: it sends no credential, and so checks no certificate. */
 export class Prober {
+  /** Whether any probe has had an answer, good or bad. */
+  wasAnswered = false;
   private readonly plain = new http.Agent({ keepAlive: true });
   private readonly secure = new https.Agent({
     keepAlive: true,
@@ -25,6 +27,7 @@ export class Prober {
           .on('error', reject);
         request.on('timeout', () => request.destroy(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)));
       });
+      this.wasAnswered = true;
       const body = await text(response);
       if (response.statusCode === 200) return undefined;
       const failedChecks = body.match(/^\[-\]\S+/gm)?.map((line) => line.slice(3));

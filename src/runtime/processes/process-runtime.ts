@@ -258,8 +258,8 @@ class ProcessRuntime implements Runtime {
 }
 
 function failureOf({ phase, failures, detail }: Health, who: string, { storage }: Component): Error {
-  // An API server is busy for a while before it dials its store. Any other client would start in no time, and poll.
-  const underway = storage !== undefined && phase === 'starting';
+  // An API server is busy for a while before it dials its store. Any other client starts quickly, and then polls.
+  const underway = phase === 'answering' || (storage !== undefined && phase === 'starting');
   if (failures >= STALLED_AFTER_FAILURES) return new Stalled('CrashLoop', `${who}${detail}`);
   if (phase === 'unhealthy') return new Waiting('Unhealthy', `${who}is not healthy: ${detail}`);
   if (failures > 0) return new Waiting('Restarting', `${who}${detail}; restarting`, { underway });

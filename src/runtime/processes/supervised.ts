@@ -9,7 +9,8 @@ import { Prober } from './probe.ts';
 import { ProcessLog } from './process-log.ts';
 
 export interface Health {
-  phase: 'starting' | 'ready' | 'unhealthy' | 'down';
+  /** `answering` is the end of a start: it serves, and says that it is not ready. */
+  phase: 'starting' | 'answering' | 'ready' | 'unhealthy' | 'down';
   /** Exits since it was last ready. */
   failures: number;
   /** Its own last error, or what its probe says. */
@@ -187,11 +188,14 @@ export class Supervised {
     while (!interrupted.aborted && isRunning(process)) {
       const problem = await prober.check(launch.probeUrl, interrupted);
       if (interrupted.aborted) break;
-      const starting = this.health.phase === 'starting' && Date.now() - began < SLOW_START_MS;
+      const starting =
+        ['starting', 'answering'].includes(this.health.phase) && Date.now() - began < SLOW_START_MS;
       failedProbes = problem === undefined ? 0 : failedProbes + 1;
       if (problem === undefined) {
         this.hadData = true;
         this.report({ phase: 'ready', failures: 0 }, signal);
+      } else if (starting && prober.wasAnswered) {
+        this.report({ ...this.health, phase: 'answering' }, signal);
       } else if (!starting && failedProbes >= UNHEALTHY_AFTER_FAILED_PROBES) {
         this.report({ phase: 'unhealthy', failures: this.health.failures, detail: problem }, signal);
       }
