@@ -1,3 +1,4 @@
+import type { Decrypter } from 'age-encryption';
 import { ByteReader } from '../base/byte-reader.ts';
 import { BadBackup } from './format.ts';
 
@@ -57,7 +58,7 @@ export async function* decrypted(chunks: Chunks, identities: string | undefined)
   }
 }
 
-async function decrypterOf(identities: string | undefined): Promise<import('age-encryption').Decrypter> {
+async function decrypterOf(identities: string | undefined): Promise<Decrypter> {
   if (identities === undefined)
     throw new BadBackup(
       'is encrypted. Give its age key with --identity, or in spec.restore.identitySecretRef.',

@@ -51,7 +51,7 @@ export async function snapshotOf({ resource, type, facts, roots, etcd, prefix }:
   const identity = facts[IDENTITY_FACT];
   // A backup of an emptied store would push the good ones out.
   if (!kubernetes || !entries[0]?.value.includes(identity ?? '')) throw new Error(OTHER_DATA);
-  const { apiVersion = '', kind = '', metadata, spec } = resource;
+  const { apiVersion, kind, metadata, spec } = resource;
   const revision = Number(header.revision);
   async function* keys(): AsyncGenerator<StoredKey> {
     const mark = Buffer.from(MARK_KEY);

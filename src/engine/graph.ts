@@ -27,7 +27,7 @@ export interface PartScope {
   /** Returns once the fact is stored. */
   remember(fact: string, value: string): Promise<void>;
   forget(fact: string): Promise<void>;
-  wakeAt(time: Date): void;
+  wakeAt: (time: Date) => void;
   notice(notice: Notice): void;
 }
 

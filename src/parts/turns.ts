@@ -47,7 +47,7 @@ export function stoppedComponents({ recall }: Facts): Stopped | undefined {
 
 /**
  * For the operation that has the turn. Throws `Waiting` until none of these components runs. They stay stopped until
- * `resumeComponents` or the end of the turn.
+ * the end of the turn.
  */
 export async function stopComponents(context: PlaneContext, which: Stopped): Promise<void> {
   if (stoppedComponents(context) !== which) {
@@ -57,9 +57,4 @@ export async function stopComponents(context: PlaneContext, which: Stopped): Pro
     throw new Waiting('Stopping', 'stopping the components');
   }
   await context.env.runtime.stop({ keepStores: which === 'clients' });
-}
-
-export async function resumeComponents(scope: PartScope): Promise<void> {
-  if (stoppedComponents(scope)) scope.wakeAt(new Date());
-  await scope.forget(STOPPED_FACT);
 }

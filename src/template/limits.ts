@@ -1,8 +1,8 @@
 import { Fault } from './fault.ts';
 
-export const MAX_BYTES = 4 * 1024 * 1024;
-export const MAX_LEVELS = 100;
-export const MAX_STEPS = 1_000_000;
+const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_LEVELS = 100;
+const MAX_STEPS = 1_000_000;
 
 export function checkLevel(level: number): void {
   if (level > MAX_LEVELS) throw new Fault(`nested more than ${MAX_LEVELS} levels deep`);

@@ -21,7 +21,7 @@ describe('a plane on pods', { timeout: 1_200_000 }, () => {
   let plane: Plane;
 
   beforeAll(async () => void (place = podPlace((hosted = await Hosted.start()))));
-  afterEach(async () => void (await plane?.run('delete')));
+  afterEach(() => plane?.run('delete'));
   afterAll(() => hosted?.stop());
 
   test('with 2-minute leaves serves a steady client through three renewals and a CA rotation', async () => {

@@ -25,7 +25,9 @@ const callByName = {
             name: 'helm',
             image: 'docker.io/alpine/helm:3.19.0',
             command: [
-              ...['helm', 'list', '--kubeconfig=/plane/kubeconfig-incluster'],
+              'helm',
+              'list',
+              '--kubeconfig=/plane/kubeconfig-incluster',
               '--kube-apiserver=https://{{.ControlPlaneName}}.{{.Namespace}}.svc',
             ],
             volumeMounts: [{ name: 'plane', mountPath: '/plane' }],

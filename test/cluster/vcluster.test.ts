@@ -151,7 +151,7 @@ describe.skipIf(!haveVcluster)('a vcluster', () => {
   it("keeps its pods and its admin's kubeconfig when the syncer is replaced", async () => {
     const uids = async () =>
       (await hosted.pods('vc-system', 'vcluster.loft.sh/managed-by'))
-        .map(({ metadata }) => metadata.uid)
+        .map(({ metadata }) => String(metadata.uid))
         .sort();
     const earlier = await uids();
     await hosted.kubectl('-n', 'vc-system', 'delete', 'pod/vcluster-0');

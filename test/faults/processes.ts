@@ -52,7 +52,7 @@ export async function processSite({ smallDisk, entry }: SiteOptions): Promise<Si
     lendVolume: async () => ({}),
     takeVolumeBack: async () => {},
     // Any command starts a daemon if there is none.
-    reviveOperator: async () => void (await home.run(['list'])),
+    reviveOperator: () => home.run(['list']).then(() => {}),
     operatorLog: () => readFile(new ProcessLog(folder.path).path, 'utf8'),
     dispose,
   };

@@ -19,7 +19,7 @@ export interface Run {
   /** Ends the run after the fault that is under way. */
   signal?: AbortSignal;
   /** A failure comes with the plane as it then was, and the operator's log. */
-  onResult(result: Result, evidence?: string): void | Promise<void>;
+  onResult: (result: Result, evidence?: string) => void | Promise<void>;
 }
 
 const MOST_MISSES = 3;

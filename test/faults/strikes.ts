@@ -15,7 +15,7 @@ export interface Struck {
   /** Keeps the fault up for its time, and then takes it away. */
   hold?(): Promise<void>;
   /** Throws while the damage is not mended. */
-  checkMended?(): Promise<void>;
+  checkMended?: () => Promise<void>;
 }
 
 /** Returns nothing while there is nothing to strike, as before a program has started. */
@@ -105,7 +105,7 @@ async function putRootsBack(copy: Secret, subject: Subject, { holdMs, operation 
   else await host.create({ ...copy, metadata: { ...copy.metadata, resourceVersion: undefined } });
 }
 
-function damageOf(object: KubeObject): { patch: object; shows(stored: any): boolean } {
+function damageOf(object: KubeObject): { patch: object; shows: (stored: any) => boolean } {
   if (object.kind === 'Service')
     return {
       patch: { spec: { selector: { app: 'none' } } },

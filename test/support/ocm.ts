@@ -4,7 +4,7 @@ import { CRD_FILES, crdNameOf } from '../../src/blueprints/ocm/crd-files.ts';
 import { DEFAULT_OCM_VERSION } from '../../src/blueprints/ocm/programs.ts';
 import { dataOfSecret } from '../../src/kube/secrets.ts';
 
-export const OPERATOR_API = 'operator.open-cluster-management.io/v1';
+const OPERATOR_API = 'operator.open-cluster-management.io/v1';
 
 export const clusterManager = (name: string, spec: object = {}) => ({
   apiVersion: OPERATOR_API,

@@ -31,10 +31,10 @@ export async function startS3(folder: string) {
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 's3.json'), JSON.stringify({ identities }));
   const flags = [
-    ...['-ip=127.0.0.1', '-ip.bind=127.0.0.1', '-master.telemetry=false', ...listeners, '-s3.port.iceberg=0'],
-    ...[`-dir=${folder}`, '-master.volumeSizeLimitMB=64', '-volume.max=100', '-volume.minFreeSpace=0'],
-    ...['-s3', '-s3.config=s3.json', '-s3.localSocket=s3.sock', '-filer.localSocket=filer.sock'],
-  ];
+    ['-ip=127.0.0.1', '-ip.bind=127.0.0.1', '-master.telemetry=false', ...listeners, '-s3.port.iceberg=0'],
+    [`-dir=${folder}`, '-master.volumeSizeLimitMB=64', '-volume.max=100', '-volume.minFreeSpace=0'],
+    ['-s3', '-s3.config=s3.json', '-s3.localSocket=s3.sock', '-filer.localSocket=filer.sock'],
+  ].flat();
   const server = spawn(path, ['server', ...flags], { cwd: folder, env: { HOME: folder }, stdio: 'ignore' });
   const ended = once(server, 'exit');
 

@@ -58,10 +58,8 @@ export class PodMembers implements Members {
       if (pod?.spec.nodeName) await this.delete(pod);
       throw new Waiting('Removing', `${describeRef(refOf(holder))} is being deleted`);
     }
-    await Promise.all([
-      scope.forget(discardingFact(name)),
-      forgetFilled(scope, claimRefOf(withDefaults(store, workload), await this.site(), member).name),
-    ]);
+    const claimName = claimRefOf(withDefaults(store, workload), await this.site(), member).name;
+    await Promise.all([scope.forget(discardingFact(name)), forgetFilled(scope, claimName)]);
   }
 
   private async delete(object: KubeObject): Promise<void> {

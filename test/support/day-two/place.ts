@@ -19,7 +19,7 @@ export interface Place {
   /** A lasting id of each process or pod of the plane, by the name of its replica. */
   running(plane: string): Promise<{ program: string; id: string }[]>;
   /** With SIGKILL. Returns once another is on its way. */
-  killOperator(): Promise<void>;
+  killOperator: () => Promise<void>;
   /** The client port of the plane's first etcd member. */
   etcdAddress(plane: string): Promise<Address>;
   loseVolume(plane: string, member: number): Promise<void>;

@@ -22,7 +22,10 @@ const KEYS = [
 
 const encoded = (keys: StoredKey[]) => buffer(encodeBackup(HEADER, Readable.from(keys)));
 
-async function decoded(bytes: Buffer, { step = 4096, identities = undefined } = {}) {
+async function decoded(
+  bytes: Buffer,
+  { step = 4096, identities }: { step?: number; identities?: string } = {},
+) {
   const chunks = Array.from({ length: Math.ceil(bytes.length / step) }, (_, at) =>
     bytes.subarray(at * step, (at + 1) * step),
   );

@@ -57,7 +57,7 @@ export function cloneFiller(
   staging: Staging,
 ): Filler {
   const { resource, services, keyspace, roots } = inputs;
-  const { apiVersion = '', kind = '', metadata } = resource;
+  const { apiVersion, kind, metadata } = resource;
   const ref = { apiVersion, kind, namespace: metadata.namespace, name: original };
   const target = targetOf(context, inputs);
   return async (scope) => {

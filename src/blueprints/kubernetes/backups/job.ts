@@ -7,7 +7,7 @@ const MESSAGE_LIMIT = 600;
 export interface JobScope {
   signal: AbortSignal;
   /** Has the client closed when the job ends or is stopped. */
-  holding(etcd: EtcdClient): EtcdClient;
+  holding: (etcd: EtcdClient) => EtcdClient;
 }
 
 /** Work that outlasts a pass. It is not recorded, so after a kill it starts again. Its end wakes the plane. */

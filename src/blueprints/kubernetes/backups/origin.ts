@@ -18,7 +18,7 @@ export interface StoredPlane extends Managed {
 }
 
 /** The Karmada kind has no such field. */
-export function typeOf({ spec, kind = '' }: StoredPlane): string {
+export function typeOf({ spec, kind }: StoredPlane): string {
   return spec?.type ?? kind.toLowerCase();
 }
 

@@ -12,7 +12,7 @@ export class Places {
   ) {}
 
   get folder(): string {
-    const { kind = '', metadata, spec } = this.resource;
+    const { kind, metadata, spec } = this.resource;
     return (
       spec?.backup?.to ??
       join(this.services.folder, kind.toLowerCase(), metadata.namespace ?? '', metadata.name)

@@ -4,7 +4,7 @@ import { type CelRule, withRules } from '../../schema/fields.ts';
 
 const HOOK_NAME = '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$';
 
-export const hookName = (): z.ZodString => z.string().max(253).regex(new RegExp(HOOK_NAME));
+const hookName = (): z.ZodString => z.string().max(253).regex(new RegExp(HOOK_NAME));
 
 export const dependsOn = (): z.ZodOptional<z.ZodArray<z.ZodString>> =>
   z
