@@ -43,10 +43,15 @@ export class UnreachableError extends Error {}
 const FRAME_HEADER_BYTES = 5;
 /** HTTP/2's own 64 KiB would make a backup wait for a round trip that often. */
 const WINDOW_BYTES = 4 << 20;
+/** etcd hangs up on a client that pings more often than every 5 s, or with no call under way. */
+const PING_MS = 10_000;
+const MOST_UNANSWERED_PINGS = 2;
 
 /** Unary gRPC calls to one server with mutual TLS, on one connection that is made again when it fails. */
 export class GrpcChannel {
   private connection?: { session: Promise<ClientHttp2Session>; stop: AbortController };
+  /** The deadlines of the calls that wait for the server now. */
+  private readonly waits = new Set<NodeJS.Timeout>();
 
   constructor(
     readonly server: GrpcServer,
@@ -67,12 +72,22 @@ export class GrpcChannel {
     }
     const { session, stop } = this.connection;
     // A frozen connection raises nothing by itself, so a call that is overdue takes it down.
-    const watch = (): NodeJS.Timeout =>
-      setTimeout(() => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
+    const watch = (): NodeJS.Timeout => {
+      const deadline = setTimeout(
+        () => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)),
+        timeoutMs,
+      );
+      this.waits.add(deadline);
+      return deadline;
+    };
+    const unwatch = (deadline: NodeJS.Timeout): void => {
+      clearTimeout(deadline);
+      this.waits.delete(deadline);
+    };
     let timer = watch();
     try {
       for await (const chunk of exchange(await session, path, message)) {
-        clearTimeout(timer);
+        unwatch(timer);
         yield chunk;
         timer = watch();
       }
@@ -82,7 +97,7 @@ export class GrpcChannel {
       const cause: unknown = stop.signal.reason;
       throw new UnreachableError(`${this.server.name}: ${describeFailure(cause)}`, { cause });
     } finally {
-      clearTimeout(timer);
+      unwatch(timer);
     }
   }
 
@@ -124,7 +139,19 @@ export class GrpcChannel {
     const settings = { initialWindowSize: WINDOW_BYTES };
     const session = connectHttp2('https://etcd', { createConnection: () => socket, settings });
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
-    return endWithConnection(session);
+    this.keepAsking(endWithConnection(session), stop);
+    return session;
+  }
+
+  /** Node reports no reset that comes during a large write, and such a call's own deadline is minutes away. */
+  private keepAsking(session: ClientHttp2Session, stop: AbortController): void {
+    let unanswered = 0;
+    const timer = setInterval(() => {
+      if (this.waits.size === 0 || session.destroyed) return;
+      if (unanswered++ < MOST_UNANSWERED_PINGS) session.ping((error) => void (error ?? (unanswered = 0)));
+      else stop.abort(new Error('the connection has gone silent'));
+    }, PING_MS).unref();
+    stop.signal.addEventListener('abort', () => clearInterval(timer));
   }
 }
 

@@ -8,6 +8,7 @@ import type { EtcdClient } from '../../src/datastore/etcd-client.ts';
 import { UnreachableError } from '../../src/datastore/grpc.ts';
 import { Housekeeper } from '../../src/datastore/housekeeper.ts';
 import { enableAuth, ensureTenant, isRefused, removeTenant } from '../../src/datastore/tenants.ts';
+import { startFaultProxy } from '../support/fault-proxy.ts';
 import { havePrograms, programPath } from '../support/programs.ts';
 import { fill, TlsEtcd } from '../support/tls-etcd.ts';
 
@@ -89,6 +90,22 @@ for (const [title, program, available] of [
         if (read.push(String(key)) === 1) await client.deletePrefix('/many/');
       }
       expect(read).toEqual(keys);
+    });
+
+    it('gives up a long call on a silent connection well before its deadline', async () => {
+      const proxy = await startFaultProxy(etcd.ports[0]!);
+      vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+      onTestFinished(() => proxy.stop().finally(() => vi.useRealTimers()));
+      const address = { host: '127.0.0.1', port: proxy.port };
+      const client = await etcd.clientOf('root', [
+        { name: 'm0', locate: () => Promise.resolve({ address }) },
+      ]);
+      await client.get('/a0');
+      proxy.freeze();
+      const refused = expect(client.deletePrefix('/none/')).rejects.toThrow('the connection has gone silent');
+      await vi.advanceTimersByTimeAsync(60_000);
+      await refused;
+      expect(await client.get('/a0')).toEqual(X);
     });
 
     it("refuses a server whose certificate has another's name", async () => {
