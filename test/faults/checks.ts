@@ -65,9 +65,9 @@ export interface Settled {
 
 /**
  * Waits for the operation to end, once the fault is over. A Ready that turns True must be right at once. One that was
- * True already has the time that a probe needs to notice.
+ * True already has the time that a probe needs to notice, if the fault can have harmed the plane's programs.
  */
-export async function settle(subject: Subject, operation: Operation): Promise<Settled> {
+export async function settle(subject: Subject, operation: Operation, isHarmed: boolean): Promise<Settled> {
   const began = Date.now();
   const refusals: string[] = [];
   let wasUnready = false;
@@ -89,7 +89,7 @@ export async function settle(subject: Subject, operation: Operation): Promise<Se
     if (!plane) return { refusals };
     await checkServing(subject, operation).catch((error: unknown) => {
       wrongSince ??= lookedAt;
-      if (wasUnready) throw new Violation('ready', `it turned True, but ${messageOf(error)}`);
+      if (wasUnready || !isHarmed) throw new Violation('ready', `it turned True, but ${messageOf(error)}`);
       if (lookedAt - wrongSince > subject.site.readyLagMs)
         throw new Violation('ready', `it stays True, but ${messageOf(error)}`);
       throw error;

@@ -112,7 +112,8 @@ export async function checkLiving(subject: Subject, whenNew: string[] | undefine
   await checkAgainst(['operator', 'etcd', 'kube-apiserver', 'kube-controller-manager'], programs);
   const lasting = async (): Promise<string[]> =>
     (await census(subject.site)).filter((item) => !DERIVED.test(item));
-  if (whenNew) await checkAgainst(whenNew, lasting);
+  const restoreNote = `/api/v1/secrets ${subject.namespace}/planeyard-restored-${id}`;
+  if (whenNew) await checkAgainst([...whenNew, restoreNote], lasting);
   return whenNew ?? persist('recovery', lasting);
 }
 

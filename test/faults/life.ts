@@ -56,10 +56,13 @@ export class Life {
       };
       const struck = fault && (await this.strike(fault, operation, { ...view, generation, isOver }, course));
       const struckAt = Date.now();
-      course.landed = struck !== undefined && !isOver();
+      // One that has failed meanwhile is not over for its user.
+      course.landed =
+        struck !== undefined && (!isOver() || operation.failure?.(view.plane(), 1) !== undefined);
       await struck?.hold?.();
 
-      const { plane, refusals } = await settle(subject, operation);
+      const isHarmed = fault !== undefined && !/^(operator|host-)/.test(fault.target);
+      const { plane, refusals } = await settle(subject, operation, isHarmed);
       if (refusals.length > 0) course.refusals = refusals;
       if ((operation.endedAt?.(plane) ?? Infinity) < struckAt) course.landed = false;
       if (struck?.checkMended) await persist('recovery', struck.checkMended);

@@ -89,7 +89,7 @@ async function runOn(runtime: Runtime): Promise<void> {
   const flags = Object.entries({ seed, runtime, from, count, results: file }).map(
     ([name, to]) => `--${name}=${to}`,
   );
-  const again = [process.execPath, '--import=tsx', 'test/faults/main.ts', '--inside', ...flags];
+  const again = ['node_modules/.bin/tsx', 'test/faults/main.ts', '--inside', ...flags];
   const child = spawn(process.execPath, ['--import=tsx', 'scripts/cluster.ts', ...again], {
     cwd: ROOT,
     stdio: 'inherit',

@@ -35,7 +35,7 @@ export interface Fault {
   holdMs: number;
 }
 
-/** Past the timeouts of probes and requests, and the operator's lease. */
+/** Past the timeouts of probes and requests, and the time for which the operator keeps a lease that it cannot renew. */
 const LONG_HOLD_MS = 12_000;
 
 /** From 0 to 1, and the same for the same words. */

@@ -23,17 +23,16 @@ export const BUGS: Record<string, Bug> = {
     shownBy: ({ kind, target, operation }) =>
       kind === 'delete-object' && target === 'Secret/planeyard-roots' && operation !== 'delete',
   },
-  // A store that has died is started empty.
+  // A restore passes over Secrets.
   writes: {
-    file: 'src/runtime/processes/supervised.ts',
+    file: 'src/backup/source.ts',
     edits: [
-      [/^import/, "import { rm } from 'node:fs/promises';\nimport"],
       [
-        /const started = await start\(/,
-        'if (launch.dataFolder) await rm(launch.dataFolder, { recursive: true, force: true });\n$&',
+        /yield\* again\.keys\(\)/,
+        "for await (const it of again.keys()) if (!it.key.includes('secrets/')) yield it",
       ],
     ],
-    shownBy: ({ kind, target }) => kind === 'kill-etcd' && target === 'etcd',
+    shownBy: ({ operation }) => operation === 'restore',
   },
   // A plane that has been ready stays so.
   ready: {
@@ -41,8 +40,7 @@ export const BUGS: Record<string, Bug> = {
     edits: [
       [/verdictsOf\(parts, reasons\)/, "verdictsOf(before[0]?.status === 'True' ? [] : parts, reasons)"],
     ],
-    shownBy: ({ kind, target, operation }) =>
-      kind === 'freeze' && target === 'etcd' && operation === 'update',
+    shownBy: ({ operation }) => operation === 'renewal',
   },
   // A restore leaves the keys that it has replaced.
   leak: {

@@ -31,7 +31,7 @@ export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> 
   let operator: ReturnType<Home['start']> | undefined;
   let log = '';
   const startOperator = async (): Promise<void> => {
-    const flags = ['--metrics-address', `127.0.0.1:${await freePort()}`, '--lease-duration', '9s'];
+    const flags = ['--metrics-address', `127.0.0.1:${await freePort()}`];
     const started = (operator = home.start(['operator', ...flags]));
     started.child.stderr?.on('data', (chunk) => (log = (log + String(chunk)).slice(-LOG_LIMIT)));
     // It exits when it loses its lease, and a Deployment would start it again.

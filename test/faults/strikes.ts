@@ -59,7 +59,8 @@ async function resetClients(server: Running): Promise<boolean> {
   if (!address || !isRunning(server)) return false;
   const ss = ['ss', '--kill', '-Htn', 'state', 'established', 'sport', '=', `:${address.port}`];
   const { stdout } = await promisify(execFile)('nsenter', ['-t', String(pid), '-n', ...ss]).catch((error) => {
-    if (isRunning(server)) throw error;
+    // One that is exiting has left its network already.
+    if (!String(error).includes(`/proc/${pid}/ns/net`)) throw error;
     return { stdout: '' };
   });
   return stdout.trim() !== '';
@@ -73,7 +74,8 @@ const cut: Strike = async (fault, subject) => {
 
 const fillDisk: Strike = async ({ holdMs }, { site: { disk } }) => {
   ensure(disk, 'there is no small disk');
-  if (!(await disk.fill())) return undefined;
+  // A writer that meets the full disk may give its own room back at once.
+  for (let tries = 0; !(await disk.fill()); tries++) ensure(tries < 20, 'the small disk does not fill');
   return { hold: () => repeatedly(() => disk.fill(), holdMs).finally(() => disk.free()) };
 };
 
