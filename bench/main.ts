@@ -9,6 +9,7 @@ import { haveOcm } from '../test/support/ocm-programs.ts';
 import * as backups from './backups.ts';
 import * as hooks from './hooks.ts';
 import { azure } from './azure.ts';
+import { haveKamaji, kamaji } from './kamaji.ts';
 import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
 import * as ocm from './ocm.ts';
@@ -33,6 +34,7 @@ const lacksKarmada =
 const lacksVcluster = !existsSync(join(programs, 'vcluster')) && 'vcluster in PLANEYARD_BIN_DIR';
 const lacksOcm = !haveOcm && "OCM's programs in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS";
 const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLANEYARD_BIN_DIR';
+const lacksKamaji = !haveKamaji && 'kamaji in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS/kamaji';
 
 const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
@@ -45,6 +47,7 @@ const BENCHES: Record<string, Bench> = {
   azure: { run: azure },
   scale: { run: scale, isolated: true },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
+  kamaji: { run: kamaji, onPods: true, lacks: lacksRoot || lacksKamaji },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
   vcluster: { run: pods.vcluster, onPods: true, lacks: lacksRoot || lacksVcluster },

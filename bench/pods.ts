@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { KubeClient } from '../src/kube/client.ts';
 import { holds } from '../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
-import { type Manifest, refOf } from '../src/kube/objects.ts';
+import { type KubeObject, type Manifest, refOf } from '../src/kube/objects.ts';
 import { until } from '../src/kube/until.ts';
 import { KARMADA } from '../src/resources/karmada/names.ts';
 import { CONTROL_PLANE } from '../src/resources/kubeflex/names.ts';
@@ -55,10 +55,14 @@ export async function remove(client: KubeClient, object: Manifest): Promise<void
 }
 
 /** From the apply until a watch shows Ready. The resource is gone again before anything else is measured. */
-async function applyToReady(client: KubeClient, resource: Manifest): Promise<number> {
+export async function applyToReady(
+  client: KubeClient,
+  resource: Manifest,
+  isReady = (current?: KubeObject): boolean => holds(current, 'Ready'),
+): Promise<number> {
   const took = await timed(async () => {
     await client.apply(resource);
-    await until(client, refOf(resource), (current) => holds(current, 'Ready') || undefined, patience());
+    await until(client, refOf(resource), (current) => isReady(current) || undefined, patience());
   });
   await remove(client, resource);
   return took;
