@@ -1,4 +1,6 @@
-# A database for each plane: planeyard create shop -p database -e Prefix=SOMETHING-UNIQUE
+# A database for each plane. Prefix is in lower case, and must make the server's name free in all of Azure:
+#   planeyard apply -f hook.yaml
+#   planeyard create shop -p database -e Prefix=my-team
 # Its login is in the Secret azuresqlserver-<Prefix>-shop, in the namespace shop-system.
 apiVersion: tenancy.kflex.kubestellar.org/v1alpha1
 kind: PostCreateHook

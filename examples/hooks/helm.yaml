@@ -1,16 +1,13 @@
 # A Job in the host mounts the plane's kubeconfig, and installs a chart into the plane with Helm:
 #   planeyard apply -f helm.yaml
 #   planeyard create demo -p chart
-#   planeyard create vc -t vcluster -p chart -e SecretName=vc-vcluster -e SecretKey=config-incluster
+#   planeyard create vc -t vcluster -p chart
 # The chart is in a ConfigMap, so that nothing is downloaded. Put your own chart's address in place of /chart.
 apiVersion: tenancy.kflex.kubestellar.org/v1alpha1
 kind: PostCreateHook
 metadata:
   name: chart
 spec:
-  defaultVars:
-    - { name: SecretName, value: admin-kubeconfig }
-    - { name: SecretKey, value: kubeconfig-incluster }
   templates:
     - apiVersion: v1
       kind: ConfigMap
@@ -53,7 +50,7 @@ spec:
             volumes:
               - name: plane
                 secret:
-                  secretName: '{{.SecretName}}'
-                  items: [{ key: '{{.SecretKey}}', path: kubeconfig }]
+                  secretName: '{{.KubeconfigSecret}}'
+                  items: [{ key: '{{.KubeconfigKey}}', path: kubeconfig }]
               - name: chart
                 configMap: { name: '{{.HookName}}' }
