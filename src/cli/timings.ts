@@ -35,8 +35,12 @@ export class Timings {
     const path: Step[] = [];
     for (let name = latest(order); name !== undefined;) {
       const parent = name.includes('/') ? [name.slice(0, name.lastIndexOf('/'))] : [];
-      const before = latest([...parent, ...(this.parts.get(name)?.needs ?? [])]);
-      path.unshift({ name, from: before ? readyAt(before) : (this.firstReport ?? 0), to: readyAt(name) });
+      const to = readyAt(name);
+      // A part may start beside its need, and be ready first.
+      const before = latest(
+        [...parent, ...(this.parts.get(name)?.needs ?? [])].filter((it) => readyAt(it) <= to),
+      );
+      path.unshift({ name, from: before ? readyAt(before) : (this.firstReport ?? 0), to });
       name = before;
     }
     return path;

@@ -7,13 +7,17 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
 // Its input closes when we close it, and also when we are killed. The deletion goes on though nobody reads its output.
-const SCRIPT = 'folder=$1; shift; read -r _; "$@" >/dev/null; code=$?; rm -rf "$folder"; exit $code';
+const SCRIPT = 'folder=$1; shift; [ -z "$(cat)" ] || "$@" >/dev/null; code=$?; rm -rf "$folder"; exit $code';
 
-/** A shell in a session of its own, which runs a command and removes a folder once it is released or we have died. */
+/** A shell in a session of its own, which removes a folder once it is released or we have died. */
 export class Keeper {
   private released?: Promise<void>;
 
-  private constructor(private readonly finish: () => Promise<void>) {}
+  private constructor(
+    /** From now on it runs its command too. */
+    readonly arm: () => void,
+    private readonly finish: () => Promise<void>,
+  ) {}
 
   static makeFolder(): Promise<string> {
     return mkdtemp(join(tmpdir(), 'planeyard-plane-'));
@@ -30,7 +34,8 @@ export class Keeper {
     const handles = [child, child.stdin as Socket, child.stderr as Socket];
     // A suite that forgets its plane still ends.
     for (const handle of handles) handle.unref();
-    return new Keeper(async () => {
+    const arm = (): void => void child.stdin.write('armed');
+    return new Keeper(arm, async () => {
       for (const handle of handles) handle.ref();
       child.stdin.end();
       const [errors, [code]] = await ending;

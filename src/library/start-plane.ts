@@ -22,7 +22,9 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
   const { prefix = 'test', timeout = '10m' } = options;
   const name = `${prefix}-${randomBytes(4).toString('hex')}`;
   const folder = await Keeper.makeFolder();
-  const users = readSettings(process.env);
+  // A test runner's loaders and debugger are not for the CLI or the local host.
+  const env = { ...process.env, NODE_OPTIONS: undefined };
+  const users = readSettings(env);
   const host = options.host ?? users.host ?? LOCAL_CONTEXT;
   // Opening the local host adds its context to a kubeconfig.
   const kubeconfigFiles = host === LOCAL_CONTEXT ? [join(folder, 'host')] : users.kubeconfigFiles;
@@ -31,9 +33,7 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
     folder,
     [process.execPath, entry, 'delete', '--ignore-not-found', '--', name],
     {
-      ...process.env,
-      // A test runner's loaders and debugger are not for the CLI.
-      NODE_OPTIONS: undefined,
+      ...env,
       PLANEYARD_HOST: host,
       KUBECONFIG: kubeconfigFiles.join(delimiter),
     },
@@ -42,7 +42,7 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
 
   const session = new Session({ ...users, host, kubeconfigFiles }, entry, { timeout, quiet: true });
   try {
-    const access = await session.run(() => createAndInstall(session, name, options, folder));
+    const access = await session.run(() => createAndInstall(session, name, options, { folder, keeper }));
     const kubeconfigPath = join(folder, 'kubeconfig');
     await writePrivateFile(kubeconfigPath, access.kubeconfig, { durable: false });
     return { name, ...access, kubeconfigPath, dispose, [Symbol.asyncDispose]: dispose };
@@ -57,7 +57,7 @@ async function createAndInstall(
   session: Session,
   name: string,
   { type, version, workloads, pool, ttl = '2h', manifests = [] }: PlaneOptions,
-  folder: string,
+  { folder, keeper }: { folder: string; keeper: Keeper },
 ): Promise<Pick<Plane, 'kubeconfig' | 'url'>> {
   const wanted = requestOf(session, name, { type, version, workloads, fromPool: pool, ttl });
   const files = manifests.map(async (manifest, index) => {
@@ -72,6 +72,7 @@ async function createAndInstall(
 
   const host = await openHost(session);
   const subject = new Subject(CONTROL_PLANE_KIND, name);
+  keeper.arm();
   await submitPlane(session, host, wanted);
   const kubeconfig = await adminKubeconfig(
     session,

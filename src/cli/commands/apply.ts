@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
 import { Graph } from '../../engine/graph.ts';
 import { plannedStates } from '../../engine/part-state.ts';
@@ -17,6 +18,10 @@ import { checkPlane, obtainVersion } from '../preflight.ts';
 import type { Session } from '../session.ts';
 import { type NamespaceOptions, type Resource, runsElsewhere, Subject } from '../subject.ts';
 import { allOf, waitForSpec } from '../wait.ts';
+
+type Definition = Manifest & {
+  spec: { group: string; names: { kind: string }; versions: { name: string; served: boolean }[] };
+};
 
 interface ApplyOptions extends NamespaceOptions {
   filename: string[];
@@ -126,16 +131,20 @@ class Applier {
 
   async apply(object: Manifest): Promise<Manifest> {
     const { stored, outcome } = await this.send(object, false);
-    if (object.kind === 'CustomResourceDefinition') {
-      await until(
-        this.host.client,
-        refOf(object),
-        (crd) => holds(crd, 'Established') || undefined,
-        this.session.signal,
-      );
-    }
+    if (object.kind === 'CustomResourceDefinition') await this.untilServed(stored as Definition);
     this.session.print(`${labelOf(object)} ${outcome}`);
     return stored;
+  }
+
+  private async untilServed(definition: Definition): Promise<void> {
+    const [{ client }, { signal }] = [this.host, this.session];
+    await until(client, refOf(definition), (crd) => holds(crd, 'Established') || undefined, signal);
+    const { group, names, versions } = definition.spec;
+    // Discovery follows the condition, and cannot be watched.
+    for (const { name } of versions.filter(({ served }) => served)) {
+      const kind = { apiVersion: `${group}/${name}`, kind: names.kind };
+      while (!(await client.discovery.serves(kind, { signal }))) await delay(20, undefined, { signal });
+    }
   }
 
   async preview(object: Manifest): Promise<string> {

@@ -15,6 +15,8 @@ import {
 } from '../../operator/names.ts';
 import { parseSettings, settingTexts } from '../../operator/settings.ts';
 import { catalogKindOf } from '../../resources/catalog.ts';
+import { PLANE_POOL } from '../../resources/kubeflex/names.ts';
+import { poolOf } from '../../resources/kubeflex/pools/membership.ts';
 import type { Deployment } from '../../runtime/pods/kinds.ts';
 import { editorOf, type Host, openCluster } from '../host/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';
@@ -98,8 +100,11 @@ class Removal {
   }
 
   private refuseWhileUsed(dependents: Resource[], goesWithUs: (resource: Resource) => boolean): void {
-    const planes = dependents.filter((resource) => catalogKindOf(resource)?.plane);
-    const blockers = planes.length > 0 ? planes : dependents.filter((resource) => !goesWithUs(resource));
+    // A pool would replace its waiting planes, so the pool is the one to name.
+    const others = dependents.filter((resource) => poolOf(resource) === undefined);
+    const named = others.some(({ kind }) => kind === PLANE_POOL.kind) ? others : dependents;
+    const planes = named.filter((resource) => catalogKindOf(resource)?.plane);
+    const blockers = planes.length > 0 ? planes : named.filter((resource) => !goesWithUs(resource));
     const [first] = blockers;
     if (!first) return;
     throw new Error(

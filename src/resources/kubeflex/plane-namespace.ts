@@ -12,11 +12,13 @@ import { leaveFacts, legacyOf } from '../legacy.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { sharedStoreOf } from './plane-store.ts';
-import { homeOf, poolOf } from './pools/membership.ts';
+import { homeOf, MEMBER_FACT, poolOf } from './pools/membership.ts';
 
 const PLANE_LABEL = 'planeyard.dev/control-plane';
+/** Where a plane from a pool has its keys and data, which must be known though its status is lost. */
+const HOME_ANNOTATION = 'planeyard.dev/started-as';
 
-function namespaceRef(name: string): ObjectRef {
+export function namespaceRef(name: string): ObjectRef {
   return { apiVersion: 'v1', kind: 'Namespace', name: namespaceOf(name) };
 }
 
@@ -36,6 +38,7 @@ export function addPlaneNamespace(
   // That of a pool's member outlives it.
   const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain' && poolOf(plane) === undefined;
   const ownerReferences = owned ? [{ ...CONTROL_PLANE, name, uid, controller: true }] : undefined;
+  const annotations = homeOf(plane) === home ? undefined : { [HOME_ANNOTATION]: homeOf(plane) };
   return addObjects(graph, {
     name: part,
     summary: `Namespace ${namespaceOf(home)}`,
@@ -43,7 +46,11 @@ export function addPlaneNamespace(
     needs,
     holdsData: true,
     objects: () => [
-      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespaceOf(home), labels, ownerReferences } },
+      {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: { name: namespaceOf(home), labels, annotations, ownerReferences },
+      },
     ],
     check({ metadata }) {
       if (metadata.deletionTimestamp)
@@ -64,7 +71,8 @@ export async function admitPlane(client: KubeClient, plane: ControlPlane): Promi
   const legacy = namespace && labels[PLANE_LABEL] === plane.metadata.name && legacyOf(namespace);
   if (legacy) {
     if (Object.keys(legacy.facts).length > 0) requireSameStore(plane, legacy.facts[STORE_FACT]);
-    return legacy;
+    const home = namespace.metadata.annotations?.[HOME_ANNOTATION];
+    return home === undefined ? legacy : { ...legacy, facts: { ...legacy.facts, [MEMBER_FACT]: home } };
   }
   const madeByKubeflex =
     id === undefined && ((namespace && isOwnedBy(plane, namespace)) || plane.status?.secretRef);

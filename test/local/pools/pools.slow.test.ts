@@ -20,6 +20,7 @@ import {
   planeRef,
   processesIn,
   statusOf,
+  untilReady,
 } from '../plane/fixture.ts';
 
 describe.skipIf(!havePrograms)('a pool on the local host', () => {
@@ -71,6 +72,26 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
     await kubectl(home, 'mine', 'create', 'configmap', 'used');
     await eventually(() => host.get(planeRef(member.metadata.name))).toBeUndefined();
     expect(await kubectl(home, 'mine', 'get', 'configmap/used', '-o=name')).toContain('used');
+  });
+
+  test('a claimed plane that loses its status keeps its keys and data', async () => {
+    const { secretRef, url } = await statusOf(host, 'mine');
+    const kubeconfig = (await host.get(coreRef('Secret', secretRef.name, 'mine-system'))).data;
+    await host.patch(planeRef('mine'), { status: null }, { subresource: 'status' });
+    await host.patch(planeRef('mine'), { metadata: { annotations: { wake: 'up' } } });
+    await untilReady(host, 'mine');
+    expect(await statusOf(host, 'mine')).toMatchObject({ url });
+    expect((await host.get(coreRef('Secret', secretRef.name, 'mine-system'))).data).toEqual(kubeconfig);
+    expect(await kubectl(home, 'mine', 'get', 'configmap/used', '-o=name')).toContain('used');
+  });
+
+  test("gives no plane to a claim whose namespace is somebody else's", async () => {
+    await eventually(async () => (await json('pool', 'list'))[0].available).toBe(1);
+    const waiting = (await members()).map(({ metadata }) => metadata.uid);
+    await host.apply(manifestOf('kube', { pool: 'warm' }));
+    await eventually(() => conditionOf(host, 'kube', 'Stalled')).toMatchObject({ reason: 'NotOurs' });
+    expect((await members()).map(({ metadata }) => metadata.uid)).toEqual(waiting);
+    await home.must(['delete', 'kube']);
   });
 
   test('falls back to a new plane when empty, for the library, whose plane goes with a killed run', async () => {

@@ -10,6 +10,7 @@ import { refOf } from '../../../kube/objects.ts';
 import type { PlaneEnvironment } from '../../../parts/environment.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
 import { PLANE_FINALIZER, PLANE_POOL } from '../names.ts';
+import { namespaceRef } from '../plane-namespace.ts';
 import { CLAIM_ANNOTATION, claimantOf, claimProblems, MEMBER_FACT, poolOf } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
 
@@ -39,11 +40,16 @@ export class Claims {
       .find((member) => claimantOf(member) === plane.metadata.uid);
     if (marked) return legacyOf(marked);
 
-    const pool = await this.client.get<PlanePool>({ ...PLANE_POOL, name });
+    const [pool, namespace] = await Promise.all([
+      this.client.get<PlanePool>({ ...PLANE_POOL, name }),
+      this.client.get(namespaceRef(plane.metadata.name)),
+    ]);
     if (!pool)
       throw new Waiting('PoolMissing', `there is no PlanePool ${name}. Create it, or correct the name.`);
     const problems = claimProblems(plane.spec, name, pool.spec.template);
     if (problems.length > 0) throw new Stalled('PoolDiffers', problems.join('. '));
+    // A restore needs a plane with no keys yet, and a cold start stops at a namespace that is somebody else's.
+    if (plane.spec.restore || namespace) return this.startCold(plane, pool);
 
     const offered = (member: ControlPlane): boolean =>
       poolOf(member) === name &&
@@ -70,7 +76,10 @@ export class Claims {
     const { version } = template;
     if (plane.spec.version !== undefined || version === undefined) return undefined;
     await this.client.patch(refOf(plane), { spec: { version } });
-    throw new Waiting('Creating', `the pool is empty, so a plane of its version, ${version}, is started`);
+    throw new Waiting(
+      'Creating',
+      `the pool has no plane for it, so one of its version, ${version}, is started`,
+    );
   }
 
   /** The whole pass of a member that has been claimed. Undefined for any other plane. */
