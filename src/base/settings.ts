@@ -11,6 +11,7 @@ export interface Settings {
   binDir?: string;
   /** Upstream CRDs that the user supplies. */
   artifactsDir?: string;
+  backupDir?: string;
   /** Replaces the registry of every default image. */
   registry?: string;
   /** The kubeconfig context of the hosting cluster. */
@@ -32,6 +33,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     cache: path(env.PLANEYARD_CACHE) ?? resolve(env.XDG_CACHE_HOME || join(userHome, '.cache'), 'planeyard'),
     binDir: path(env.PLANEYARD_BIN_DIR),
     artifactsDir: path(env.PLANEYARD_ARTIFACTS),
+    backupDir: path(env.PLANEYARD_BACKUP_DIR),
     registry: env.PLANEYARD_REGISTRY || undefined,
     host: env.PLANEYARD_HOST || undefined,
     kubeconfigFiles:

@@ -91,8 +91,9 @@ export class Subject {
 
   notFound(): Error {
     const place = this.ref.namespace ? ` in namespace ${this.ref.namespace}` : '';
+    const command = this.kind.plane ? 'planeyard list' : `kubectl get ${this.ref.kind.toLowerCase()} -A`;
     return new Error(
-      `There is no ${this.ref.kind} "${this.ref.name}"${place}. See what there is with: planeyard list`,
+      `There is no ${this.ref.kind} "${this.ref.name}"${place}. See what there is with: ${command}`,
     );
   }
 }

@@ -19,7 +19,7 @@ export const SHARED_SETTINGS = {
   namespace: { value: '<name>', help: "the operator's namespace; planeyard-system by default" },
   allowSharedStoreOverrides: {
     value: '[true|false]',
-    help: 'let a plane on a shared store have sidecars, custom images and etcd-* arguments',
+    help: 'let a plane on a shared store have custom images and etcd-* arguments',
   },
   allowHostPaths: { value: '<folders>', help: 'where a namespaced resource may mount from the nodes, or *' },
   allowUrls: {

@@ -19,7 +19,7 @@ export interface Hosting extends ControllerOptions {
   /** Whether one of this operator's controllers looks after the kind now. */
   serves(kind: Kind): boolean;
   /** For what the operator itself downloads and writes. */
-  settings: Pick<Settings, 'home' | 'cache' | 'artifactsDir' | 'registry' | 'env'>;
+  settings: Pick<Settings, 'home' | 'cache' | 'artifactsDir' | 'backupDir' | 'registry' | 'env'>;
 }
 
 export interface UpstreamOperator {

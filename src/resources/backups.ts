@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { recipientProblem } from '../backup/encryption.ts';
 import { scheduleProblem } from '../backup/schedule.ts';
 import { isS3 } from '../backup/storage.ts';
@@ -16,11 +16,10 @@ interface Backups {
   restore?: RestoreSpec;
 }
 
-export function backupServicesOf({ client, settings: { home, env } }: Hosting): BackupServices {
+export function backupServicesOf({ client, settings: { home, backupDir, env } }: Hosting): BackupServices {
   const inCluster = Boolean(env.KUBERNETES_SERVICE_HOST);
-  const given = env.PLANEYARD_BACKUP_DIR;
-  const folder = given ? resolve(given) : join(home, 'backups');
-  return { client, env, inCluster, folder, lasting: Boolean(given) || !inCluster };
+  const folder = backupDir ?? join(home, 'backups');
+  return { client, env, inCluster, folder, lasting: backupDir !== undefined || !inCluster };
 }
 
 /** What CEL cannot check. */

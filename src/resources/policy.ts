@@ -4,7 +4,7 @@ export const OPERATOR_NAMESPACE = 'planeyard-system';
 
 /** What the operator's owner lets resources ask for. In each list, `*` allows everything. */
 export interface Policy {
-  /** Sidecars, custom images and `etcd-*` arguments on a plane that shares its store with others. */
+  /** Custom images and `etcd-*` arguments on a plane that shares its store with others. */
   sharedStoreOverrides: boolean;
   /** Folders of the host's nodes under which a namespaced resource may mount. */
   hostPaths: string[];

@@ -170,13 +170,11 @@ describe.skipIf(!haveVcluster)('a vcluster', () => {
   });
 
   it('gets a chart from Helm, on an etcd of its own', async () => {
-    const postCreateHookVars = { SecretName: 'vc-vcluster', SecretKey: 'config-incluster' };
     succeeded(
       await hosted.apply(
         controlPlane('own', {
           type: 'vcluster',
           postCreateHook: 'chart',
-          postCreateHookVars,
           waitForPostCreateHooks: true,
         }),
       ),

@@ -35,12 +35,13 @@ export interface StartOptions {
 }
 
 export async function setupOf(settings: Settings, entry: string, controllers?: string): Promise<DaemonSetup> {
-  const { cache, binDir, artifactsDir, registry } = settings;
+  const { cache, binDir, artifactsDir, backupDir, registry } = settings;
   // The entry names every chunk of the bundle by its digest.
   const build = digestOf(await readFile(entry, 'utf8'));
   const variables = azureVariables(settings.env);
   const azure = Object.keys(variables).length > 0 ? digestOf(variables) : undefined;
-  return { cache, binDir, artifactsDir, registry, controllers, azure, entry: await realpath(entry), build };
+  const folders = { cache, binDir, artifactsDir, backupDir };
+  return { ...folders, registry, controllers, azure, entry: await realpath(entry), build };
 }
 
 function notWorking(cause: string): Error {
@@ -183,7 +184,9 @@ export class LocalHostControl {
   private async wantedSetup(refresh: StartOptions['refresh']): Promise<DaemonSetup> {
     const running = await this.status();
     const last = (await this.folder.status.read())?.setup;
-    const ours = await setupOf(this.settings, this.entry, refresh?.controllers ?? last?.controllers);
+    // Backups must not move to another folder because another shell started the daemon.
+    const settings = { ...this.settings, backupDir: this.settings.backupDir ?? last?.backupDir };
+    const ours = await setupOf(settings, this.entry, refresh?.controllers ?? last?.controllers);
     if (!running) return ours;
     const { binDir, artifactsDir, registry } = running.setup;
     const wanted = {
@@ -211,6 +214,7 @@ export class LocalHostControl {
       PLANEYARD_CACHE: setup.cache,
       PLANEYARD_BIN_DIR: setup.binDir,
       PLANEYARD_ARTIFACTS: setup.artifactsDir,
+      PLANEYARD_BACKUP_DIR: setup.backupDir,
       PLANEYARD_REGISTRY: setup.registry,
     };
     const args = [

@@ -17,6 +17,7 @@ export interface HostState extends LedgerContent {
 /** How the daemon was started. */
 export interface DaemonSetup extends ProgramSettings {
   controllers?: string;
+  backupDir?: string;
   /** A digest of its `AZURE_` variables, if it has any. */
   azure?: string;
   /** The program's path, and a digest that changes with every build. */

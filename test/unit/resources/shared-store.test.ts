@@ -30,7 +30,7 @@ function partsOf(group: ApiGroup, object: Manifest) {
 describe('overrides on a shared store', () => {
   const components = {
     apiServer: { image: 'mine', extraArgs: { 'etcd-cafile': 'x', etcd_prefix: '/', v: '2' } },
-    controllerManager: { image: 'mine', sidecars: [{}] },
+    controllerManager: { image: 'mine' },
   };
   const pathsIn = async (object: Manifest, sharedStoreOverrides = false) => {
     const problems = await kubeflex.validate!(object, {
@@ -45,7 +45,6 @@ describe('overrides on a shared store', () => {
       'spec.components.apiServer.extraArgs.etcd-cafile',
       'spec.components.apiServer.extraArgs.etcd_prefix',
       'spec.components.controllerManager.image',
-      'spec.components.controllerManager.sidecars',
     ]);
   });
 
