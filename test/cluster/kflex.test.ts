@@ -26,7 +26,7 @@ describe.skipIf(!existsSync(program))("KubeFlex's own CLI", () => {
   const tableOf = (text: string) =>
     text
       .split('\n')
-      .filter((line) => !/^(WARNING|See) /.test(line))
+      .filter((line) => !/^(WARNING:|See) /.test(line))
       .map((line) => line.replace(/ [\dhm]+s *$/, ''))
       .toSorted();
 
