@@ -138,8 +138,8 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
       await hosted.home.must(['apply', '-f', example('hooks/ocm-hub.yaml')]);
       await planeyard(`create its -t ${flags.join(' ')}`);
       const hub = await hosted.home.clientOf('its');
-      await checkRefusal(hub);
       await planeyard('join member --to its');
+      await checkRefusal(hub);
       await checkWork(hub, edge, 'member');
       await planeyard('unjoin member --from its');
       await planeyard('delete its');

@@ -54,6 +54,10 @@ function accountsIn(namespace: string, spec: KlusterletSpec): Manifest[] {
   return agentsOf(spec).map((agent) => accountObject({ namespace, name: accountOf(spec, agent) }));
 }
 
+export function executionRole({ name }: KlusterletSpec): Manifest {
+  return clusterRole(roleName(`${name}-work:execution`), EXECUTION, AGGREGATE);
+}
+
 /** What the agents may do in the managed cluster, under upstream's names. */
 export function managedAccess(spec: KlusterletSpec): Manifest[] {
   const { name, managedNamespace, gates } = spec;
@@ -73,7 +77,6 @@ export function managedAccess(spec: KlusterletSpec): Manifest[] {
       ? grant(`${name}-registration:addon-management`, registration, [rule('', ['secrets'], ALL), LEASES])
       : []),
     ...grant(`${name}-work:agent`, work, WORK),
-    clusterRole(roleName(`${name}-work:execution`), EXECUTION, AGGREGATE),
     aggregate,
     binding(aggregate.metadata.name, aggregate, work),
     binding(roleName(`${name}-work:execution-admin`), clusterRole('admin', []), work),

@@ -7,7 +7,7 @@ import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
 import type { Flags, Reference, Value } from '../../runtime/component.ts';
 import type { Running } from '../../runtime/contract.ts';
-import { managedAccess, managementAccess, upstreamsGrant } from './agent-access.ts';
+import { executionRole, managedAccess, managementAccess, upstreamsGrant } from './agent-access.ts';
 import type { Cluster } from './clusters.ts';
 import { addCrdFiles, crdRequest, type OcmCrds } from './crd-files.ts';
 import { AGENT_GATES, gatesFlag } from './feature-gates.ts';
@@ -198,6 +198,14 @@ function addAccess(
 ): Record<'accessInHost' | 'accessInManaged', Part<Manifest[]>> {
   const names = [...(managed === host ? [] : [spec.managedNamespace]), ADDON_NAMESPACE];
   const namespaces = addNamespaces(graph, 'managed-namespaces', managed, names);
+  // Removed after the role that aggregates it. Kubernetes would otherwise update that one, and so make it again.
+  const execution = addObjects(graph, {
+    name: 'execution-role',
+    summary: 'what a ManifestWork may hold',
+    target: managed.name,
+    needs: [managed.open],
+    objects: () => [executionRole(spec)],
+  });
   return {
     accessInHost: addObjects(graph, {
       name: 'management-access',
@@ -210,7 +218,7 @@ function addAccess(
       name: 'managed-access',
       summary: "the agents' accounts and roles in the managed cluster",
       target: managed.name,
-      needs: [namespaces, ...(managed === host ? [namespace] : [])],
+      needs: [namespaces, execution, ...(managed === host ? [namespace] : [])],
       objects: () => managedAccess(spec),
     }),
   };
