@@ -18,14 +18,14 @@ export class SmallDisk {
     return new SmallDisk(path);
   }
 
-  /** Takes whatever is free now. Returns whether the disk is full. */
-  async fill(): Promise<boolean> {
+  /** Takes whatever is free now, but for `spare` bytes. Returns whether the disk is full. */
+  async fill(spare = 0): Promise<boolean> {
     const { bavail, bsize } = await statfs(this.path);
     if (bavail === 0) return true;
     const filler = join(this.path, `filler-${this.fillers.length}`);
     this.fillers.push(filler);
     // It fails if another writer has taken some of the room meanwhile.
-    await run('fallocate', ['-l', String(bavail * bsize), filler]).catch(() => {});
+    await run('fallocate', ['-l', String(bavail * bsize - spare), filler]).catch(() => {});
     return (await statfs(this.path)).bavail === 0;
   }
 

@@ -43,6 +43,9 @@ export class Life {
     const { subject } = this;
     if (name === 'create') await this.prepare();
     if (name === 'backup') await this.addBallast();
+    // Filling the whole disk takes longer than a backup does.
+    const disk = name === 'backup' && fault?.kind === 'fill-disk' ? subject.site.disk : undefined;
+    await disk?.fill(2 * BALLAST.count * BALLAST.bytes);
     const watching = new AbortController();
     try {
       const kind = /^(\w+)\//.exec(fault?.target ?? '')?.[1] ?? 'Secret';
@@ -60,6 +63,7 @@ export class Life {
       course.landed =
         struck !== undefined && (!isOver() || operation.failure?.(view.plane(), 1) !== undefined);
       await struck?.hold?.();
+      await disk?.free();
 
       const isHarmed = fault !== undefined && !/^(operator|host-)/.test(fault.target);
       const { plane, refusals } = await settle(subject, operation, isHarmed);
