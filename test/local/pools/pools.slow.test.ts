@@ -88,10 +88,11 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
   test("gives no plane to a claim whose namespace is somebody else's", async () => {
     await eventually(async () => (await json('pool', 'list'))[0].available).toBe(1);
     const waiting = (await members()).map(({ metadata }) => metadata.uid);
-    await host.apply(manifestOf('kube', { pool: 'warm' }));
-    await eventually(() => conditionOf(host, 'kube', 'Stalled')).toMatchObject({ reason: 'NotOurs' });
+    await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'flux-system' } });
+    await host.apply(manifestOf('flux', { pool: 'warm' }));
+    await eventually(() => conditionOf(host, 'flux', 'Stalled')).toMatchObject({ reason: 'NotOurs' });
     expect((await members()).map(({ metadata }) => metadata.uid)).toEqual(waiting);
-    await home.must(['delete', 'kube']);
+    await home.must(['delete', 'flux']);
   });
 
   test('falls back to a new plane when empty, for the library, whose plane goes with a killed run', async () => {
