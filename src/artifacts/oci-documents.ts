@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isDigest } from './image-reference.ts';
 
 // The fields that we read of the OCI image specification's documents. Docker's forms have the same ones.

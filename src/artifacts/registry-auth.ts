@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unlessMissing } from '../base/files.ts';
 import { downloadBytes } from './download.ts';
 import { NotOnOfferError } from './errors.ts';

@@ -1,7 +1,5 @@
 import type { Manifest } from '../kube/objects.ts';
 import type { ControlPlane, ControlPlaneSpec } from '../resources/kubeflex/control-plane-schema.ts';
-import { previewHooks } from '../resources/kubeflex/hooks/preview.ts';
-import { hookNamesOf } from '../resources/kubeflex/hooks/uses.ts';
 import { POST_CREATE_HOOK } from '../resources/kubeflex/names.ts';
 import type { Host } from './host/host.ts';
 import type { Session } from './session.ts';
@@ -46,8 +44,11 @@ export function hookFieldsOf(session: Session, options: HookOptions): Partial<Co
 
 /** Refuses a plane that could only wait for a hook, or stall on one. */
 export async function checkHooks({ signal }: Session, host: Host, plane: ControlPlane): Promise<void> {
+  if (!plane.spec.postCreateHook && !plane.spec.postCreateHooks?.length) return;
+  // They bring every type of plane with them, which would double the command's start.
+  const { hookNamesOf } = await import('../resources/kubeflex/hooks/uses.ts');
+  const { previewHooks } = await import('../resources/kubeflex/hooks/preview.ts');
   const wanted = hookNamesOf(plane);
-  if (wanted.length === 0) return;
   const hooks = await host.client.list(POST_CREATE_HOOK, { signal });
   const known = hooks.map(({ metadata }) => metadata.name);
   const missing = wanted.filter((name) => !known.includes(name));

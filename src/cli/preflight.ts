@@ -1,5 +1,4 @@
 import { withRegistry } from '../artifacts/image-reference.ts';
-import { ProgramStore } from '../artifacts/program-store.ts';
 import { kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
 import { fullVersion, VERSION_PATTERN, VERSION_RULE } from '../blueprints/kubernetes/versions.ts';
 import { nameProblem } from '../resources/kubeflex/names.ts';
@@ -35,6 +34,7 @@ export async function obtainVersion(
   const { setup } = host.local;
   const program = kubernetesProgram('kube-apiserver', fullVersion(version));
   const subject = `Kubernetes ${program.version}`;
+  const { ProgramStore } = await import('../artifacts/program-store.ts');
   await new ProgramStore({ ...setup, env: session.settings.env }).obtain(
     { ...program, image: withRegistry(program.image, setup.registry) },
     {

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { toDotPath } from 'zod/v4/core';
 import { isRecord } from '../base/yaml-values.ts';
 import { readYaml, type YamlDocument, YamlError } from '../base/yaml.ts';
 
@@ -89,6 +90,6 @@ export function parseKubeconfig(source: string, origin: string): Kubeconfig {
   const path = (issue?.path ?? []) as (string | number)[];
   const expected = issue?.code === 'invalid_type' ? issue.expected : 'another value';
   throw new Error(
-    `${origin}, line ${document?.lineOf(path)}: expected ${expected} at ${z.core.toDotPath(path) || 'the top level'}. Correct the kubeconfig.`,
+    `${origin}, line ${document?.lineOf(path)}: expected ${expected} at ${toDotPath(path) || 'the top level'}. Correct the kubeconfig.`,
   );
 }

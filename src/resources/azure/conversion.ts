@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Manifest } from '../../kube/objects.ts';
 import type { OlderVersion } from '../schema/crd.ts';
 import { STASH_ANNOTATION } from './names.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import type { CelRule } from '../schema/fields.ts';
 import { v1alpha1Of } from './conversion.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GUID, VAULT_NAME } from '../../azure/settings.ts';
 import { immutable } from '../schema/fields.ts';
 

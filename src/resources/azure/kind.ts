@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Azure } from '../../azure/azure.ts';
 import type { ArmBody, ArmRef } from '../../azure/resource-manager.ts';
 import type { KubeObject } from '../../kube/objects.ts';

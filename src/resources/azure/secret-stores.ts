@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Vault } from '../../azure/vault.ts';
 import { digestOf } from '../../base/digest.ts';
 import { hasCode } from '../../base/errors.ts';

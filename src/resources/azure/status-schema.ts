@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { int32, timestamp } from '../schema/fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { certificateNames, extraArgs, featureGates, podFields, strings } from '../schema/components.ts';
 import { int32, intOrString, openObject, quantity, withRules } from '../schema/fields.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { backupFields } from '../schema/backups.ts';
 import { featureGates, HOSTNAME } from '../schema/components.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_KARMADA_VERSION } from '../../blueprints/karmada/spec.ts';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../blueprints/kubernetes/versions.ts';
 import type { KubeObject } from '../../kube/objects.ts';

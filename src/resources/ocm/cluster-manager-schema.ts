@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';

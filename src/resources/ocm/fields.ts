@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UNSERVED_GATES } from '../../blueprints/ocm/feature-gates.ts';
 import { imageReference, podFields } from '../schema/components.ts';
 import type { Column } from '../schema/crd.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_AGENT_NAMESPACE } from '../../blueprints/ocm/kinds.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { HOSTNAME, podFields, strings } from '../schema/components.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HUB_GATES, UNSERVED_GATES, withDefaults } from '../../blueprints/ocm/feature-gates.ts';
 import { DEFAULT_OCM_VERSION } from '../../blueprints/ocm/programs.ts';
 import { withRules } from '../schema/fields.ts';

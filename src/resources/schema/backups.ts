@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SCHEDULE_PATTERN, SCHEDULE_RULE } from '../../backup/schedule.ts';
 import { RESTORE_PHASES } from '../../blueprints/kubernetes/backups/restore-record.ts';
 import { DEFAULT_KEEP } from '../../blueprints/kubernetes/backups/spec.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type CelRule, int32, openObject, quantity, withRules } from './fields.ts';
 
 export const strings = (): z.ZodRecord<z.ZodString, z.ZodString> => z.record(z.string(), z.string());

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Manifest } from '../../kube/objects.ts';
 import type { CelRule } from './fields.ts';
 import { type StructuralSchema, structuralSchemaOf } from './structural.ts';

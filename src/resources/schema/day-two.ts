@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseDuration } from '../../base/duration.ts';
 import { ROTATION_STAGES } from '../../pki/rotation.ts';
 import { int32, timestamp, withRules } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EtcdSpec } from '../../blueprints/kubernetes/etcd.ts';
 import type { ComponentSpec } from '../../blueprints/kubernetes/spec.ts';
 import type { PodSettings } from '../../runtime/component.ts';

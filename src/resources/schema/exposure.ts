@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EXPOSURE_TYPES } from '../../runtime/contract.ts';
 import { HOSTNAME, strings } from './components.ts';
 import { type CelRule, int32, withRules } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A check that the API server runs at admission. */
 export interface CelRule {

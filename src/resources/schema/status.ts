@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PART_PHASES } from '../../engine/part-state.ts';
 import { backupStatusFields } from './backups.ts';
 import { expiryStatusFields } from './day-two.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type CelRule, UNCHANGED } from './fields.ts';
 
 /** The part of OpenAPI 3.0 that a CRD may use. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { armPath } from '../../../azure/resource-manager.ts';
 import { address, NAMES, parentsLocation, resourceGroup } from '../fields.ts';
 import { azureKind } from '../kind.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { int32 } from '../../schema/fields.ts';
 import { actionOf, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Azure } from '../../../azure/azure.ts';
 import { isAzureError } from '../../../azure/errors.ts';
 import { armPath } from '../../../azure/resource-manager.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { location, NAMES } from '../fields.ts';
 import { azureKind } from '../kind.ts';
 import { groupPath } from '../paths.ts';

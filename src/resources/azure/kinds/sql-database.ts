@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { amountOf, int32, quantity } from '../../schema/fields.ts';
 import { address, location, NAMES, resourceGroup, sqlServer, subscriptionId } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { armPath } from '../../../azure/resource-manager.ts';
 import { NAMES, resourceGroup, sqlServer, subscriptionId } from '../fields.ts';
 import { azureKind } from '../kind.ts';

@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Stalled } from '../../../engine/errors.ts';
 import { keyVaultToStoreSecrets, location, NAMES, resourceGroup, subscriptionId } from '../fields.ts';
 import { azureKind, type Context } from '../kind.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { openObject } from '../../schema/fields.ts';
 import { actionOf, bypass, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind } from '../kind.ts';

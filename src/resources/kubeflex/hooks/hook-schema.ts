@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject, Manifest } from '../../../kube/objects.ts';
 import { templateProblems } from '../../../template/objects.ts';
 import type { ResourceDefinition } from '../../schema/crd.ts';

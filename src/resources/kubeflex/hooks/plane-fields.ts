@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { strings } from '../../schema/components.ts';
 import { type CelRule, withRules } from '../../schema/fields.ts';
 

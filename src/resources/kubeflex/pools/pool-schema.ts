@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { PLANEYARD_GROUP } from '../../planeyard/names.ts';
 import type { ResourceDefinition } from '../../schema/crd.ts';
