@@ -2,7 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { storeNamespaceOf } from '../src/blueprints/kubernetes/tenant-record.ts';
 import { DEFAULT_VERSION } from '../src/blueprints/kubernetes/versions.ts';
@@ -15,6 +18,7 @@ import { createAuthority } from '../src/pki/certificates.ts';
 import { CONTROL_PLANE } from '../src/resources/kubeflex/names.ts';
 import { DATA_STORE, DEFAULT_STORE } from '../src/resources/planeyard/names.ts';
 import { ACCESS_SECRET } from '../src/resources/planeyard/store-access.ts';
+import { selfSigned } from '../test/support/bare-server.ts';
 import { type Comparison, inTurns } from './measure.ts';
 import { applyToReady, connect, patience, remove, startOperator } from './pods.ts';
 import type { Workbench } from './workbench.ts';
@@ -66,6 +70,52 @@ async function startKamaji({ folder, env }: Workbench, client: KubeClient): Prom
   };
 }
 
+/** Kamaji has its API server's image pulled at each start, and no registry is in reach. Returns the way to undo it. */
+async function usePresentImages(client: KubeClient): Promise<() => Promise<void>> {
+  const pair = await selfSigned('CN=bench');
+  const server = createServer(pair, (incoming, outgoing) => {
+    void json(incoming).then((body) => {
+      const { request, ...review } = body as {
+        request: { uid: string; object: { spec: { containers: [] } } };
+      };
+      const edits = request.object.spec.containers.map((_, index) => ({
+        op: 'add',
+        path: `/spec/containers/${index}/imagePullPolicy`,
+        value: 'Never',
+      }));
+      const response = {
+        uid: request.uid,
+        allowed: true,
+        patchType: 'JSONPatch',
+        patch: btoa(JSON.stringify(edits)),
+      };
+      outgoing.setHeader('content-type', 'application/json').end(JSON.stringify({ ...review, response }));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const webhook = {
+    name: 'images.bench.test',
+    clientConfig: {
+      url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+      caBundle: btoa(pair.cert),
+    },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'default' } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+  };
+  const configuration = await client.apply({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingWebhookConfiguration',
+    metadata: { name: 'bench' },
+    webhooks: [webhook],
+  });
+  return async () => {
+    await remove(client, configuration);
+    server.close().closeAllConnections();
+  };
+}
+
 /** Our default store, as Kamaji's kind describes it. */
 async function theirStore(client: KubeClient): Promise<Manifest> {
   const [namespace, name] = [storeNamespaceOf(DEFAULT_STORE), ACCESS_SECRET];
@@ -112,6 +162,7 @@ function tenant(name: string): Manifest {
 export async function kamaji(bench: Workbench): Promise<Comparison> {
   const client = await connect(bench);
   const store = { ...DATA_STORE, metadata: { name: DEFAULT_STORE }, spec: {} };
+  const pullAgain = await usePresentImages(client);
   const stopOurs = await startOperator(bench);
   let stopTheirs: (() => Promise<void>) | undefined;
   try {
@@ -136,6 +187,7 @@ export async function kamaji(bench: Workbench): Promise<Comparison> {
   } finally {
     await stopTheirs?.();
     await stopOurs();
+    await pullAgain();
     client.close();
   }
 }
