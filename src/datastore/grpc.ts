@@ -148,7 +148,8 @@ export class GrpcChannel {
     let unanswered = 0;
     const timer = setInterval(() => {
       if (this.waits.size === 0 || session.destroyed) return;
-      if (unanswered++ < MOST_UNANSWERED_PINGS) session.ping((error) => void (error ?? (unanswered = 0)));
+      if (unanswered++ < MOST_UNANSWERED_PINGS)
+        session.ping((error) => (unanswered = error ? unanswered : 0));
       else stop.abort(new Error('the connection has gone silent'));
     }, PING_MS).unref();
     stop.signal.addEventListener('abort', () => clearInterval(timer));
