@@ -15,7 +15,7 @@ export function lineOf(result: Result): string {
   ].join('  ');
 }
 
-export function replayOf({ seed, runtime, index }: Result): string {
+function replayOf({ seed, runtime, index }: Result): string {
   const start = index - (index % OPERATIONS.length);
   const command = `npm run faults -- --seed ${seed} --runtime ${runtime}`;
   const whole = `\nWith the earlier faults of its plane: ${command} --from ${start} --count ${index - start + 1}`;

@@ -13,11 +13,12 @@ import { kubeflex } from '../../../src/resources/kubeflex/group.ts';
 describe('an install', () => {
   it("grants a group's kinds and CRDs only when the group is served", async () => {
     for (const group of CATALOG) {
-      const { cluster } = rulesFor([{ ...(await group.load()), rules: [] }]);
+      const api = await group.load();
+      const { cluster } = rulesFor([{ ...api, rules: [] }]);
       const crds = cluster.filter(({ resources }) => resources.includes('customresourcedefinitions'));
       const statuses = cluster.filter(({ resources }) => resources.some((it) => it.endsWith('/finalizers')));
-      expect(crds.map(({ resourceNames }) => resourceNames?.every((it) => it.endsWith(group.name)))).toEqual([
-        true,
+      expect(crds.map(({ resourceNames }) => resourceNames)).toEqual([
+        api.definitions.map((definition) => `${definition.plural}.${definition.group}`),
       ]);
       expect(statuses.flatMap(({ apiGroups }) => apiGroups)).toContain(group.name);
     }
