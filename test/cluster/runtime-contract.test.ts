@@ -8,6 +8,7 @@ import { openPlane } from '../../src/parts/environment.ts';
 import { CLAIM, DEPLOYMENT, POD, SERVICE, STATEFUL_SET } from '../../src/runtime/pods/kinds.ts';
 import { podRuntime } from '../../src/runtime/pods/pod-runtime.ts';
 import { clusterClient } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
 import { runtimeContract } from '../support/runtime-contract.ts';
 
 const KINDS = [
@@ -62,6 +63,8 @@ describe('pods', () => {
       async close() {
         stop.abort();
         await client.delete(refOf(made));
+        // The next file may take a census of the host.
+        await eventually(() => client.get(refOf(made))).toBeUndefined();
         client.close();
       },
     };
