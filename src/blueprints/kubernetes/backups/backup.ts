@@ -64,9 +64,12 @@ export async function recordBackup(context: PlaneContext, spec: BackupSpec | und
   if (!attempt || attempt.recordedAt !== undefined) await endTurn(context, 'backup');
 
   // With no backup asked for any more, nothing could succeed and so end the warning.
-  if (!spec && turnHolder(context) !== 'upgrade' && backupRecord(context).failures) await amendBackupRecord(context, { failures: 0 });
+  if (!spec && turnHolder(context) !== 'upgrade' && backupRecord(context).failures)
+    await amendBackupRecord(context, { failures: 0 });
   const { scheduledAfter = time, failures, lastFailure, warning } = backupRecord(context);
-  await amendBackupRecord(context, { scheduledAfter: spec?.schedule === undefined ? undefined : scheduledAfter });
+  await amendBackupRecord(context, {
+    scheduledAfter: spec?.schedule === undefined ? undefined : scheduledAfter,
+  });
   if (failures && lastFailure)
     context.notice({
       type: 'BackupFailed',
