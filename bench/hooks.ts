@@ -5,7 +5,7 @@ import { connectionFromSecret, connectionOf, loadKubeconfig } from '../src/kube/
 import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../src/kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../src/kube/secrets.ts';
 import { until } from '../src/kube/until.ts';
-import { CONTROL_PLANE, POST_CREATE_HOOK } from '../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE, POST_CREATE_HOOK } from '../src/apis/control-plane/names.ts';
 import { type Comparison, inTurns } from './measure.ts';
 import { connect, patience, remove, startOperator } from './pods.ts';
 import type { Workbench } from './workbench.ts';
@@ -27,7 +27,7 @@ function seenAt(client: KubeClient, ref: ObjectRef, check: (object: KubeObject) 
   );
 }
 
-/** The time at which the plane's admin kubeconfig first passes `/readyz`. */
+/** The time at which the plane's admin kubeconfig first reconciles `/readyz`. */
 async function answeredAt(host: KubeClient, namespace: string): Promise<number> {
   const signal = patience();
   const text = await until(

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { KubeClient } from '../src/kube/client.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
-import { PLANE_POOL } from '../src/resources/kubeflex/names.ts';
+import { PLANE_POOL } from '../src/apis/control-plane/names.ts';
 import { type Comparison, inTurns, run, timed } from './measure.ts';
 import { floor, type Workbench } from './workbench.ts';
 

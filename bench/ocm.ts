@@ -1,4 +1,4 @@
-import { AVAILABLE, MANAGED_CLUSTER } from '../src/blueprints/ocm/kinds.ts';
+import { AVAILABLE, MANAGED_CLUSTER } from '../src/plane/features/ocm/kinds.ts';
 import { KubeClient } from '../src/kube/client.ts';
 import { holds } from '../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';

@@ -7,8 +7,8 @@ import { holds } from '../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
 import { type KubeObject, type Manifest, refOf } from '../src/kube/objects.ts';
 import { until } from '../src/kube/until.ts';
-import { KARMADA } from '../src/resources/karmada/names.ts';
-import { CONTROL_PLANE } from '../src/resources/kubeflex/names.ts';
+import { KARMADA } from '../src/apis/karmada/names.ts';
+import { CONTROL_PLANE } from '../src/apis/control-plane/names.ts';
 import {
   serveCrdTarball,
   startKarmadaOperator,

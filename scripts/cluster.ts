@@ -9,11 +9,11 @@ import {
   DEFAULT_KARMADA_VERSION,
   karmadaProgram,
   ON_REQUEST,
-} from '../src/blueprints/karmada/spec.ts';
-import { etcdProgram, kubernetesProgram } from '../src/blueprints/kubernetes/programs.ts';
-import { DEFAULT_VERSION } from '../src/blueprints/kubernetes/versions.ts';
-import { OCM_PROGRAMS, ocmProgram } from '../src/blueprints/ocm/programs.ts';
-import { DNS_IMAGE, SYNCER } from '../src/blueprints/vcluster/spec.ts';
+} from '../src/plane/features/karmada/spec.ts';
+import { etcdProgram, kubernetesProgram } from '../src/plane/kubernetes/programs.ts';
+import { DEFAULT_VERSION } from '../src/plane/kubernetes/versions.ts';
+import { OCM_PROGRAMS, ocmProgram } from '../src/plane/features/ocm/programs.ts';
+import { DNS_IMAGE, SYNCER } from '../src/plane/features/vcluster/spec.ts';
 
 const SCRIPT = join(import.meta.dirname, 'realcluster');
 const folder = process.env.RC_DIR ?? '/var/tmp/realcluster';

@@ -9,8 +9,8 @@ import { chartFiles } from '../src/operator/install/chart.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../src/operator/install/install.ts';
 import { operatorNamespace } from '../src/operator/namespace.ts';
 import { CONVERT_PATH, serviceConfig } from '../src/operator/webhooks/route.ts';
-import { CATALOG } from '../src/resources/catalog.ts';
-import { referencePageOf } from '../src/resources/schema/reference.ts';
+import { CATALOG } from '../src/apis/catalog.ts';
+import { referencePageOf } from '../src/apis/schema/reference.ts';
 
 const NOTICE = 'Written by "npm run generate". Do not edit.';
 /** Whatever else is in these folders is stale. */

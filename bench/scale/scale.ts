@@ -7,7 +7,7 @@ import { resyncPeriodMs } from '../../src/engine/reconcile.ts';
 import { startInformer } from '../../src/engine/targets/owned-objects.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { holds } from '../../src/kube/conditions.ts';
-import { CONTROL_PLANE } from '../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
 import { type BareServer, startBareServer } from '../../test/support/bare-server.ts';
 import { installPrograms } from '../../test/support/install-programs.ts';
 import { run, timed } from '../measure.ts';

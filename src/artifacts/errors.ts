@@ -25,7 +25,7 @@ export class ProgramUnavailableError extends Error {
       [
         `Cannot get ${describeWanted(program)}.`,
         ...failures.map(({ source, reason }) => `  ${source}: ${reason}`),
-        `To mend it, ${[...new Set(failures.flatMap(({ remedy }) => remedy ?? []))].join('; or ')}.`,
+        `To fix it, ${[...new Set(failures.flatMap(({ remedy }) => remedy ?? []))].join('; or ')}.`,
       ].join('\n'),
     );
     this.permanent = failures.every(({ permanent }) => permanent);

@@ -38,7 +38,7 @@ const PER_REQUEST_DETAIL =
   /[\s,(]*\b((request|correlation|tracking|trace|activity|session) ?id|time(stamp)?|SystemTracker)\s*(:|=|\bis\b)\s*['"]?(\d{4}-\d\d-\d\d[T ][\d:.]+Z?|[\w:./-]+)['"]?[).]?/gi;
 const MESSAGE_LIMIT = 700;
 
-/** With request IDs and times left in, every pass would write a new status. */
+/** With request IDs and times left in, every reconcile would write a new status. */
 export function steadyMessage(message: string): string {
   return message.replace(PER_REQUEST_DETAIL, '').replace(/\s+/g, ' ').trim().slice(0, MESSAGE_LIMIT);
 }

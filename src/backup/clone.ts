@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
-import type { StoredKey } from '../datastore/snapshot.ts';
+import type { StoredKey } from '../etcd/snapshot.ts';
 import { IDENTITY_KEY } from './take.ts';
 
 const IN_NAMESPACE = '^([^/]+/)?[^/]+/';
@@ -63,7 +63,7 @@ const TOKEN_TYPE = 'kubernetes.io/service-account-token';
 async function withoutToken(secret: Buffer): Promise<Buffer> {
   if (!secret.subarray(0, PROTOBUF_MAGIC.length).equals(PROTOBUF_MAGIC) || !secret.includes(TOKEN_TYPE))
     return secret;
-  const { decode, encode } = await import('../datastore/messages.ts');
+  const { decode, encode } = await import('../etcd/messages.ts');
   const envelope = decode('Envelope', secret.subarray(PROTOBUF_MAGIC.length)) as { object: Buffer };
   const { metadata, type } = decode('EmptySecret', envelope.object) as { metadata: Buffer; type: string };
   if (type !== TOKEN_TYPE) return secret;

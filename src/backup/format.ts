@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { ByteReader } from '../base/byte-reader.ts';
-import type { StoredKey } from '../datastore/snapshot.ts';
+import type { StoredKey } from '../etcd/snapshot.ts';
 import { type Header, headerSchema } from './header.ts';
 
 // A backup is the line "planeyard-backup 1", then frames: one header, a frame for each key, and an end. A frame is

@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { hasCode, messageOf } from '../base/errors.ts';
-import type { StoredKey } from '../datastore/snapshot.ts';
+import type { StoredKey } from '../etcd/snapshot.ts';
 import { decrypted } from './encryption.ts';
 import { BackupDecoder, BadBackup } from './format.ts';
 import type { Header } from './header.ts';

@@ -1,5 +1,5 @@
-import { EtcdClient } from '../datastore/etcd-client.ts';
-import type { ClientTls, GrpcServer } from '../datastore/grpc.ts';
+import { EtcdClient } from '../etcd/etcd-client.ts';
+import type { ClientTls, GrpcServer } from '../etcd/grpc.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { describeRef, type KubeObject } from '../kube/objects.ts';
 import { dialPod } from '../kube/port-forward.ts';

@@ -1,7 +1,7 @@
-import { isRefusal } from '../datastore/calls.ts';
-import type { EtcdClient } from '../datastore/etcd-client.ts';
-import { keysAt, type StoredKey } from '../datastore/snapshot.ts';
-import { MARK_KEY } from '../datastore/tenants.ts';
+import { isRefusal } from '../etcd/calls.ts';
+import type { EtcdClient } from '../etcd/etcd-client.ts';
+import { keysAt, type StoredKey } from '../etcd/snapshot.ts';
+import { MARK_KEY } from '../etcd/tenants.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { encrypted } from './encryption.ts';
 import { encodeBackup } from './format.ts';

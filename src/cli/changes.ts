@@ -1,10 +1,10 @@
+import type { ApiGroup } from '../apis/api-group.ts';
 import { sameJson } from '../base/digest.ts';
 import { Graph } from '../engine/graph.ts';
 import type { Managed } from '../engine/managed.ts';
 import type { Manifest } from '../kube/objects.ts';
+import { type DryRun, dryRun } from '../parts/dry-run.ts';
 import type { PlaneEnvironment } from '../parts/environment.ts';
-import { type Rehearsal, rehearse } from '../parts/rehearsal.ts';
-import type { ApiGroup } from '../resources/api-group.ts';
 import { argumentsOf, type Component, filesOf, type Placement } from '../runtime/component.ts';
 
 const LONGEST_VALUE = 60;
@@ -25,12 +25,12 @@ export async function changesOf(
   after: Manifest,
   onPods: boolean,
 ): Promise<string[][]> {
-  const play = (object: Manifest, facts: Record<string, string>): Promise<Rehearsal> => {
+  const play = (object: Manifest, facts: Record<string, string>): Promise<DryRun> => {
     const graph = new Graph<PlaneEnvironment>();
     group.plan(graph, object);
-    return rehearse(graph, { facts, onPods });
+    return dryRun(graph, { facts, onPods });
   };
-  // The other facts speak of keys and volumes, which a rehearsal does not have.
+  // The other facts speak of keys and volumes, which a dry run does not have.
   const facts = Object.entries((before as Managed).status?.record?.facts ?? {});
   const was = await play(before, Object.fromEntries(facts.filter(([name]) => /version$/i.test(name))));
   const will = await play(after, was.facts);
@@ -71,13 +71,13 @@ function namesIn(...maps: Map<string, unknown>[]): string[] {
   return [...new Set(maps.flatMap((map) => [...map.keys()]))];
 }
 
-function objectChanges({ objects: was }: Rehearsal, { objects: will }: Rehearsal): string[][] {
+function objectChanges({ objects: was }: DryRun, { objects: will }: DryRun): string[][] {
   return namesIn(will, was)
     .filter((name) => !sameJson(was.get(name), will.get(name)))
     .map((name) => [was.has(name) ? (will.has(name) ? 'changes' : 'removes') : 'creates', name]);
 }
 
-function componentChanges(was: Rehearsal, will: Rehearsal, onPods: boolean): string[][] {
+function componentChanges(was: DryRun, will: DryRun, onPods: boolean): string[][] {
   const unknown = [...new Set([...was.unknown, ...will.unknown])];
   const known = namesIn(will.components, was.components).filter((name) => !unknown.includes(name));
   const rows = known.flatMap((name) => {
@@ -102,8 +102,8 @@ function restartCauses(from: Component, to: Component, onPods: boolean): string[
   // A budget is an object of its own, and a process has none of these.
   const settings = fieldChanges('', from.pod, to.pod).flatMap((text) => /^\.(\w+)/.exec(text)?.[1] ?? []);
   const ofPods = settings.filter((field) => onPods && !['disruptionBudget', 'defaults'].includes(field));
-  const files = ({ inCluster, ...component }: Component): unknown =>
-    [{ ...component, inCluster }, inCluster?.companion ?? []].flat().flatMap(filesOf);
+  const files = (component: Component): unknown =>
+    [component, ...(component.sidecars ?? [])].flatMap(filesOf);
   return [
     ...(differs(({ program }) => program.version) ? [`version ${to.program.version}`] : []),
     ...new Set([...flags, ...ofPods]),

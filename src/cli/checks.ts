@@ -1,16 +1,16 @@
-import { access, constants, readFile, statfs } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { access, constants, readFile, statfs } from 'node:fs/promises';
 import { freemem } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { ProgramStore } from '../artifacts/program-store.ts';
 import { MIB } from '../base/disk.ts';
 import { messageOf } from '../base/errors.ts';
-import { etcdProgram, kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
-import { DEFAULT_VERSION } from '../blueprints/kubernetes/versions.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem } from '../engine/part-state.ts';
 import { KubeClient } from '../kube/client.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
+import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
+import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
 import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from './host/host.ts';
 import type { Session } from './session.ts';
@@ -20,7 +20,7 @@ export interface Finding {
   check: string;
   status: 'ok' | 'warning' | 'problem';
   message: string;
-  mend?: string;
+  fix?: string;
 }
 
 type Result = Omit<Finding, 'check'>;
@@ -29,8 +29,8 @@ type Result = Omit<Finding, 'check'>;
 const ROOM_FOR_A_PLANE = 512 * MIB;
 
 const ok = (message: string): Result => ({ status: 'ok', message });
-const warning = (message: string, mend: string): Result => ({ status: 'warning', message, mend });
-const problem = (message: string, mend: string): Result => ({ status: 'problem', message, mend });
+const warning = (message: string, fix: string): Result => ({ status: 'warning', message, fix });
+const problem = (message: string, fix: string): Result => ({ status: 'problem', message, fix });
 
 /** Looks, and changes nothing: it neither starts the local host nor downloads a program. */
 export async function runChecks(session: Session): Promise<Finding[]> {
@@ -75,7 +75,7 @@ async function checkKubeconfig(session: Session): Promise<Result> {
   if (locked) return warning(`${locked} is locked`, `If no kubectl is editing it, delete ${locked}.lock.`);
   const written = files.find((file) => existsSync(file)) ?? files.at(-1) ?? '';
   if (!(await isWritable(written)))
-    return problem(`${written} cannot be written`, 'Mend its permissions, or set KUBECONFIG.');
+    return problem(`${written} cannot be written`, 'Fix its permissions, or set KUBECONFIG.');
   return ok(`${files.join(delimiter)}, with ${count} contexts`);
 }
 
@@ -93,7 +93,7 @@ function checkKubectl({ settings }: Session): Result {
 
 async function checkFolder(path: string, variable: string): Promise<Result> {
   if (!(await isWritable(path)))
-    return problem(`${path} cannot be written`, `Mend its permissions, or set ${variable}.`);
+    return problem(`${path} cannot be written`, `Fix its permissions, or set ${variable}.`);
   const { bavail, bsize } = await statfs(nearestExisting(path));
   const message = `${path}, with ${Math.floor((bavail * bsize) / MIB)} MiB free`;
   return bavail * bsize < ROOM_FOR_A_PLANE
@@ -153,7 +153,7 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
   if (!status) {
     const failure = (await control.folder.status.read())?.failure;
     if (failure)
-      return [problem(`the local host could not start: ${failure}`, 'Mend that, then run: planeyard up')];
+      return [problem(`the local host could not start: ${failure}`, 'Fix that, then run: planeyard up')];
     if (await control.wasStopped())
       return [ok('the local host is not running; the next command that needs it starts it')];
     return [

@@ -1,6 +1,6 @@
+import type { ControlPlane, ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
+import { POST_CREATE_HOOK } from '../apis/control-plane/names.ts';
 import type { Manifest } from '../kube/objects.ts';
-import type { ControlPlane, ControlPlaneSpec } from '../resources/kubeflex/control-plane-schema.ts';
-import { POST_CREATE_HOOK } from '../resources/kubeflex/names.ts';
 import type { Host } from './host/host.ts';
 import type { Session } from './session.ts';
 import type { Resource } from './subject.ts';
@@ -46,8 +46,8 @@ export function hookFieldsOf(session: Session, options: HookOptions): Partial<Co
 export async function checkHooks({ signal }: Session, host: Host, plane: ControlPlane): Promise<void> {
   if (!plane.spec.postCreateHook && !plane.spec.postCreateHooks?.length) return;
   // They bring every type of plane with them, which would double the command's start.
-  const { hookNamesOf } = await import('../resources/kubeflex/hooks/uses.ts');
-  const { previewHooks } = await import('../resources/kubeflex/hooks/preview.ts');
+  const { hookNamesOf } = await import('../apis/control-plane/hooks/uses.ts');
+  const { previewHooks } = await import('../apis/control-plane/hooks/preview.ts');
   const wanted = hookNamesOf(plane);
   const hooks = await host.client.list(POST_CREATE_HOOK, { signal });
   const known = hooks.map(({ metadata }) => metadata.name);

@@ -1,4 +1,4 @@
-import { ADMIN_SECRET } from '../resources/kubeflex/layout.ts';
+import { ADMIN_SECRET } from '../apis/control-plane/layout.ts';
 import { editorOf, type Host } from './host/host.ts';
 import type { Session } from './session.ts';
 

@@ -1,10 +1,10 @@
+import type { ControlPlane, ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
+import { CONTROL_PLANE, PLANE_POOL } from '../apis/control-plane/names.ts';
+import { claimProblems } from '../apis/plane-pool/membership.ts';
+import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { parseDuration } from '../base/duration.ts';
 import { describeRef } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
-import type { ControlPlane, ControlPlaneSpec } from '../resources/kubeflex/control-plane-schema.ts';
-import { CONTROL_PLANE, PLANE_POOL } from '../resources/kubeflex/names.ts';
-import { claimProblems } from '../resources/kubeflex/pools/membership.ts';
-import type { PlanePool } from '../resources/kubeflex/pools/pool-schema.ts';
 import { checkHooks, hookFieldsOf, type HookOptions } from './hook-options.ts';
 import type { Host } from './host/host.ts';
 import { bootstrapRefOf } from './kflex.ts';

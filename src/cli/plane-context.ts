@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { isAdopted } from '../apis/control-plane/names.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { toYaml } from '../base/yaml.ts';
 import { KubeClient } from '../kube/client.ts';
@@ -6,7 +7,6 @@ import { parseKubeconfig } from '../kube/kubeconfig-format.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig, renderKubeconfig } from '../kube/kubeconfig.ts';
 import { describeRef, type ObjectRef } from '../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
-import { isAdopted } from '../resources/kubeflex/names.ts';
 import { startForwarder } from './forwarder.ts';
 import { editorOf, type Host } from './host/host.ts';
 import type { Owner } from './kubeconfig/ownership.ts';

@@ -1,7 +1,7 @@
+import { nameProblem } from '../apis/control-plane/names.ts';
 import { withRegistry } from '../artifacts/image-reference.ts';
-import { kubernetesProgram } from '../blueprints/kubernetes/programs.ts';
-import { fullVersion, VERSION_PATTERN, VERSION_RULE } from '../blueprints/kubernetes/versions.ts';
-import { nameProblem } from '../resources/kubeflex/names.ts';
+import { kubernetesProgram } from '../plane/kubernetes/programs.ts';
+import { fullVersion, VERSION_PATTERN, VERSION_RULE } from '../plane/kubernetes/versions.ts';
 import { describeProgress } from '../runtime/processes/downloads.ts';
 import type { Host } from './host/host.ts';
 import type { Session } from './session.ts';

@@ -1,8 +1,8 @@
+import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../apis/catalog.ts';
+import { poolOf } from '../apis/plane-pool/membership.ts';
 import type { Managed, ManagedStatus } from '../engine/managed.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
-import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../resources/catalog.ts';
-import { poolOf } from '../resources/kubeflex/pools/membership.ts';
 import { type Host, openExistingHost } from './host/host.ts';
 import type { Session } from './session.ts';
 

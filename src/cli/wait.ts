@@ -1,12 +1,12 @@
 import { currentCondition, isReady } from '../engine/managed.ts';
 import type { PartState } from '../engine/part-state.ts';
 import { until } from '../kube/until.ts';
-import { isAsleep } from '../parts/sleep.ts';
+import { isAsleep } from '../plane/operations/sleep.ts';
 import type { Host } from './host/host.ts';
 import type { Session } from './session.ts';
 import type { Resource, Subject } from './subject.ts';
 
-// A stall that was there before we looked may have been mended since, so the operator gets time to try again.
+// A stall that was there before we looked may have been fixed since, so the operator gets time to try again.
 const EARLIER_STALL_PATIENCE_MS = 15_000;
 
 const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];

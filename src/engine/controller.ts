@@ -16,7 +16,7 @@ import { ResourceWriter } from './resource-writer.ts';
 /** A listener to the stream of part states. */
 export interface Observer {
   onPart(kind: string, key: string, state: PartState, seconds: number): void;
-  onPass(kind: string, outcome: 'done' | 'retry', seconds: number): void;
+  onReconcile(kind: string, outcome: 'done' | 'retry', seconds: number): void;
   /** For a counter that only one API has. */
   count(counter: { name: string; help: string }, labels: Record<string, string>, amount?: number): void;
 }
@@ -33,22 +33,22 @@ export interface RunningController {
   readonly kind: string;
   readonly queueDepth: number;
   resources(): Managed[];
-  /** Returns once every resource that exists has had a pass, so that no status is left over from an earlier run. */
+  /** Returns once every resource that exists has had a reconcile, so that no status is left over from an earlier run. */
   start(): Promise<void>;
-  /** Returns once the passes that the signal cut short have ended. */
+  /** Returns once the reconciles that the signal cut short have ended. */
   stopped(): Promise<void>;
 }
 
 // Workers only wait for the network, so many are cheap, and a slow cluster holds up no other.
 const WORKERS = 32;
 
-/** Watches one kind and gives each resource a pass whenever it changes or is woken. */
+/** Watches one kind and gives each resource a reconcile whenever it changes or is woken. */
 export abstract class KindController<Resource extends Managed> implements RunningController {
   readonly kind: string;
   protected readonly informer: Informer<Resource>;
   private readonly log: Logger;
   private readonly queue: Queue;
-  private readonly awaitingFirstPass = new Map<string, () => void>();
+  private readonly awaitingFirstReconcile = new Map<string, () => void>();
   private readonly passes = new Map<string, Promise<unknown>>();
   private readonly listeners = new Set<(resource: Resource, previous?: Resource) => void>();
 
@@ -70,7 +70,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
         return pass;
       },
       onError: (key, error) => {
-        // A conflict, or a resource that went during its pass, is routine.
+        // A conflict, or a resource that went during its reconcile, is routine.
         this.log[isApiError(error, 404, 409) ? 'debug' : 'error'](
           { key, error: messageOf(error) },
           'pass failed',
@@ -98,7 +98,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     return () => this.listeners.delete(listener);
   }
 
-  /** Marks a resource, if it is still as the caller saw it. Returns it once no pass can be unaware of the mark. */
+  /** Marks a resource, if it is still as the caller saw it. Returns it once no reconcile can be unaware of the mark. */
   async withdraw(resource: Resource, metadata: object): Promise<Resource> {
     const key = keyOf(resource.metadata);
     const writer = this.writerOf(resource);
@@ -119,7 +119,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     await Promise.all(
       this.resources().map(({ metadata }) => {
         this.queue.add(keyOf(metadata));
-        return new Promise<void>((resolve) => this.awaitingFirstPass.set(keyOf(metadata), resolve));
+        return new Promise<void>((resolve) => this.awaitingFirstReconcile.set(keyOf(metadata), resolve));
       }),
     );
   }
@@ -142,7 +142,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     return new ResourceWriter(this.options.client, this.informer, resource);
   }
 
-  /** `resource` is as the pass found it. */
+  /** `resource` is as the reconcile found it. */
   protected notePart(key: string, resource: Resource, state: PartState, seconds: number): void {
     this.options.observer?.onPart(this.kind, key, state, seconds);
     const before = resource.status?.parts?.find(({ name }) => name === state.name);
@@ -165,13 +165,13 @@ export abstract class KindController<Resource extends Managed> implements Runnin
       next = resource ? await this.reconcile(key, resource) : {};
       return next;
     } finally {
-      this.options.observer?.onPass(
+      this.options.observer?.onReconcile(
         this.kind,
         next.retry ? 'retry' : 'done',
         (performance.now() - began) / 1000,
       );
-      this.awaitingFirstPass.get(key)?.();
-      this.awaitingFirstPass.delete(key);
+      this.awaitingFirstReconcile.get(key)?.();
+      this.awaitingFirstReconcile.delete(key);
     }
   }
 }
@@ -192,7 +192,7 @@ export class Controller<
 
   override async stopped(): Promise<void> {
     await super.stopped();
-    // Those of resources that went after their last pass.
+    // Those of resources that went after their last reconcile.
     for (const key of this.environments.keys()) this.forget(key);
   }
 
@@ -231,7 +231,7 @@ export class Controller<
   }
 }
 
-/** What a pass depends on. Our own status writes leave it unchanged, and so cannot defeat the backoff. */
+/** What a reconcile depends on. Our own status writes leave it unchanged, and so cannot defeat the backoff. */
 function inputsOf(resource: Managed | undefined): unknown {
   if (!resource) return undefined;
   const { uid, generation, labels, annotations, finalizers, deletionTimestamp } = resource.metadata;

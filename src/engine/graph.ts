@@ -54,7 +54,7 @@ export interface PartDefinition<Environment, Output = unknown> {
    * For a dry run, which has stand-ins for the host and the runtime. True if `converge` works through those alone, or
    * what to do in its place. Without it, the output is taken to stay as it is.
    */
-  rehearse?: true | PartDefinition<Environment, Output>['converge'];
+  dryRun?: true | PartDefinition<Environment, Output>['converge'];
   /** Adds parts that are known only from the output. This part is ready when they all are. */
   expand?(graph: Graph<Environment>, output: Output): void;
 }

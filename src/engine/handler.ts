@@ -1,22 +1,22 @@
 import type { Kind } from '../kube/objects.ts';
 import type { ReadyReasons, Verdict } from './conditions.ts';
+import type { GraphResult } from './converge.ts';
 import type { Stalled } from './errors.ts';
 import type { Graph } from './graph.ts';
 import type { InventoryEntry } from './ledger.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
-import type { PassResult } from './pass.ts';
 import type { Next } from './queue.ts';
 import type { Remover } from './removal.ts';
 import type { ResourceWriter } from './resource-writer.ts';
 
-/** What a resource's parts work with. It lasts from pass to pass, so it can keep connections and watches. */
+/** What a resource's parts work with. It lasts from one reconcile to the next, so it can keep connections and watches. */
 export interface ResourceEnvironment extends Remover {
   close(): void;
 }
 
-/** The kind's own status fields, from the outputs of a pass. A field that is undefined keeps its value. */
-export type StatusFields = (result: PassResult) => Record<string, unknown>;
+/** The kind's own status fields, from the outputs of a reconcile. A field that is undefined keeps its value. */
+export type StatusFields = (result: GraphResult) => Record<string, unknown>;
 
 /** What a resource takes over: from a deleted one of its name, or from one that it replaces. */
 export interface Legacy {
@@ -30,7 +30,7 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   kind: Kind;
   finalizer: string;
   reasons: ReadyReasons;
-  /** Takes the place of the whole pass, unless it returns undefined. */
+  /** Takes the place of the whole reconcile, unless it returns undefined. */
   preempt?(resource: Resource, writer: ResourceWriter<Resource>): Promise<Next | undefined>;
   /** Asked before anything is made: may we take this resource on? Throws `Stalled` if not. */
   admit?(resource: Resource, env: Environment): Promise<Legacy | undefined>;
@@ -41,7 +41,7 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   open(resource: Resource, id: string, wake: () => void): Environment;
   /** Adds the resource's parts to the graph. */
   plan(graph: Graph<Environment>, resource: Resource, env: Environment): StatusFields | Promise<StatusFields>;
-  /** The conditions and fields of the API that this kind stands in for. The inventory is unset if the pass had none. */
+  /** The conditions and fields of the API that this kind stands in for. The inventory is unset if the reconcile had none. */
   upstreamStatus?(
     resource: Resource,
     parts: PartState[],

@@ -31,7 +31,7 @@ export function itemKey(item: Item): string {
   return `${item.target} ${group} ${item.kind} ${keyOf(item)}`;
 }
 
-/** The ledger during one pass. Entries made by parts that run side by side are stored in one write. */
+/** The ledger during one reconcile. Entries made by parts that run side by side are stored in one write. */
 export class Ledger {
   private readonly entries: Map<string, InventoryEntry>;
   private readonly facts: Record<string, string>;
@@ -72,7 +72,7 @@ export class Ledger {
     return this.write();
   }
 
-  /** Like `strike`, this is stored with the pass's closing status: losing it only repeats some work. */
+  /** Like `strike`, this is stored with the reconcile's closing status: losing it only repeats some work. */
   amend(entry: InventoryEntry): void {
     this.entries.set(itemKey(entry), entry);
   }

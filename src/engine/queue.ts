@@ -1,6 +1,6 @@
-/** What to do with a key after a pass over it. */
+/** What to do with a key after a reconcile over it. */
 export interface Next {
-  /** The pass failed: try again after a delay that doubles each time. */
+  /** The reconcile failed: try again after a delay that doubles each time. */
   retry?: boolean;
   wakeAt?: Date;
 }
@@ -35,11 +35,11 @@ export class Queue {
   add(key: string): void {
     if (this.options.signal.aborted) return;
     this.due.add(key);
-    // Events that arrive together lead to one pass.
+    // Events that arrive together lead to one reconcile.
     queueMicrotask(() => this.dispatch());
   }
 
-  /** Returns once the passes that are running have ended. */
+  /** Returns once the reconciles that are running have ended. */
   async drained(): Promise<void> {
     await Promise.all(this.active.values());
   }

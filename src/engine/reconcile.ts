@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { noticeVerdicts, restampReady, stamp, type Verdict, verdictsOf } from './conditions.ts';
+import { convergeGraph, type GraphResult, resultOf, stateOfFailure } from './converge.ts';
 import { Waiting } from './errors.ts';
-import { type EventText, eventsOf } from './events.ts';
+import { eventsOf, type EventText } from './events.ts';
 import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
 import type { Handler, Legacy, ResourceEnvironment } from './handler.ts';
 import { Ledger, type LedgerContent } from './ledger.ts';
 import { checkRecordVersion, type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
 import type { PartState } from './part-state.ts';
-import { type PassResult, resultOf, runPass, stateOfFailure } from './pass.ts';
 import type { Next } from './queue.ts';
 import { removeInReverse } from './removal.ts';
 import type { ResourceWriter } from './resource-writer.ts';
@@ -21,7 +21,7 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
   signal: AbortSignal;
   resyncMs: number;
   environment(id: string): Environment;
-  /** An id for a resource that has none, the same in each pass, so that its watches last while it is refused. */
+  /** An id for a resource that has none, the same in each reconcile, so that its watches last while it is refused. */
   proposedId(): string;
   onPart(state: PartState, seconds: number): void;
   onEvent(event: EventText): void;
@@ -30,7 +30,7 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
 const RESYNC_MS = 30_000;
 const MOST_RESYNCS_A_SECOND = 20;
 
-/** Not every cause gives an event when it is mended, so each of a kind's resources is looked at this often. */
+/** Not every cause gives an event when it is fixed, so each of a kind's resources is looked at this often. */
 export function resyncPeriodMs(resources: number): number {
   return Math.max(RESYNC_MS, (resources / MOST_RESYNCS_A_SECOND) * 1000);
 }
@@ -41,7 +41,7 @@ export function newId(): string {
   return randomBytes(8).toString('hex');
 }
 
-/** One pass over one resource: admit it, converge or remove its parts, and report. */
+/** One reconcile over one resource: admit it, converge or remove its parts, and report. */
 export async function reconcile<Resource extends Managed, Environment extends ResourceEnvironment>(
   work: Reconciliation<Resource, Environment>,
 ): Promise<Next> {
@@ -54,7 +54,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   const openLedger = (): Ledger =>
     new Ledger(writer.status?.record ?? {}, (content) => writer.updateStatus(recordOf(content)));
   let ledger: Ledger | undefined;
-  let result: PassResult;
+  let result: GraphResult;
   let fields: Record<string, unknown> = {};
   try {
     checkRecordVersion(resource.status);
@@ -65,13 +65,13 @@ export async function reconcile<Resource extends Managed, Environment extends Re
     if (deleting && !postponed) return await finalize(work, (ledger = openLedger()));
     const env = work.environment(id ?? (await takeOn(work)));
     await writer.setFinalizer(handler.finalizer, true);
-    // The change gives the resource another pass.
+    // The change gives the resource another reconcile.
     const defaults = handler.defaults?.(resource);
     if (defaults) return await writer.amend(defaults).then(() => ({}));
     ledger = openLedger();
     const graph = new Graph<Environment>();
     const statusFields = await handler.plan(graph, { ...resource, status: writer.status }, env);
-    result = await runPass(graph, {
+    result = await convergeGraph(graph, {
       env,
       ledger,
       signal: work.signal,
@@ -84,13 +84,13 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   } catch (error) {
     result = resultOf(stateOfFailure(deleting ? 'deletion' : 'plan', error));
   }
-  // A pass that was cut short knows nothing about the resource.
+  // A reconcile that was cut short knows nothing about the resource.
   if (work.signal.aborted) return {};
   await report(work, result, fields, ledger?.content);
   return nextAfter(result, work.resyncMs);
 }
 
-export function nextAfter(result: PassResult, resyncMs = RESYNC_MS): Next {
+export function nextAfter(result: GraphResult, resyncMs = RESYNC_MS): Next {
   const resync = new Date(Date.now() + resyncMs * (1 + Math.random() / 5));
   return {
     retry: result.parts.some((part) => part.state === 'Retrying'),
@@ -143,7 +143,7 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
 
 async function report<Resource extends Managed, Environment extends ResourceEnvironment>(
   work: Reconciliation<Resource, Environment>,
-  { parts, notices }: PassResult,
+  { parts, notices }: GraphResult,
   fields: object,
   record: LedgerContent | undefined,
 ): Promise<void> {

@@ -5,7 +5,7 @@ import type { Informer } from '../kube/informer.ts';
 import { refOf } from '../kube/objects.ts';
 import type { Managed } from './managed.ts';
 
-/** The writes of one pass to the resource itself. Each is conditional, so a stale view overwrites nothing. */
+/** The writes of one reconcile to the resource itself. Each is conditional, so a stale view overwrites nothing. */
 export class ResourceWriter<Resource extends Managed> {
   constructor(
     private readonly client: KubeClient,
@@ -40,7 +40,7 @@ export class ResourceWriter<Resource extends Managed> {
     });
   }
 
-  /** A merge patch that was worked out from the resource as this pass saw it, so a conflict is not retried. */
+  /** A merge patch that was worked out from the resource as this reconcile saw it, so a conflict is not retried. */
   async amend({ metadata, ...rest }: { metadata?: object }): Promise<void> {
     const { resourceVersion } = this.latest.metadata;
     this.latest = await this.client.patch<Resource>(refOf(this.latest), {

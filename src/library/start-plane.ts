@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import { writePrivateFile } from '../base/files.ts';
 import { readSettings } from '../base/settings.ts';
 import { applyToCluster } from '../cli/commands/apply.ts';
@@ -14,7 +15,6 @@ import { Subject } from '../cli/subject.ts';
 import { waitForReady } from '../cli/wait.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
-import { CONTROL_PLANE_KIND } from '../resources/catalog.ts';
 import type { Plane, PlaneOptions } from './index.ts';
 import { Keeper } from './keeper.ts';
 

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import { crdOf, type ResourceDefinition } from '../apis/schema/crd.ts';
 import { digestOf } from '../base/digest.ts';
 import { covers } from '../engine/targets/drift.ts';
 import { isApiError } from '../kube/api-error.ts';
@@ -7,7 +8,6 @@ import type { KubeClient } from '../kube/client.ts';
 import { holds } from '../kube/conditions.ts';
 import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../kube/objects.ts';
 import { until } from '../kube/until.ts';
-import { crdOf, type ResourceDefinition } from '../resources/schema/crd.ts';
 import { MADE_BY_US } from './names.ts';
 import type { Webhooks } from './webhooks/webhooks.ts';
 

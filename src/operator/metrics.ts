@@ -18,18 +18,18 @@ export class Metrics implements Observer {
     this.named('standing_back', '1 while an upstream operator serves this API group.', 'group'),
   );
   private readonly queueDepth = new Gauge(
-    this.named('queue_depth', 'Resources that wait for a pass.', 'kind'),
+    this.named('queue_depth', 'Resources that wait for a reconcile.', 'kind'),
   );
   private readonly resources = new ResourceGauges((...gauge) => new Gauge(this.named(...gauge)));
   private readonly passes = new Counter(
     this.named('passes_total', 'Passes over a resource, by how they ended.', 'kind', 'outcome'),
   );
   private readonly passSeconds = new Histogram({
-    ...this.named('pass_duration_seconds', 'The time that a pass took.', 'kind'),
+    ...this.named('pass_duration_seconds', 'The time that a reconcile took.', 'kind'),
     buckets: SECONDS,
   });
   private readonly partSeconds = new Histogram({
-    ...this.named('part_duration_seconds', 'The time that a part took within a pass.', 'kind', 'part'),
+    ...this.named('part_duration_seconds', 'The time that a part took within a reconcile.', 'kind', 'part'),
     buckets: SECONDS,
   });
 
@@ -41,7 +41,7 @@ export class Metrics implements Observer {
     return this.registry.contentType;
   }
 
-  onPass(kind: string, outcome: 'done' | 'retry', seconds: number): void {
+  onReconcile(kind: string, outcome: 'done' | 'retry', seconds: number): void {
     this.passes.inc({ kind, outcome });
     this.passSeconds.observe({ kind }, seconds);
   }

@@ -1,10 +1,10 @@
+import type { ApiGroup, Hosting } from '../apis/api-group.ts';
+import type { CatalogGroup } from '../apis/catalog.ts';
+import type { ResourceDefinition } from '../apis/schema/crd.ts';
 import { messageOf } from '../base/errors.ts';
 import type { RunningController } from '../engine/controller.ts';
 import { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind } from '../kube/objects.ts';
-import type { ApiGroup, Hosting } from '../resources/api-group.ts';
-import type { CatalogGroup } from '../resources/catalog.ts';
-import type { ResourceDefinition } from '../resources/schema/crd.ts';
 import { followAuthorities, installCrd, restoreCrdWhenDeleted } from './crds.ts';
 import { describeStandingBack, Upstreams } from './upstream.ts';
 import { registerWebhooks } from './webhooks/registration.ts';
@@ -22,7 +22,7 @@ export interface OperatorOptions extends Omit<Hosting, 'objects' | 'serves'> {
   webhooks?: Webhooks;
   /** Called once the CRDs and the webhooks are in the host. */
   onInstalled?: () => void;
-  /** Called once every resource that exists has had a pass. */
+  /** Called once every resource that exists has had a reconcile. */
   onRunning?: (controllers: RunningController[]) => void;
   onGroup?: (name: string, state: GroupState) => void;
 }
@@ -84,7 +84,7 @@ interface Group {
   serving: Promise<Webhooks>;
   installed: boolean;
   onState: (state: GroupState) => void;
-  /** The group stands back, or each of its resources has had a pass. */
+  /** The group stands back, or each of its resources has had a reconcile. */
   onSettled: (controllers: RunningController[]) => void;
 }
 

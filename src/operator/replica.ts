@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import type { Hosting } from '../apis/api-group.ts';
+import { OPERATOR_NAMESPACE } from '../apis/policy.ts';
 import { messageOf } from '../base/errors.ts';
 import { isApiError } from '../kube/api-error.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { onAbort } from '../kube/deadline.ts';
 import type { OwnerReference } from '../kube/objects.ts';
-import type { Hosting } from '../resources/api-group.ts';
-import { OPERATOR_NAMESPACE } from '../resources/policy.ts';
 import { podRuntime } from '../runtime/pods/pod-runtime.ts';
 import { installedNamespace } from './install/installed.ts';
 import { Election } from './leader.ts';
@@ -108,7 +108,7 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
   }
 }
 
-/** A pass that hangs does not hold up the stop for long. */
+/** A reconcile that hangs does not hold up the stop for long. */
 async function lead(options: OperatorOptions): Promise<void> {
   const { signal } = options;
   if (signal.aborted) return;

@@ -1,11 +1,11 @@
 import type { Gauge } from 'prom-client';
-import type { BackupStatus } from '../blueprints/kubernetes/backups/backup-record.ts';
+import { CATALOG_KINDS } from '../apis/catalog.ts';
+import { DATA_STORE } from '../apis/data-store/names.ts';
 import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
-import { isAsleep } from '../parts/sleep.ts';
-import { TURN_FACT } from '../parts/turns.ts';
-import { CATALOG_KINDS } from '../resources/catalog.ts';
-import { DATA_STORE } from '../resources/planeyard/names.ts';
+import { LOCK_FACT } from '../parts/operation.ts';
+import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
+import { isAsleep } from '../plane/operations/sleep.ts';
 
 const STATES = ['ready', 'progressing', 'stalled', 'asleep', 'suspended', 'deleting'] as const;
 
@@ -87,7 +87,7 @@ export class ResourceGauges {
       ({ status, metadata }) => (!metadata.deletionTimestamp && status) || [],
     );
     if (isStore) usage.set({ kind }, Math.max(0, ...statuses.map((it) => it.usage?.percent ?? 0)) / 100);
-    for (const operation of statuses.flatMap(({ record }) => record?.facts?.[TURN_FACT] ?? []))
+    for (const operation of statuses.flatMap(({ record }) => record?.facts?.[LOCK_FACT] ?? []))
       operations.inc({ kind, operation });
     this.sampleCertificates(kind, statuses);
     if (!isStore)

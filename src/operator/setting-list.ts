@@ -1,4 +1,4 @@
-import type { Policy } from '../resources/policy.ts';
+import type { Policy } from '../apis/policy.ts';
 
 // The CLI loads this file for every command, so it imports no code.
 

@@ -1,9 +1,9 @@
+import { type CatalogGroup, selectGroups } from '../apis/catalog.ts';
+import type { Policy } from '../apis/policy.ts';
 import { withRegistry } from '../artifacts/image-reference.ts';
 import type { Address } from '../base/address.ts';
 import { parseDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
-import { type CatalogGroup, selectGroups } from '../resources/catalog.ts';
-import type { Policy } from '../resources/policy.ts';
 import {
   flagOf,
   OPERATOR_SETTINGS,

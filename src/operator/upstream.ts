@@ -1,10 +1,10 @@
 import { EventEmitter, once } from 'node:events';
+import type { ApiGroup } from '../apis/api-group.ts';
 import { messageOf } from '../base/errors.ts';
 import type { ControllerOptions } from '../engine/controller.ts';
 import { startInformer } from '../engine/targets/owned-objects.ts';
 import type { Informer } from '../kube/informer.ts';
 import { keyOf, type KubeObject } from '../kube/objects.ts';
-import type { ApiGroup } from '../resources/api-group.ts';
 import { DEPLOYMENT } from '../runtime/pods/kinds.ts';
 
 interface Deployment extends KubeObject {

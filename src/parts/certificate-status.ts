@@ -1,11 +1,11 @@
+import type { GraphResult } from '../engine/converge.ts';
 import type { Part } from '../engine/graph.ts';
-import type { PassResult } from '../engine/pass.ts';
 import { expiryOf } from '../pki/certificates.ts';
 import type { RotationStage } from '../pki/rotation.ts';
 import { earliest } from '../pki/validity.ts';
 import type { Credentials } from './credentials.ts';
 import type { PlaneGraph } from './environment.ts';
-import { ROOTS_PART, type Roots } from './roots.ts';
+import { type Roots, ROOTS_PART } from './roots.ts';
 
 export interface CertificateStatus {
   certificateExpiry?: string;
@@ -18,8 +18,8 @@ function first(times: (Date | undefined)[]): string | undefined {
   return earliest(times)?.toISOString().replace(/\.\d+/, '');
 }
 
-/** A Secret that the pass did not reach may be the one that is expiring, so then status keeps what it said. */
-export function certificateStatus(graph: PlaneGraph, { outputOf }: PassResult): CertificateStatus {
+/** A Secret that the reconcile did not reach may be the one that is expiring, so then status keeps what it said. */
+export function certificateStatus(graph: PlaneGraph, { outputOf }: GraphResult): CertificateStatus {
   const parts = graph.tagged('credentials') as Part<Credentials>[];
   const leaves = parts.flatMap((part) => outputOf(part)?.leaves ?? []);
   const roots = outputOf<Roots>({ name: ROOTS_PART });

@@ -9,7 +9,7 @@ const FIRST_RECHECK_MS = 100;
 const LAST_RECHECK_MS = 5000;
 export const ANSWER_TIMEOUT_MS = 10_000;
 
-/** Asks for another pass, later after each failure in a row. */
+/** Asks for another reconcile, later after each failure in a row. */
 export function recheckLater(context: PlaneContext, check: string): void {
   const { failedChecks } = context.env;
   const failures = failedChecks.get(check) ?? 0;

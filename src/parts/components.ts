@@ -3,7 +3,7 @@ import type { Part } from '../engine/graph.ts';
 import type { Component } from '../runtime/component.ts';
 import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
-import { stoppedComponents, turnHolder } from './turns.ts';
+import { runningOperation, stoppedComponents } from './operation.ts';
 
 export function addService(
   graph: PlaneGraph,
@@ -15,7 +15,7 @@ export function addService(
     name,
     summary: `a lasting address for ${service.component.name}`,
     needs,
-    rehearse: true,
+    dryRun: true,
     converge: (context) => context.env.runtime.serve(context, service),
   });
 }
@@ -38,12 +38,12 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
     summary,
     needs,
     overlaps,
-    rehearse: true,
+    dryRun: true,
     async converge(context) {
       const component = definition.component(context);
       const stopped = stoppedComponents(context);
       if (stopped === 'all' || (stopped && !component.storage))
-        throw new Waiting('Stopped', `stopped for the ${turnHolder(context)}`);
+        throw new Waiting('Stopped', `stopped for the ${runningOperation(context)}`);
       const running = await context.env.runtime.run(context, component);
       const facts = Object.entries(definition.records?.(context) ?? {});
       // Another part may wait for one of them.

@@ -12,7 +12,7 @@ import type { PlaneGraph } from './environment.ts';
 /** Leaves of an earlier generation are reissued, however young. */
 export const LEAF_GENERATION_FACT = 'certificates.generation';
 const GENERATION_ANNOTATION = 'planeyard.dev/leaf-generation';
-/** Leaves that were issued moments apart are renewed in one pass, so that a component with several rolls once. */
+/** Leaves that were issued moments apart are renewed in one reconcile, so that a component with several rolls once. */
 const RENEWED_TOGETHER_MS = 5000;
 
 export interface Identity extends LeafRequest {
@@ -67,7 +67,7 @@ export interface CredentialsDefinition {
   content(use: Use): SecretContent;
 }
 
-/** A Secret as it was last worked out. Checking its leaves again in every pass would be most of a pass's cost. */
+/** A Secret as it was last worked out. Checking its leaves again in every reconcile would be most of a reconcile's cost. */
 interface Settled {
   /** Digests of what was asked for, and of the Secret's data. */
   content: string;
@@ -86,7 +86,7 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
     summary: `Secret ${secret}`,
     needs,
     overlaps,
-    async rehearse(context) {
+    async dryRun(context) {
       const entries = outlineOf(definition.content(context.use), context.recall(LEAF_GENERATION_FACT));
       const manifest = { apiVersion: 'v1', kind: 'Secret', metadata: { name: secret }, data: entries };
       await context.env.targets.host.apply(context, manifest);

@@ -9,7 +9,7 @@ import type { PlaneIdentity, Runtime, RuntimeFactory } from '../runtime/contract
 export interface PlaneEnvironment extends ResourceEnvironment, PlaneIdentity {
   targets: Targets;
   runtime: Runtime;
-  /** Asks for another pass. */
+  /** Asks for another reconcile. */
   wake: () => void;
   /** How often each check that has no event to wait for has failed in a row, for its back-off. */
   failedChecks: Map<string, number>;

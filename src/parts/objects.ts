@@ -12,7 +12,7 @@ export interface ObjectsDefinition {
   /** Throws `Waiting` for an object that exists but does not serve yet. Its next change wakes the part. */
   check?(stored: Manifest): void;
   holdsData?: boolean;
-  /** Facts to store once all of them serve. Another pass follows if that is news. */
+  /** Facts to store once all of them serve. Another reconcile follows if that is news. */
   records?(use: Use): Record<string, string>;
 }
 
@@ -24,13 +24,13 @@ export function addObjects(graph: PlaneGraph, definition: ObjectsDefinition): Pa
     tag: 'objects',
     summary,
     needs,
-    rehearse: true,
+    dryRun: true,
     async converge(context) {
       const target = await context.env.targets.open(definition.target);
       const applying = definition
         .objects(context.use)
         .map((object) => target.apply(context, object, { holdsData }));
-      // No write may outlast its pass.
+      // No write may outlast its reconcile.
       await Promise.allSettled(applying);
       const stored = await Promise.all(applying);
       for (const object of stored) definition.check?.(object);

@@ -17,7 +17,7 @@ const FORMAT_VERSION = '1';
 const DIGEST_FACT = 'roots.digest';
 /** Of the content that we are about to write. */
 const NEXT_DIGEST_FACT = 'roots.nextDigest';
-/** Only ever in a rehearsal's memory. */
+/** Only ever in a dry run's memory. */
 const STAND_IN_FACT = 'roots.standIn';
 /** Beside the keys, so that one write changes both and a copy of the Secret has both. */
 const ROTATION_KEY = 'rotation.json';
@@ -100,7 +100,7 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
     name: ROOTS_PART,
     summary: `Secret ${definition.secret}: ${definition.algorithm} CAs and root keys`,
     needs: definition.needs,
-    rehearse: (context) => standInRoots(context, definition),
+    dryRun: (context) => standInRoots(context, definition),
     async converge(context) {
       const ref = secretRef(context.env.namespace, definition.secret);
       const recorded = context.recall(DIGEST_FACT);
@@ -138,7 +138,7 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
   });
 }
 
-/** Throwaway keys, which last from one rehearsal to the next unless the CAs would be rotated. */
+/** Throwaway keys, which last from one dry run to the next unless the CAs would be rotated. */
 async function standInRoots(context: PlaneContext, definition: RootsDefinition): Promise<Roots> {
   const { secret, generations } = definition;
   const held = context.recall(STAND_IN_FACT);

@@ -7,6 +7,8 @@ export interface FileReference {
   secret: string;
   key: string;
   content: string;
+  /** The folder that the program finds it in, if that is not named after the Secret. */
+  folder?: string;
   /** The program reads it again by itself, so a pod is not replaced for it. */
   reread?: boolean;
 }
@@ -64,6 +66,8 @@ export interface Probe {
   livenessPath?: string;
   /** How long a replica that fails `path` still gets requests from a Service. 3 when unset. */
   patienceSeconds?: number;
+  /** For a server that refuses anonymous requests. A kubelet has no certificate, so it only opens the port. */
+  client?: { cert: FileReference; key: FileReference };
 }
 
 type Json = Record<string, unknown>;
@@ -113,6 +117,14 @@ export interface Component {
   program: Program;
   subcommand?: string[];
   flags: Flags;
+  /** Files that it gets though no flag names them. */
+  files?: FileReference[];
+  /** A reference gives the variable the content of that key, which then stands in no pod spec. */
+  env?: Record<string, string | FileReference>;
+  /** Other programs that run beside each replica and reach it on loopback. */
+  sidecars?: Sidecar[];
+  /** A change of it restarts the component. */
+  restartedAt?: string;
   /** By name. These numbers hold on pods; a process gets free ones. */
   ports: Record<string, number>;
   probe: Probe;
@@ -132,14 +144,15 @@ export interface Component {
   pod?: PodSettings;
 }
 
+/** It has files of its own, and a data folder that does not outlast its replica. Its ports are among the component's. */
+export type Sidecar = Pick<Component, 'program' | 'subcommand' | 'flags' | 'files' | 'env' | 'requests'> & {
+  /** Without one, the component's probe speaks for both. */
+  probe?: Probe;
+};
+
 export interface InCluster {
   /** A ServiceAccount of the plane's namespace, whose token it gets. */
   account: string;
-  env?: Record<string, string>;
-  /** Files that its configuration names, by `pathInPod`, and no flag does. */
-  files?: FileReference[];
-  /** Runs beside it in each pod, on loopback, with files of its own and a data folder that goes with the pod. */
-  companion?: Pick<Component, 'program' | 'flags'>;
   /** For an API whose users' scripts wait on a StatefulSet, though there is no data. */
   asStatefulSet?: boolean;
 }
@@ -154,13 +167,8 @@ export function memberName(component: string, index: number): string {
   return `${component}-${index}`;
 }
 
-/** The fact that holds the version of the program that last had a component's data. */
-export function dataVersionFact(component: string): string {
-  return `${component}.dataVersion`;
-}
-
-export function filesOf({ flags, inCluster }: Pick<Component, 'flags' | 'inCluster'>): FileReference[] {
-  const files = [...referencesOf(flags), ...(inCluster?.files ?? [])].flatMap((value) => {
+export function filesOf({ flags, files: unnamed = [] }: Pick<Component, 'flags' | 'files'>): FileReference[] {
+  const files = [...referencesOf(flags), ...unnamed].flatMap((value) => {
     if ('files' in value) return value.files;
     return value.ref === 'file' ? [value] : [];
   });

@@ -62,6 +62,8 @@ export interface Endpoint {
   external: Address;
   /** For agents in other clusters, where they could not reach `external`. */
   forAgents?: Address;
+  /** The service's ports after the first, by name. `external` is unset where the exposure carries only the first. */
+  otherPorts?: Record<string, { internal: Address; external?: Address }>;
   /** What a serving certificate must cover. */
   names: string[];
   /** Whether the plane's components can look up the names of Services. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { CLUSTER } from '../../src/cli/members/karmada.ts';
-import { KARMADA } from '../../src/resources/karmada/names.ts';
+import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { localPlace } from '../local/day-two/fixture.ts';
 import { makeHome } from '../support/cli.ts';
 import { Hosted } from '../support/cluster.ts';

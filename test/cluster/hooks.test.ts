@@ -77,9 +77,9 @@ describe.concurrent('hooks on pods', () => {
 
     await put(plane('0'));
     await home.must(['retry', 'failing', 'exits']);
-    const mended = await untilHook(client, 'failing', 'after', { state: 'Ready' });
+    const fixed = await untilHook(client, 'failing', 'after', { state: 'Ready' });
     expect(conditionOf(await hosted.get(jobRef('failing', 'exits')), 'Failed')).toBeUndefined();
-    expect(conditionOf(mended, 'HookFailed')).toBeUndefined();
+    expect(conditionOf(fixed, 'HookFailed')).toBeUndefined();
   });
 
   it('stays Ready when a finished Job is removed by its TTL, and does not run it again', async () => {

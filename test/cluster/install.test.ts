@@ -10,7 +10,7 @@ import { holds } from '../../src/kube/conditions.ts';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../../src/operator/install/install.ts';
 import { leaseRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
-import { CATALOG } from '../../src/resources/catalog.ts';
+import { CATALOG } from '../../src/apis/catalog.ts';
 import { ROOT } from '../support/bundle.ts';
 import { type Home, makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, auditSince, controlPlane, PATIENCE, planeRef } from '../support/cluster.ts';

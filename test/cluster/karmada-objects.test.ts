@@ -6,7 +6,7 @@ import { toYaml } from '../../src/base/yaml.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { dataOfSecret, secretRef, textOfSecret } from '../../src/kube/secrets.ts';
-import { KARMADA } from '../../src/resources/karmada/names.ts';
+import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import { freePort } from '../support/free-port.ts';

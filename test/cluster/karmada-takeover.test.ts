@@ -3,7 +3,7 @@ import { KubeClient } from '../../src/kube/client.ts';
 import { holds } from '../../src/kube/conditions.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
-import { KARMADA } from '../../src/resources/karmada/names.ts';
+import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import {
   haveKarmadaOperator,

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { holds } from '../../src/kube/conditions.ts';
-import { KARMADA } from '../../src/resources/karmada/names.ts';
+import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { kubernetesProgram } from '../../src/blueprints/kubernetes/programs.ts';
+import { kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
 import { succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
 import { tagImage } from '../support/containerd.ts';
@@ -12,7 +12,7 @@ describe('what keeps a plane from being ready', () => {
   beforeAll(async () => void (hosted = await Hosted.start()));
   afterAll(() => hosted?.stop());
 
-  it('names an unbound claim, a quota and a missing image in turn, and goes on as each is mended', async () => {
+  it('names an unbound claim, a quota and a missing image in turn, and goes on as each is fixed', async () => {
     const image = `localhost/late-${Date.now()}:v1.34.3`;
     const components = { etcd: { storage: { storageClassName: 'late' } }, apiServer: { image } };
     succeeded(await hosted.apply(controlPlane('slow', { components }), '--no-wait'));

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MANAGED_CLUSTER } from '../../src/blueprints/ocm/kinds.ts';
+import { MANAGED_CLUSTER } from '../../src/plane/features/ocm/kinds.ts';
 import { SIGNING_REQUEST } from '../../src/cli/members/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
@@ -121,7 +121,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as processes", { timeout: 400_0
     });
   });
 
-  test('a settled pass writes nothing', async () => {
+  test('a settled reconcile writes nothing', async () => {
     const applied = async () =>
       (await Promise.all([host, edge1].map(writesTo))).map((counts) =>
         Object.entries(counts).filter(([request]) =>

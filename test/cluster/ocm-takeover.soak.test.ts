@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { imagesOfRelease } from '../../src/blueprints/ocm/programs.ts';
+import { imagesOfRelease } from '../../src/plane/features/ocm/programs.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';

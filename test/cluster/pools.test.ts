@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { CONTROL_PLANE } from '../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
 import { Hosted } from '../support/cluster.ts';
 import { hookOf } from '../support/hooks.ts';
 import { makeHelmImage } from '../support/images.ts';

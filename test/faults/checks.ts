@@ -4,7 +4,7 @@ import { connect } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { type Address, httpsUrl } from '../../src/base/address.ts';
 import { messageOf } from '../../src/base/errors.ts';
-import type { StoredPlane } from '../../src/blueprints/kubernetes/backups/origin.ts';
+import type { StoredPlane } from '../../src/plane/operations/backups/origin.ts';
 import { isReady } from '../../src/engine/managed.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
@@ -14,7 +14,7 @@ import { ROOTS, type Subject } from './subject.ts';
 import { ensure, persist, Violation } from './waiting.ts';
 
 const CALL = { timeoutMs: 10_000 };
-/** A pass that began before the fault ended may still write what it saw. */
+/** A reconcile that began before the fault ended may still write what it saw. */
 const PASS_MS = 1000;
 const MOST_ATTEMPTS = 4;
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { UNFINISHED } from '../../src/backup/storage.ts';
 import { clientTlsOf } from '../../src/backup/store-access.ts';
 import { listFolder } from '../../src/base/files.ts';
-import { EtcdClient } from '../../src/datastore/etcd-client.ts';
+import { EtcdClient } from '../../src/etcd/etcd-client.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import type { KubeObject } from '../../src/kube/objects.ts';
 import type { Site } from './site.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isReady, type Managed } from '../../src/engine/managed.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { DATA_STORE } from '../../src/resources/planeyard/names.ts';
+import { DATA_STORE } from '../../src/apis/data-store/names.ts';
 import { CONFIG_MAP, inDefault, putNote } from '../support/plane-content.ts';
 import { checkRoots, settle } from './checks.ts';
 import { census, checkGone, checkLiving, checkStoreEmpty } from './leaks.ts';

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { verifyBackup } from '../../src/backup/source.ts';
 import { storageOf } from '../../src/backup/storage.ts';
-import type { StoredPlane } from '../../src/blueprints/kubernetes/backups/origin.ts';
+import type { StoredPlane } from '../../src/plane/operations/backups/origin.ts';
 import { messageOf } from '../../src/base/errors.ts';
 import { isReady } from '../../src/engine/managed.ts';
-import { CONTROL_PLANE } from '../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
 import type { OperationName } from './plan.ts';
 import type { Subject } from './subject.ts';
 import { ensure, Violation } from './waiting.ts';

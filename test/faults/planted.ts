@@ -44,7 +44,7 @@ export const BUGS: Record<string, Bug> = {
   },
   // A restore leaves the keys that it has replaced.
   leak: {
-    file: 'src/blueprints/kubernetes/backups/restore.ts',
+    file: 'src/plane/operations/backups/restore.ts',
     edits: [[/await keyspace\.remove\(prefix\)/, '']],
     shownBy: ({ operation }) => operation === 'restore',
   },

@@ -14,7 +14,7 @@ import { ensure, persist } from './waiting.ts';
 export interface Struck {
   /** Keeps the fault up for its time, and then takes it away. */
   hold?(): Promise<void>;
-  /** Throws while the damage is not mended. */
+  /** Throws while the damage is not fixed. */
   checkMended?: () => Promise<void>;
 }
 
@@ -142,7 +142,7 @@ const harmObject: Strike = async (fault, subject, view) => {
       const isMended = stored
         ? !stored.metadata.deletionTimestamp && (ref.kind === 'Pod' || !shows(stored))
         : mayStayAway;
-      ensure(isMended, `${fault.target} is not mended`);
+      ensure(isMended, `${fault.target} is not fixed`);
     },
   };
 };

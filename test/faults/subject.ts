@@ -1,11 +1,11 @@
 import { Informer } from '../../src/kube/informer.ts';
-import type { StoredPlane } from '../../src/blueprints/kubernetes/backups/origin.ts';
+import type { StoredPlane } from '../../src/plane/operations/backups/origin.ts';
 import { OWNER_LABEL } from '../../src/engine/targets/target.ts';
 import type { Connection } from '../../src/kube/connection.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import type { KubeObject, ObjectRef } from '../../src/kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../src/kube/secrets.ts';
-import { CONTROL_PLANE } from '../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
 import type { Fault } from './plan.ts';
 import type { Site } from './site.ts';
 import { ensure } from './waiting.ts';

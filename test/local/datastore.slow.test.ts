@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { enableAuth, isolatesTenants } from '../../src/datastore/tenants.ts';
+import { enableAuth, isolatesTenants } from '../../src/etcd/tenants.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import type { Manifest, ObjectRef } from '../../src/kube/objects.ts';
 import { dataOfSecret } from '../../src/kube/secrets.ts';
@@ -31,7 +31,7 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
 
   const get = (ref: ObjectRef): Promise<any> => host.client.get(ref);
   const apply = (object: Manifest, dryRun = false) => host.client.apply(object, { force: true, dryRun });
-  /** Any change of its metadata gives a resource a pass, which spares a test the wait for the next. */
+  /** Any change of its metadata gives a resource a reconcile, which spares a test the wait for the next. */
   const poke = (ref: ObjectRef) =>
     host.client.patch(ref, { metadata: { annotations: { poke: randomUUID() } } });
   const until = (ref: ObjectRef, type: string, expected: object | undefined) =>
@@ -87,7 +87,7 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
       const { status } = await get(ref);
       expect(status.usage).toEqual({ percent: 0, quota: '16Mi' });
 
-      // A pass that repairs a deleted Secret has looked at etcd too.
+      // A reconcile that repairs a deleted Secret has looked at etcd too.
       const access = {
         apiVersion: 'v1',
         kind: 'Secret',

@@ -1,6 +1,6 @@
 import { toYaml } from '../../src/base/yaml.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { CONTROL_PLANE, POST_CREATE_HOOK } from '../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE, POST_CREATE_HOOK } from '../../src/apis/control-plane/names.ts';
 import { eventually } from './eventually.ts';
 
 export const hookOf = (name: string, templates: object[], spec = {}, metadata = {}) => ({

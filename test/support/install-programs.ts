@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { ProgramStore, ProgramUnavailableError } from '../../src/artifacts/program-store.ts';
 import type { Program } from '../../src/artifacts/program.ts';
 import { readSettings } from '../../src/base/settings.ts';
-import { kubernetesProgram } from '../../src/blueprints/kubernetes/programs.ts';
-import { fullVersion } from '../../src/blueprints/kubernetes/versions.ts';
+import { kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
+import { fullVersion } from '../../src/plane/kubernetes/versions.ts';
 import { CLOSED_REGISTRY, skipOrFail, type ProgramName } from './programs.ts';
 
 function program(name: string, version: string, condaPackage: string, more: Partial<Program> = {}): Program {

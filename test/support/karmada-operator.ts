@@ -5,9 +5,9 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { DEFAULT_KARMADA_VERSION } from '../../src/blueprints/karmada/spec.ts';
-import { etcdProgram, kubernetesProgram } from '../../src/blueprints/kubernetes/programs.ts';
-import { DEFAULT_VERSION } from '../../src/blueprints/kubernetes/versions.ts';
+import { DEFAULT_KARMADA_VERSION } from '../../src/plane/features/karmada/spec.ts';
+import { etcdProgram, kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
+import { DEFAULT_VERSION } from '../../src/plane/kubernetes/versions.ts';
 import { tagImage } from './containerd.ts';
 
 const { PLANEYARD_BIN_DIR: programs = '', PLANEYARD_ARTIFACTS: artifacts = '' } = process.env;

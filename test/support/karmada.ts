@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { ALWAYS_RUN, DEFAULT_KARMADA_VERSION, ON_REQUEST } from '../../src/blueprints/karmada/spec.ts';
+import { ALWAYS_RUN, DEFAULT_KARMADA_VERSION, ON_REQUEST } from '../../src/plane/features/karmada/spec.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { refOf } from '../../src/kube/objects.ts';
 

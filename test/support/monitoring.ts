@@ -62,7 +62,7 @@ export function scrape(health: 'well' | 'ill') {
   }));
   metrics.onGroup('group', { standingBack: health === 'ill', controllers: controllers as never });
   if (health === 'well') metrics.onLeading();
-  metrics.onPass('ControlPlane', health === 'well' ? 'done' : 'retry', 0.1);
+  metrics.onReconcile('ControlPlane', health === 'well' ? 'done' : 'retry', 0.1);
   metrics.onPart('ControlPlane', 'plane', { name: 'api', state: 'Ready' }, 0.1);
   return metrics.render();
 }

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/blueprints/ocm/kinds.ts';
+import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/plane/features/ocm/kinds.ts';
 import { bootstrapUser, issueBootstrapToken } from '../../src/cli/members/ocm/bootstrap.ts';
 import { approveRequests } from '../../src/cli/members/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';

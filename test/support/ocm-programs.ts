@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { DEFAULT_OCM_VERSION, OCM_PROGRAMS } from '../../src/blueprints/ocm/programs.ts';
+import { DEFAULT_OCM_VERSION, OCM_PROGRAMS } from '../../src/plane/features/ocm/programs.ts';
 
 const { PLANEYARD_BIN_DIR: programs = '/nowhere', PLANEYARD_ARTIFACTS: artifacts = '/nowhere' } = process.env;
 

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CRD_FILES, crdNameOf } from '../../src/blueprints/ocm/crd-files.ts';
-import { DEFAULT_OCM_VERSION } from '../../src/blueprints/ocm/programs.ts';
+import { CRD_FILES, crdNameOf } from '../../src/plane/features/ocm/crd-files.ts';
+import { DEFAULT_OCM_VERSION } from '../../src/plane/features/ocm/programs.ts';
 import { dataOfSecret } from '../../src/kube/secrets.ts';
 
 const OPERATOR_API = 'operator.open-cluster-management.io/v1';

@@ -2,12 +2,12 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { etcdProgram } from '../../src/blueprints/kubernetes/programs.ts';
+import { etcdProgram } from '../../src/plane/kubernetes/programs.ts';
 import { Waiting } from '../../src/engine/errors.ts';
 import { Graph } from '../../src/engine/graph.ts';
 import { Ledger, type LedgerContent } from '../../src/engine/ledger.ts';
 import { firstProblem } from '../../src/engine/part-state.ts';
-import { type PassResult, runPass } from '../../src/engine/pass.ts';
+import { type GraphResult, convergeGraph } from '../../src/engine/converge.ts';
 import { newId } from '../../src/engine/reconcile.ts';
 import { removeInReverse } from '../../src/engine/removal.ts';
 import { addComponent, addService } from '../../src/parts/components.ts';
@@ -114,7 +114,11 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
   async function pass() {
     const built = graphOf(wanted);
     const book = ledger();
-    const result = await runPass(built.graph, { env, ledger: book, signal: new AbortController().signal });
+    const result = await convergeGraph(built.graph, {
+      env,
+      ledger: book,
+      signal: new AbortController().signal,
+    });
     stored = book.content;
     endpoints = Object.fromEntries(
       Object.entries(built.endpoints).map(([name, part]) => [name, result.outputOf(part)]),
@@ -122,8 +126,8 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
     return result;
   }
 
-  /** A pass follows only a wake, so a runtime that forgets one makes the test time out. */
-  async function passUntil(done: (result: PassResult) => unknown) {
+  /** A reconcile follows only a wake, so a runtime that forgets one makes the test time out. */
+  async function passUntil(done: (result: GraphResult) => unknown) {
     for (;;) {
       const wake = nextWake();
       const result = await pass();
@@ -234,7 +238,7 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
       expect(await get('lone')).toBe('kept');
     });
 
-    it("stalls with the component's own error, and carries on once that is mended", async () => {
+    it("stalls with the component's own error, and carries on once that is fixed", async () => {
       wanted.lone = { note: 'second', flags: { 'election-timeout': '60' } };
       const { parts } = await passUntil((result) => firstProblem(result.parts)?.state === 'Stalled');
       expect(firstProblem(parts)).toMatchObject({

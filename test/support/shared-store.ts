@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { toYaml } from '../../src/base/yaml.ts';
-import { EtcdClient } from '../../src/datastore/etcd-client.ts';
+import { EtcdClient } from '../../src/etcd/etcd-client.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { dialPod } from '../../src/kube/port-forward.ts';
 import { type Secret, secretRef, textOfSecret } from '../../src/kube/secrets.ts';

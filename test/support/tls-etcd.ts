@@ -4,8 +4,8 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { vi } from 'vitest';
-import { EtcdClient } from '../../src/datastore/etcd-client.ts';
-import type { GrpcServer } from '../../src/datastore/grpc.ts';
+import { EtcdClient } from '../../src/etcd/etcd-client.ts';
+import type { GrpcServer } from '../../src/etcd/grpc.ts';
 import { createAuthority, issueLeaf, type KeyPair } from '../../src/pki/certificates.ts';
 import { freePorts } from './free-port.ts';
 

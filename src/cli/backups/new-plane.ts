@@ -1,7 +1,7 @@
-import type { StoredPlane } from '../../blueprints/kubernetes/backups/origin.ts';
+import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
+import { POST_CREATE_HOOK } from '../../apis/control-plane/names.ts';
 import { until } from '../../kube/until.ts';
-import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
-import { POST_CREATE_HOOK } from '../../resources/kubeflex/names.ts';
+import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import { editorOf, type Host } from '../host/host.ts';
 import { addPlaneContext, ownerFor } from '../plane-context.ts';
 import { checkPlane } from '../preflight.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
+import { whyNotBackedUp } from '../../apis/karmada/backups.ts';
+import { KARMADA } from '../../apis/karmada/names.ts';
 import { isS3, type Storage, storageOf } from '../../backup/storage.ts';
-import type { StoredPlane } from '../../blueprints/kubernetes/backups/origin.ts';
-import { whyNotBackedUp } from '../../resources/karmada/backups.ts';
-import { KARMADA } from '../../resources/karmada/names.ts';
+import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import type { Session } from '../session.ts';
 import { type Resource, runsElsewhere, type Subject } from '../subject.ts';
 

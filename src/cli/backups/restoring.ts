@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { VerifiedBackup } from '../../backup/source.ts';
 import { connectStore } from '../../backup/store-access.ts';
-import { requireRoom } from '../../blueprints/kubernetes/backups/fit.ts';
-import type { StoredPlane } from '../../blueprints/kubernetes/backups/origin.ts';
-import { generationOf, HEADER_KEY } from '../../blueprints/kubernetes/backups/restore-record.ts';
-import { fillPrefix } from '../../datastore/fill.ts';
 import { currentCondition } from '../../engine/managed.ts';
+import { fillPrefix } from '../../etcd/fill.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
+import { requireRoom } from '../../plane/operations/backups/fit.ts';
+import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
+import { generationOf, HEADER_KEY } from '../../plane/operations/backups/restore-record.ts';
 import type { Host } from '../host/host.ts';
 import type { Session } from '../session.ts';
 import type { Subject } from '../subject.ts';
@@ -125,7 +125,7 @@ export class Restoring {
       const result = isOurs ? check(plane) : undefined;
       if (result !== undefined) return result;
       const own = parts.find(({ name }) => name === 'restore');
-      // A stall elsewhere may be what the restore is to mend.
+      // A stall elsewhere may be what the restore is to fix.
       const stalled = currentCondition(plane, 'Stalled');
       if (stalled && !['Ready', 'Waiting', 'Retrying'].includes(own?.state ?? ''))
         throw new Error(stalled.message);

@@ -1,6 +1,6 @@
+import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { type Header, without } from '../../backup/header.ts';
-import { wantedVersion } from '../../blueprints/kubernetes/versions.ts';
-import { CONTROL_PLANE } from '../../resources/kubeflex/names.ts';
+import { wantedVersion } from '../../plane/kubernetes/versions.ts';
 
 export type Spec = Record<string, unknown>;
 

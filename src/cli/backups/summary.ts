@@ -1,6 +1,6 @@
+import { groupOf } from '../../apis/catalog.ts';
 import type { Header } from '../../backup/header.ts';
 import type { VerifiedBackup } from '../../backup/source.ts';
-import { groupOf } from '../../resources/catalog.ts';
 import { sizeOf } from './options.ts';
 import { hooksIn, notableFields, type Spec } from './spec.ts';
 

@@ -1,3 +1,6 @@
+import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
+import type { ControlPlane } from '../../apis/control-plane/control-plane-schema.ts';
+import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { isReady } from '../../engine/managed.ts';
 import { refOf } from '../../kube/objects.ts';
 import { dataOfSecret } from '../../kube/secrets.ts';
@@ -5,9 +8,6 @@ import { DEFAULT_INSTALL } from '../../operator/install/install.ts';
 import { installedNamespace } from '../../operator/install/installed.ts';
 import { namespaceRef } from '../../operator/names.ts';
 import { ensureNamespace } from '../../operator/namespace.ts';
-import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
-import type { ControlPlane } from '../../resources/kubeflex/control-plane-schema.ts';
-import { CONTROL_PLANE } from '../../resources/kubeflex/names.ts';
 import { type AdoptedOptions, bootstrapAccess } from '../bootstrap-access.ts';
 import { checkHooks, hookFieldsOf, type HookOptions, noteRunningHooks } from '../hook-options.ts';
 import { type Host, openHost } from '../host/host.ts';

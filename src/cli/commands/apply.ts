@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../apis/catalog.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Graph } from '../../engine/graph.ts';
 import { plannedStates } from '../../engine/part-state.ts';
@@ -8,7 +9,6 @@ import { UnknownKindError } from '../../kube/discovery.ts';
 import { type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { until } from '../../kube/until.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
-import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../../resources/catalog.ts';
 import { changesOf } from '../changes.ts';
 import { type Host, openHost } from '../host/host.ts';
 import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';

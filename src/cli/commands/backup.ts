@@ -6,11 +6,11 @@ import { isS3, within } from '../../backup/storage.ts';
 import { takeBackup, type Taken } from '../../backup/take.ts';
 import { messageOf } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
-import { snapshotThroughStatus, type StoredPlane } from '../../blueprints/kubernetes/backups/origin.ts';
-import type { EtcdClient } from '../../datastore/etcd-client.ts';
 import { currentCondition } from '../../engine/managed.ts';
+import type { EtcdClient } from '../../etcd/etcd-client.ts';
 import { until } from '../../kube/until.ts';
-import { TURN_FACT } from '../../parts/turns.ts';
+import { LOCK_FACT } from '../../parts/operation.ts';
+import { snapshotThroughStatus, type StoredPlane } from '../../plane/operations/backups/origin.ts';
 import {
   failOnInterrupt,
   openPlace,
@@ -67,7 +67,7 @@ async function byOperator(session: Session, plane: OperatedPlane): Promise<Taken
     const own = current.status?.parts?.find(({ name }) => name === 'backup');
     const stalled = currentCondition(current, 'Stalled');
     if (stalled && own?.state !== 'Ready') throw new Error(stalled.message);
-    const holder = current.status?.record?.facts?.[TURN_FACT] ?? 'backup';
+    const holder = current.status?.record?.facts?.[LOCK_FACT] ?? 'backup';
     showStep(
       session,
       subject,

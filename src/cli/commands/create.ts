@@ -1,5 +1,5 @@
-import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
-import { isAdopted } from '../../resources/kubeflex/names.ts';
+import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
+import { isAdopted } from '../../apis/control-plane/names.ts';
 import { noteRunningHooks } from '../hook-options.ts';
 import { editorOf, openHost } from '../host/host.ts';
 import { moveToHost } from '../kflex.ts';

@@ -1,6 +1,6 @@
+import { nameProblem } from '../../apis/control-plane/names.ts';
 import { messageOf } from '../../base/errors.ts';
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
-import { nameProblem } from '../../resources/kubeflex/names.ts';
 import { editorOf, hostContextOf, openExistingHost, openHost, openLocalHost } from '../host/host.ts';
 import { selectPlaneContext } from '../plane-context.ts';
 import type { Session } from '../session.ts';

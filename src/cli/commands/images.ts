@@ -1,6 +1,6 @@
+import { CATALOG, groupOf } from '../../apis/catalog.ts';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
-import { CATALOG, groupOf } from '../../resources/catalog.ts';
 import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
 import { asData, type OutputOptions } from '../output.ts';
 import type { Session } from '../session.ts';

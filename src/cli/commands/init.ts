@@ -1,3 +1,4 @@
+import type { ResourceDefinition } from '../../apis/schema/crd.ts';
 import { parseImage } from '../../artifacts/image-reference.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
@@ -15,10 +16,9 @@ import {
 } from '../../operator/install/installed.ts';
 import { isMadeByUs } from '../../operator/names.ts';
 import { ensureNamespace } from '../../operator/namespace.ts';
-import { SHARED_SETTINGS, type SettingTexts } from '../../operator/setting-list.ts';
+import { type SettingTexts, SHARED_SETTINGS } from '../../operator/setting-list.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
 import { describeStandingBack, rivalAmong } from '../../operator/upstream.ts';
-import type { ResourceDefinition } from '../../resources/schema/crd.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import { editorOf, openCluster } from '../host/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';

@@ -1,7 +1,7 @@
+import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { formatAge } from '../../base/duration.ts';
 import { currentCondition, isReady } from '../../engine/managed.ts';
 import { keyOf } from '../../kube/objects.ts';
-import { CONTROL_PLANE } from '../../resources/kubeflex/names.ts';
 import { openExistingHost } from '../host/host.ts';
 import { kflexPlanes } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';

@@ -1,8 +1,8 @@
+import { PLANE_POOL_KIND } from '../../apis/catalog.ts';
+import { PLANE_POOL, POOL_NAME_PATTERN, POOL_NAME_RULE } from '../../apis/control-plane/names.ts';
+import type { PlanePool } from '../../apis/plane-pool/pool-schema.ts';
 import { formatAge } from '../../base/duration.ts';
 import { currentCondition, isReady } from '../../engine/managed.ts';
-import { PLANE_POOL_KIND } from '../../resources/catalog.ts';
-import { PLANE_POOL, POOL_NAME_PATTERN, POOL_NAME_RULE } from '../../resources/kubeflex/names.ts';
-import type { PlanePool } from '../../resources/kubeflex/pools/pool-schema.ts';
 import { openExistingHost, openHost } from '../host/host.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import { checkPlane, obtainVersion } from '../preflight.ts';

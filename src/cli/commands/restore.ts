@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
+import { catalogKindOf } from '../../apis/catalog.ts';
 import { type VerifiedBackup, verifyBackup } from '../../backup/source.ts';
 import { readSecret } from '../../backup/store-access.ts';
 import { messageOf } from '../../base/errors.ts';
-import { isSameLineage, misfit } from '../../blueprints/kubernetes/backups/fit.ts';
-import { hasData, type StoredPlane, typeOf } from '../../blueprints/kubernetes/backups/origin.ts';
-import { catalogKindOf } from '../../resources/catalog.ts';
+import { incompatibility, isSameLineage } from '../../plane/operations/backups/fit.ts';
+import { hasData, type StoredPlane, typeOf } from '../../plane/operations/backups/origin.ts';
 import { checkName, createWaiting, enterPlane } from '../backups/new-plane.ts';
 import { failOnInterrupt, openPlace, type PlaceOptions, requireStore } from '../backups/options.ts';
 import { Restoring } from '../backups/restoring.ts';
@@ -58,7 +58,7 @@ export async function restore(session: Session, name: string, options: RestoreOp
       `The backup is of a ${original.kind}. To create one from it, write ${word}/${subject.ref.name}.`,
     );
   }
-  refuseMisfit(subject, misfit(backup.header, { name: subject.ref.name, type: original.type }));
+  refuseMisfit(subject, incompatibility(backup.header, { name: subject.ref.name, type: original.type }));
   if (leftOut.length > 0) session.note(`The new plane goes without ${leftOut.join(', ')}.`);
   if (original.type === 'karmada')
     session.note("It will drive the original's members. If the original still runs, clone it instead.");
@@ -116,7 +116,7 @@ async function restoreOver(
   const { store } = stored.status ?? {};
   const roots =
     !isNew && store ? await readSecret(host.client, store.namespace, store.rootsSecret) : undefined;
-  refuseMisfit(subject, misfit(backup.header, { name: ref.name, type: typeOf(stored), roots }));
+  refuseMisfit(subject, incompatibility(backup.header, { name: ref.name, type: typeOf(stored), roots }));
   if (!isNew) {
     session.note(`${label} keeps its own spec, with the backup's versions.`);
     if (roots && !isSameLineage(backup.header, roots))

@@ -1,5 +1,5 @@
-import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
-import type { ControlPlane } from '../../resources/kubeflex/control-plane-schema.ts';
+import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
+import type { ControlPlane } from '../../apis/control-plane/control-plane-schema.ts';
 import type { Session } from '../session.ts';
 import { findResource, Subject } from '../subject.ts';
 import { waitForReady } from '../wait.ts';

@@ -1,3 +1,6 @@
+import { catalogKindOf } from '../../apis/catalog.ts';
+import { PLANE_POOL } from '../../apis/control-plane/names.ts';
+import { poolOf } from '../../apis/plane-pool/membership.ts';
 import { messageOf } from '../../base/errors.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { describeRef, keyOf, type ObjectRef, refOf } from '../../kube/objects.ts';
@@ -14,9 +17,6 @@ import {
   WEBHOOK_SECRET,
 } from '../../operator/names.ts';
 import { parseSettings, settingTexts } from '../../operator/settings.ts';
-import { catalogKindOf } from '../../resources/catalog.ts';
-import { PLANE_POOL } from '../../resources/kubeflex/names.ts';
-import { poolOf } from '../../resources/kubeflex/pools/membership.ts';
 import type { Deployment } from '../../runtime/pods/kinds.ts';
 import { editorOf, type Host, openCluster } from '../host/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';

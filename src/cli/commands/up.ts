@@ -1,4 +1,4 @@
-import { selectGroups } from '../../resources/catalog.ts';
+import { selectGroups } from '../../apis/catalog.ts';
 import { chooseHost, editorOf, openLocalHost } from '../host/host.ts';
 import { addPlaneContext } from '../plane-context.ts';
 import type { Session } from '../session.ts';

@@ -1,6 +1,6 @@
-import type { BackupStatus } from '../../blueprints/kubernetes/backups/backup-record.ts';
-import { skewProblem, VERSION_FACT, wantedVersion } from '../../blueprints/kubernetes/versions.ts';
-import { CONTROL_PLANE_KIND } from '../../resources/catalog.ts';
+import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
+import { skewProblem, VERSION_FACT, wantedVersion } from '../../plane/kubernetes/versions.ts';
+import type { BackupStatus } from '../../plane/operations/backups/backup-record.ts';
 import { OperatedPlane, type OperationOptions } from '../operate.ts';
 import { checkVersion, obtainVersion } from '../preflight.ts';
 import type { Session } from '../session.ts';

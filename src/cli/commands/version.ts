@@ -1,5 +1,5 @@
 import { version as release } from '../../../package.json';
-import { DEFAULT_VERSION } from '../../blueprints/kubernetes/versions.ts';
+import { DEFAULT_VERSION } from '../../plane/kubernetes/versions.ts';
 import { asData, type OutputOptions } from '../output.ts';
 import type { Session } from '../session.ts';
 

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
+import { CATALOG_KINDS } from '../../apis/catalog.ts';
 import { messageOf } from '../../base/errors.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig } from '../../kube/kubeconfig.ts';
 import { LocalHostControl, type StartOptions } from '../../operator/local-host/control.ts';
 import { type DaemonSetup, LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
-import { CATALOG_KINDS } from '../../resources/catalog.ts';
 import { KubeconfigEditor } from '../kubeconfig/editor.ts';
 import type { Owner } from '../kubeconfig/ownership.ts';
 import type { Session } from '../session.ts';

@@ -1,7 +1,7 @@
+import { HOSTNAME } from '../../apis/schema/components.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { namespaceRef } from '../../operator/names.ts';
-import { HOSTNAME } from '../../resources/schema/components.ts';
 import { KUBEFLEX_NAMESPACE } from '../kflex.ts';
 
 export interface KflexInitOptions {

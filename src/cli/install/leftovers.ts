@@ -1,10 +1,10 @@
+import { CATALOG, catalogKindOf } from '../../apis/catalog.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
 import { groupVersionPath } from '../../kube/paths.ts';
 import { crdRef, isServedByUs } from '../../operator/crds.ts';
 import { rivalAmong } from '../../operator/upstream.ts';
-import { CATALOG, catalogKindOf } from '../../resources/catalog.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import type { Resource } from '../subject.ts';
 

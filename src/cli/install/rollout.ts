@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { ResourceDefinition } from '../../apis/schema/crd.ts';
+import { stateOfFailure } from '../../engine/converge.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
-import { stateOfFailure } from '../../engine/pass.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { type KubeObject, refOf } from '../../kube/objects.ts';
 import { crdRef, isServedByUs } from '../../operator/crds.ts';
 import { installedDeployment } from '../../operator/install/installed.ts';
 import { POD_LABELS } from '../../operator/install/objects.ts';
-import type { ResourceDefinition } from '../../resources/schema/crd.ts';
 import { type Deployment, POD, type Pod } from '../../runtime/pods/kinds.ts';
 import { isRolledOut, type Rollout, whyNotRolledOut } from '../../runtime/pods/rollout.ts';
 import type { Session } from '../session.ts';
@@ -43,7 +43,7 @@ function needsAPerson(problem: Waiting | Stalled): boolean {
   return problem instanceof Stalled || problem.reason === 'ImagePull';
 }
 
-/** What stopped an earlier `init` may have been mended since, and the kubelet would wait minutes to find out. */
+/** What stopped an earlier `init` may have been fixed since, and the kubelet would wait minutes to find out. */
 export async function retryStuckPods(
   { signal }: Session,
   client: KubeClient,
@@ -76,11 +76,11 @@ export async function waitForOperator(
   for (let problem = await look(); problem; problem = await look()) {
     progress.update('planeyard', [stateOfFailure('operator', problem)]);
     if (needsAPerson(problem)) {
-      const mend =
+      const fix =
         problem.reason === 'ImagePull'
           ? "Build the image from planeyard's Dockerfile, put it where the nodes can pull it, and run: planeyard init --image REF"
-          : `Mend that and run planeyard init again. Its log: kubectl logs deployment/planeyard -n ${namespace}`;
-      throw new Error(`The operator does not start: ${problem.message}\n${mend}`);
+          : `Fix that and run planeyard init again. Its log: kubectl logs deployment/planeyard -n ${namespace}`;
+      throw new Error(`The operator does not start: ${problem.message}\n${fix}`);
     }
     await delay(POLL_MS, undefined, { signal });
   }

@@ -24,7 +24,7 @@ export async function targetOf(path: string): Promise<string> {
 export function cannot(action: string, path: string): (cause: unknown) => never {
   return (cause) => {
     throw new Error(
-      `Cannot ${action} the kubeconfig ${path}: ${messageOf(cause)}. Mend that, or set KUBECONFIG to another file.`,
+      `Cannot ${action} the kubeconfig ${path}: ${messageOf(cause)}. Fix that, or set KUBECONFIG to another file.`,
       { cause },
     );
   };

@@ -38,10 +38,10 @@ function check(object: Record<string, unknown>, originOf: SourceDocument['origin
 function* objectsIn(value: unknown, at: Path, document: SourceDocument): Generator<ReadManifest> {
   const originOf = (path: Path): string => document.originOf([...at, ...path]);
   if (!isRecord(value)) {
-    const mend = Array.isArray(value)
+    const fix = Array.isArray(value)
       ? 'Put --- between the objects, or make them the items of a List.'
       : 'It needs apiVersion, kind and metadata.';
-    throw new Error(`${originOf([])}: this is not a Kubernetes object. ${mend}`);
+    throw new Error(`${originOf([])}: this is not a Kubernetes object. ${fix}`);
   }
   const { apiVersion, kind, items } = value;
   // A custom kind may end in "List" without being one.

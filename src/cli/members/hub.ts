@@ -1,10 +1,10 @@
-import { MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
+import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../apis/ocm/names.ts';
+import { fromOutside } from '../../apis/ocm/reach.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import { describeRef, type KubeObject } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
-import { CLUSTER_MANAGER, type Deployed, kubeconfigOf } from '../../resources/ocm/names.ts';
-import { fromOutside } from '../../resources/ocm/reach.ts';
+import { MANAGED_CLUSTER } from '../../plane/features/ocm/kinds.ts';
 import { clientOf, type Host } from '../host/host.ts';
 import type { Session } from '../session.ts';
 import { findResource, type NamespaceOptions, type Resource, runsElsewhere, Subject } from '../subject.ts';

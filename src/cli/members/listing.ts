@@ -1,8 +1,8 @@
+import { CLUSTER_MANAGER } from '../../apis/ocm/names.ts';
 import { messageOf } from '../../base/errors.ts';
-import { AVAILABLE, MANAGED_CLUSTER } from '../../blueprints/ocm/kinds.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import { CLUSTER_MANAGER } from '../../resources/ocm/names.ts';
+import { AVAILABLE, MANAGED_CLUSTER } from '../../plane/features/ocm/kinds.ts';
 import type { Host } from '../host/host.ts';
 import type { Session } from '../session.ts';
 import type { Resource, Subject } from '../subject.ts';

@@ -11,7 +11,7 @@ export function defineOther(program: Command, define: Define): void {
   ).argument('<id>');
   define(
     'doctor',
-    'check the set-up and say how to mend it',
+    'check the set-up and say how to fix it',
     async () => (await import('../commands/doctor.ts')).doctor,
   ).addOption(output());
   define(

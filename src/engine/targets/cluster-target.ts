@@ -47,7 +47,7 @@ export class ClusterTarget implements ObjectTarget {
   >();
   /** What the server made of our last write, where that looks like drift: `1000m` as `1`, or another's item in a list. */
   private readonly rewritten = new Map<string, string>();
-  /** Saves comparing a large manifest that is kept from pass to pass, such as a CRD, with an unchanged object. */
+  /** Saves comparing a large manifest that is kept from one reconcile to the next, such as a CRD, with an unchanged object. */
   private readonly matched = new WeakMap<Manifest, string | undefined>();
 
   constructor(

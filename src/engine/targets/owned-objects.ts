@@ -3,7 +3,7 @@ import { Informer, type InformerOptions, withoutManagedFields } from '../../kube
 import { keyOf, type Kind, type KubeObject } from '../../kube/objects.ts';
 import { OWNER_LABEL } from './target.ts';
 
-/** Starts an informer, and fails with its first error where `start` alone would keep a pass waiting. */
+/** Starts an informer, and fails with its first error where `start` alone would keep a reconcile waiting. */
 export function startInformer(
   client: KubeClient,
   kind: Kind,
@@ -70,7 +70,7 @@ export class OwnedObjects {
     return (await this.cacheOf(kind)).informer;
   }
 
-  /** The pass that wrote an object has seen the result, so the event for that write wakes nobody. */
+  /** The reconcile that wrote an object has seen the result, so the event for that write wakes nobody. */
   async wrote(object: KubeObject): Promise<void> {
     const { informer, awaitedEchoes } = await this.cacheOf(object);
     const { resourceVersion } = object.metadata;

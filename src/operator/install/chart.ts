@@ -1,7 +1,7 @@
 import { description, version } from '../../../package.json';
+import { CATALOG, GROUP_WORDS, selectGroups } from '../../apis/catalog.ts';
+import type { Policy } from '../../apis/policy.ts';
 import { toYaml } from '../../base/yaml.ts';
-import { CATALOG, GROUP_WORDS, selectGroups } from '../../resources/catalog.ts';
-import type { Policy } from '../../resources/policy.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
 import { DEFAULT_INSTALL } from './install.ts';

@@ -1,6 +1,6 @@
 import { version } from '../../../package.json';
+import { OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { OPERATOR_NAMESPACE } from '../../resources/policy.ts';
 import { MADE_BY_US, MANAGED_BY_LABEL } from '../names.ts';
 import { parseSettings } from '../settings.ts';
 import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects, type InstallValues } from './objects.ts';

@@ -1,6 +1,6 @@
+import type { ApiGroup } from '../../apis/api-group.ts';
 import { digestOf } from '../../base/digest.ts';
 import { type PolicyRule, READ, rule } from '../../kube/rbac.ts';
-import type { ApiGroup } from '../../resources/api-group.ts';
 import { POD_RUNTIME_RULES } from '../../runtime/pods/rules.ts';
 import { crdRef } from '../crds.ts';
 import { OPERATOR_NAME, WEBHOOK_SECRET } from '../names.ts';

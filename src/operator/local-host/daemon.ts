@@ -1,18 +1,18 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { selectGroups } from '../../apis/catalog.ts';
+import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import { ProgramStore } from '../../artifacts/program-store.ts';
 import { sameJson } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
 import { writePrivateFile } from '../../base/files.ts';
 import { lockHolder, tryLock } from '../../base/lock.ts';
 import type { Settings } from '../../base/settings.ts';
+import { stateOfFailure } from '../../engine/converge.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
-import { stateOfFailure } from '../../engine/pass.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
-import { selectGroups } from '../../resources/catalog.ts';
-import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../resources/policy.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { Downloads } from '../../runtime/processes/downloads.ts';
 import { ProcessLog } from '../../runtime/processes/process-log.ts';
@@ -74,7 +74,7 @@ class Daemon {
         folder,
         runtime,
         signal,
-        onPass: (parts, kubeconfig) => this.onHostPass(parts, kubeconfig),
+        onReconcile: (parts, kubeconfig) => this.onHostReconcile(parts, kubeconfig),
       });
       await Promise.race([this.keepHouse(), stopped]);
     } catch (error) {
@@ -98,10 +98,10 @@ class Daemon {
     this.quit.abort();
   }
 
-  private async onHostPass(parts: PartState[], kubeconfig: string | undefined): Promise<void> {
+  private async onHostReconcile(parts: PartState[], kubeconfig: string | undefined): Promise<void> {
     this.hostParts = parts;
     const problem = firstProblem(parts);
-    // The mend may be a setting, which only a new daemon would see.
+    // The fix may be a setting, which only a new daemon would see.
     if (problem?.state === 'Stalled' && !this.operator)
       return this.giveUp(`${problem.name}: ${problem.message}`);
     if (kubeconfig && kubeconfig !== this.operator?.kubeconfig) {

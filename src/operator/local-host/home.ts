@@ -30,7 +30,7 @@ export interface HostStatus {
   daemon: ProcessIdentity;
   setup: DaemonSetup;
   parts: PartState[];
-  /** The API answers and every resource has had a pass. */
+  /** The API answers and every resource has had a reconcile. */
   ready: boolean;
   /** Why the daemon gave up. */
   failure?: string;

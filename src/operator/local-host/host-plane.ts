@@ -1,17 +1,17 @@
+import type { ControlPlane } from '../../apis/control-plane/control-plane-schema.ts';
+import { addControlPlane } from '../../apis/control-plane/control-plane.ts';
+import { ADMIN_SECRET } from '../../apis/control-plane/layout.ts';
+import { CONTROL_PLANE, namespaceOf } from '../../apis/control-plane/names.ts';
 import { sameJson } from '../../base/digest.ts';
+import { convergeGraph, stateOfFailure } from '../../engine/converge.ts';
 import { Graph } from '../../engine/graph.ts';
 import { Ledger, type LedgerContent } from '../../engine/ledger.ts';
 import type { PartState } from '../../engine/part-state.ts';
-import { runPass, stateOfFailure } from '../../engine/pass.ts';
 import { Queue } from '../../engine/queue.ts';
 import { newId, nextAfter } from '../../engine/reconcile.ts';
 import { FileTarget } from '../../engine/targets/file-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
-import type { ControlPlane } from '../../resources/kubeflex/control-plane-schema.ts';
-import { addControlPlane } from '../../resources/kubeflex/control-plane.ts';
-import { ADMIN_SECRET } from '../../resources/kubeflex/layout.ts';
-import { CONTROL_PLANE, namespaceOf } from '../../resources/kubeflex/names.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { type HostFolder, LOCAL_CONTEXT } from './home.ts';
 
@@ -26,7 +26,7 @@ export interface HostPlaneOptions {
   runtime: RuntimeFactory;
   signal: AbortSignal;
   /** The kubeconfig is given once the API answers. */
-  onPass(parts: PartState[], kubeconfig?: string): Promise<void>;
+  onReconcile(parts: PartState[], kubeconfig?: string): Promise<void>;
 }
 
 /** Keeps the local host's own control plane converged: the same blueprint and engine, with its state in files. */
@@ -56,16 +56,16 @@ export async function startHostPlane({
   const queue = new Queue({
     workers: 1,
     signal,
-    onError: (_, error) => void options.onPass([stateOfFailure('state', error)]).catch(() => {}),
+    onError: (_, error) => void options.onReconcile([stateOfFailure('state', error)]).catch(() => {}),
     async work() {
       const graph = new Graph<PlaneEnvironment>();
       const { adminKubeconfig } = addControlPlane(graph, HOST_PLANE);
       const ledger = new Ledger(state ?? {}, store);
-      const result = await runPass(graph, { env, ledger, signal });
+      const result = await convergeGraph(graph, { env, ledger, signal });
       if (signal.aborted) return {};
       await store(ledger.content);
       const answers = result.parts.some(({ name, state: phase }) => name === 'api' && phase === 'Ready');
-      await options.onPass(
+      await options.onReconcile(
         result.parts,
         answers ? result.outputOf(adminKubeconfig)?.text(ADMIN_SECRET.key) : undefined,
       );

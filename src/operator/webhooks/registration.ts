@@ -1,10 +1,10 @@
+import type { ApiGroup } from '../../apis/api-group.ts';
 import { digestOf } from '../../base/digest.ts';
 import type { ControllerOptions } from '../../engine/controller.ts';
 import { covers } from '../../engine/targets/drift.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { CallOptions } from '../../kube/deadline.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import type { ApiGroup } from '../../resources/api-group.ts';
 import { keepObject } from '../keep-object.ts';
 import { isMadeByUs, MADE_BY_US, WEBHOOK_CONFIGURATION } from '../names.ts';
 import type { Webhooks } from './webhooks.ts';

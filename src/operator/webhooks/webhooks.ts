@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { createServer, type Server } from 'node:https';
+import type { ApiGroup, Hosting } from '../../apis/api-group.ts';
+import { convert, type ResourceDefinition } from '../../apis/schema/crd.ts';
 import type { Kind, KubeObject, OwnerReference } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { issueLeaf, type KeyPair, type LeafRequest } from '../../pki/certificates.ts';
 import { renewalTime } from '../../pki/renewal.ts';
-import type { ApiGroup, Hosting } from '../../resources/api-group.ts';
-import { convert, type ResourceDefinition } from '../../resources/schema/crd.ts';
 import { keepObject } from '../keep-object.ts';
 import { listen } from '../listen.ts';
 import { WEBHOOK_CONFIGURATION, WEBHOOK_SECRET } from '../names.ts';

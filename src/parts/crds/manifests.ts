@@ -28,7 +28,7 @@ export function requireEstablished(crd: Manifest): void {
   if (!holds(crd, 'Established')) throw new Waiting('NotEstablished', 'waits for the CRDs to be established');
 }
 
-// The same object from pass to pass, which saves comparing a hundred kilobytes each time.
+// The same object from one reconcile to the next, which saves comparing a hundred kilobytes each time.
 const converting = new WeakMap<Manifest, Map<string, Manifest>>();
 
 export function withConversion(crd: Manifest, clientConfig: object): Manifest {

@@ -5,6 +5,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../contract.ts';
+import { FILLED_CLAIM } from '../facts.ts';
 import { CLAIM, type Claim } from './kinds.ts';
 import { dataVolumeName } from './pod-template.ts';
 import type { Site } from './site.ts';
@@ -18,15 +19,13 @@ export interface Claims {
   mostLost: boolean;
 }
 
-const filledFact = (claim: string): string => `claim.${claim}`;
-
 export function claimRefOf(component: Component, { namespace }: Site, member: number): ObjectRef {
   return { ...CLAIM, namespace, name: `${dataVolumeName(component)}-${memberName(component.name, member)}` };
 }
 
 /** Whether another claim of this name held the member's data. */
 export function isReplaced(scope: PartScope, { metadata: { name, uid, annotations } }: Claim): boolean {
-  const filled = scope.recall(filledFact(name));
+  const filled = FILLED_CLAIM.of(name).get(scope);
   return filled !== undefined && filled !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true';
 }
 
@@ -80,13 +79,7 @@ export async function ensureClaims(
 
 /** Once a store has served, these claims and no others hold its data. */
 export async function recordFilled(scope: PartScope, claims: Claim[]): Promise<void> {
-  await Promise.all(
-    claims.map(({ metadata }) => scope.remember(filledFact(metadata.name), metadata.uid ?? '')),
-  );
-}
-
-export function forgetFilled(scope: PartScope, claim: string): Promise<void> {
-  return scope.forget(filledFact(claim));
+  await Promise.all(claims.map(({ metadata }) => FILLED_CLAIM.of(metadata.name).set(scope, metadata.uid)));
 }
 
 /** A pod that is made before such a claim is bound only earns the scheduler's back-off. */

@@ -6,8 +6,9 @@ import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, refOf } from '../../kube/objects.ts';
-import { type Component, dataVersionFact, memberName } from '../component.ts';
+import { type Component, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
+import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
 import {
   DEPLOYMENT,
@@ -20,7 +21,6 @@ import {
 } from './kinds.ts';
 import { imageOf, podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
-import { startedFact } from './services.ts';
 import type { Site } from './site.ts';
 import {
   claimOf,
@@ -37,12 +37,9 @@ import {
 // Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
 const EVENTS_LOOK_MS = 3000;
 
-/** Another operator's pods wrote the data, as root. */
-const inheritedFact = ({ name }: Component): string => `${name}.inheritedData`;
-
 type Workload = Deployment | StatefulSet;
 
-/** One pass over one component: its claims, its workload and budget, and then its pods. */
+/** One reconcile over one component: its claims, its workload and budget, and then its pods. */
 export class ComponentPods {
   constructor(
     private readonly scope: PartScope,
@@ -85,11 +82,9 @@ export class ComponentPods {
     const image = rollout.pods[0]?.spec.containers[0]?.image ?? imageOf(component, site);
     const tag = tagOf(image) ?? component.program.version;
     const dataVersion = component.storage && versionIn(tag);
-    // Its Service stops publishing unready pods in the next pass.
-    if (!scope.recall(startedFact(component.name))) scope.wakeAt(new Date());
     await Promise.all([
-      scope.remember(startedFact(component.name), 'true'),
-      dataVersion && scope.remember(dataVersionFact(component.name), dataVersion),
+      STARTED.of(component.name).set(scope, true),
+      dataVersion && DATA_VERSION.of(component.name).set(scope, dataVersion),
       recordFilled(scope, claims.claims),
     ]);
     return { version: tag.replace(/^v(?=\d)/, ''), revision: digestOf(image).slice(0, 12) };
@@ -106,7 +101,7 @@ export class ComponentPods {
     const template = podTemplateOf(
       component,
       site,
-      volume === 'hostPath' || scope.recall(inheritedFact(component)) !== undefined,
+      volume === 'hostPath' || INHERITED_DATA.of(component.name).get(scope) !== undefined,
     );
     const wanted = isStatefulSet(component)
       ? statefulSetOf(
@@ -132,13 +127,13 @@ export class ComponentPods {
       scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
       return { workload, pods: live, replacing: false, claims: [] };
     }
-    // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would mend it.
+    // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would fix it.
     for (const pod of component.storage ? live.filter((it) => !current.includes(it) && isCrashing(it)) : [])
       await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const replacing =
       current.length <
-      Math.max(live.length, scope.recall(startedFact(component.name)) ? 0 : (workload.status?.replicas ?? 0));
+      Math.max(live.length, STARTED.of(component.name).get(scope) ? 0 : (workload.status?.replicas ?? 0));
     return { workload, pods: current, replacing, claims: claims.claims };
   }
 
@@ -152,7 +147,7 @@ export class ComponentPods {
   /** A store's program reads the data of its own minor and of the one before, and no other. */
   private checkDataVersion(component: Component): void {
     const image = imageOf(component, this.site);
-    const [written, asked] = [this.scope.recall(dataVersionFact(component.name)), versionIn(tagOf(image))];
+    const [written, asked] = [DATA_VERSION.of(component.name).get(this.scope), versionIn(tagOf(image))];
     const step = Number(asked?.split('.')[1]) - Number(written?.split('.')[1]);
     if (step < 0 || step > 1) {
       throw new Stalled(
@@ -185,7 +180,7 @@ export class ComponentPods {
 
   private async takeOverData(component: Component): Promise<void> {
     const { scope, host, site } = this;
-    if (volumeKindOf(component) !== 'emptyDir') return scope.remember(inheritedFact(component), 'true');
+    if (volumeKindOf(component) !== 'emptyDir') return INHERITED_DATA.of(component.name).set(scope, true);
     // These pods are never replaced, so they get our label where they stand.
     for (let index = 0; index < component.replicas; index++) {
       const ref = { ...POD, namespace: site.namespace, name: memberName(component.name, index) };

@@ -4,13 +4,11 @@ import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
 import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
-import { claimRefOf, forgetFilled, isReplaced } from './claims.ts';
+import { DISCARDING, FILLED_CLAIM } from '../facts.ts';
+import { claimRefOf, isReplaced } from './claims.ts';
 import { type Claim, POD, type Pod, STATEFUL_SET, type StatefulSet } from './kinds.ts';
 import { memberHost, type Site } from './site.ts';
 import { volumeKindOf, withDefaults } from './workloads.ts';
-
-/** The UID of the claim, or of the pod with the emptyDir, that is on its way out. Its successor has the same name. */
-const discardingFact = (member: string): string => `${member}.discarding`;
 
 /** The members of a store that is a StatefulSet. */
 export class PodMembers implements Members {
@@ -51,15 +49,15 @@ export class PodMembers implements Members {
       throw new Waiting('Stopping', `waits for pod ${name} to stop`);
     const holder = volumeKindOf(store) === 'claim' ? claim : pod;
     const { uid = '' } = holder?.metadata ?? {};
-    if (holder && (scope.recall(discardingFact(name)) ?? uid) === uid) {
-      await scope.remember(discardingFact(name), uid);
+    if (holder && (DISCARDING.of(name).get(scope) ?? uid) === uid) {
+      await DISCARDING.of(name).set(scope, uid);
       await this.delete(holder);
       // A claim stays while a pod on a node uses it. The pod's successor is not scheduled until there is a new one.
       if (pod?.spec.nodeName) await this.delete(pod);
       throw new Waiting('Removing', `${describeRef(refOf(holder))} is being deleted`);
     }
     const claimName = claimRefOf(withDefaults(store, workload), await this.site(), member).name;
-    await Promise.all([scope.forget(discardingFact(name)), forgetFilled(scope, claimName)]);
+    await Promise.all([DISCARDING.of(name).clear(scope), FILLED_CLAIM.of(claimName).clear(scope)]);
   }
 
   private async delete(object: KubeObject): Promise<void> {

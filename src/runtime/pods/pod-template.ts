@@ -36,7 +36,14 @@ export function dataVolumeName({ program, storage }: Component): string {
 
 export function podTemplateOf(component: Component, site: Site, asRoot: boolean): PodTemplate {
   const { pod = {}, selector, inCluster } = component;
-  const companion = inCluster?.companion && { ...component, ...inCluster.companion, inCluster: undefined };
+  const [sidecar] = component.sidecars ?? [];
+  const companion = sidecar && {
+    ...component,
+    files: undefined,
+    env: undefined,
+    ...sidecar,
+    probe: component.probe,
+  };
   const sidecars = (pod.sidecars ?? []).map(({ image, ...sidecar }) => ({
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
     ...sidecar,
@@ -98,7 +105,7 @@ function companionOf(companion: Component, site: Site): IContainer {
 }
 
 function containerOf(component: Component, site: Site, volumes = OWN): IContainer {
-  const { program, probe, ports, storage, inCluster, pod = {} } = component;
+  const { program, probe, ports, storage, pod = {} } = component;
   const dataFolder = storage ? `/var/lib/${program.name}` : '/tmp/data';
   const portOf = (name: string): number => {
     if (ports[name] === undefined) throw new Error(`${component.name} declares no port named ${name}.`);
@@ -133,7 +140,9 @@ function containerOf(component: Component, site: Site, volumes = OWN): IContaine
     env: [
       { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
       { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
-      ...Object.entries(inCluster?.env ?? {}).map(([name, value]) => ({ name, value })),
+      ...Object.entries(component.env ?? {}).flatMap(([name, value]) =>
+        typeof value === 'string' ? { name, value } : [],
+      ),
     ],
     ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
     resources: pod.resources ?? { requests: component.requests ?? { cpu: '10m', memory: '64Mi' } },

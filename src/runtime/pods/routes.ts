@@ -27,14 +27,14 @@ async function firstServed(
   { host }: Passthrough,
   kind: string,
   apiVersions: string[],
-  mend: string,
+  fix: string,
 ): Promise<Kind> {
   for (const apiVersion of apiVersions) {
     if (await host.client.discovery.serves({ apiVersion, kind })) return { apiVersion, kind };
   }
   throw new Stalled(
     'ExposureUnavailable',
-    `the host has no ${kind} API. ${mend}, or choose another spec.exposure.type.`,
+    `the host has no ${kind} API. ${fix}, or choose another spec.exposure.type.`,
   );
 }
 

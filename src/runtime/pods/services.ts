@@ -4,14 +4,11 @@ import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import type { Endpoint, Exposure, ServiceSpec } from '../contract.ts';
+import { NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
 import { SERVICE, type Service } from './kinds.ts';
 import { PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
-
-export const startedFact = (component: string): string => `${component}.started`;
-const nodePortFact = (service: string): string => `${service}.nodePort`;
-const nodeAddressFact = (service: string): string => `${service}.nodeAddress`;
 
 type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string; agentsDial?: string };
 
@@ -87,14 +84,14 @@ export class Services {
     // Until the first start, the only clients are the plane's own components. They poll, and would lose a probe's
     // period and a proxy's sync. A Service that is taken over has other clients.
     const early =
-      !scope.recall(startedFact(spec.component.name)) &&
+      !STARTED.of(spec.component.name).get(scope) &&
       (!stored || stored.spec.publishNotReadyAddresses === true);
     const apply = (nodePort?: number): Promise<Service> =>
       host.apply<Service>(scope, this.serviceOf(spec, exposure, early, nodePort));
-    const earlier = scope.recall(nodePortFact(spec.name));
+    const earlier = NODE_PORT.of(spec.name).get(scope);
     if (exposure.type === 'NodePort' && !exposure.nodePort && earlier && !stored) {
       // Users' kubeconfigs name the old port, so a Service that comes back asks for it again.
-      return apply(Number(earlier)).catch((error: unknown) =>
+      return apply(earlier).catch((error: unknown) =>
         error instanceof Stalled ? apply() : Promise.reject(error),
       );
     }
@@ -147,7 +144,7 @@ export class Services {
         const nodePort = service.spec.ports?.[0]?.nodePort ?? 0;
         const [address] = await Promise.all([
           exposure.hostname ?? this.nodeAddress(name),
-          scope.remember(nodePortFact(name), String(nodePort)),
+          NODE_PORT.of(name).set(scope, nodePort),
         ]);
         return [{ host: address, port: nodePort }];
       }
@@ -187,10 +184,10 @@ export class Services {
   /** A change reissues the certificate and outdates kubeconfigs, so the address moves only when its node is gone. */
   private async nodeAddress(service: string): Promise<string> {
     const addresses = await this.facts.nodeAddresses();
-    const recorded = this.scope.recall(nodeAddressFact(service));
+    const recorded = NODE_ADDRESS.of(service).get(this.scope);
     const address = addresses.find((candidate) => candidate === recorded) ?? addresses[0];
     if (!address) throw new Waiting('NoAddress', 'no node has an address for its node port yet');
-    await this.scope.remember(nodeAddressFact(service), address);
+    await NODE_ADDRESS.of(service).set(this.scope, address);
     return address;
   }
 }

@@ -3,12 +3,9 @@ import { listFolder } from '../../base/files.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
+import { HAS_DATA } from '../facts.ts';
 import type { PlaneFolder } from './plane-folder.ts';
 import type { Supervisor } from './supervisor.ts';
-
-export function hasDataFact(store: Component): string {
-  return `${store.name}.hasData`;
-}
 
 /** The members of a store, each a process with a folder. */
 export class ProcessMembers implements Members {
@@ -22,7 +19,7 @@ export class ProcessMembers implements Members {
   async lost(): Promise<number[]> {
     const { scope, store, place } = this;
     const lost: number[] = [];
-    for (let member = 0; scope.recall(hasDataFact(store)) && member < store.replicas; member++) {
+    for (let member = 0; HAS_DATA.of(store.name).get(scope) && member < store.replicas; member++) {
       const files = await listFolder(place.folder.dataFolder(memberName(store.name, member)));
       if (files.length === 0 && member !== store.storage?.change?.joining) lost.push(member);
     }

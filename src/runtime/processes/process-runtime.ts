@@ -4,14 +4,7 @@ import { MIB } from '../../base/disk.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
-import {
-  argumentsOf,
-  type Component,
-  dataVersionFact,
-  filesOf,
-  memberName,
-  startsAmongFiles,
-} from '../component.ts';
+import { argumentsOf, type Component, filesOf, memberName, startsAmongFiles } from '../component.ts';
 import {
   type Endpoint,
   type Members,
@@ -24,9 +17,10 @@ import {
   type StopOptions,
   unsupported,
 } from '../contract.ts';
+import { DATA_VERSION, HAS_DATA } from '../facts.ts';
 import type { Downloads } from './downloads.ts';
 import { filesFolder, type Launch } from './launch.ts';
-import { hasDataFact, ProcessMembers } from './members.ts';
+import { ProcessMembers } from './members.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Ports } from './ports.ts';
 import type { Health, Supervised } from './supervised.ts';
@@ -143,7 +137,7 @@ class ProcessRuntime implements Runtime {
     const unready = replicas.filter(({ process }) => process.health.phase !== 'ready');
     const [worst] = unready.sort((a, b) => b.process.health.failures - a.process.health.failures);
     if (worst) throw failureOf(worst.process.health, replicas.length > 1 ? `${worst.name} ` : '', component);
-    if (component.storage) await scope.remember(hasDataFact(component), 'true');
+    if (component.storage) await HAS_DATA.of(component.name).set(scope, true);
     return { version, revision: version };
   }
 
@@ -191,7 +185,7 @@ class ProcessRuntime implements Runtime {
     }
   }
 
-  /** A process that failed for want of another must not count as stalled once that one is mended. */
+  /** A process that failed for want of another must not count as stalled once that one is fixed. */
   private forgiveAll(): void {
     for (const process of this.processes) process.forgive();
   }
@@ -221,7 +215,7 @@ class ProcessRuntime implements Runtime {
         `its data in ${this.folder.dataFolder(lost[0])} is gone, and it is not started empty. Put the folder back, or delete the plane and create it again.`,
       );
     }
-    await scope.remember(dataVersionFact(store.name), version);
+    await DATA_VERSION.of(store.name).set(scope, version);
     return lost;
   }
 

@@ -32,7 +32,7 @@ const LOW_DISK_BYTES = 128 * MIB;
 /** Keeps one process running: starts or adopts it, probes it, rotates its log and restarts it with backoff. */
 export class Supervised {
   health: Health = { phase: 'starting', failures: 0 };
-  /** Unknown for an adopted process until its plane has had a pass. */
+  /** Unknown for an adopted process until its plane has had a reconcile. */
   files?: Record<string, string>;
   onChange: () => void = () => {};
   private launch?: Launch;
@@ -72,7 +72,7 @@ export class Supervised {
     this.loop = previous.then(() => this.supervise(launch, signal));
   }
 
-  /** Starts it again at once and forgets its failures, for when their cause may have been mended. */
+  /** Starts it again at once and forgets its failures, for when their cause may have been fixed. */
   forgive(): void {
     if (this.health.failures === 0) return;
     this.health = { phase: 'starting', failures: 0 };
@@ -89,7 +89,7 @@ export class Supervised {
     const ready =
       isRunning(process) && (await prober.check(launch.probeUrl, this.stopLoop.signal)) === undefined;
     prober.close();
-    // A store whose data went while nobody watched must not start empty. Its plane's pass knows if it had any.
+    // A store whose data went while nobody watched must not start empty. Its plane's reconcile knows if it had any.
     if (launch.dataFolder !== undefined && !this.hadData && !isRunning(process)) return;
     this.keepRunning(launch);
     if (ready) this.health = { phase: 'ready', failures: 0 };

@@ -73,7 +73,7 @@ it.runIf(process.platform === 'linux')('says what each source lacked, and what t
     '  PLANEYARD_BIN_DIR: not set',
     '  conda-forge: no micromamba, mamba or conda is on PATH',
     expect.stringMatching(/^ {2}image 127\.0\.0\.1:1\/tool:v1\.2\.3: cannot reach .*ECONNREFUSED/),
-    expect.stringMatching(/^To mend it, .*PLANEYARD_BIN_DIR.*install micromamba.*PLANEYARD_REGISTRY/),
+    expect.stringMatching(/^To fix it, .*PLANEYARD_BIN_DIR.*install micromamba.*PLANEYARD_REGISTRY/),
   ]);
   expect(await store.describeSources()).toMatchObject({ condaTool: undefined, imagesUsable: true });
 });

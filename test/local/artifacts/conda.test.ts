@@ -71,7 +71,7 @@ describe.skipIf(lacks(condaTool && bzip2, 'micromamba, mamba or conda, and bzip2
     expect((await readdir(home, { recursive: true })).sort()).toEqual(['.conda', '.condarc']);
   });
 
-  it('takes the newest version in range where the wanted one is not on offer, and mends damage', async () => {
+  it('takes the newest version in range where the wanted one is not on offer, and fixes damage', async () => {
     const { downloads, store } = await withMirror();
     const wanted = tool({ condaPackage: 'tools', version: '1.11.0', accepts: '1.x' });
     const installed = await store.obtain(wanted);

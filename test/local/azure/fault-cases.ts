@@ -101,7 +101,7 @@ export function faultCases(world: World) {
     const { standIn } = world;
     const vault = make.vault('unreadable');
     await world.provision(make.group, vault);
-    const mend = standIn.intercept('unreadable', () => refusal(500, 'InternalServerError'));
+    const fix = standIn.intercept('unreadable', () => refusal(500, 'InternalServerError'));
     await soon(() => world.status(vault)).toMatchObject({
       message: expect.stringContaining('InternalServerError'),
     });
@@ -115,7 +115,7 @@ export function faultCases(world: World) {
       message: expect.stringContaining('SubscriptionNotFound'),
     });
     expect(world.puts('unreadable')).toHaveLength(1);
-    mend();
+    fix();
     await world.remove(vault);
     expect(standIn.arm.find('unreadable')).toBeUndefined();
   });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { unlessAbsent } from '../../../src/azure/errors.ts';
 import type { Manifest } from '../../../src/kube/objects.ts';
-import { KINDS } from '../../../src/resources/azure/kinds.ts';
+import { KINDS } from '../../../src/apis/azure/kinds.ts';
 import { azureObject, inGroup, secretOf } from '../../support/azure/objects.ts';
 import { PATIENCE, soon, type World } from './fixture.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { refOf } from '../../../src/kube/objects.ts';
 import { dataOfSecret, secretRef } from '../../../src/kube/secrets.ts';
-import { OPERATOR_ANNOTATION } from '../../../src/resources/azure/names.ts';
+import { OPERATOR_ANNOTATION } from '../../../src/apis/azure/names.ts';
 import { eventsOf, inGroup, secretOf } from '../../support/azure/objects.ts';
 import { soon, type World } from './fixture.ts';
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { KubeClient } from '../../../src/kube/client.ts';
-import { KARMADA } from '../../../src/resources/karmada/names.ts';
+import { KARMADA } from '../../../src/apis/karmada/names.ts';
 import * as cases from '../../support/day-two/cases.ts';
 import { connectionIn, type Place, Plane, statusFor } from '../../support/day-two/place.ts';
 import { eventually } from '../../support/eventually.ts';

@@ -7,7 +7,7 @@ import { havePrograms } from '../../support/programs.ts';
 import { coreRef, writesTo } from '../plane/fixture.ts';
 import { FINALIZER, startWidgetController, WIDGET } from './widget-controller.ts';
 
-// Shorter than the controller's periodic pass, so that only an event can bring the result.
+// Shorter than the controller's periodic reconcile, so that only an event can bring the result.
 const BY_EVENT = { timeout: 25_000, interval: 20 };
 
 describe.skipIf(!havePrograms)('a controller', () => {
@@ -64,7 +64,7 @@ describe.skipIf(!havePrograms)('a controller', () => {
     await dataOf('two').toBeUndefined();
   });
 
-  test('writes nothing in a pass over a settled resource, even after a restart', async () => {
+  test('writes nothing in a reconcile over a settled resource, even after a restart', async () => {
     await stop();
     const before = await writesTo(client);
     expect(before['APPLY configmaps']).toBeGreaterThan(0);

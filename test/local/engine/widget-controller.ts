@@ -9,7 +9,7 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import type { Connection } from '../../../src/kube/connection.ts';
 import { installCrd } from '../../../src/operator/crds.ts';
 import { addObjects } from '../../../src/parts/objects.ts';
-import { managedStatusFields } from '../../../src/resources/schema/status.ts';
+import { managedStatusFields } from '../../../src/apis/schema/status.ts';
 
 export const WIDGET = { apiVersion: 'test.planeyard.dev/v1', kind: 'Widget' };
 export const FINALIZER = 'test.planeyard.dev/finalizer';
@@ -52,7 +52,7 @@ function plan(graph, { spec }) {
   return () => ({});
 }
 
-/** Returns once every Widget has had a pass, with the way to stop. */
+/** Returns once every Widget has had a reconcile, with the way to stop. */
 export async function startWidgetController(connection: Connection): Promise<() => Promise<void>> {
   const stop = new AbortController();
   const { signal } = stop;

@@ -46,7 +46,7 @@ export function refusalCases(shared: Shared) {
     ['elsewhere', configMap('a', {}, 'kube-system'), /ConfigMap kube-system\/a is outside elsewhere-system/],
     ['misspelt', { ...configMap('a'), dta: {} }, /dta: field not declared/],
     ['huge', configMap('a', { k: huge }), /4 MiB/],
-  ])('the broken hook "%s" names its cause, and works once it is mended', async ([name, template, cause]) => {
+  ])('the broken hook "%s" names its cause, and works once it is fixed', async ([name, template, cause]) => {
     await put(shared, hookOf(name, [template]), hostPlane(name, [name]));
     await untilHook(shared.host, name, name, { state: 'Failed', message: expect.stringMatching(cause) });
     await put(shared, hookOf(name, [configMap('a')]));

@@ -2,7 +2,7 @@ import { expect, vi } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { conditionOf } from '../../../src/kube/conditions.ts';
 import { textOfSecret } from '../../../src/kube/secrets.ts';
-import { KARMADA, prefixOf } from '../../../src/resources/karmada/names.ts';
+import { KARMADA, prefixOf } from '../../../src/apis/karmada/names.ts';
 import { coreRef, PATIENTLY } from '../plane/fixture.ts';
 
 export const NAMESPACE = 'test';

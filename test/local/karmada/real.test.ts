@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ALWAYS_RUN, ON_REQUEST } from '../../../src/blueprints/karmada/spec.ts';
+import { ALWAYS_RUN, ON_REQUEST } from '../../../src/plane/features/karmada/spec.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { ROOT } from '../../support/bundle.ts';
@@ -56,13 +56,13 @@ describe.skipIf(!havePrograms || !haveKarmada)("Karmada's own programs", { timeo
     expect(await hub.request({ path: '/apis/metrics.k8s.io/v1beta1' })).toHaveProperty('resources');
   });
 
-  test('a settled pass writes nothing', async () => {
+  test('a settled reconcile writes nothing', async () => {
     const ours = async () =>
       Object.entries({ ...(await writesTo(hub)), host: (await writesTo(host))['APPLY secrets'] }).filter(
         ([request]) => /^(APPLY|host)/.test(request) && !/propagationpolicies|flowschemas/.test(request),
       );
     const before = await ours();
-    // A new generation that asks for nothing new shows when a pass has run.
+    // A new generation that asks for nothing new shows when a reconcile has run.
     await demo.change({ suspend: false });
     await demo.untilReady();
     expect(await ours()).toEqual(before);

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
-import { CRD_FILES } from '../../../src/blueprints/ocm/crd-files.ts';
+import { CRD_FILES } from '../../../src/plane/features/ocm/crd-files.ts';
 import { refOf } from '../../../src/kube/objects.ts';
 import { eventually } from '../../support/eventually.ts';
 import { listenOnLoopback } from '../../support/free-port.ts';

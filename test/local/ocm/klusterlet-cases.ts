@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { APPLIED_WORK } from '../../../src/blueprints/ocm/kinds.ts';
+import { APPLIED_WORK } from '../../../src/plane/features/ocm/kinds.ts';
 import { parseServer } from '../../../src/kube/connection.ts';
 import { refOf } from '../../../src/kube/objects.ts';
 import { secretRef } from '../../../src/kube/secrets.ts';

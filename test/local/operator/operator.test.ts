@@ -2,9 +2,9 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { refOf } from '../../../src/kube/objects.ts';
 import { secretRef } from '../../../src/kube/secrets.ts';
 import { leaseRef, WEBHOOK_CONFIGURATION, WEBHOOK_SECRET } from '../../../src/operator/names.ts';
-import { controlPlaneDefinition } from '../../../src/resources/kubeflex/control-plane-schema.ts';
-import { CONTROL_PLANE, KUBEFLEX_GROUP } from '../../../src/resources/kubeflex/names.ts';
-import { crdOf } from '../../../src/resources/schema/crd.ts';
+import { controlPlaneDefinition } from '../../../src/apis/control-plane/control-plane-schema.ts';
+import { CONTROL_PLANE, KUBEFLEX_GROUP } from '../../../src/apis/control-plane/names.ts';
+import { crdOf } from '../../../src/apis/schema/crd.ts';
 import { startFaultProxy } from '../../support/fault-proxy.ts';
 import { freePort } from '../../support/free-port.ts';
 import { havePrograms } from '../../support/programs.ts';
@@ -102,7 +102,7 @@ describe.skipIf(!havePrograms)('planeyard operator', () => {
     expect(await admission({})).toBe('admitted');
   });
 
-  it('steps back when the upstream operator returns, and mends the CRD after it', async () => {
+  it('steps back when the upstream operator returns, and fixes the CRD after it', async () => {
     await scaleUpstream(1);
     await standsBack(1);
     await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toBe('admitted');

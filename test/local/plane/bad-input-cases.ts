@@ -76,7 +76,7 @@ export function badInputCases(shared: { home: Home }) {
 
   test('a plane that KubeFlex made is left as it is', async ({ expect }) => {
     const host = await hostClient();
-    // The first pass finds a namespace of another's, and so must not take the plane on.
+    // The first reconcile finds a namespace of another's, and so must not take the plane on.
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old-system' } };
     await host.create(namespace);
     const plane = await host.apply(manifestOf('old'));

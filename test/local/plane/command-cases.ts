@@ -70,7 +70,7 @@ export function commandCases(shared: { home: Home }) {
     expect(await host.get({ apiVersion: 'v1', kind: 'ConfigMap', name: 'c' })).toBeDefined();
   });
 
-  test.concurrent('doctor passes, and says how to mend what is wrong', async ({ expect }) => {
+  test.concurrent('doctor passes, and says how to fix what is wrong', async ({ expect }) => {
     expect(await shared.home.must(['doctor'])).toMatch(/^ok +host +the local host runs as process/m);
     const outcome = await shared.home.run(['doctor'], { env: { PLANEYARD_BIN_DIR: '/no/such/folder' } });
     expect(outcome).toMatchObject({
@@ -92,7 +92,7 @@ export function commandCases(shared: { home: Home }) {
     },
   );
 
-  test('a new operator adopts the processes, and its passes over settled planes write nothing', async () => {
+  test('a new operator adopts the processes, and its reconciles over settled planes write nothing', async () => {
     const { home } = shared;
     const clients = await Promise.all(['planeyard-local', 'demo'].map((name) => home.clientOf(name)));
     // The host's own controllers write while they clear up after an earlier case.
@@ -104,7 +104,7 @@ export function commandCases(shared: { home: Home }) {
     expect(before.writes[0]['PUT controlplanes']).toBeGreaterThan(0);
 
     await kill(before.processes.filter(isOperator));
-    // It returns once every plane has had a pass.
+    // It returns once every plane has had a reconcile.
     expect(await home.must(['up'])).toContain('tuned is ready.');
 
     expect(await Promise.all(clients.map(writesTo))).toEqual(before.writes);

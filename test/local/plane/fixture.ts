@@ -5,7 +5,7 @@ import { identify, isRunning } from '../../../src/base/process-identity.ts';
 import { findCondition } from '../../../src/engine/conditions.ts';
 import { isReady } from '../../../src/engine/managed.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { type Home, succeeded } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { makeHome } from '../../support/cli.ts';
 import { configMap } from '../../support/hooks.ts';
 import { coreRef } from '../plane/fixture.ts';

@@ -5,7 +5,7 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { CONTROL_PLANE, PLANE_POOL } from '../../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE, PLANE_POOL } from '../../../src/apis/control-plane/names.ts';
 import { bundlePath, type Home, makeHome } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { configMap, hookOf } from '../../support/hooks.ts';

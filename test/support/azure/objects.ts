@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../../src/kube/client.ts';
 import { type Manifest, refOf } from '../../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
-import { AZURE_GROUP, AZURE_KINDS } from '../../../src/resources/azure/names.ts';
+import { AZURE_GROUP, AZURE_KINDS } from '../../../src/apis/azure/names.ts';
 
 export const LOCATION = 'westus2';
 

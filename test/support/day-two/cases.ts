@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { EtcdClient } from '../../../src/datastore/etcd-client.ts';
+import { EtcdClient } from '../../../src/etcd/etcd-client.ts';
 import { issueLeaf } from '../../../src/pki/certificates.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';

@@ -8,7 +8,7 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
 import { certificatesIn } from '../../../src/pki/certificates.ts';
-import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
+import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { type Home, succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Manifest } from '../../../src/kube/objects.ts';
-import { azure } from '../../../src/resources/azure/group.ts';
-import { STASH_ANNOTATION } from '../../../src/resources/azure/names.ts';
-import { convert, crdOf } from '../../../src/resources/schema/crd.ts';
-import { type StructuralSchema, structuralSchemaOf } from '../../../src/resources/schema/structural.ts';
+import { azure } from '../../../src/apis/azure/group.ts';
+import { STASH_ANNOTATION } from '../../../src/apis/azure/names.ts';
+import { convert, crdOf } from '../../../src/apis/schema/crd.ts';
+import { type StructuralSchema, structuralSchemaOf } from '../../../src/apis/schema/structural.ts';
 
 const OLD = 'azure.microsoft.com/v1alpha1';
 const converting = azure.definitions.filter(({ older }) => older);

@@ -3,10 +3,10 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { AzureError, steadyMessage } from '../../../src/azure/errors.ts';
 import { isInScope, parseAzureSettings } from '../../../src/azure/settings.ts';
 import { azureVariables } from '../../../src/azure/variables.ts';
-import { agrees, mergedTags } from '../../../src/resources/azure/compare.ts';
-import { Schedule } from '../../../src/resources/azure/schedule.ts';
-import { selectGroups } from '../../../src/resources/catalog.ts';
-import { amountOf } from '../../../src/resources/schema/fields.ts';
+import { agrees, mergedTags } from '../../../src/apis/azure/compare.ts';
+import { Schedule } from '../../../src/apis/azure/schedule.ts';
+import { selectGroups } from '../../../src/apis/catalog.ts';
+import { amountOf } from '../../../src/apis/schema/fields.ts';
 import { ROOT } from '../../support/bundle.ts';
 
 const GUID = '11111111-1111-1111-1111-111111111111';
@@ -40,8 +40,8 @@ it("the commands and the operator load none of the group's code until it is serv
     return [...loaded].filter((path) => path.includes('azure')).sort();
   };
   const others = Object.keys(inputs).filter((path) => !path.includes('azure'));
-  expect(loadedBy(...others)).toEqual(['src/azure/variables.ts', 'src/resources/azure/names.ts']);
-  expect(loadedBy('src/resources/azure/group.ts')).not.toContain('@azure/identity');
+  expect(loadedBy(...others)).toEqual(['src/apis/azure/names.ts', 'src/azure/variables.ts']);
+  expect(loadedBy('src/apis/azure/group.ts')).not.toContain('@azure/identity');
   expect(loadedBy('src/azure/azure.ts')).toContain('@azure/identity');
 });
 

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { decrypted, encrypted } from '../../../src/backup/encryption.ts';
 import { BackupDecoder, BadBackup, encodeBackup } from '../../../src/backup/format.ts';
 import { checkRoots } from '../../../src/backup/source.ts';
-import type { StoredKey } from '../../../src/datastore/snapshot.ts';
+import type { StoredKey } from '../../../src/etcd/snapshot.ts';
 
 const HEADER = {
   takenAt: '2026-01-02T03:04:05.000Z',

@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { cloned } from '../../../src/backup/clone.ts';
-import { misfit, requireRoom } from '../../../src/blueprints/kubernetes/backups/fit.ts';
+import { incompatibility, requireRoom } from '../../../src/plane/operations/backups/fit.ts';
 import { hooksIn, notableFields, specOfNewPlane, versionPatch } from '../../../src/cli/backups/spec.ts';
-import { namespacedBackupProblems } from '../../../src/resources/backups.ts';
-import { whyNotBackedUp } from '../../../src/resources/karmada/backups.ts';
-import { OPEN_POLICY } from '../../../src/resources/policy.ts';
+import { namespacedBackupProblems } from '../../../src/apis/backups.ts';
+import { whyNotBackedUp } from '../../../src/apis/karmada/backups.ts';
+import { OPEN_POLICY } from '../../../src/apis/policy.ts';
 
 const VERSIONS = { kubernetes: '1.33.4', karmada: '1.17.1' };
 
@@ -48,7 +48,7 @@ test.for([
   [{ version: '1.35' }, 'Ask for version 1.33.4'],
 ] as [object, string][])('a backup of `a` and the plane %j: %s', ([target, problem]) => {
   const header: any = { plane: { name: 'a', type: 'k8s' }, versions: VERSIONS, roots: { 'sa.key': 'same' } };
-  expect(misfit(header, { name: 'a', type: 'k8s', ...target })).toEqual(
+  expect(incompatibility(header, { name: 'a', type: 'k8s', ...target })).toEqual(
     problem && expect.stringContaining(problem),
   );
 });

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { backupName, prune } from '../../../src/backup/retention.ts';
 import { nextTime, scheduleProblem } from '../../../src/backup/schedule.ts';
 import { storageOf } from '../../../src/backup/storage.ts';
-import { dueTime } from '../../../src/blueprints/kubernetes/backups/backup.ts';
+import { dueTime } from '../../../src/plane/operations/backups/backup.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 // A Friday.

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { changesOf } from '../../../src/cli/changes.ts';
-import { karmada } from '../../../src/resources/karmada/group.ts';
-import { KARMADA } from '../../../src/resources/karmada/names.ts';
-import { kubeflex } from '../../../src/resources/kubeflex/group.ts';
-import { CONTROL_PLANE } from '../../../src/resources/kubeflex/names.ts';
-import { planeyard } from '../../../src/resources/planeyard/group.ts';
-import { DATA_STORE } from '../../../src/resources/planeyard/names.ts';
+import { karmada } from '../../../src/apis/karmada/group.ts';
+import { KARMADA } from '../../../src/apis/karmada/names.ts';
+import { kubeflex } from '../../../src/apis/control-plane/group.ts';
+import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
+import { planeyard } from '../../../src/apis/data-store/group.ts';
+import { DATA_STORE } from '../../../src/apis/data-store/names.ts';
 
 const status = { record: { facts: { 'kubernetes.version': '1.33.4', 'roots.digest': 'real' } } };
 const [API, MANAGER] = ['kube-apiserver', 'kube-controller-manager'];

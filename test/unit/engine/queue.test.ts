@@ -21,7 +21,7 @@ function queueOf(work, workers = 2) {
 
 const slowly = () => new Promise((resolve) => setTimeout(resolve, 100, {}));
 
-test('merges events, and gives a key that was woken during its pass one more', async () => {
+test('merges events, and gives a key that was woken during its reconcile one more', async () => {
   const { queue, passes } = queueOf(slowly);
   queue.add('a');
   queue.add('a');
@@ -65,7 +65,7 @@ test('wakes a key at its time, even one too far off for a single timer', async (
   expect(passes.at(-1)).toBe(`a@${wakeAt.getTime()}`);
 });
 
-test('leaves no timer and starts no pass once it is stopped', async () => {
+test('leaves no timer and starts no reconcile once it is stopped', async () => {
   const { queue, passes, stop } = queueOf(async () => ({ retry: true }));
   queue.add('a');
   await vi.advanceTimersByTimeAsync(1);

@@ -1,6 +1,6 @@
 import { Graph } from '../../../src/engine/graph.ts';
-import { addInstance } from '../../../src/resources/karmada/instance.ts';
-import { KARMADA } from '../../../src/resources/karmada/names.ts';
+import { addInstance } from '../../../src/apis/karmada/instance.ts';
+import { KARMADA } from '../../../src/apis/karmada/names.ts';
 import { podTemplateOf } from '../../../src/runtime/pods/pod-template.ts';
 import { claimOf } from '../../../src/runtime/pods/workloads.ts';
 

@@ -8,11 +8,11 @@ import {
   type ArchiveRequest,
   CrdArchives,
   releaseUrl,
-} from '../../../src/blueprints/karmada/crd-archives.ts';
+} from '../../../src/plane/features/karmada/crd-archives.ts';
 import { withConversion } from '../../../src/parts/crds/manifests.ts';
 import { Stalled, Waiting } from '../../../src/engine/errors.ts';
-import { checkUrl } from '../../../src/resources/karmada/permission.ts';
-import { OPEN_POLICY } from '../../../src/resources/policy.ts';
+import { checkUrl } from '../../../src/apis/karmada/permission.ts';
+import { OPEN_POLICY } from '../../../src/apis/policy.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { BINDINGS, crdEntries, type Entry, serve, tarballOf, tarOf } from './tarballs.ts';
 

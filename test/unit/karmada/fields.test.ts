@@ -1,10 +1,10 @@
 import { describe, expect, test, vi } from 'vitest';
-import { kubeControllersOf } from '../../../src/blueprints/karmada/spec.ts';
-import { crdSourceOf } from '../../../src/resources/karmada/crd-source.ts';
-import { imagesOfKarmada } from '../../../src/resources/karmada/instance.ts';
-import { karmadaDefinition } from '../../../src/resources/karmada/karmada-schema.ts';
-import { OPEN_POLICY } from '../../../src/resources/policy.ts';
-import { objectSchemaOf } from '../../../src/resources/schema/crd.ts';
+import { kubeControllersOf } from '../../../src/plane/features/karmada/spec.ts';
+import { crdSourceOf } from '../../../src/apis/karmada/crd-source.ts';
+import { imagesOfKarmada } from '../../../src/apis/karmada/instance.ts';
+import { karmadaDefinition } from '../../../src/apis/karmada/karmada-schema.ts';
+import { OPEN_POLICY } from '../../../src/apis/policy.ts';
+import { objectSchemaOf } from '../../../src/apis/schema/crd.ts';
 import { built } from './built.ts';
 
 // A leaf that is the text of its request is the same for the same spec, and differs when the request does.

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { KARMADA } from '../../../src/resources/karmada/names.ts';
-import { checkUrl, problemsOf } from '../../../src/resources/karmada/permission.ts';
-import { OPEN_POLICY } from '../../../src/resources/policy.ts';
+import { KARMADA } from '../../../src/apis/karmada/names.ts';
+import { checkUrl, problemsOf } from '../../../src/apis/karmada/permission.ts';
+import { OPEN_POLICY } from '../../../src/apis/policy.ts';
 
 const POLICY = {
   sharedStoreOverrides: false,

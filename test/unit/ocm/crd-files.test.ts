@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { crdRequest, OcmCrds } from '../../../src/blueprints/ocm/crd-files.ts';
+import { crdRequest, OcmCrds } from '../../../src/plane/features/ocm/crd-files.ts';
 import { Waiting } from '../../../src/engine/errors.ts';
 import { standInCrd, writeStandInCrds } from '../../support/ocm.ts';
 import { scratchFolder } from '../../support/scratch.ts';

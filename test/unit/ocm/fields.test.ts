@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { Graph } from '../../../src/engine/graph.ts';
 import { createAuthority } from '../../../src/pki/certificates.ts';
-import { clusterManagerDefinition } from '../../../src/resources/ocm/cluster-manager-schema.ts';
-import { addOcmResource } from '../../../src/resources/ocm/graphs.ts';
-import { ocm } from '../../../src/resources/ocm/group.ts';
-import { klusterletDefinition } from '../../../src/resources/ocm/klusterlet-schema.ts';
+import { clusterManagerDefinition } from '../../../src/apis/ocm/cluster-manager-schema.ts';
+import { addOcmResource } from '../../../src/apis/ocm/graphs.ts';
+import { ocm } from '../../../src/apis/ocm/group.ts';
+import { klusterletDefinition } from '../../../src/apis/ocm/klusterlet-schema.ts';
 import { podTemplateOf } from '../../../src/runtime/pods/pod-template.ts';
 import { clusterManager, klusterlet } from '../../support/ocm.ts';
 

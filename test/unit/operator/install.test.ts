@@ -7,8 +7,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { DEFAULT_INSTALL, manifestsOf } from '../../../src/operator/install/install.ts';
 import { choicesIn } from '../../../src/operator/install/installed.ts';
 import { rulesFor } from '../../../src/operator/install/rules.ts';
-import { CATALOG } from '../../../src/resources/catalog.ts';
-import { kubeflex } from '../../../src/resources/kubeflex/group.ts';
+import { CATALOG } from '../../../src/apis/catalog.ts';
+import { kubeflex } from '../../../src/apis/control-plane/group.ts';
 
 describe('an install', () => {
   it("grants a group's kinds and CRDs only when the group is served", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { etcdProgram } from '../../../src/blueprints/kubernetes/programs.ts';
-import { fullVersion, skewProblem, wantedVersion } from '../../../src/blueprints/kubernetes/versions.ts';
+import { etcdProgram } from '../../../src/plane/kubernetes/programs.ts';
+import { fullVersion, skewProblem, wantedVersion } from '../../../src/plane/kubernetes/versions.ts';
 
 test('Kubernetes moves forward, by patches or by one minor', () => {
   expect(['1.33.4', '1.33.10', '1.34.0'].map((to) => skewProblem('1.33.4', to))).toEqual([

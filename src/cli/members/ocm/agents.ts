@@ -1,11 +1,11 @@
-import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE } from '../../../blueprints/ocm/kinds.ts';
-import { imagesOfRelease } from '../../../blueprints/ocm/programs.ts';
+import type { Klusterlet } from '../../../apis/ocm/klusterlet-schema.ts';
+import { KLUSTERLET } from '../../../apis/ocm/names.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { connectionFromSecret, renderKubeconfig } from '../../../kube/kubeconfig.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
-import type { Klusterlet } from '../../../resources/ocm/klusterlet-schema.ts';
-import { KLUSTERLET } from '../../../resources/ocm/names.ts';
+import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE } from '../../../plane/features/ocm/kinds.ts';
+import { imagesOfRelease } from '../../../plane/features/ocm/programs.ts';
 import { obtainToken } from '../common.ts';
 import type { Hub } from '../hub.ts';
 import type { Member } from '../member.ts';

@@ -1,10 +1,10 @@
+import { KLUSTERLET } from '../../../apis/ocm/names.ts';
 import { messageOf } from '../../../base/errors.ts';
-import { AVAILABLE, MANAGED_CLUSTER } from '../../../blueprints/ocm/kinds.ts';
 import { isReady } from '../../../engine/managed.ts';
 import { conditionOf, holds } from '../../../kube/conditions.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import { until } from '../../../kube/until.ts';
-import { KLUSTERLET } from '../../../resources/ocm/names.ts';
+import { AVAILABLE, MANAGED_CLUSTER } from '../../../plane/features/ocm/kinds.ts';
 import type { Session } from '../../session.ts';
 import { type Resource, Subject } from '../../subject.ts';
 import { allOf, waitForReady } from '../../wait.ts';

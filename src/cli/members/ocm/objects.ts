@@ -1,10 +1,10 @@
-import { MADE_ANNOTATION } from '../../../blueprints/ocm/kinds.ts';
+import type { Klusterlet } from '../../../apis/ocm/klusterlet-schema.ts';
+import { KLUSTERLET } from '../../../apis/ocm/names.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { KubeObject, Manifest, ObjectRef } from '../../../kube/objects.ts';
 import { binding, clusterRole } from '../../../kube/rbac.ts';
-import type { Klusterlet } from '../../../resources/ocm/klusterlet-schema.ts';
-import { KLUSTERLET } from '../../../resources/ocm/names.ts';
+import { MADE_ANNOTATION } from '../../../plane/features/ocm/kinds.ts';
 import { accountWithToken, idOf } from '../common.ts';
 import type { Hub } from '../hub.ts';
 import type { Member } from '../member.ts';

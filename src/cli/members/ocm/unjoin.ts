@@ -1,9 +1,9 @@
-import { isUnused, MANAGED_CLUSTER, MANIFEST_WORK } from '../../../blueprints/ocm/kinds.ts';
+import type { Klusterlet } from '../../../apis/ocm/klusterlet-schema.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { type ObjectRef, refOf } from '../../../kube/objects.ts';
 import { until } from '../../../kube/until.ts';
-import type { Klusterlet } from '../../../resources/ocm/klusterlet-schema.ts';
+import { isUnused, MANAGED_CLUSTER, MANIFEST_WORK } from '../../../plane/features/ocm/kinds.ts';
 import type { Session } from '../../session.ts';
 import { Subject } from '../../subject.ts';
 import { waitUntilGone } from '../../wait.ts';

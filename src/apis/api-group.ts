@@ -1,0 +1,47 @@
+import type { Settings } from '../base/settings.ts';
+import type { ControllerOptions, RunningController } from '../engine/controller.ts';
+import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
+import type { Kind, Manifest, ObjectRef } from '../kube/objects.ts';
+import type { PolicyRule } from '../kube/rbac.ts';
+import type { PlaneGraph } from '../parts/environment.ts';
+import type { RuntimeFactory } from '../runtime/contract.ts';
+import type { Policy } from './policy.ts';
+import type { ResourceDefinition } from './schema/crd.ts';
+
+/** What the operator gives to every controller. */
+export interface Hosting extends ControllerOptions {
+  /** Our objects in the host. */
+  objects: OwnedObjects;
+  runtime: RuntimeFactory;
+  /** The operator's own namespace. */
+  namespace: string;
+  policy: Policy;
+  /** Whether one of this operator's controllers looks after the kind now. */
+  serves(kind: Kind): boolean;
+  /** For what the operator itself downloads and writes. */
+  settings: Pick<Settings, 'home' | 'cache' | 'artifactsDir' | 'backupDir' | 'registry' | 'env'>;
+}
+
+export interface UpstreamOperator {
+  title: string;
+  /** The name of its Deployment. */
+  deployment: RegExp;
+}
+
+/** One API that the operator can serve. */
+export interface ApiGroup {
+  definitions: ResourceDefinition[];
+  controllers(hosting: Hosting): RunningController[];
+  /** Adds the parts that one of the group's objects stands for, with no host at hand. */
+  plan(graph: PlaneGraph, object: Manifest): void;
+  /** For a dry run: users' templates that the object brings in, rendered, as YAML. `find` gets other objects. */
+  render?(object: Manifest, find: (ref: ObjectRef) => Promise<Manifest | undefined>): Promise<string[]>;
+  /** The images that one of the group's objects needs, or the default ones. */
+  images(object?: Manifest): string[];
+  /** What the controllers do in the host, besides running planes and handling the group's own kinds. */
+  rules: PolicyRule[];
+  /** The operator that this group replaces, which we must not fight. */
+  upstream?: UpstreamOperator;
+  /** For what CEL cannot check. Each problem is a field's path, a colon, and the rule with its fix. */
+  validate?(object: Manifest, hosting: Pick<Hosting, 'client' | 'policy'>): Promise<string[]>;
+}

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { recipientProblem } from '../backup/encryption.ts';
+import { scheduleProblem } from '../backup/schedule.ts';
+import { isS3 } from '../backup/storage.ts';
+import type { BackupServices, BackupSpec, RestoreSpec, S3Spec } from '../plane/operations/backups/spec.ts';
+import type { Hosting } from './api-group.ts';
+import { allowsUrl, type Policy } from './policy.ts';
+
+interface Backups {
+  backup?: BackupSpec;
+  restore?: RestoreSpec;
+}
+
+export function backupServicesOf({ client, settings: { home, backupDir, env } }: Hosting): BackupServices {
+  const inCluster = Boolean(env.KUBERNETES_SERVICE_HOST);
+  const folder = backupDir ?? join(home, 'backups');
+  return { client, env, inCluster, folder, lasting: backupDir !== undefined || !inCluster };
+}
+
+/** What CEL cannot check. */
+export async function backupProblems({ backup = {} }: Backups = {}): Promise<string[]> {
+  const { schedule, timeZone, recipients = [] } = backup;
+  const keys = await Promise.all(recipients.map(recipientProblem));
+  return [
+    schedule !== undefined && scheduleProblem({ schedule, timeZone }),
+    ...keys.map((problem, index) => problem && `recipients[${index}]: ${problem}`),
+  ].flatMap((problem) => (problem ? [`spec.backup.${problem}`] : []));
+}
+
+/** A namespaced resource gets neither the operator's files nor its AWS identity, and only the servers that it allows. */
+export function namespacedBackupProblems(
+  namespace: string | undefined,
+  spec: Backups,
+  policy: Policy,
+): string[] {
+  const { backup = {}, restore = {} } = spec;
+  const hasMachine = policy.hostPaths.includes('*');
+  const placeProblems = (
+    field: string,
+    s3Field: string,
+    location = '',
+    s3: S3Spec = {},
+  ): (string | false)[] => {
+    const outside = `${field}: is a path of the operator's; leave it to the operator's own folder, or use S3`;
+    if (!isS3(location)) return [location.startsWith('/') && !hasMachine && outside];
+    const server = URL.parse(s3.endpoint ?? `https://s3.${s3.region ?? 'us-east-1'}.amazonaws.com`);
+    return [
+      !s3.secretRef &&
+        !hasMachine &&
+        `${s3Field}.secretRef: is needed, since the operator's own AWS identity is not lent`,
+      !(server && allowsUrl(policy, server)) &&
+        `${s3Field}.endpoint: the operator may not contact ${server?.origin}; add it to its --allow-urls`,
+    ];
+  };
+  const secrets = {
+    'backup.s3.secretRef': backup.s3?.secretRef,
+    'restore.s3.secretRef': restore.s3?.secretRef,
+    'restore.identitySecretRef': restore.identitySecretRef,
+  };
+  const mayRead = (other = namespace): boolean =>
+    other === namespace || policy.secretNamespaces.some((allowed) => allowed === '*' || allowed === other);
+  return [
+    ...placeProblems('backup.to', 'backup.s3', backup.to, backup.s3),
+    ...placeProblems('restore.from', 'restore.s3', restore.from, restore.s3 ?? backup.s3),
+    ...Object.entries(secrets).map(
+      ([path, ref]) =>
+        !mayRead(ref?.namespace) &&
+        `${path}.namespace: is another namespace; move the Secret beside the resource, or add it to the operator's --allow-secret-namespaces`,
+    ),
+  ].flatMap((problem) => (problem ? [`spec.${problem}`] : []));
+}

@@ -1,0 +1,309 @@
+import * as z from 'zod';
+import type { KubeObject } from '../../kube/objects.ts';
+import { DEFAULT_KARMADA_VERSION } from '../../plane/features/karmada/spec.ts';
+import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../plane/kubernetes/versions.ts';
+import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../data-store/names.ts';
+import { ocmPlaneFields } from '../ocm/plane-fields.ts';
+import { backupFields } from '../schema/backups.ts';
+import {
+  certificateNames,
+  extraArgs,
+  featureGates,
+  imageReference,
+  podFields,
+  replicas,
+  strings,
+} from '../schema/components.ts';
+import type { ResourceDefinition } from '../schema/crd.ts';
+import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
+import { etcdFields } from '../schema/etcd.ts';
+import { exposure } from '../schema/exposure.ts';
+import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
+import { planeStatusFields } from '../schema/status.ts';
+import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
+import {
+  KUBEFLEX_GROUP,
+  NAME_PATTERN,
+  NAME_RULE,
+  POOL_NAME_PATTERN,
+  RESERVED_NAMES,
+  RESERVED_RULE,
+} from './names.ts';
+
+export const DEFAULT_TOKEN_SECONDS = 31_536_000;
+const IS_SHARED = "self.?backend.orValue('') == 'shared'";
+const IS_ADOPTED = "self.type in ['host', 'external']";
+const ONLY_IF_WE_RUN_IT = [
+  'dataStore',
+  'version',
+  'certSANs',
+  'certificates',
+  'sleep',
+  'backup',
+  'restore',
+  'pool',
+  'exposure',
+  'dataRetention',
+  'components',
+];
+const OWN_ADDRESS_FLAGS = ['bind-address', 'secure-port'];
+
+const componentFields = {
+  replicas: replicas(),
+  extraArgs: extraArgs(OWN_ADDRESS_FLAGS).optional(),
+  featureGates: featureGates().optional(),
+  image: imageReference().optional().describe('Replaces the default image.'),
+  ...podFields,
+};
+const component = z.object(componentFields);
+const apiServer = z.object({
+  ...componentFields,
+  extraArgs: extraArgs([
+    ...OWN_ADDRESS_FLAGS,
+    'etcd-servers',
+    'etcd-prefix',
+    'encryption-provider-config',
+  ]).optional(),
+});
+
+function onlyFor(field: string, type: string): CelRule {
+  return {
+    rule: `!has(self.${field}) || self.type == '${type}'`,
+    fieldPath: `.${field}`,
+    message: `applies only to type ${type}; remove it`,
+  };
+}
+
+export const controlPlaneFields = {
+  type: z
+    .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s', 'karmada'])
+    .describe('What kind of control plane this is.'),
+  backend: z
+    .enum(['shared', 'dedicated'])
+    .optional()
+    .describe(
+      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
+    ),
+  dataStore: z
+    .string()
+    .max(47)
+    .regex(new RegExp(STORE_NAME_PATTERN))
+    .optional()
+    .describe(
+      `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use.`,
+    ),
+  version: withRules(z.string().max(16), {
+    rule: `self.matches('${VERSION_PATTERN}')`,
+    message: VERSION_RULE,
+  })
+    .optional()
+    .describe(`The Kubernetes version. When unset, a new plane gets ${DEFAULT_VERSION} and keeps it.`),
+  workloads: z
+    .boolean()
+    .optional()
+    .describe(
+      'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
+    ),
+  karmada: z
+    .object({
+      version: z
+        .string()
+        .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
+        .optional()
+        .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
+      descheduler: z.boolean().optional(),
+      search: z.boolean().optional(),
+    })
+    .optional()
+    .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
+  ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
+  vcluster: z
+    .object({
+      dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
+    })
+    .optional()
+    .describe('For `type: vcluster`.'),
+  certSANs: certificateNames()
+    .optional()
+    .describe("More names and addresses for the API server's certificate."),
+  certificates: z
+    .object({
+      keyAlgorithm: z
+        .enum(['ECDSA-P256', 'RSA-2048', 'RSA-3072', 'RSA-4096'])
+        .optional()
+        .describe('ECDSA-P256 when unset.'),
+      ...certificateFields,
+    })
+    .optional(),
+  sleep: sleepField,
+  ...backupFields,
+  exposure: exposure.optional(),
+  dataRetention: z
+    .enum(['Delete', 'Retain'])
+    .optional()
+    .describe(
+      '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset.',
+    ),
+  components: z
+    .object({
+      etcd: z.object(etcdFields).optional().describe("The plane's own etcd."),
+      apiServer: apiServer.optional(),
+      controllerManager: component.optional(),
+      scheduler: component.optional(),
+      syncer: z
+        .object({ image: componentFields.image, ...podFields })
+        .optional()
+        .describe("vcluster's own program."),
+    })
+    .optional(),
+  bootstrapSecretRef: z
+    .object({ namespace: z.string(), name: z.string(), inClusterKey: z.string() })
+    .optional()
+    .describe(
+      'For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used.',
+    ),
+  tokenExpirationSeconds: int64()
+    .min(600)
+    .max(2 ** 32)
+    .default(DEFAULT_TOKEN_SECONDS)
+    .describe(
+      'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it.',
+    ),
+  pool: z
+    .string()
+    .max(47)
+    .regex(new RegExp(POOL_NAME_PATTERN))
+    .optional()
+    .describe(
+      'A PlanePool to take the plane from, whose template this spec must agree with. If it is empty, a new plane is started.',
+    ),
+  ttl: duration('1s', '87600h')
+    .optional()
+    .describe('The plane is deleted this long after its creation. It can be changed until then.'),
+  ...hookFields,
+};
+
+const spec = withRules(
+  z.object(controlPlaneFields),
+  {
+    rule: "self.type != 'k3s'",
+    fieldPath: '.type',
+    message:
+      'k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run',
+  },
+  ...HOOK_RULES,
+  {
+    rule: "self.type != 'external' || has(self.bootstrapSecretRef)",
+    fieldPath: '.bootstrapSecretRef',
+    message: 'is needed to adopt a cluster; `planeyard adopt` writes it',
+  },
+  onlyFor('bootstrapSecretRef', 'external'),
+  onlyFor('vcluster', 'vcluster'),
+  onlyFor('karmada', 'karmada'),
+  onlyFor('ocm', 'ocm'),
+  {
+    rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
+    fieldPath: '.components.syncer',
+    message: 'applies only to type vcluster; remove it',
+  },
+  {
+    rule: `${IS_ADOPTED} || self.tokenExpirationSeconds == ${DEFAULT_TOKEN_SECONDS}`,
+    fieldPath: '.tokenExpirationSeconds',
+    message: 'applies only to the types host and external; remove it',
+  },
+  ...ONLY_IF_WE_RUN_IT.map((field) => ({
+    rule: `!(${IS_ADOPTED} && has(self.${field}))`,
+    fieldPath: `.${field}`,
+    message: 'does not apply to a cluster that planeyard does not run; remove it',
+  })),
+  {
+    rule: `!has(self.dataStore) || ${IS_SHARED}`,
+    fieldPath: '.dataStore',
+    message: 'only a plane with backend: shared uses a DataStore; set that, or remove this',
+  },
+  {
+    rule: `!(${IS_SHARED} && self.?components.?etcd.hasValue())`,
+    fieldPath: '.components.etcd',
+    message: 'a plane with backend: shared has no etcd of its own; set this on its DataStore instead',
+  },
+  {
+    rule: "!self.?workloads.orValue(false) || self.type == 'k8s'",
+    fieldPath: '.workloads',
+    message: 'applies only to type k8s; remove it',
+  },
+  keepsValue('type', 'k8s'),
+  keepsValue('pool', ''),
+  keepsValue('backend', 'dedicated'),
+  keepsValue('dataStore', DEFAULT_STORE),
+  keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
+  keepsValue('components.etcd.storage.size', ''),
+  keepsValue('components.etcd.storage.storageClassName', '-'),
+  {
+    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)',
+    fieldPath: '.components.scheduler',
+    message: 'no scheduler runs unless spec.workloads is true; set that, or remove this',
+  },
+);
+
+const status = z.object({
+  ...planeStatusFields,
+  secretRef: z
+    .object({ namespace: z.string(), name: z.string(), key: z.string().optional(), inClusterKey: z.string() })
+    .optional()
+    .describe(
+      'The Secret with the admin kubeconfig: `key` for use from outside the host, `inClusterKey` for its pods.',
+    ),
+  versions: strings().optional().describe('The versions that really run, by program.'),
+  ...hookStatusFields,
+});
+
+export type ControlPlaneSpec = z.input<typeof spec>;
+
+export interface ControlPlane extends KubeObject {
+  spec: ControlPlaneSpec;
+  status?: z.output<typeof status>;
+}
+
+export const controlPlaneDefinition: ResourceDefinition = {
+  group: KUBEFLEX_GROUP,
+  version: 'v1alpha1',
+  kind: 'ControlPlane',
+  plural: 'controlplanes',
+  shortNames: ['cp', 'cps'],
+  scope: 'Cluster',
+  description: 'A control plane, with its objects in the namespace `<name>-system`.',
+  spec,
+  specRequired: true,
+  status,
+  // A plane that KubeFlex made under another rule can still have its status written, and be deleted.
+  rules: [
+    { rule: `self.metadata.name.matches('${NAME_PATTERN}')`, message: NAME_RULE },
+    {
+      rule: "self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')",
+      message: "must not be the name of one of the hub's own Services",
+    },
+    {
+      rule: "self.spec.type != 'ocm' || !self.metadata.name.matches('^cluster-manager-(registration|work|addon)-webhook$')",
+      message: "must not be the name of one of the hub's own Services",
+    },
+    { rule: `!(self.metadata.name in ${JSON.stringify(RESERVED_NAMES)})`, message: RESERVED_RULE },
+  ].map(({ rule, message }) => ({
+    rule: `oldSelf.hasValue() || ${rule}`,
+    optionalOldSelf: true,
+    message,
+    fieldPath: '.metadata.name',
+  })),
+  columns: [
+    { name: 'SYNCED', type: 'string', jsonPath: ".status.conditions[?(@.type=='Synced')].status" },
+    { name: 'READY', type: 'string', jsonPath: ".status.conditions[?(@.type=='Ready')].status" },
+    { name: 'TYPE', type: 'string', jsonPath: '.spec.type' },
+    { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    { name: 'URL', type: 'string', jsonPath: '.status.url', priority: 1 },
+    {
+      name: 'MESSAGE',
+      type: 'string',
+      jsonPath: ".status.conditions[?(@.type=='Ready')].message",
+      priority: 1,
+    },
+  ],
+};

@@ -1,0 +1,150 @@
+import { Controller } from '../../engine/controller.ts';
+import { Stalled } from '../../engine/errors.ts';
+import type { Handler } from '../../engine/handler.ts';
+import { ClusterTarget, type Owner } from '../../engine/targets/cluster-target.ts';
+import { HOST } from '../../engine/targets/targets.ts';
+import type { Kind, KubeObject } from '../../kube/objects.ts';
+import { rule } from '../../kube/rbac.ts';
+import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
+import { CrdArchives } from '../../plane/features/karmada/crd-archives.ts';
+import { OcmCrds } from '../../plane/features/ocm/crd-files.ts';
+import { removeSyncedFrom } from '../../plane/features/vcluster/host-objects.ts';
+import { ASLEEP } from '../../plane/operations/sleep.ts';
+import type { ApiGroup, Hosting } from '../api-group.ts';
+import { backupProblems, backupServicesOf } from '../backups.ts';
+import { StoreDirectory } from '../data-store/store-directory.ts';
+import { Claims, type Planes, problemsWithPool } from '../plane-pool/claims.ts';
+import { homeOf } from '../plane-pool/membership.ts';
+import { type PlanePool, poolDefinition } from '../plane-pool/pool-schema.ts';
+import { memberOf, poolHandler } from '../plane-pool/pool.ts';
+import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
+import { imagesOfControlPlane } from './control-plane.ts';
+import { deleteIfExpired } from './expiry.ts';
+import { HookDirectory } from './hooks/hook-directory.ts';
+import { hookDefinition, hookProblems } from './hooks/hook-schema.ts';
+import { HOOK_PART_PREFIX } from './hooks/hooks.ts';
+import { previewHooks } from './hooks/preview.ts';
+import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
+import { hookNamesOf } from './hooks/uses.ts';
+import {
+  CONTROL_PLANE,
+  isAdopted,
+  namespaceOf,
+  PLANE_FINALIZER,
+  PLANE_POOL,
+  POST_CREATE_HOOK,
+} from './names.ts';
+import { addPlaneGraph } from './plane-graph.ts';
+import { admitPlane, bequeathNamespace, isOwnedBy } from './plane-namespace.ts';
+import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
+
+const ADOPTED_GRACE_MS = 2 * 60_000;
+
+const isHook = ({ kind }: Kind): boolean => kind === POST_CREATE_HOOK.kind;
+const isPool = ({ kind }: Kind): boolean => kind === PLANE_POOL.kind;
+
+function controlPlaneHandler(
+  hosting: Hosting,
+  planes: () => Planes,
+): Handler<ControlPlane, PlaneEnvironment> {
+  const { client, objects, runtime, policy } = hosting;
+  const archives = new CrdArchives(hosting.settings, hosting.signal);
+  const ocmCrds = new OcmCrds(hosting.settings, hosting.signal);
+  const stores = new StoreDirectory(hosting);
+  const hooks = new HookDirectory(hosting);
+  const shared = new SharedObjects(() => planes().resources());
+  const claims = new Claims(client, planes);
+  return {
+    kind: CONTROL_PLANE,
+    finalizer: PLANE_FINALIZER,
+    // KubeStellar tests for the reason `Available` as well as for the status.
+    reasons: {
+      ready: 'Available',
+      notReady: ({ name, reason }) => {
+        if (name.startsWith(HOOK_PART_PREFIX)) return 'WaitingForPostCreateHooks';
+        return reason === 'NotMigrated' || reason === ASLEEP ? reason : 'Unavailable';
+      },
+    },
+    preempt: async (plane, writer) => (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane),
+    admit: async (plane) => (await admitPlane(client, plane)) ?? claims.claim(plane),
+    open(plane, id, wake) {
+      const namespace = namespaceOf(homeOf(plane));
+      // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
+      const adopts = (object: KubeObject): boolean =>
+        [namespace, namespaceOf(plane.metadata.name)].includes(object.metadata.namespace ?? '') ||
+        isOwnedBy(plane, object);
+      const owner: Owner = { id, wake, adopts };
+      const host = new ClusterTarget(HOST, objects, owner);
+      const env = hooks.host(openPlane(namespace, owner, host, runtime));
+      env.targets.register(SHARED, shared.removerFor(id, host));
+      removeSyncedFrom(client, env);
+      const store = sharedStoreOf(plane.spec);
+      return store === undefined ? env : stores.host(env, store, wake);
+    },
+    async plan(graph, plane, env) {
+      // There may be no webhook to have refused these.
+      const problems = sharedStoreProblems(plane.spec, policy);
+      if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
+      const find = await hooks.follow(hookNamesOf(plane), env.wake);
+      const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
+      return addPlaneGraph(
+        graph,
+        plane,
+        { backups: backupServicesOf(hosting), stores, archives, ocmCrds },
+        { find, shared, serves },
+      );
+    },
+    gracePeriodMs: () => ADOPTED_GRACE_MS,
+    keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
+    bequeath: (plane, legacy) => bequeathNamespace(client, plane, legacy),
+  };
+}
+
+/** For a graph that is only looked at. */
+const NO_HOOKS = { find: () => undefined, shared: new SharedObjects(() => []), serves: () => false };
+
+/** The plane that an object is, or that a pool holds. */
+function planeIn(object: KubeObject): ControlPlane | undefined {
+  if (isHook(object)) return undefined;
+  return isPool(object) ? memberOf(object as PlanePool) : (object as ControlPlane);
+}
+
+async function planeProblems(
+  plane: ControlPlane,
+  { client, policy }: Pick<Hosting, 'client' | 'policy'>,
+): Promise<string[]> {
+  return [
+    ...sharedStoreProblems(plane.spec, policy),
+    ...(await backupProblems(plane.spec)),
+    ...(await problemsWithPool(client, plane)),
+  ];
+}
+
+export const kubeflex: ApiGroup = {
+  // PlanePool is a kind of our own, and is here because it needs the planes' controller.
+  definitions: [controlPlaneDefinition, hookDefinition, poolDefinition],
+  controllers(hosting) {
+    const planes: Planes = new Controller(
+      controlPlaneHandler(hosting, () => planes),
+      hosting,
+    );
+    return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
+  },
+  plan(graph, object: KubeObject) {
+    if (!isHook(object) && !isPool(object)) addPlaneGraph(graph, object as ControlPlane, {}, NO_HOOKS);
+  },
+  render: async (object: KubeObject, find) =>
+    isHook(object) || isPool(object) ? [] : previewHooks(object as ControlPlane, find),
+  images(object?: KubeObject) {
+    if (!object) return imagesOfControlPlane();
+    const spec = planeIn(object)?.spec;
+    return !spec || isAdopted(spec) ? [] : imagesOfControlPlane(spec);
+  },
+  // A hook may hold any object, and a plane of type host is given cluster-admin.
+  rules: [rule('*', ['*'], ['*'])],
+  async validate(object: KubeObject, hosting) {
+    const plane = planeIn(object);
+    return plane ? planeProblems(plane, hosting) : hookProblems(object);
+  },
+  upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
+};

@@ -1,0 +1,174 @@
+import semver from 'semver';
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { Graph, Notice, Part, PartContext } from '../../engine/graph.ts';
+import type { StatusFields } from '../../engine/handler.ts';
+import { HOST } from '../../engine/targets/targets.ts';
+import { isRefusal } from '../../etcd/calls.ts';
+import { UnreachableError } from '../../etcd/grpc.ts';
+import { NEARLY_FULL, type StoreHealth } from '../../etcd/housekeeper.ts';
+import { enableAuth, isolatesTenants, isRefused } from '../../etcd/tenants.ts';
+import { certificateStatus } from '../../parts/certificate-status.ts';
+import type { Credentials } from '../../parts/credentials.ts';
+import { addObjects } from '../../parts/objects.ts';
+import { storeNamespaceOf } from '../../plane/stores/tenant-record.ts';
+import { type DataStore, formatQuota, quotaBytesOf } from './data-store-schema.ts';
+import { STORE_WARNINGS } from './names.ts';
+import type { StoreEnvironment } from './store-environment.ts';
+import { addExternalEtcd, addOwnEtcd } from './store-sources.ts';
+
+/** etcd gives no event when it is back, or has room again. */
+const LOOK_AGAIN_MS = 5000;
+/** So coarse that a store at rest never changes its status. */
+const USAGE_STEP_PERCENT = 5;
+
+type StoreGraph = Graph<StoreEnvironment>;
+type StoreContext = PartContext<StoreEnvironment>;
+
+export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields {
+  const { spec = {} } = store;
+  const { name } = store.metadata;
+  const namespace = addNamespace(graph, name);
+  const { access } = spec.external
+    ? addExternalEtcd(graph, spec.external, namespace)
+    : addOwnEtcd(graph, spec, namespace);
+
+  const upkeep = graph.add({
+    name: 'upkeep',
+    summary: 'compaction, defragmentation and usage',
+    needs: [access],
+    async converge(context) {
+      const { clients, housekeeper } = context.env;
+      const etcd = clients.as('root', context.use(access));
+      const health = await explained(context, housekeeper.tend(etcd, quotaBytesOf(spec)));
+      for (const notice of warningsOf(name, health)) context.notice(notice);
+      return health;
+    },
+  });
+  graph.add({
+    name: 'authentication',
+    summary: 'proof that etcd refuses a certificate that is no user of its own',
+    // Not `running`: an etcd that came back empty must be closed again even if a member is down.
+    needs: [access, upkeep],
+    converge: (context) => explained(context, requireAuth(context, context.use(access), !spec.external)),
+  });
+  graph.add({
+    name: 'health',
+    summary: 'an answer from every member, and no alarm',
+    needs: [upkeep],
+    converge: (context) => requireHealth(context, context.use(upkeep)),
+  });
+  const tenants = graph.add({
+    name: 'tenants',
+    summary: 'the planes that have data here',
+    needs: [namespace],
+    converge: ({ env }) => env.tenants(),
+  });
+
+  return (result) => {
+    const health = result.outputOf(upkeep);
+    return {
+      ...certificateStatus(graph, result),
+      tenants: result.outputOf(tenants)?.length,
+      versions: health && { etcd: health.versions.toSorted(semver.compare)[0] },
+      usage: health && {
+        percent: Math.floor((health.fullness * 100) / USAGE_STEP_PERCENT) * USAGE_STEP_PERCENT,
+        quota: formatQuota(health.quota),
+      },
+    };
+  };
+}
+
+/** Never a tenant's: whoever reads the Secrets here can read every tenant's keys. */
+function addNamespace(graph: StoreGraph, store: string): Part {
+  const name = storeNamespaceOf(store);
+  const labels = { 'planeyard.dev/datastore': store, 'pod-security.kubernetes.io/enforce': 'restricted' };
+  return addObjects(graph, {
+    name: 'namespace',
+    summary: `Namespace ${name}`,
+    target: HOST,
+    holdsData: true,
+    // No owner reference, or a foreground deletion would take the data from under the tenants.
+    objects: () => [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } }],
+    check({ metadata }) {
+      if (metadata.deletionTimestamp) throw new Waiting('Terminating', `Namespace ${name} is being deleted`);
+    },
+  });
+}
+
+function lookAgain(context: StoreContext): void {
+  context.wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
+}
+
+async function explained<T>(context: StoreContext, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    lookAgain(context);
+    if (error instanceof UnreachableError) throw new Waiting('Unreachable', error.message);
+    if (!isRefusal(error, /permission denied|user name (is empty|not found)|user not found/)) throw error;
+    throw new Stalled(
+      'NotRoot',
+      "etcd does not take the store's client certificate for a user with the root role. Run etcd with --client-cert-auth, and give that role to the user in the certificate's common name.",
+      { cause: error },
+    );
+  }
+}
+
+async function requireAuth({ env }: StoreContext, access: Credentials, ours: boolean): Promise<void> {
+  const [root, stranger] = [env.clients.as('root', access), env.clients.as('stranger', access)];
+  const closed = await isRefused(stranger).catch((error: unknown) => {
+    if (ours || !(error instanceof UnreachableError)) throw error;
+    const fix = "Check that etcd's --trusted-ca-file has the CA of spec.external.signerSecretRef";
+    throw new UnreachableError(`with a certificate like a tenant's, ${error.message}. ${fix}.`);
+  });
+  if (ours) return closed ? undefined : enableAuth(root);
+  // Turning it on would lock out the etcd's other clients, which is its owner's decision.
+  if (!closed) {
+    throw new Stalled(
+      'AuthOff',
+      'etcd has authentication off, so any tenant could read all the others. Give its user root the role root, and run: etcdctl auth enable',
+    );
+  }
+  // Only a user with the root role may list the users.
+  await root.call('Auth/UserList');
+}
+
+function requireHealth(context: StoreContext, { failures, full, corrupt }: StoreHealth): void {
+  if (!corrupt && !full && failures.length === 0) return;
+  lookAgain(context);
+  if (corrupt)
+    throw new Stalled(
+      'Corrupt',
+      'etcd has raised its CORRUPT alarm. Replace the damaged member, or restore the store.',
+    );
+  if (full) {
+    throw new Stalled(
+      'Full',
+      'etcd is over its quota even when compacted and defragmented, so no tenant can write. Raise the quota, or delete a tenant.',
+    );
+  }
+  throw new Waiting('MemberDown', `etcd does not answer at ${failures.join('; ')}`);
+}
+
+function warningsOf(store: string, { versions, fullness, full, quota }: StoreHealth): Notice[] {
+  const warnings: Notice[] = [];
+  const weak = versions.find((version) => !isolatesTenants(version));
+  if (weak) {
+    warnings.push({
+      type: STORE_WARNINGS.isolation,
+      reason: 'EtcdVersion',
+      message: `DataStore ${store} runs etcd ${weak}, in which a tenant's etcd credentials have published ways round its key range (GHSA-rfx7-8w68-q57q, GHSA-xg4h-6gfc-h4m8). Use etcd 3.5.33, 3.6.14, 3.7.1 or later.`,
+    });
+  }
+  if (full || fullness >= NEARLY_FULL) {
+    const state = full
+      ? `has used up its quota of ${formatQuota(quota)}, and no tenant can write`
+      : `has used over ${NEARLY_FULL * 100}% of its quota of ${formatQuota(quota)}, and no tenant can write once it is full`;
+    warnings.push({
+      type: STORE_WARNINGS.space,
+      reason: full ? 'Full' : 'NearlyFull',
+      message: `DataStore ${store} ${state}. Raise the quota, or delete data.`,
+    });
+  }
+  return warnings;
+}

@@ -1,0 +1,48 @@
+import { Controller } from '../../engine/controller.ts';
+import { Stalled } from '../../engine/errors.ts';
+import type { Handler } from '../../engine/handler.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { MANAGE, READ, rule } from '../../kube/rbac.ts';
+import { etcdProgram } from '../../plane/kubernetes/programs.ts';
+import type { TenantRecord } from '../../plane/stores/tenant-record.ts';
+import type { ApiGroup, Hosting } from '../api-group.ts';
+import { type DataStore, dataStoreDefinition } from './data-store-schema.ts';
+import { addDataStore } from './data-store.ts';
+import { DATA_STORE } from './names.ts';
+import { openStore, type StoreEnvironment } from './store-environment.ts';
+
+const TENANTS_NAMED = 10;
+
+function refusal(namespace: string, tenants: TenantRecord[]): Stalled {
+  const names = tenants.map(({ metadata, data }) => data?.owner ?? metadata.name).sort();
+  const others = names.length > TENANTS_NAMED ? ` and ${names.length - TENANTS_NAMED} more` : '';
+  return new Stalled(
+    'HasTenants',
+    `it holds the data of ${names.slice(0, TENANTS_NAMED).join(', ')}${others}, and keeps serving until they are deleted. For a deleted plane that retained its data, create it again and delete it with dataRetention: Delete, or delete its ConfigMap in namespace ${namespace}.`,
+  );
+}
+
+function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment> {
+  return {
+    kind: DATA_STORE,
+    finalizer: 'planeyard.dev/datastore',
+    reasons: { ready: 'Available', notReady: () => 'Unavailable' },
+    open: (store, id, wake) => openStore(hosting, store.metadata.name, { id, wake }),
+    async postponesDeletion(env) {
+      const tenants = await env.tenants();
+      return tenants.length > 0 ? refusal(env.namespace, tenants) : undefined;
+    },
+    plan: addDataStore,
+  };
+}
+
+export const planeyard: ApiGroup = {
+  definitions: [dataStoreDefinition],
+  controllers: (hosting) => [new Controller(dataStoreHandler(hosting), hosting)],
+  plan: (graph, object: KubeObject) => void addDataStore(graph, object),
+  images(object?: DataStore) {
+    const { external, etcd } = object?.spec ?? {};
+    return external ? [] : [etcd?.image ?? etcdProgram().image];
+  },
+  rules: [rule('', ['namespaces', 'secrets'], MANAGE), rule('', ['configmaps'], READ)],
+};

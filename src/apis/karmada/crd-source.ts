@@ -1,0 +1,47 @@
+import { Waiting } from '../../engine/errors.ts';
+import type { ObjectTarget } from '../../engine/targets/target.ts';
+import { describeRef, type KubeObject } from '../../kube/objects.ts';
+import { keptBundle } from '../../parts/crds/kept-bundle.ts';
+import { type CrdArchives, releaseUrl } from '../../plane/features/karmada/crd-archives.ts';
+import type { KarmadaFoundation } from '../../plane/features/karmada/spec.ts';
+import type { Policy } from '../policy.ts';
+import type { Karmada } from './karmada-schema.ts';
+import { prefixOf } from './names.ts';
+import { checkUrl } from './permission.ts';
+
+/** Where `spec.crdTarball` says that the CRDs are. */
+export function crdSourceOf(
+  karmada: Karmada,
+  archives: CrdArchives,
+  home: ObjectTarget,
+  policy: Policy,
+): KarmadaFoundation['crdBundle'] {
+  const { namespace, uid, generation } = karmada.metadata;
+  const secret = `${prefixOf(karmada.metadata.name)}-crds`;
+  const { httpSource, configMapRef, crdDownloadPolicy, sha256 } = karmada.spec?.crdTarball ?? {};
+  return async (context, version) => {
+    const { wake } = context.env;
+    if (configMapRef) {
+      const { name, key = 'crds.tar.gz' } = configMapRef;
+      const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace, name };
+      const packed = (await home.watch<KubeObject & { binaryData?: Record<string, string> }>(ref))
+        ?.binaryData?.[key];
+      if (!packed)
+        throw new Waiting(
+          'ConfigMapMissing',
+          `waits for ${describeRef(ref)}, with the tarball in binaryData["${key}"]`,
+        );
+      return keptBundle(context, secret, [packed, sha256], () =>
+        archives.fromBytes(Buffer.from(packed, 'base64'), describeRef(ref), sha256, wake),
+      );
+    }
+    const request = {
+      url: httpSource?.url.trim() ?? releaseUrl(version),
+      proxy: httpSource?.proxy?.proxyURL,
+      sha256,
+      refresh: crdDownloadPolicy === 'Always' ? `${uid}/${generation}` : undefined,
+      checkUrl: (url: URL) => checkUrl(policy, url),
+    };
+    return keptBundle(context, secret, request, () => archives.fromUrl(request, wake));
+  };
+}

@@ -1,0 +1,157 @@
+import { withRegistry } from '../../artifacts/image-reference.ts';
+import {
+  HUB_API_SERVER_ARGS,
+  type KarmadaComponentSpec,
+  type KarmadaSpec,
+  kubeControllersOf,
+} from '../../plane/features/karmada/spec.ts';
+import { etcdProgram } from '../../plane/kubernetes/programs.ts';
+import { DEFAULT_VERSION } from '../../plane/kubernetes/versions.ts';
+import { type ComponentSpec, DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../plane/spec.ts';
+import type { EtcdSpec } from '../../plane/stores/etcd.ts';
+import type { PodSettings, Storage } from '../../runtime/component.ts';
+import { podFields } from '../schema/components.ts';
+import { lifetimeOf } from '../schema/day-two.ts';
+import { type CommonSettings, DEFAULT_PRIORITY_CLASS } from './component-schema.ts';
+import type { KarmadaResourceSpec } from './karmada-schema.ts';
+
+// From karmada-operator's API to the blueprints' terms.
+
+const DAY_MS = 24 * 3600_000;
+const UPSTREAM_ETCD = { repository: 'registry.k8s.io/etcd', tag: '3.6.6-0' };
+
+/** `v1.35.2` gives `1.35.2`, and `latest` nothing. */
+function versionIn(tag: string | undefined): string | undefined {
+  return /^v?(\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?)/.exec(tag ?? '')?.[1];
+}
+
+function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): ComponentSpec {
+  const { replicas, extraArgs, featureGates, podDisruptionBudgetConfig, priorityClassName, resources } =
+    settings;
+  return {
+    replicas,
+    extraArgs,
+    featureGates,
+    pod: {
+      ...Object.fromEntries(Object.entries(settings).filter(([field]) => field in podFields)),
+      // Go clients write an unset one as `{}`.
+      resources: resources && Object.keys(resources).length > 0 ? resources : undefined,
+      disruptionBudget: podDisruptionBudgetConfig,
+      priorityClassName: priorityClassName === DEFAULT_PRIORITY_CLASS ? undefined : priorityClassName,
+      ...more,
+      defaults: { priorityClassName: DEFAULT_PRIORITY_CLASS, ...more.defaults },
+    },
+  };
+}
+
+export function kubernetesSpecOf(
+  { components, privateRegistry, customCertificate, certificates }: KarmadaResourceSpec,
+  current = DEFAULT_VERSION,
+): KubernetesSpec {
+  const { karmadaAPIServer: api = {}, kubeControllerManager: manager = {} } = components ?? {};
+  const version = versionIn(api.imageTag);
+  /** Undefined where the version alone says it all, as it does for a process. */
+  const imageOf = (program: string, { imageRepository, imageTag }: CommonSettings): string | undefined => {
+    const [stockRepository, stockTag] = [`registry.k8s.io/${program}`, `v${version ?? current}`];
+    const image = withRegistry(
+      `${imageRepository || stockRepository}:${imageTag || stockTag}`,
+      privateRegistry?.registry,
+    );
+    return image === `${stockRepository}:${stockTag}` ? undefined : image;
+  };
+  const apiServer = componentOf(api, {
+    image: imageOf('kube-apiserver', api),
+    sidecars: api.sidecarContainers?.map((sidecar) =>
+      typeof sidecar.image === 'string'
+        ? { ...sidecar, image: withRegistry(sidecar.image, privateRegistry?.registry) }
+        : sidecar,
+    ),
+    volumes: api.extraVolumes,
+    volumeMounts: api.extraVolumeMounts,
+  });
+  const days = customCertificate?.leafCertValidityDays;
+  return {
+    version,
+    leaves: {
+      ...DEFAULT_LEAF_POLICY,
+      ...(days && { lifetimeMs: days * DAY_MS }),
+      ...lifetimeOf(certificates),
+    },
+    certSANs: api.certSANs,
+    serviceRange: api.serviceSubnet,
+    exposure: {
+      type: api.serviceType ?? 'ClusterIP',
+      annotations: api.serviceAnnotations,
+      loadBalancerClass: api.loadBalancerClass,
+    },
+    apiServer: { ...apiServer, extraArgs: { ...HUB_API_SERVER_ARGS, ...api.extraArgs } },
+    controllerManager: componentOf(manager, { image: imageOf('kube-controller-manager', manager) }),
+    controllers: kubeControllersOf(manager.controllers),
+  };
+}
+
+export function etcdSpecOf({ components, privateRegistry }: KarmadaResourceSpec): EtcdSpec {
+  const local = components?.etcd.local ?? {};
+  const { imageRepository, imageTag, volumeData: { emptyDir, hostPath, volumeClaim } = {} } = local;
+  const named =
+    imageRepository || imageTag
+      ? `${imageRepository || UPSTREAM_ETCD.repository}:${imageTag || UPSTREAM_ETCD.tag}`
+      : undefined;
+  const image = privateRegistry
+    ? withRegistry(named ?? etcdProgram().image, privateRegistry.registry)
+    : named;
+  const { namespace: _, ...metadata } = volumeClaim?.metadata ?? {};
+  const volume: Storage['volume'] =
+    (emptyDir && { emptyDir }) ??
+    (hostPath && { hostPath }) ??
+    (volumeClaim && { claim: volumeClaim.spec, metadata });
+  return {
+    ...componentOf(local, { image }),
+    volume,
+    serverNames: local.serverCertSANs,
+    peerNames: local.peerCertSANs,
+  };
+}
+
+export function karmadaSpecOf({
+  components,
+  featureGates,
+  privateRegistry,
+}: KarmadaResourceSpec): KarmadaSpec {
+  const {
+    karmadaControllerManager: manager,
+    karmadaAggregatedAPIServer: aggregated,
+    karmadaScheduler,
+    karmadaWebhook,
+  } = components ?? {};
+  const { karmadaMetricsAdapter, karmadaDescheduler, karmadaSearch } = components ?? {};
+  const own = (settings: CommonSettings = {}, more?: PodSettings): KarmadaComponentSpec => ({
+    ...componentOf(settings, more),
+    imageRepository: settings.imageRepository || undefined,
+    imageTag: settings.imageTag || undefined,
+  });
+  const gated = (settings: CommonSettings = {}): KarmadaComponentSpec => ({
+    ...own(settings),
+    featureGates: { ...featureGates, ...settings.featureGates },
+  });
+  const controllers = manager?.controllers?.length
+    ? { controllers: manager.controllers.join(',') }
+    : undefined;
+  return {
+    version: [manager, aggregated, karmadaScheduler, karmadaWebhook]
+      .map((settings) => versionIn(settings?.imageTag))
+      .find(Boolean),
+    registry: privateRegistry?.registry,
+    components: {
+      'aggregated-apiserver': { ...gated(aggregated), certSANs: aggregated?.certSANs },
+      'controller-manager': { ...gated(manager), extraArgs: { ...controllers, ...manager?.extraArgs } },
+      scheduler: gated(karmadaScheduler),
+      webhook: gated(karmadaWebhook),
+      'metrics-adapter': own(karmadaMetricsAdapter, {
+        defaults: karmadaMetricsAdapter?.replicas === undefined ? { replicas: 2 } : {},
+      }),
+      descheduler: karmadaDescheduler && gated(karmadaDescheduler),
+      search: karmadaSearch && own(karmadaSearch),
+    },
+  };
+}

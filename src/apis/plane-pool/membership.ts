@@ -1,0 +1,66 @@
+import { sameJson } from '../../base/digest.ts';
+import { isRecord } from '../../base/yaml-values.ts';
+import type { Managed } from '../../engine/managed.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+
+/** On a plane that waits in a pool. The value is the pool's name. */
+export const POOL_LABEL = 'planeyard.dev/pool';
+
+/** Written on a member, once, with the UID of the plane that takes it over. */
+export const CLAIM_ANNOTATION = 'planeyard.dev/claimed-by';
+
+/** The name under which a plane from a pool was started, which its workloads and their namespace keep. */
+export const MEMBER_FACT = 'pool.member';
+
+/** What is settled when a plane starts, so that a claim must agree with its pool on it. */
+export const POOLED_FIELDS = [
+  'type',
+  'backend',
+  'dataStore',
+  'version',
+  'workloads',
+  'karmada',
+  'ocm',
+  'vcluster',
+  'certSANs',
+  'certificates',
+  'exposure',
+  'components',
+] as const;
+
+export type PooledSettings = Partial<Record<(typeof POOLED_FIELDS)[number], unknown>>;
+
+const WHEN_UNSET: PooledSettings = { backend: 'dedicated', dataStore: 'default', workloads: false };
+
+export function poolOf({ metadata }: KubeObject): string | undefined {
+  return metadata.labels?.[POOL_LABEL];
+}
+
+export function claimantOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[CLAIM_ANNOTATION];
+}
+
+/** The plane's own name, unless it came from a pool. */
+export function homeOf({ metadata, status }: Managed): string {
+  return status?.record?.facts?.[MEMBER_FACT] ?? metadata.name;
+}
+
+/** One for each field. A claim that names no version takes the pool's. */
+export function claimProblems(claim: PooledSettings, pool: string, template: PooledSettings): string[] {
+  const differences = (path: string, asked: unknown, offered: unknown): string[] => {
+    const [ours, theirs] = [asked ?? {}, offered ?? {}];
+    if (isRecord(ours) && isRecord(theirs)) {
+      const keys = Object.keys({ ...ours, ...theirs });
+      return keys.flatMap((key) => differences(`${path}.${key}`, ours[key], theirs[key]));
+    }
+    if (sameJson(asked, offered)) return [];
+    const text = (value: unknown): string => JSON.stringify(value) ?? 'unset';
+    return [
+      `${path}: is ${text(asked)}, but ${text(offered)} in pool ${pool}; make them agree, or create the plane without the pool`,
+    ];
+  };
+  return POOLED_FIELDS.filter((field) => field !== 'version' || claim.version !== undefined).flatMap(
+    (field) =>
+      differences(`spec.${field}`, claim[field] ?? WHEN_UNSET[field], template[field] ?? WHEN_UNSET[field]),
+  );
+}

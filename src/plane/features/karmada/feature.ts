@@ -1,0 +1,198 @@
+import { hostPort } from '../../../base/address.ts';
+import { digestOf } from '../../../base/digest.ts';
+import { Waiting } from '../../../engine/errors.ts';
+import type { Part, Use } from '../../../engine/graph.ts';
+import { PLANE } from '../../../engine/targets/targets.ts';
+import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
+import { addCredentials } from '../../../parts/credentials.ts';
+import type { PlaneGraph } from '../../../parts/environment.ts';
+import { addObjects } from '../../../parts/objects.ts';
+import { bindHost, port } from '../../../runtime/component.ts';
+import type { Endpoint, Running } from '../../../runtime/contract.ts';
+import { serverIdentity } from '../../kubernetes/certificates.ts';
+import { addClusterInfo } from '../../kubernetes/cluster-info.ts';
+import { addVersion, type Product } from '../../operations/upgrade.ts';
+import { agentAccess, asSystem, componentAccess, userAccess } from './access.ts';
+import { addApiServer } from './api-servers.ts';
+import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
+import { addConfig, addHttpsService, addProgram, HTTPS_PORT, type Hub } from './components.ts';
+import { addController } from './controllers.ts';
+import type { CrdBundle } from './crd-bundle.ts';
+import {
+  componentsOf,
+  DEFAULT_KARMADA_VERSION,
+  KARMADA_NAMESPACE,
+  type KarmadaFoundation,
+  karmadaProgram,
+  type KarmadaSpec,
+} from './spec.ts';
+import { webhookConfigurations, type WebhookServer } from './webhook-configurations.ts';
+
+const VERSION_FACT = 'karmada.version';
+const APPLIED_CRDS_FACT = 'karmada.appliedCrds';
+
+/** Karmada on top of a Kubernetes plane. Returns the controller manager, whose version stands for Karmada's. */
+export function addKarmada(
+  graph: PlaneGraph,
+  spec: KarmadaSpec,
+  foundation: KarmadaFoundation,
+): Part<Running> {
+  const hub: Hub = {
+    ...foundation,
+    graph,
+    spec,
+    karmadaVersion: addVersion(graph, karmadaProduct(spec), foundation.store.safeguard),
+  };
+  const { api, roots, karmadaVersion } = hub;
+
+  const webhookAddress = addHttpsService(hub, 'webhook');
+  const webhookServer = (use: Use): WebhookServer => ({
+    url: `https://${hostPort(use(webhookAddress).internal)}`,
+    caBundle: Buffer.from(use(roots).text('ca.crt')).toString('base64'),
+  });
+  const { crds, crdsFirst } = addCrds(hub, [roots, webhookAddress], webhookServer);
+  const webhook = addWebhook(hub, webhookAddress, crdsFirst);
+
+  const inHub = { target: PLANE, needs: [api] as Part[] } as const;
+  const namespace = addObjects(graph, {
+    ...inHub,
+    name: KARMADA_NAMESPACE,
+    summary: `Namespace ${KARMADA_NAMESPACE}, inside the plane`,
+    holdsData: true,
+    objects: () => [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: KARMADA_NAMESPACE } }],
+  });
+  const access = addObjects(graph, {
+    ...inHub,
+    name: 'component-access',
+    summary: 'a role for each component',
+    needs: [namespace],
+    objects: () => componentsOf(spec).flatMap(componentAccess).map(asSystem),
+  });
+  addObjects(graph, {
+    ...inHub,
+    name: 'access',
+    summary: 'the roles for users and agents',
+    // No component waits for these, so they give way to those that one does.
+    needs: [access],
+    objects: () => [...userAccess(), ...agentAccess()].map(asSystem),
+  });
+  const admission = addObjects(graph, {
+    ...inHub,
+    name: 'admission',
+    summary: 'the webhook configurations',
+    needs: [api, roots, webhookAddress, karmadaVersion],
+    objects: (use) => webhookConfigurations(webhookServer(use), use(karmadaVersion)),
+  });
+  addClusterInfo(graph, 'system:karmada:bootstrap-signer-clusterinfo', hub);
+
+  const clusterApi = addClusterApiCheck(hub, [
+    addApiServer(hub, 'aggregated-apiserver', [access, crdsFirst]),
+  ]);
+  addPolicyCheck(hub, [crds, namespace, admission, webhook]);
+  // These watch Clusters. Started earlier, they would find the API only after a back-off.
+  const controllerManager = addController(hub, 'controller-manager', [crds, clusterApi, admission]);
+  addController(hub, 'scheduler', [crds, clusterApi]);
+  addApiServer(hub, 'metrics-adapter', [access, crdsFirst]);
+  if (spec.components.descheduler) addController(hub, 'descheduler', [crds, clusterApi]);
+  if (spec.components.search) addApiServer(hub, 'search', [clusterApi]);
+  return controllerManager;
+}
+
+function karmadaProduct(spec: KarmadaSpec): Product {
+  return {
+    title: 'Karmada',
+    prefix: 'karmada-',
+    fact: VERSION_FACT,
+    wanted: (current) => spec.version ?? current ?? DEFAULT_KARMADA_VERSION,
+    problem: (from, to) =>
+      Number(to.split('.')[1]) < Number(from.split('.')[1])
+        ? `Karmada cannot go back from ${from} to ${to}, whose CRDs would drop fields of its objects. Ask for ${from} again.`
+        : undefined,
+    programs: (version) => componentsOf(spec).map((component) => karmadaProgram(component, spec, version)),
+    pinned: Object.values(spec.components).some((component) => component?.imageTag),
+  };
+}
+
+const bundleDigests = new WeakMap<CrdBundle, string>();
+
+function digestOfBundle(bundle: CrdBundle): string {
+  const digest = bundleDigests.get(bundle) ?? digestOf(bundle);
+  bundleDigests.set(bundle, digest);
+  return digest;
+}
+
+/** `crdsFirst` is for programs that can start without the CRDs, but must not be upgraded ahead of them. */
+function addCrds(
+  hub: Hub,
+  needs: Part[],
+  webhookServer: (use: Use) => WebhookServer,
+): { crds: Part; crdsFirst: Part } {
+  const { graph, karmadaVersion } = hub;
+  const bundle = graph.add({
+    name: 'crd-tarball',
+    summary: "Karmada's CRDs, fetched and checked",
+    needs: [karmadaVersion, hub.namespace],
+    converge: (context) => hub.crdBundle(context, context.use(karmadaVersion)),
+  });
+  const applied = addObjects(graph, {
+    name: 'crds',
+    summary: 'the CRDs, with their conversion webhook',
+    target: PLANE,
+    needs: [hub.api, bundle, karmadaVersion, ...needs],
+    // Removing a CRD would remove users' objects with it.
+    holdsData: true,
+    objects(use) {
+      const { crds, converted } = use(bundle);
+      const { url, caBundle } = webhookServer(use);
+      const converter = { url: `${url}/convert`, caBundle };
+      return crds.map((crd) =>
+        converted.includes(crd.metadata.name) ? withConversion(crd, converter) : crd,
+      );
+    },
+    check: requireEstablished,
+    // Until its CRDs are in, a version has changed nothing and can be taken back.
+    records: (use) => ({
+      [APPLIED_CRDS_FACT]: digestOfBundle(use(bundle)),
+      [VERSION_FACT]: use(karmadaVersion),
+    }),
+  });
+  const crdsFirst = graph.add({
+    name: 'upgrade-order',
+    summary: 'on an upgrade, a wait for the new CRDs',
+    needs: [bundle],
+    converge({ use, recall }) {
+      const current = recall(APPLIED_CRDS_FACT);
+      if (current && current !== digestOfBundle(use(bundle)))
+        throw new Waiting('Upgrading', 'waits for the new CRDs to be applied');
+    },
+  });
+  return { crds: applied, crdsFirst };
+}
+
+function addWebhook(hub: Hub, address: Part<Endpoint>, crdsFirst: Part): Part {
+  const certificate = addCredentials(hub.graph, {
+    name: 'webhook-certificate',
+    secret: `${hub.workload('webhook').name}-cert`,
+    needs: [hub.roots, address],
+    content: (use) => ({
+      leaves: { tls: serverIdentity(use(hub.roots), hub.leaves, 'karmada-webhook', use(address).names) },
+    }),
+  });
+  return addProgram(hub, 'webhook', {
+    config: addConfig(hub, 'webhook'),
+    needs: [certificate, crdsFirst],
+    ports: { https: HTTPS_PORT, metrics: 8080 },
+    // Without the last slash it answers with a redirect.
+    probe: { scheme: 'https', port: 'https', path: '/readyz/' },
+    flags: (use) => ({
+      'bind-address': bindHost,
+      'secure-port': port('https'),
+      'cert-dir': {
+        ref: 'folder',
+        files: [use(certificate).file('tls.crt'), use(certificate).file('tls.key')],
+      },
+      'metrics-bind-address': [bindHost, ':', port('metrics')],
+      'health-probe-bind-address': '0',
+    }),
+  });
+}

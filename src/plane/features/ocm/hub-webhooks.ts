@@ -1,0 +1,151 @@
+import { hostPort } from '../../../base/address.ts';
+import type { Part, Use } from '../../../engine/graph.ts';
+import { HOST } from '../../../engine/targets/targets.ts';
+import type { Manifest } from '../../../kube/objects.ts';
+import { addComponent, addService } from '../../../parts/components.ts';
+import type { PlaneGraph } from '../../../parts/environment.ts';
+import { port } from '../../../runtime/component.ts';
+import type { Endpoint } from '../../../runtime/contract.ts';
+import type { Cluster } from './clusters.ts';
+import { gatesFlag, HUB_GATES } from './feature-gates.ts';
+import type { HubSpec, Webhook } from './hub-spec.ts';
+import type { Identity } from './identities.ts';
+import { ocmProgram } from './programs.ts';
+import { CLUSTER_GROUP, WORK_GROUP } from './rights.ts';
+import { addServingCertificate, inClusterAs, REQUESTS, type Signer } from './serving.ts';
+
+const SERVING_PORT = 9443;
+
+export interface WebhookServer {
+  running: Part;
+  /** What `clientConfig` uses. */
+  needs: Part[];
+  /** How the hub's API server calls one of its paths. */
+  clientConfig(use: Use, path: string): object;
+}
+
+export interface WebhookInputs {
+  hub: Cluster;
+  namespace: Part;
+  /** The name of that namespace, in the host. */
+  home: string;
+  signer: Part<Signer>;
+  identity: Part<Identity>;
+}
+
+export function addWebhookServer(
+  graph: PlaneGraph,
+  spec: HubSpec,
+  webhook: Webhook,
+  inputs: WebhookInputs,
+): WebhookServer {
+  const { signer, identity } = inputs;
+  const { address, port: givenPort = SERVING_PORT, bind = {} } = spec.webhooks?.[webhook] ?? {};
+  const name = `${spec.name}-${webhook}-webhook`;
+  const component = {
+    name,
+    selector: { app: name },
+    ports: {
+      https: bind.port ?? SERVING_PORT,
+      health: bind.healthProbePort ?? 8000,
+      ...(bind.metricsPort ? { metrics: bind.metricsPort } : {}),
+    },
+    replicas: 1,
+  };
+  const endpoint = addService(graph, `${webhook}-webhook-address`, [inputs.namespace], {
+    name: `cluster-manager-${webhook}-webhook`,
+    component,
+    ports: [{ name: 'https', port: address ? SERVING_PORT : givenPort, target: 'https' }],
+  });
+  const certificate = addServingCertificate(graph, {
+    name: `${webhook}-webhook-certificate`,
+    secret: `${webhook}-webhook-serving-cert`,
+    signer,
+    needs: [endpoint],
+    names: (use) => [...use(endpoint).names, ...(address ? [address] : [])],
+  });
+  const running = addComponent(graph, {
+    name: `${webhook}-webhook`,
+    summary: `${webhook} webhook-server`,
+    needs: [certificate, identity],
+    component: ({ use }) => ({
+      ...component,
+      program: ocmProgram(webhook, spec.images),
+      subcommand: ['webhook-server'],
+      flags: {
+        kubeconfig: use(identity).kubeconfig,
+        certdir: {
+          ref: 'folder',
+          files: [use(certificate).file('tls.crt'), use(certificate).file('tls.key')],
+        },
+        port: port('https'),
+        'health-probe-port': port('health'),
+        'metrics-port': bind.metricsPort ? port('metrics') : '0',
+        'feature-gates': webhook === 'addon' ? undefined : gatesFlag(HUB_GATES[webhook], spec.gates),
+      },
+      probe: { scheme: 'http', port: 'health', path: '/readyz', livenessPath: '/healthz' },
+      // Two pods cannot have one port of their node.
+      exclusive: bind.hostNetwork,
+      requests: REQUESTS,
+      inCluster: inClusterAs(use(identity)),
+      pod: { ...spec.pod, hostNetwork: bind.hostNetwork || undefined },
+    }),
+  });
+
+  const route = ({ internal, inClusterDns, spec: service }: Endpoint, path: string): object =>
+    // A cluster's own API server seldom uses the cluster's DNS.
+    inputs.hub.name === HOST && inClusterDns
+      ? { service: { namespace: inputs.home, name: service.name, port: internal.port, path } }
+      : { url: `https://${hostPort(address ? { host: address, port: givenPort } : internal)}${path}` };
+  return {
+    running,
+    needs: [endpoint, signer],
+    clientConfig: (use, path) => ({
+      ...route(use(endpoint), path),
+      caBundle: Buffer.from(use(signer).authority.trusted).toString('base64'),
+    }),
+  };
+}
+
+const ADMISSION = [
+  { server: 'registration', verb: 'mutate', group: CLUSTER_GROUP, version: 'v1', kind: 'managedcluster' },
+  { server: 'registration', verb: 'validate', group: CLUSTER_GROUP, version: 'v1', kind: 'managedcluster' },
+  {
+    server: 'registration',
+    verb: 'validate',
+    group: CLUSTER_GROUP,
+    version: 'v1beta2',
+    kind: 'managedclustersetbinding',
+  },
+  { server: 'work', verb: 'validate', group: WORK_GROUP, version: 'v1', kind: 'manifestwork' },
+] as const;
+
+export function webhookConfigurations(use: Use, servers: Record<Webhook, WebhookServer>): Manifest[] {
+  return ADMISSION.map(({ server, verb, group, version, kind }) => {
+    const name = `${kind}${verb.slice(0, -1)}ors.admission.${group}`;
+    const path = `/${verb}-${group.replaceAll('.', '-')}-${version}-${kind}`;
+    return {
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: `${verb === 'mutate' ? 'Mutating' : 'Validating'}WebhookConfiguration`,
+      metadata: { name },
+      webhooks: [
+        {
+          name,
+          clientConfig: servers[server].clientConfig(use, path),
+          rules: [
+            {
+              operations: ['CREATE', 'UPDATE'],
+              apiGroups: [group],
+              apiVersions: [version],
+              resources: [`${kind}s`],
+            },
+          ],
+          failurePolicy: 'Fail',
+          sideEffects: 'None',
+          admissionReviewVersions: ['v1'],
+          timeoutSeconds: 10,
+        },
+      ],
+    };
+  });
+}

@@ -1,0 +1,140 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import type { Part, Use } from '../../../engine/graph.ts';
+import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
+import { addCredentials, type Credentials } from '../../../parts/credentials.ts';
+import type { PlaneGraph } from '../../../parts/environment.ts';
+import { createAuthority, type KeyPair } from '../../../pki/certificates.ts';
+import { bindHost, type Component, type Flags, port } from '../../../runtime/component.ts';
+import { DEFAULT_LEAF_POLICY, type LeafPolicy } from '../../spec.ts';
+import type { Identity } from './identities.ts';
+
+/** What the programs' serving certificates are issued with. */
+export type Signer = LeafPolicy & { authority: KeyPair & { trusted: string } };
+
+/** A CA for them alone. Only we hand it out, so one that is lost or old is made anew. */
+export function addSigner(graph: PlaneGraph, secret: string, namespace: Part): Part<Signer> {
+  return graph.add({
+    name: 'signer',
+    summary: `Secret ${secret}: a CA for serving certificates`,
+    needs: [namespace],
+    async converge(context) {
+      const { host } = context.env.targets;
+      const { apiVersion, kind, ...metadata } = secretRef(context.env.namespace, secret);
+      const stored = textOfSecret(await host.read<Secret>({ apiVersion, kind, ...metadata }));
+      const held = { cert: stored['tls.crt'] ?? '', key: stored['tls.key'] ?? '' };
+      const signer = isYoung(held)
+        ? held
+        : await createAuthority({ commonName: 'ocm-serving', algorithm: DEFAULT_LEAF_POLICY.algorithm });
+      const data = dataOfSecret({ 'tls.crt': signer.cert, 'tls.key': signer.key });
+      await host.apply(context, { apiVersion, kind, metadata, data });
+      return { ...DEFAULT_LEAF_POLICY, authority: { ...signer, trusted: signer.cert } };
+    },
+  });
+}
+
+function isYoung({ cert, key }: KeyPair): boolean {
+  try {
+    const ca = new X509Certificate(cert);
+    const outlivesLeaves = Date.parse(ca.validTo) > Date.now() + DEFAULT_LEAF_POLICY.lifetimeMs;
+    return ca.ca && outlivesLeaves && ca.checkPrivateKey(createPrivateKey(key));
+  } catch {
+    return false;
+  }
+}
+
+export interface ServingDefinition {
+  name: string;
+  secret: string;
+  signer: Part<Signer>;
+  needs?: Part[];
+  names(use: Use): string[];
+  texts?: Record<string, string>;
+}
+
+export function addServingCertificate(graph: PlaneGraph, definition: ServingDefinition): Part<Credentials> {
+  const { name, secret, signer, needs = [], texts } = definition;
+  return addCredentials(graph, {
+    name,
+    secret,
+    needs: [signer, ...needs],
+    content: (use) => ({
+      texts,
+      leaves: {
+        tls: {
+          ...use(signer),
+          commonName: name,
+          usages: ['server'],
+          names: definition.names(use),
+        },
+      },
+    }),
+  });
+}
+
+/** For the health ports of controllers and agents. Given none, each start makes RSA keys and leaves them in /tmp. */
+export function addHealthConfig(graph: PlaneGraph, secret: string, signer: Part<Signer>): Part<Credentials> {
+  const config = {
+    apiVersion: 'operator.openshift.io/v1alpha1',
+    kind: 'GenericOperatorConfig',
+    servingInfo: { certFile: `${secret}/tls.crt`, keyFile: `${secret}/tls.key` },
+  };
+  return addServingCertificate(graph, {
+    name: 'health-certificate',
+    secret,
+    signer,
+    names: () => ['localhost', '127.0.0.1'],
+    texts: { 'config.json': JSON.stringify(config) },
+  });
+}
+
+export interface ControllerInputs {
+  identity: Identity;
+  health: Credentials;
+  /** For its Events, in the cluster of its identity. */
+  namespace: string;
+  flags: Flags;
+}
+
+/** What all of OCM's controllers and agents have in common. */
+export function controllerShape({
+  identity,
+  health,
+  namespace,
+  flags,
+}: ControllerInputs): Omit<Component, 'name' | 'selector' | 'program'> {
+  return {
+    flags: {
+      kubeconfig: identity.kubeconfig,
+      namespace,
+      config: {
+        ref: 'config',
+        files: [health.file('config.json'), health.file('tls.crt'), health.file('tls.key')],
+      },
+      listen: [bindHost, ':', port('https')],
+      // A lone replica that was killed would wait over two minutes for its own lease.
+      'disable-leader-election': 'true',
+      ...flags,
+    },
+    ports: { https: 8443 },
+    probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },
+    replicas: 1,
+    exclusive: true,
+    stopGraceSeconds: 2,
+    requests: REQUESTS,
+    inCluster: inClusterAs(identity),
+  };
+}
+
+export const REQUESTS = { cpu: '2m', memory: '32Mi' };
+
+export function inClusterAs({ account, kubeconfig }: Identity): Component['inCluster'] {
+  return kubeconfig ? undefined : { account };
+}
+
+/** For a flag that the program reads as one line of CSV, so that a comma in an item cannot add another. */
+export function listFlag(items: string[] = []): string | undefined {
+  return (
+    items.map((item) => (/[",\n]/.test(item) ? `"${item.replaceAll('"', '""')}"` : item)).join(',') ||
+    undefined
+  );
+}

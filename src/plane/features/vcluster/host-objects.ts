@@ -1,0 +1,72 @@
+import type { Item } from '../../../engine/ledger.ts';
+import { stillThere } from '../../../engine/removal.ts';
+import type { KubeClient } from '../../../kube/client.ts';
+import { type Manifest, refOf } from '../../../kube/objects.ts';
+import { binding, MANAGE, READ, role, rule } from '../../../kube/rbac.ts';
+import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.ts';
+import { RELEASE } from './spec.ts';
+
+export const SYNCER_ACCOUNT = `vc-${RELEASE}`;
+
+/** The syncer's rights end at the plane's namespace. Tenants' pods run as an account that has none. */
+export function accountsOf(namespace: string): Manifest[] {
+  const account = (name: string): Manifest => ({
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { namespace, name },
+  });
+  const write = [...MANAGE, 'update'];
+  const syncing = role(namespace, SYNCER_ACCOUNT, [
+    rule('', ['configmaps', 'secrets', 'services', 'endpoints', 'persistentvolumeclaims', 'pods'], write),
+    rule('', ['pods/attach', 'pods/exec', 'pods/portforward'], ['get', 'create']),
+    rule('', ['pods/status', 'pods/ephemeralcontainers', 'pods/resize'], ['patch', 'update']),
+    rule('', ['pods/log'], ['get']),
+    { ...rule('', ['events'], [...READ, 'create']), apiGroups: ['', 'events.k8s.io'] },
+    rule('discovery.k8s.io', ['endpointslices'], write),
+    rule('apps', ['statefulsets', 'replicasets', 'deployments'], READ),
+  ]);
+  return [
+    account(SYNCER_ACCOUNT),
+    account(`vc-workload-${RELEASE}`),
+    syncing,
+    binding(SYNCER_ACCOUNT, syncing, { kind: 'ServiceAccount', namespace, name: SYNCER_ACCOUNT }),
+  ];
+}
+
+const TARGET = 'synced';
+const LOOK_AGAIN_MS = 500;
+
+/** Stands in the inventory for what the syncer runs in the host. */
+export function syncedItem(namespace: string): Item {
+  return { target: TARGET, kind: 'SyncedPods', namespace, name: RELEASE };
+}
+
+/** For a plane that sleeps. Its Services stay, and its controllers make the pods again when it wakes. */
+export function stopSyncedPods({ env }: PlaneContext): Promise<void> {
+  return env.targets.remove({ ...syncedItem(env.namespace), kind: 'Pod' });
+}
+
+/**
+ * Lets a plane's deletion end its tenants' pods and Services, also where the namespace is retained. vcluster's own
+ * way, an owner reference, would take the tenants' claims too.
+ */
+export function removeSyncedFrom(client: KubeClient, { targets, wake }: PlaneEnvironment): void {
+  targets.register(TARGET, {
+    async remove(item) {
+      const selection = {
+        namespace: item.namespace,
+        labelSelector: `vcluster.loft.sh/managed-by=${RELEASE}`,
+      };
+      const kinds = item.kind === 'Pod' ? ['Pod'] : ['Pod', 'Service'];
+      const lists = kinds.map((kind) => client.list({ apiVersion: 'v1', kind }, selection));
+      const deleting = (await Promise.all(lists))
+        .flat()
+        .map(async (object) => (object.metadata.deletionTimestamp ? object : client.delete(refOf(object))));
+      const left = (await Promise.all(deleting)).find((object) => object !== undefined);
+      if (!left) return;
+      // They lack our label, so no watch of ours sees them go.
+      setTimeout(wake, LOOK_AGAIN_MS).unref();
+      throw stillThere({ ...item, ...refOf(left) }, 'is being deleted');
+    },
+  });
+}

@@ -1,0 +1,45 @@
+import type { Program } from '../../../artifacts/program.ts';
+import type { PodSettings } from '../../../runtime/component.ts';
+import type { Exposure } from '../../../runtime/contract.ts';
+import { etcdProgram } from '../../kubernetes/programs.ts';
+
+/** vcluster's release name, from which it derives the names of the objects that it looks up. */
+export const RELEASE = 'vcluster';
+export const SYNCER_PORT = 8443;
+
+const VERSION = '0.36.1';
+
+export const SYNCER: Program = {
+  name: 'syncer',
+  version: VERSION,
+  image: `ghcr.io/loft-sh/vcluster-oss:${VERSION}`,
+  pathInImage: '/vcluster',
+};
+
+export const DNS_IMAGE = 'docker.io/coredns/coredns:1.12.1';
+
+/** The host schedules the pods, looks after the nodes and binds the volumes. */
+export const VCLUSTER_CONTROLLERS = [
+  '*',
+  'bootstrapsigner',
+  'tokencleaner',
+  '-nodeipam',
+  '-nodelifecycle',
+  '-persistentvolume-binder',
+  '-attachdetach',
+  '-persistentvolume-expander',
+  '-cloud-node-lifecycle',
+  '-ttl',
+];
+
+export interface VclusterSpec {
+  publicName: string;
+  exposure?: Exposure;
+  certSANs?: string[];
+  dnsImage?: string;
+  syncer?: PodSettings;
+}
+
+export function vclusterImages({ syncer, dnsImage = DNS_IMAGE }: VclusterSpec): string[] {
+  return [syncer?.image ?? SYNCER.image, etcdProgram().image, dnsImage];
+}

@@ -1,0 +1,121 @@
+import type { Part } from '../../engine/graph.ts';
+import {
+  addCredentials,
+  type Credentials,
+  type CredentialsDefinition,
+  type Identity,
+} from '../../parts/credentials.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import { addRoots, type Roots, type RootsDefinition } from '../../parts/roots.ts';
+import { certificatesIn } from '../../pki/certificates.ts';
+import { publicKeyOf } from '../../pki/keys.ts';
+import type { Endpoint } from '../../runtime/contract.ts';
+import type { KubernetesSpec, LeafPolicy } from '../spec.ts';
+
+export const FRONT_PROXY_CLIENT = 'front-proxy-client';
+
+const STANDARD_NAMES = [
+  'localhost',
+  '127.0.0.1',
+  'kubernetes',
+  'kubernetes.default',
+  'kubernetes.default.svc',
+  'kubernetes.default.svc.cluster',
+  'kubernetes.default.svc.cluster.local',
+];
+
+/** Three separate CAs, the key that signs service-account tokens, and the key that encrypts Secrets. */
+export function addKubernetesRoots(
+  graph: PlaneGraph,
+  definition: Pick<RootsDefinition, 'secret' | 'needs' | 'algorithm' | 'generations' | 'seed'>,
+): Part<Roots> {
+  return addRoots(graph, {
+    ...definition,
+    authorities: { ca: 'kubernetes', 'front-proxy-ca': 'front-proxy-ca', 'etcd-ca': 'etcd-ca' },
+    signingKeys: ['sa.key'],
+    encryptionKeys: ['encryption.key'],
+  });
+}
+
+export function clientIdentity(
+  roots: Roots,
+  leaves: LeafPolicy,
+  commonName: string,
+  groups?: string[],
+): Identity {
+  return {
+    authority: roots.authority('ca'),
+    ...leaves,
+    commonName,
+    organizations: groups,
+    usages: ['client'],
+  };
+}
+
+export function serverIdentity(
+  roots: Roots,
+  leaves: LeafPolicy,
+  commonName: string,
+  names: string[],
+): Identity {
+  return { authority: roots.authority('ca'), ...leaves, commonName, usages: ['server'], names };
+}
+
+// secretbox, because aesgcm binds a value to its key prefix and so would break a restore under another one.
+// `identity` only reads: it opens Secrets that were stored before the plane was taken over.
+function encryptionConfiguration(key: string): string {
+  return JSON.stringify({
+    apiVersion: 'apiserver.config.k8s.io/v1',
+    kind: 'EncryptionConfiguration',
+    resources: [
+      {
+        resources: ['secrets'],
+        providers: [{ secretbox: { keys: [{ name: 'key1', secret: key }] } }, { identity: {} }],
+      },
+    ],
+  });
+}
+
+/** Entries that an API keeps in the same Secret. */
+export type MoreCertificates = Pick<CredentialsDefinition, 'needs' | 'content'>;
+
+export function addCertificates(
+  graph: PlaneGraph,
+  secret: string,
+  { leaves, certSANs = [] }: KubernetesSpec,
+  inputs: { roots: Part<Roots>; endpoint: Part<Endpoint>; more?: MoreCertificates },
+): Part<Credentials> {
+  return addCredentials(graph, {
+    name: 'certificates',
+    secret,
+    needs: [inputs.roots, inputs.endpoint, ...(inputs.more?.needs ?? [])],
+    content(use) {
+      const roots = use(inputs.roots);
+      const names = [...STANDARD_NAMES, ...use(inputs.endpoint).names, ...certSANs];
+      const more = inputs.more?.content(use);
+      return {
+        texts: {
+          ...more?.texts,
+          'ca.crt': roots.text('ca.crt'),
+          // The controller manager's signer takes one certificate and no more.
+          'signer.crt': certificatesIn(roots.text('ca.crt'))[0] ?? '',
+          'ca.key': roots.text('ca.key'),
+          'front-proxy-ca.crt': roots.text('front-proxy-ca.crt'),
+          'sa.key': roots.text('sa.key'),
+          'sa.pub': publicKeyOf(roots.text('sa.key')),
+          'encryption.json': encryptionConfiguration(roots.text('encryption.key')),
+        },
+        leaves: {
+          ...more?.leaves,
+          apiserver: serverIdentity(roots, leaves, 'kube-apiserver', names),
+          'apiserver-kubelet-client': clientIdentity(roots, leaves, 'kube-apiserver-kubelet-client'),
+          [FRONT_PROXY_CLIENT]: {
+            ...clientIdentity(roots, leaves, FRONT_PROXY_CLIENT),
+            authority: roots.authority('front-proxy-ca'),
+          },
+          operator: clientIdentity(roots, leaves, 'planeyard-operator', ['system:masters']),
+        },
+      };
+    },
+  });
+}

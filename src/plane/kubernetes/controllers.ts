@@ -1,0 +1,130 @@
+import { httpsUrl } from '../../base/address.ts';
+import type { Part } from '../../engine/graph.ts';
+import { addComponent } from '../../parts/components.ts';
+import { addCredentials, type Credentials } from '../../parts/credentials.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Flags } from '../../runtime/component.ts';
+import type { Running } from '../../runtime/contract.ts';
+import { type ComponentSpec, type KubernetesSpec, type Layout, userFlags } from '../spec.ts';
+import { authenticationFlags, servingFlags } from './api-server.ts';
+import { clientIdentity, serverIdentity } from './certificates.ts';
+import type { ApiServerParts } from './parts.ts';
+import { kubernetesProgram } from './programs.ts';
+
+/** What keeps an API tidy and usable, with nothing that would create or evict pods. */
+export const API_CONTROLLERS = [
+  'bootstrapsigner',
+  'clusterrole-aggregation',
+  'csrapproving',
+  'csrcleaner',
+  'csrsigning',
+  'garbagecollector',
+  'namespace',
+  'pv-protection',
+  'pvc-protection',
+  'resourcequota',
+  'root-ca-cert-publisher',
+  'serviceaccount',
+  'serviceaccount-token',
+  'tokencleaner',
+];
+
+export const ALL_CONTROLLERS = ['*', 'bootstrapsigner', 'tokencleaner'];
+
+interface Client {
+  program: 'kube-controller-manager' | 'kube-scheduler';
+  summary: string;
+  port: number;
+  spec: ComponentSpec | undefined;
+  flags(certificates: Credentials): Flags;
+}
+
+/** The controller manager, and the scheduler if the spec has one. */
+export function addControllers(
+  graph: PlaneGraph,
+  spec: KubernetesSpec,
+  layout: Layout,
+  parts: ApiServerParts,
+): void {
+  addClient(graph, spec, layout, parts, {
+    program: 'kube-controller-manager',
+    summary: `kube-controller-manager, with ${spec.controllers.includes('*') ? 'all' : spec.controllers.length} controllers`,
+    port: 10257,
+    spec: spec.controllerManager,
+    flags: (certificates) => ({
+      controllers: spec.controllers.join(','),
+      'use-service-account-credentials': 'true',
+      'service-account-private-key-file': certificates.file('sa.key'),
+      'root-ca-file': certificates.file('ca.crt'),
+      'cluster-signing-cert-file': certificates.file('signer.crt'),
+      'cluster-signing-key-file': certificates.file('ca.key'),
+      // At the default of 20, starting the controllers takes seconds.
+      'kube-api-qps': '200',
+      'kube-api-burst': '400',
+    }),
+  });
+  if (spec.scheduler) {
+    const scheduler = { program: 'kube-scheduler', summary: 'kube-scheduler', port: 10259 } as const;
+    addClient(graph, spec, layout, parts, { ...scheduler, spec: spec.scheduler, flags: () => ({}) });
+  }
+}
+
+function addClient(
+  graph: PlaneGraph,
+  { leaves }: KubernetesSpec,
+  layout: Layout,
+  parts: ApiServerParts,
+  client: Client,
+): Part<Running> {
+  const { program, spec } = client;
+  const { roots, endpoint, certificates, version } = parts;
+  const { secret, key } = layout.kubeconfig(program);
+  const credentials = addCredentials(graph, {
+    name: `${program.replace('kube-', '')}-kubeconfig`,
+    secret,
+    needs: [roots, endpoint],
+    content: (use) => ({
+      leaves: { serving: serverIdentity(use(roots), leaves, program, ['localhost', '127.0.0.1']) },
+      kubeconfigs: {
+        [key]: {
+          server: httpsUrl(use(endpoint).internal),
+          identity: clientIdentity(use(roots), leaves, `system:${program}`),
+          names: { cluster: 'plane', user: program, context: program },
+        },
+      },
+    }),
+  });
+  const replicas = spec?.replicas ?? 1;
+  return addComponent(graph, {
+    name: program,
+    summary: client.summary,
+    needs: [credentials, certificates, version],
+    // It waits 10 s for an API server that is starting. One that is being replaced is not under way, so a client is
+    // never upgraded ahead of it.
+    overlaps: [parts.apiServer],
+    component({ use }) {
+      const kubeconfig = use(credentials).file(key);
+      return {
+        ...layout.workload(program),
+        program: kubernetesProgram(program, use(version)),
+        flags: {
+          kubeconfig,
+          'authentication-kubeconfig': kubeconfig,
+          'authorization-kubeconfig': kubeconfig,
+          'authentication-skip-lookup': 'true',
+          ...authenticationFlags(use(certificates)),
+          ...servingFlags(use(credentials), 'serving'),
+          // A lone replica would only wait out its own lease after each restart.
+          'leader-elect': String(replicas > 1),
+          ...client.flags(use(certificates)),
+          ...userFlags(spec),
+        },
+        ports: { https: client.port },
+        probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },
+        replicas,
+        exclusive: replicas === 1,
+        pod: spec?.pod,
+      };
+    },
+  });
+}

@@ -1,0 +1,130 @@
+import { clientTlsOf } from '../../../backup/store-access.ts';
+import { httpsUrl } from '../../../base/address.ts';
+import type { Part } from '../../../engine/graph.ts';
+import { isRefusal } from '../../../etcd/calls.ts';
+import { EtcdClient } from '../../../etcd/etcd-client.ts';
+import { ensureTenant, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
+import type { Credentials } from '../../../parts/credentials.ts';
+import type { PlaneContext } from '../../../parts/environment.ts';
+import type { Endpoint } from '../../../runtime/contract.ts';
+
+/** A plane's keys in its store, for backups and restores. */
+export interface Keyspace {
+  /** The prefix that the plane started with. */
+  first: string;
+  servers: string[];
+  credentials: Credentials;
+  /** With the API server's own rights. The caller closes it. */
+  connect(): EtcdClient;
+  /** Lets the plane use an empty prefix. Returns the bytes that the store has room for, where that is known. */
+  prepare(prefix: string): Promise<number | undefined>;
+  /** Makes a prefix fit to be served, once no API server runs. */
+  seal(prefix: string): Promise<void>;
+  remove(prefix: string): Promise<void>;
+}
+
+export interface KeyspaceSource {
+  needs: Part[];
+  open(context: PlaneContext): Keyspace;
+}
+
+const KUBERNETES_PREFIX = '/registry/';
+const ETCD_QUOTA = 2 * 2 ** 30;
+
+async function roomIn(etcd: EtcdClient, assumedQuota?: number): Promise<number | undefined> {
+  const { members } = await etcd.statuses();
+  const quota = members[0]?.quota ?? assumedQuota;
+  return quota && Math.max(0, quota - Math.max(...members.map(({ inUse }) => inUse)));
+}
+
+async function dropHistory(etcd: EtcdClient): Promise<void> {
+  const { header } = await etcd.call('KV/Range', { key: Buffer.of(0) });
+  try {
+    await etcd.call('KV/Compact', { revision: header.revision });
+  } catch (error) {
+    if (!isRefusal(error, /has been compacted/)) throw error;
+  }
+}
+
+/**
+ * The mark moves the revision past every one that a client has seen. Without the history before it, no watch can go
+ * on from where it was, so each lists again.
+ */
+async function seal(etcd: EtcdClient, tenant: Tenant): Promise<void> {
+  await markData(etcd, tenant);
+  await markData(etcd, tenant);
+  await dropHistory(etcd);
+}
+
+export interface OwnEtcd {
+  endpoint: Part<Endpoint>;
+  members: Part<Endpoint>;
+  credentials: Part<Credentials>;
+  running: Part;
+  extraArgs?: Record<string, string>;
+}
+
+export function ownKeyspace({ endpoint, members, credentials, running, extraArgs }: OwnEtcd): KeyspaceSource {
+  return {
+    needs: [endpoint, members, credentials, running],
+    open({ use, env: { runtime } }) {
+      const [any, each, files] = [use(endpoint), use(members), use(credentials)];
+      const routes = [
+        () => runtime.route(any),
+        ...each.servers.map((_, member) => () => runtime.route(each, member)),
+      ];
+      const connect = (): EtcdClient =>
+        new EtcdClient(
+          routes.map((locate) => ({ name: any.spec.component.name, locate, tlsServerName: 'localhost' })),
+          clientTlsOf((key) => files.text(key)),
+        );
+      const briefly = <T>(work: (etcd: EtcdClient) => Promise<T>): Promise<T> => {
+        const etcd = connect();
+        return work(etcd).finally(() => etcd.close());
+      };
+      const quota = Number(extraArgs?.['quota-backend-bytes'] ?? 0) || ETCD_QUOTA;
+      return {
+        first: KUBERNETES_PREFIX,
+        servers: any.servers.map(httpsUrl),
+        credentials: files,
+        connect,
+        prepare: (prefix) =>
+          briefly((etcd) =>
+            etcd.deletePrefix(prefix).then(() => roomIn(etcd, quota > 0 ? quota : undefined)),
+          ),
+        seal: (prefix) => briefly((etcd) => seal(etcd, { user: '', prefix })),
+        remove: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix).then(() => dropHistory(etcd))),
+      };
+    },
+  };
+}
+
+export interface Tenancy {
+  store: { etcd: EtcdClient; servers: string[]; quota: number };
+  /** With the prefix that it started with. */
+  first: Tenant;
+}
+
+export function tenantKeyspace(tenancy: Part<Tenancy>, credentials: Part<Credentials>): KeyspaceSource {
+  return {
+    needs: [tenancy, credentials],
+    open({ use }) {
+      const { store, first } = use(tenancy);
+      const { etcd: root, servers } = store;
+      const [{ user }, files] = [first, use(credentials)];
+      return {
+        first: first.prefix,
+        servers,
+        credentials: files,
+        connect: () => root.as(clientTlsOf((key) => files.text(key))),
+        async prepare(prefix) {
+          await ensureTenant(root, { user, prefix });
+          await root.deletePrefix(prefix);
+          return roomIn(root, store.quota);
+        },
+        seal: (prefix) => seal(root, { user, prefix }),
+        remove: (prefix) => removePrefix(root, { user, prefix }).then(() => dropHistory(root)),
+      };
+    },
+  };
+}

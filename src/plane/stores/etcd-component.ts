@@ -1,0 +1,93 @@
+import type { Credentials } from '../../parts/credentials.ts';
+import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
+import { DATA_VERSION } from '../../runtime/facts.ts';
+import { etcdProgram } from '../kubernetes/programs.ts';
+import { type ComponentSpec, userFlags, type Workload } from '../spec.ts';
+import { type Facts, memberChange, MEMBERS_CHANGED_FACT, runningSize } from './etcd-members.ts';
+
+export interface EtcdSpec extends ComponentSpec {
+  volume?: Storage['volume'];
+  serverNames?: string[];
+  peerNames?: string[];
+}
+
+export interface EtcdShape {
+  spec: EtcdSpec;
+  workload: Workload;
+  services: { client: string; peers: string };
+  /** Keeps a member that is out of space in service, for reads and for the deletions that make room. */
+  readyWhenFull?: boolean;
+}
+
+export const PLAIN_PEERS_FACT = 'etcd.plainPeers';
+export const PORTS = { client: 2379, server: 2380, metrics: 2381 };
+
+// A lone member has nobody to disagree with, and would only wait out the usual election timeout at each start.
+const LONE_MEMBER_TIMING = { 'heartbeat-interval': '20', 'election-timeout': '100' };
+
+// The two ways in which a member that starts empty finds out that it had data.
+const LOST_DATA_ERROR = /has already been bootstrapped|tocommit\(\d+\) is out of range/;
+
+/** What is to run now, which during a change of members is not yet what the spec asks for. */
+export function etcdComponent(facts: Facts, definition: EtcdShape, files: Credentials): Component {
+  const { spec, workload, services } = definition;
+  const { recall } = facts;
+  const replicas = runningSize(facts, spec.replicas ?? 1);
+  const change = memberChange(facts);
+  return {
+    ...workload,
+    ports: PORTS,
+    replicas,
+    program: etcdProgram(DATA_VERSION.of(workload.name).get(facts)),
+    flags: {
+      ...memberFlags(files),
+      ...(replicas === 1 && LONE_MEMBER_TIMING),
+      // An empty member must join the others, and not found a cluster of its own.
+      ...(replicas > 1 && recall(MEMBERS_CHANGED_FACT) && { 'initial-cluster-state': 'existing' }),
+      ...(recall(PLAIN_PEERS_FACT) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
+      ...userFlags(spec),
+    },
+    // 3.4 has no /readyz.
+    probe: {
+      scheme: 'http',
+      port: 'metrics',
+      path: definition.readyWhenFull ? '/health?exclude=NOSPACE' : '/health',
+    },
+    storage: {
+      service: services.peers,
+      volume: spec.volume,
+      lostDataError: LOST_DATA_ERROR,
+      change: change && { joining: change.step === 'promote' ? change.member : undefined },
+    },
+    // It would wait 5 s for watches that never end, and take no request meanwhile. What it has acknowledged is on disk.
+    stopGraceSeconds: replicas === 1 ? 2 : undefined,
+    pod: spec.pod,
+  };
+}
+
+function memberFlags(files: Credentials): Flags {
+  return {
+    name: { ref: 'memberName' },
+    'data-dir': { ref: 'dataFolder' },
+    logger: 'zap',
+    'initial-cluster': { ref: 'memberList', port: 'server' },
+    'listen-client-urls': ['https://', bindHost, ':', port('client')],
+    'advertise-client-urls': { ref: 'memberUrl', port: 'client' },
+    'listen-peer-urls': ['https://', bindHost, ':', port('server')],
+    'initial-advertise-peer-urls': { ref: 'memberUrl', port: 'server' },
+    // A probe has no client certificate. This listener serves health and metrics, and no keys.
+    'listen-metrics-urls': ['http://', bindHost, ':', port('metrics')],
+    'enable-grpc-gateway': 'false',
+    'snapshot-count': '10000',
+    'client-cert-auth': 'true',
+    'trusted-ca-file': files.file('etcd-ca.crt'),
+    'cert-file': files.file('etcd-server.crt'),
+    'key-file': files.file('etcd-server.key'),
+    'peer-client-cert-auth': 'true',
+    // Clients' certificates come from the same CA, and a peer can read every key.
+    'peer-cert-allowed-cn': 'etcd-peer',
+    'peer-trusted-ca-file': files.file('etcd-ca.crt'),
+    'peer-cert-file': files.file('etcd-peer.crt'),
+    'peer-key-file': files.file('etcd-peer.key'),
+  };
+}

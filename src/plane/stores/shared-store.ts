@@ -1,0 +1,183 @@
+import { Stalled, Waiting } from '../../engine/errors.ts';
+import type { Notice, Part } from '../../engine/graph.ts';
+import type { Item } from '../../engine/ledger.ts';
+import { HOST } from '../../engine/targets/targets.ts';
+import type { EtcdClient } from '../../etcd/etcd-client.ts';
+import { UnreachableError } from '../../etcd/grpc.ts';
+import { ensureTenant, hasMarkedData, markData, removeTenant, type Tenant } from '../../etcd/tenants.ts';
+import { describeRef } from '../../kube/objects.ts';
+import { addCredentials } from '../../parts/credentials.ts';
+import type { PlaneContext, PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
+import type { KeyPair } from '../../pki/certificates.ts';
+import { type Tenancy, tenantKeyspace } from '../operations/backups/keyspace.ts';
+import { activePrefix, isRestoring } from '../operations/backups/restore-record.ts';
+import type { LeafPolicy } from '../spec.ts';
+import type { Store } from './store.ts';
+import { tenantRecord, tenantRecordRef } from './tenant-record.ts';
+
+/** A store that several planes use, as the operator sees it. None of its keys goes to a tenant. */
+export interface SharedStore {
+  /** URLs for API servers. */
+  servers: string[];
+  /** The CA of those servers. */
+  ca: string;
+  /** Signs the tenants' certificates. */
+  signer: KeyPair;
+  /** As etcd's root. */
+  etcd: EtcdClient;
+  version: string;
+  /** In bytes, for an etcd that does not report its own. */
+  quota: number;
+  /** What its tenants should know too. */
+  notices: Notice[];
+  /** Why it takes no new tenant. It may still serve those that it has. */
+  problem?: string;
+}
+
+export interface SharedStores {
+  /** Throws `Waiting` for one that is missing or has never been ready. `firstUse` lets the default one be made. */
+  open(name: string, options: { firstUse: boolean }): Promise<SharedStore>;
+}
+
+export interface TenancyDefinition {
+  stores: SharedStores;
+  store: string;
+  /** The resource, as a store that refuses deletion names it: `ControlPlane demo`. */
+  owner: string;
+  /** Holds the tenant's etcd credentials and nothing else. */
+  secret: string;
+  /** The API servers, by the stem of their keys in the Secret. All are one user, with one prefix. */
+  clients: string[];
+  leaves: LeafPolicy;
+  namespace: Part;
+}
+
+/** The name of the store that holds a plane's data. A plane with an etcd of its own has none. */
+export const STORE_FACT = 'store.name';
+const USER_FACT = 'store.user';
+const PREFIX_FACT = 'store.prefix';
+const HAS_DATA_FACT = 'store.hasData';
+
+const TARGET = 'datastore';
+const RETRY_MS = 5000;
+
+/** A user, certificates and a key prefix in a shared store. The plane must be opened with `removeTenanciesFrom`. */
+export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition): Store {
+  const { secret, clients, leaves } = definition;
+  const tenancy = graph.add({
+    name: 'tenancy',
+    summary: `a user and a key prefix in DataStore ${definition.store}`,
+    needs: [definition.namespace],
+    converge: (context) => moveIn(context, definition),
+  });
+  const credentials = addCredentials(graph, {
+    name: 'etcd-certificates',
+    secret,
+    needs: [tenancy],
+    content(use) {
+      const { store, tenant } = use(tenancy);
+      const identity = { authority: store.signer, ...leaves, commonName: tenant.user };
+      return {
+        texts: { 'etcd-ca.crt': store.ca },
+        leaves: Object.fromEntries(clients.map((stem) => [stem, { ...identity, usages: ['client'] }])),
+      };
+    },
+  });
+  return {
+    needs: [tenancy, credentials],
+    overlaps: [],
+    keyspace: tenantKeyspace(tenancy, credentials),
+    version: graph.add({
+      name: 'etcd-version',
+      summary: 'the version that the store gives',
+      needs: [tenancy],
+      converge: ({ use }) => use(tenancy).store.version,
+    }),
+    flags: (use, client) => ({
+      'etcd-servers': use(tenancy).store.servers.join(','),
+      'etcd-prefix': use(tenancy).tenant.prefix.slice(0, -1),
+      // Compaction drops every tenant's history at once, so it is the store's job.
+      'etcd-compaction-interval': '0',
+      'etcd-cafile': use(credentials).file('etcd-ca.crt'),
+      'etcd-certfile': use(credentials).file(`${client}.crt`),
+      'etcd-keyfile': use(credentials).file(`${client}.key`),
+    }),
+  };
+}
+
+async function moveIn(
+  context: PlaneContext,
+  { stores, store: asked, owner }: TenancyDefinition,
+): Promise<Tenancy & { store: SharedStore; tenant: Tenant }> {
+  const { env, recall } = context;
+  const name = recall(STORE_FACT) ?? asked;
+  const first = {
+    user: recall(USER_FACT) ?? `planeyard-${env.id}`,
+    prefix: recall(PREFIX_FACT) ?? `/${env.id}/`,
+  };
+  const tenant = { ...first, prefix: activePrefix(context, first.prefix) };
+  await Promise.all([
+    context.remember(STORE_FACT, name),
+    context.remember(USER_FACT, tenant.user),
+    context.remember(PREFIX_FACT, first.prefix),
+    context.own(itemOf(name, first)),
+  ]);
+
+  const hadData = recall(HAS_DATA_FACT) !== undefined;
+  const store = await stores.open(name, { firstUse: !hadData });
+  for (const notice of store.notices) context.notice(notice);
+  if (store.problem && !hadData) throw new Waiting('StoreNotReady', store.problem);
+  // The tenancy's item stands for its record, which must outlast the keys.
+  await env.targets.host.apply({ own: () => Promise.resolve() }, tenantRecord(name, tenant, owner));
+
+  try {
+    if (hadData && !(await hasMarkedData(store.etcd, tenant))) {
+      // A restore fixes this, and needs no right to the old prefix.
+      if (isRestoring(context)) return { store, tenant, first };
+      throw new Stalled(
+        'DataMissing',
+        `its data under ${tenant.prefix} is gone from DataStore ${name}, and it is not started empty. Restore the store's etcd or a backup of the plane, or delete the plane and create it again.`,
+      );
+    }
+    await ensureTenant(store.etcd, tenant);
+    if (!hadData) await markData(store.etcd, tenant);
+  } catch (error) {
+    if (!(error instanceof UnreachableError)) throw error;
+    context.wakeAt(new Date(Date.now() + RETRY_MS));
+    throw new Waiting('StoreNotReady', store.problem ?? `DataStore ${name}: ${error.message}`);
+  }
+  await context.remember(HAS_DATA_FACT, 'true');
+  return { store, tenant, first };
+}
+
+// The item says all that its removal needs, so that nothing is worked out again.
+function itemOf(store: string, { user, prefix }: Tenant): Item {
+  return { target: TARGET, kind: 'Tenant', namespace: store, name: `${user}${prefix}`, holdsData: true };
+}
+
+function tenantOf({ name }: Item): Tenant {
+  const slash = name.indexOf('/');
+  return { user: name.slice(0, slash), prefix: name.slice(slash) };
+}
+
+/** Lets a plane's deletion remove its keys, role and user. Call it on opening the plane, as no reconcile need come first. */
+export function removeTenanciesFrom(stores: SharedStores, { targets }: PlaneEnvironment): void {
+  targets.register(TARGET, {
+    async remove(item) {
+      const [name = '', tenant] = [item.namespace, tenantOf(item)];
+      const record = tenantRecordRef(name, tenant);
+      // The record is written before anything in etcd, and removed after it.
+      if (!(await targets.host.read(record))) return;
+      try {
+        await removeTenant((await stores.open(name, { firstUse: false })).etcd, tenant);
+      } catch (error) {
+        if (!(error instanceof UnreachableError || error instanceof Waiting)) throw error;
+        throw new Error(
+          `its keys cannot be removed from DataStore ${name}: ${error.message}. Fix the store, or delete ${describeRef(record)} to leave them there.`,
+          { cause: error },
+        );
+      }
+      await targets.host.remove({ target: HOST, ...record });
+    },
+  });
+}

@@ -1,0 +1,25 @@
+import { asCount, asFlag, asText, FactFamily } from '../engine/facts.ts';
+
+// What the runtimes record, by the name of a component, claim, member or Service.
+
+/** The version of the program that last had a component's data. */
+export const DATA_VERSION = new FactFamily('*.dataVersion', asText);
+
+/** A store that runs as processes has served, so a folder that is empty has lost its data. */
+export const HAS_DATA = new FactFamily('*.hasData', asFlag);
+
+/** The UID of the claim that holds a member's data. */
+export const FILLED_CLAIM = new FactFamily('claim.*', asText);
+
+/** Another operator's pods wrote the data, as root. */
+export const INHERITED_DATA = new FactFamily('*.inheritedData', asFlag);
+
+/** The UID of the claim, or of the pod with the emptyDir, that is on its way out. Its successor has the same name. */
+export const DISCARDING = new FactFamily('*.discarding', asText);
+
+/** The component has been rolled out once, so its Service publishes only ready pods. */
+export const STARTED = new FactFamily('*.started', asFlag);
+
+/** Users' kubeconfigs name these. */
+export const NODE_PORT = new FactFamily('*.nodePort', asCount);
+export const NODE_ADDRESS = new FactFamily('*.nodeAddress', asText);
