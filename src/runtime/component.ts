@@ -1,5 +1,6 @@
 import type { Program } from '../artifacts/program.ts';
 import type { ObjectMeta } from '../kube/objects.ts';
+import type { ProbeClient } from './probe.ts';
 
 /** One key of a Secret in the plane's namespace. A component gets the files that its flags name, and no others. */
 export interface FileReference {
@@ -66,7 +67,7 @@ export interface Probe {
   livenessPath?: string;
   /** How long a replica that fails `path` still gets requests from a Service. 3 when unset. */
   patienceSeconds?: number;
-  /** For a server that refuses anonymous requests. A kubelet has no certificate, so it only opens the port. */
+  /** For an HTTPS server that refuses anonymous requests. A kubelet has no certificate, so it only opens the port. */
   client?: { cert: FileReference; key: FileReference };
 }
 
@@ -159,8 +160,36 @@ export interface InCluster {
 
 export const POD_FILES_FOLDER = '/etc/planeyard';
 
-export function pathInPod({ secret, key }: Pick<FileReference, 'secret' | 'key'>): string {
-  return `${POD_FILES_FOLDER}/${secret}/${key}`;
+type FileName = Pick<FileReference, 'secret' | 'key' | 'folder'>;
+
+/** Within a component's folder of files. */
+export function pathOf({ secret, key, folder = secret }: FileName): string {
+  return `${folder}/${key}`;
+}
+
+export function pathInPod(file: FileName): string {
+  return `${POD_FILES_FOLDER}/${pathOf(file)}`;
+}
+
+/** The number that holds on pods. */
+export function portOf({ name, ports }: Pick<Component, 'name' | 'ports'>, portName: string): number {
+  const number = ports[portName];
+  if (number === undefined) throw new Error(`${name} declares no port named ${portName}.`);
+  return number;
+}
+
+export function probeClientOf({ client }: Probe): ProbeClient | undefined {
+  return client && { cert: client.cert.content, key: client.key.content };
+}
+
+/** Each is named after its program, with a number if that program runs in the replica already. */
+export function namedSidecars({ program, sidecars = [] }: Component): { name: string; sidecar: Sidecar }[] {
+  const programs = [program, ...sidecars.map((sidecar) => sidecar.program)];
+  return sidecars.map((sidecar, index) => {
+    const { name } = sidecar.program;
+    const count = programs.slice(0, index + 2).filter((it) => it.name === name).length;
+    return { name: count > 1 ? `${name}-${count}` : name, sidecar };
+  });
 }
 
 export function memberName(component: string, index: number): string {
@@ -172,7 +201,7 @@ export function filesOf({ flags, files: unnamed = [] }: Pick<Component, 'flags' 
     if ('files' in value) return value.files;
     return value.ref === 'file' ? [value] : [];
   });
-  return [...new Map(files.map((file) => [`${file.secret}/${file.key}`, file])).values()];
+  return [...new Map(files.map((file) => [pathOf(file), file])).values()];
 }
 
 /** Where one runtime puts things for one replica. */
@@ -192,11 +221,11 @@ export function argumentsOf(component: Component, placement: Placement): string[
     if (Array.isArray(value)) return value.map(resolve).join('');
     switch (value.ref) {
       case 'file':
-        return `${placement.filesFolder}/${value.secret}/${value.key}`;
+        return `${placement.filesFolder}/${pathOf(value)}`;
       case 'config':
         return resolve(value.files[0]);
       case 'folder':
-        return `${placement.filesFolder}/${value.files[0].secret}`;
+        return `${placement.filesFolder}/${value.files[0].folder ?? value.files[0].secret}`;
       case 'port':
         return String(placement.port(value.name));
       case 'memberUrl':

@@ -20,6 +20,6 @@ export const DISCARDING = new FactFamily('*.discarding', asText);
 /** The component has been rolled out once, so its Service publishes only ready pods. */
 export const STARTED = new FactFamily('*.started', asFlag);
 
-/** Users' kubeconfigs name these. */
+/** Users' kubeconfigs name these. A Service's further ports are recorded as `<service>.<port>`. */
 export const NODE_PORT = new FactFamily('*.nodePort', asCount);
 export const NODE_ADDRESS = new FactFamily('*.nodeAddress', asText);

@@ -11,10 +11,12 @@ import { type GraphResult, convergeGraph } from '../../src/engine/converge.ts';
 import { newId } from '../../src/engine/reconcile.ts';
 import { removeInReverse } from '../../src/engine/removal.ts';
 import { addComponent, addService } from '../../src/parts/components.ts';
-import { addCredentials } from '../../src/parts/credentials.ts';
+import { addCredentials, type Credentials } from '../../src/parts/credentials.ts';
 import type { PlaneEnvironment } from '../../src/parts/environment.ts';
-import { bindHost, port } from '../../src/runtime/component.ts';
+import { createAuthority } from '../../src/pki/certificates.ts';
+import { bindHost, type Component, type Flags, port } from '../../src/runtime/component.ts';
 import type { Endpoint } from '../../src/runtime/contract.ts';
+import { eventually } from './eventually.ts';
 
 /** What the suite needs to know about a runtime from the outside. */
 export interface RuntimeHarness {
@@ -32,20 +34,41 @@ interface Wanted {
   stateless?: boolean;
   note?: string;
   flags?: Record<string, string>;
+  /** Gives its address a second port, which a sidecar may serve. */
+  hasSidePort?: boolean;
+  more?(files: Credentials): Partial<Component>;
+}
+
+const PORTS = { client: 2379, peer: 2380 };
+const SIDE_PORTS = { side: 2479, 'side-peer': 2480, other: 2579, 'other-peer': 2580, secure: 2381 };
+const authority = await createAuthority({ commonName: 'contract', algorithm: 'ECDSA-P256' });
+
+/** Of an etcd that keeps nothing. */
+function throwaway(client: string, peer: string): Flags {
+  return {
+    'data-dir': { ref: 'dataFolder' },
+    'listen-client-urls': ['http://', bindHost, ':', port(client)],
+    'advertise-client-urls': 'http://localhost:1',
+    'listen-peer-urls': ['http://127.0.0.1:', port(peer)],
+    'heartbeat-interval': '10',
+    'election-timeout': '100',
+  };
 }
 
 /** Each component is a real etcd, which has flags, files, ports, a probe and data. */
 function graphOf(components: Record<string, Wanted>) {
   const graph = new Graph<PlaneEnvironment>();
   const endpoints = Object.entries(components).map(
-    ([name, { replicas = 1, stateless, note = 'first', flags }]) => {
-      const base = { name, selector: { app: name }, ports: { client: 2379, peer: 2380 }, replicas };
+    ([name, { replicas = 1, stateless, note = 'first', flags, hasSidePort, more }]) => {
+      const ports = hasSidePort ? { ...PORTS, ...SIDE_PORTS } : PORTS;
+      const base = { name, selector: { app: name }, ports, replicas };
       const component = { ...base, stateful: !stateless };
       const client = { name: 'client', port: 2379, target: 'client' };
       const endpoint = addService(graph, `${name}-address`, [], {
         name: `${name}-client`,
         component,
-        ports: [client],
+        ports: hasSidePort ? [client, { name: 'side', port: 80, target: 'side' }] : [client],
+        exposure: hasSidePort ? { type: 'NodePort' } : undefined,
       });
       const peers = addService(graph, `${name}-peers`, [], {
         name,
@@ -57,7 +80,25 @@ function graphOf(components: Record<string, Wanted>) {
         name: `${name}-files`,
         secret: `${name}-files`,
         needs: [],
-        content: () => ({ texts: { note, unused: `for nobody, after ${JSON.stringify(components)}` } }),
+        content: () => ({
+          texts: {
+            note,
+            unused: `for nobody, after ${JSON.stringify(components)}`,
+            'ca.crt': authority.cert,
+          },
+          leaves: Object.fromEntries(
+            (['server', 'client'] as const).map((usage) => [
+              usage,
+              {
+                authority,
+                commonName: usage,
+                usages: [usage],
+                algorithm: 'ECDSA-P256',
+                lifetimeMs: 86_400_000,
+              },
+            ]),
+          ),
+        }),
       });
       addComponent(graph, {
         name,
@@ -66,6 +107,9 @@ function graphOf(components: Record<string, Wanted>) {
         component: ({ use }) => ({
           ...base,
           program: etcdProgram(),
+          probe: { scheme: 'http', port: 'client', path: '/health' },
+          storage: stateless ? undefined : { service: name },
+          ...more?.(use(files)),
           flags: {
             ...(stateless
               ? {
@@ -86,10 +130,9 @@ function graphOf(components: Record<string, Wanted>) {
             'client-crl-file': use(files).file('note'),
             'heartbeat-interval': '50',
             'election-timeout': '500',
+            ...more?.(use(files)).flags,
             ...flags,
           },
-          probe: { scheme: 'http', port: 'client', path: '/health' },
-          storage: stateless ? undefined : { service: name },
         }),
       });
       return [name, endpoint] as const;
@@ -126,14 +169,16 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
     return result;
   }
 
-  /** A reconcile follows only a wake, so a runtime that forgets one makes the test time out. */
+  /** A reconcile follows only a wake or a time that was asked for, so a runtime that forgets one makes the test time out. */
   async function passUntil(done: (result: GraphResult) => unknown) {
     for (;;) {
       const wake = nextWake();
       const result = await pass();
       if (done(result)) return result;
       expect(result.parts.filter(({ state }) => state === 'Retrying' || state === 'Stalled')).toEqual([]);
+      const timer = result.wakeAt && setTimeout(woken, result.wakeAt.getTime() - Date.now());
       await wake;
+      clearTimeout(timer);
     }
   }
 
@@ -249,6 +294,90 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
       wanted.lone = { note: 'second' };
       await settle();
       expect(await get('lone')).toBe('kept');
+    });
+
+    describe('a component with files, variables and sidecars', () => {
+      const LITERAL = 'a$$b$(POD_NAME)';
+      const open = (changes: Partial<Component> = {}, note = '123456789'): Wanted => ({
+        stateless: true,
+        hasSidePort: true,
+        note,
+        more(files) {
+          const usersFile = (key: string) => ({ ...files.file(key), folder: 'files' });
+          const client = { cert: files.file('client.crt'), key: files.file('client.key') };
+          return {
+            env: { WHO: LITERAL, ETCD_QUOTA_BACKEND_BYTES: files.file('note') },
+            files: [usersFile('server.key')],
+            flags: {
+              name: '$(WHO)',
+              'initial-cluster': '$(WHO)=http://127.0.0.1:1',
+              'initial-cluster-token': '$$(WHO) $(UNSET)',
+              'client-crl-file': undefined,
+              'listen-metrics-urls': ['https://', bindHost, ':', port('secure')],
+              'client-cert-auth': 'true',
+              'trusted-ca-file': files.file('ca.crt'),
+              'cert-file': usersFile('server.crt'),
+              'key-file': [{ ref: 'folder', files: [usersFile('server.crt')] }, '/server.key'],
+            },
+            probe: { scheme: 'https', port: 'secure', path: '/health', livenessPath: '/health', client },
+            sidecars: [
+              {
+                program: etcdProgram(),
+                flags: throwaway('side', 'side-peer'),
+                env: { ETCD_QUOTA_BACKEND_BYTES: '5000000' },
+                probe: { scheme: 'http', port: 'side', path: '/health' },
+              },
+              { program: etcdProgram(), flags: throwaway('other', 'other-peer') },
+            ],
+            ...changes,
+          };
+        },
+      });
+      const read = (path: string, address = endpoints.open?.external) =>
+        eventually(async () => (await fetch(`http://${address?.host}:${address?.port}${path}`)).text());
+
+      it('is ready by a probe with a client certificate, and finds its files in their folder', async () => {
+        wanted.open = open();
+        await settle();
+        await read('/debug/vars').toMatch(/"--cert-file=[^"]*\/files\/server\.crt"/);
+      });
+
+      it('gets its variables, and the literal ones in its arguments', async () => {
+        await read('/metrics').toContain('etcd_server_quota_backend_bytes 1.23456789e+08');
+        await read('/debug/vars').toContain(`"--name=${LITERAL}"`);
+        await read('/debug/vars').toContain('"--initial-cluster-token=$(WHO) $(UNSET)"');
+      });
+
+      it('has a sidecar with variables of its own on a further port', async () => {
+        const { external } = endpoints.open!.otherPorts!.side!;
+        await read('/metrics', external).toContain('etcd_server_quota_backend_bytes 5e+06');
+        expect(endpoints.lone?.otherPorts).toBeUndefined();
+      });
+
+      it('is taken up as it is by another operator', async () => {
+        const before = [await instances('open'), endpoints.open?.otherPorts];
+        env.close();
+        env = await harness.open(id, () => woken());
+        await settle();
+        expect([await instances('open'), endpoints.open?.otherPorts]).toEqual(before);
+      });
+
+      it('restarts when the Secret behind a variable changes, and when it is asked to', async () => {
+        wanted.open = open({}, '223456789');
+        await settle();
+        await read('/metrics').toContain('etcd_server_quota_backend_bytes 2.23456789e+08');
+        const before = await instances('open');
+        wanted.open = open({ restartedAt: '2030-01-01T00:00:00Z' }, '223456789');
+        await settle();
+        expect((await instances('open')).filter((instance) => before.includes(instance))).toEqual([]);
+      });
+
+      it('goes with its sidecars', async () => {
+        delete wanted.open;
+        await settle();
+        expect(await instances('open')).toEqual([]);
+        expect(stored.inventory?.filter(({ name }) => name.startsWith('open'))).toEqual([]);
+      });
     });
 
     it('removes a component that is no longer wanted', async () => {

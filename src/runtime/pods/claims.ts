@@ -6,8 +6,8 @@ import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects
 import { type Component, memberName } from '../component.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../contract.ts';
 import { FILLED_CLAIM } from '../facts.ts';
+import { dataVolumeName } from './containers.ts';
 import { CLAIM, type Claim } from './kinds.ts';
-import { dataVolumeName } from './pod-template.ts';
 import type { Site } from './site.ts';
 import { claimOf } from './workloads.ts';
 

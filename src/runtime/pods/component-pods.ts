@@ -10,6 +10,8 @@ import { type Component, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
+import { ClientProbes } from './client-probes.ts';
+import { imageOf } from './containers.ts';
 import {
   DEPLOYMENT,
   type Deployment,
@@ -19,7 +21,7 @@ import {
   STATEFUL_SET,
   type StatefulSet,
 } from './kinds.ts';
-import { imageOf, podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
+import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
 import type { Site } from './site.ts';
 import {
@@ -37,6 +39,10 @@ import {
 // Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
 const EVENTS_LOOK_MS = 3000;
 
+// A kubelet calls a pod ready when its port opens, if the probe needs a client certificate. The old pod then stays
+// until a new one has passed the real probe, or, while no operator runs, until it has stayed up for long.
+const MIN_READY_SECONDS = { untried: 300, passed: 5 };
+
 type Workload = Deployment | StatefulSet;
 
 /** One reconcile over one component: its claims, its workload and budget, and then its pods. */
@@ -45,6 +51,7 @@ export class ComponentPods {
     private readonly scope: PartScope,
     private readonly host: ClusterTarget,
     private readonly site: Site,
+    private readonly probes: ClientProbes,
   ) {}
 
   async run(asked: Component): Promise<Running> {
@@ -71,15 +78,17 @@ export class ComponentPods {
       const others = (await host.listOwned<Pod>(POD, site.namespace)).filter(
         (pod) => !hasLabels(pod, component.selector),
       );
-      for (const pod of worthAnotherTry(rollout.pods, others))
+      for (const pod of worthAnotherTry(rollout, others))
         await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
-      if (isStatefulSet(component)) this.lookAgain();
+      if (isStatefulSet(component) || component.pod?.volumes) this.lookAgain();
+      if (rollout.failing) this.lookAgain(nextProbeMs(rollout.failing.pod));
       const why = await whyNotRolledOut(host.client, rollout);
       // The others serve meanwhile, and a member fails until the cluster knows of it.
       throw component.storage?.change ? new Waiting(why.reason, why.message, { underway: true }) : why;
     }
 
-    const image = rollout.pods[0]?.spec.containers[0]?.image ?? imageOf(component, site);
+    const main = rollout.pods[0]?.spec.containers.find(({ name }) => name === component.program.name);
+    const image = main?.image ?? imageOf(component, site);
     const tag = tagOf(image) ?? component.program.version;
     const dataVersion = component.storage && versionIn(tag);
     await Promise.all([
@@ -90,8 +99,8 @@ export class ComponentPods {
     return { version: tag.replace(/^v(?=\d)/, ''), revision: digestOf(image).slice(0, 12) };
   }
 
-  private lookAgain(): void {
-    this.scope.wakeAt(new Date(Date.now() + EVENTS_LOOK_MS));
+  private lookAgain(afterMs = EVENTS_LOOK_MS): void {
+    this.scope.wakeAt(new Date(Date.now() + afterMs));
   }
 
   private async apply(component: Component, claims: Claims, stored: Workload | undefined): Promise<Rollout> {
@@ -103,6 +112,17 @@ export class ComponentPods {
       site,
       volume === 'hostPath' || INHERITED_DATA.of(component.name).get(scope) !== undefined,
     );
+    const revision = template.metadata.annotations[REVISION_ANNOTATION];
+    const isCurrent = ({ metadata }: Pod): boolean =>
+      metadata.annotations?.[REVISION_ANNOTATION] === revision;
+    // Read once, so that no pod gets ready between the probes and the count.
+    const pods = (await host.listOwned<Pod>(POD, site.namespace)).filter(isLive);
+    const probed = component.probe.client && (await this.probes.check(component, pods.filter(isCurrent)));
+    const passedEarlier =
+      stored?.spec.minReadySeconds === MIN_READY_SECONDS.passed &&
+      stored.spec.template.metadata?.annotations?.[REVISION_ANNOTATION] === revision;
+    const minReadySeconds =
+      component.probe.client && MIN_READY_SECONDS[probed?.anyPassed || passedEarlier ? 'passed' : 'untried'];
     const wanted = isStatefulSet(component)
       ? statefulSetOf(
           { ...component, replicas: claims.mostLost ? 0 : component.replicas },
@@ -110,31 +130,28 @@ export class ComponentPods {
           template,
           stored as StatefulSet,
         )
-      : deploymentOf(component, site, template, stored as Deployment);
+      : deploymentOf(component, site, template, stored as Deployment, minReadySeconds);
     if (stored && keepsItsPods(component)) await this.endRollingUpdates(stored as StatefulSet);
     const workload = await host.apply<Workload>(scope, wanted);
     const budget = disruptionBudgetOf(component, workload);
     if (budget) await host.apply(scope, budget);
 
-    const live = (await host.listOwned<Pod>(POD, site.namespace)).filter(
-      (pod) => hasLabels(pod, workload.spec.selector.matchLabels ?? {}) && isLive(pod),
-    );
-    const revision = template.metadata.annotations[REVISION_ANNOTATION];
-    const current = live.filter((pod) => pod.metadata.annotations?.[REVISION_ANNOTATION] === revision);
+    const live = pods.filter((pod) => hasLabels(pod, workload.spec.selector.matchLabels ?? {}));
+    const current = live.filter(isCurrent);
     if (volume === 'emptyDir') {
       const held = current.length < live.length ? ' Changed settings wait until you delete that pod.' : '';
       const message = `${component.name} keeps its data in an emptyDir, and loses all of it with its pod.${held}`;
       scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
-      return { workload, pods: live, replacing: false, claims: [] };
+      return { component, workload, pods: live, replacing: false, claims: [] };
     }
     // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would fix it.
-    for (const pod of component.storage ? live.filter((it) => !current.includes(it) && isCrashing(it)) : [])
+    for (const pod of component.storage ? live.filter((it) => !current.includes(it) && isBroken(it)) : [])
       await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const replacing =
       current.length <
       Math.max(live.length, STARTED.of(component.name).get(scope) ? 0 : (workload.status?.replicas ?? 0));
-    return { workload, pods: current, replacing, claims: claims.claims };
+    return { component, workload, pods: current, replacing, claims: claims.claims, failing: probed?.failing };
   }
 
   /** An apply cannot drop the settings that the server filled in, and they are refused beside `OnDelete`. */
@@ -193,8 +210,18 @@ function versionIn(tag: string | undefined): string | undefined {
   return /\d+\.\d+\.\d+/.exec(tag ?? '')?.[0];
 }
 
-function isCrashing({ status }: Pod): boolean {
-  return status?.containerStatuses?.[0]?.state?.waiting?.reason === 'CrashLoopBackOff';
+/** A user's sidecar or volume can hold up a pod as well as our own container can. */
+function isBroken({ status }: Pod): boolean {
+  const isCrashing = status?.containerStatuses?.some(
+    (it) => it.state?.waiting?.reason === 'CrashLoopBackOff',
+  );
+  return isCrashing === true || status?.phase === 'Pending';
+}
+
+/** No event says that a probe would now pass. It is made often while the pod is young. */
+function nextProbeMs({ metadata }: Pod): number {
+  const age = Date.now() - Date.parse(metadata.creationTimestamp ?? '');
+  return age < 30_000 ? 250 : EVENTS_LOOK_MS;
 }
 
 /** An evicted pod lingers, and a deleted one takes a while to go. Neither says anything about the rollout. */

@@ -5,6 +5,7 @@ import type {
   IStatefulSetStatus,
 } from 'kubernetes-models/apps/v1';
 import type {
+  IContainerStatus,
   INodeStatus,
   IPersistentVolumeClaimSpec,
   IPersistentVolumeClaimStatus,
@@ -14,6 +15,7 @@ import type {
   IServiceStatus,
 } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../kube/objects.ts';
+import type { Component } from '../component.ts';
 
 type Stored<Spec, Status> = KubeObject & { spec: Spec; status?: Status };
 
@@ -29,6 +31,14 @@ export const SERVICE = { apiVersion: 'v1', kind: 'Service' };
 export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 export const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };
 export const STATEFUL_SET = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
+
+/** A kubelet lists containers by name, so a sidecar may come first. */
+export function mainStatusOf(
+  pod: Pod | undefined,
+  component: Component | undefined,
+): IContainerStatus | undefined {
+  return pod?.status?.containerStatuses?.find(({ name }) => name === component?.program.name);
+}
 
 export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
   return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);

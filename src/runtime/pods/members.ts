@@ -6,7 +6,7 @@ import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
 import { DISCARDING, FILLED_CLAIM } from '../facts.ts';
 import { claimRefOf, isReplaced } from './claims.ts';
-import { type Claim, POD, type Pod, STATEFUL_SET, type StatefulSet } from './kinds.ts';
+import { type Claim, mainStatusOf, POD, type Pod, STATEFUL_SET, type StatefulSet } from './kinds.ts';
 import { memberHost, type Site } from './site.ts';
 import { volumeKindOf, withDefaults } from './workloads.ts';
 
@@ -66,7 +66,7 @@ export class PodMembers implements Members {
   }
 
   private diedEmpty(pod: Pod | undefined): boolean {
-    const [{ state, lastState } = {}] = pod?.status?.containerStatuses ?? [];
+    const { state, lastState } = mainStatusOf(pod, this.store) ?? {};
     const exit = state?.running ? undefined : (state?.terminated ?? lastState?.terminated);
     return this.store.storage?.lostDataError?.test(exit?.message ?? '') ?? false;
   }

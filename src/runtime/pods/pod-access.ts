@@ -27,14 +27,19 @@ export async function dialService(client: KubeClient, namespace: string, name: s
 
 export async function podLogs(client: KubeClient, namespace: string, id: string): Promise<LogSource[]> {
   const pods = await client.list<Pod>(POD, { namespace, labelSelector: `${OWNER_LABEL}=${id}` });
-  return pods.map(({ metadata, spec }) => ({
-    component: metadata.annotations?.[COMPONENT_ANNOTATION] ?? metadata.name,
-    replica: metadata.name,
-    open: async ({ follow, tail, signal }) =>
-      client.stream({
-        path: `${await client.pathOf(POD, metadata.namespace)}/${metadata.name}/log`,
-        query: { container: spec.containers[0]?.name, follow, tailLines: tail },
-        signal,
-      }),
-  }));
+  return pods.flatMap(({ metadata, spec }) =>
+    spec.containers.map(({ name: container }, index): LogSource => {
+      const suffix = index === 0 ? '' : `-${container}`;
+      return {
+        component: (metadata.annotations?.[COMPONENT_ANNOTATION] ?? metadata.name) + suffix,
+        replica: metadata.name + suffix,
+        open: async ({ follow, tail, signal }) =>
+          client.stream({
+            path: `${await client.pathOf(POD, metadata.namespace)}/${metadata.name}/log`,
+            query: { container, follow, tailLines: tail },
+            signal,
+          }),
+      };
+    }),
+  );
 }

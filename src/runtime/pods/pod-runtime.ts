@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { ClusterTarget } from '../../engine/targets/cluster-target.ts';
@@ -18,6 +19,7 @@ import type {
   ServiceSpec,
   StopOptions,
 } from '../contract.ts';
+import { ClientProbes } from './client-probes.ts';
 import { ComponentPods } from './component-pods.ts';
 import { HostFacts } from './host-facts.ts';
 import { hasLabels, POD, type Pod } from './kinds.ts';
@@ -51,6 +53,7 @@ class PodRuntime implements Runtime {
         await this.host.client.patch(refOf(pod), touch);
     },
   };
+  private readonly probes = new ClientProbes((pod, port) => this.dial(pod, port));
 
   constructor(
     private readonly plane: PlaneIdentity,
@@ -68,7 +71,7 @@ class PodRuntime implements Runtime {
   async obtain(): Promise<void> {}
 
   async run(scope: PartScope, component: Component): Promise<Running> {
-    return new ComponentPods(scope, this.host, await this.site()).run(component);
+    return new ComponentPods(scope, this.host, await this.site(), this.probes).run(component);
   }
 
   stop(options: StopOptions): Promise<void> {
@@ -98,6 +101,12 @@ class PodRuntime implements Runtime {
     const podIp = (await candidates())[0]?.status?.podIP;
     if (!podIp) throw new Error(`${memberName(name, member)} has no running pod`);
     return { address: internal, dial: () => connectTo(podIp, port) };
+  }
+
+  private dial(pod: Pod, port: number): Promise<Duplex> {
+    return this.settings.inCluster
+      ? connectTo(pod.status?.podIP ?? '', port)
+      : dialAny(this.host.client, [pod], port, pod.metadata.name);
   }
 
   private async site(): Promise<Site> {

@@ -1,22 +1,17 @@
-import type {
-  IContainer,
-  IPodSecurityContext,
-  IProbe,
-  ITopologySpreadConstraint,
-  IVolume,
-} from 'kubernetes-models/v1';
+import type { IPodSecurityContext, ITopologySpreadConstraint } from 'kubernetes-models/v1';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { digestOf } from '../../base/digest.ts';
+import { Stalled } from '../../engine/errors.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { argumentsOf, type Component, filesOf, POD_FILES_FOLDER, startsAmongFiles } from '../component.ts';
-import { memberHost, serviceHost, type Site } from './site.ts';
+import { type Component, type FileReference, filesOf, POD_FILES_FOLDER, type Sidecar } from '../component.ts';
+import { containersOf, type ContainerWithVolumes, dataMountPath, dataVolumeName } from './containers.ts';
+import type { Site } from './site.ts';
 
 /** A digest of the pod's template and files. A change of it is what rolls a component. */
 export const REVISION_ANNOTATION = 'planeyard.dev/revision';
 export const COMPONENT_ANNOTATION = 'planeyard.dev/component';
+const RESTARTED_ANNOTATION = 'kubectl.kubernetes.io/restartedAt';
 
-const OWN = 'planeyard';
-const COMPANION = 'planeyard-companion';
 const NONROOT = 65532;
 
 export interface PodTemplate {
@@ -24,42 +19,18 @@ export interface PodTemplate {
   spec: Record<string, unknown>;
 }
 
-export function imageOf({ pod, program }: Component, site: Site): string {
-  return withRegistry(pod?.image ?? program.image, site.registry);
-}
-
-export function dataVolumeName({ program, storage }: Component): string {
-  return (
-    (storage?.volume && 'claim' in storage.volume && storage.volume.metadata?.name) || `${program.name}-data`
-  );
-}
-
 export function podTemplateOf(component: Component, site: Site, asRoot: boolean): PodTemplate {
-  const { pod = {}, selector, inCluster } = component;
-  const [sidecar] = component.sidecars ?? [];
-  const companion = sidecar && {
-    ...component,
-    files: undefined,
-    env: undefined,
-    ...sidecar,
-    probe: component.probe,
-  };
+  const { pod = {}, selector, inCluster, restartedAt } = component;
+  const ours = containersOf(component, site);
+  requireFreeNames(component, ours);
   const sidecars = (pod.sidecars ?? []).map(({ image, ...sidecar }) => ({
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
     ...sidecar,
     image: typeof image === 'string' ? withRegistry(image, site.registry) : image,
   }));
   const spec = {
-    containers: [
-      containerOf(component, site),
-      ...(companion ? [companionOf(companion, site)] : []),
-      ...sidecars,
-    ],
-    volumes: [
-      ...volumesOf(component),
-      ...(companion ? volumesOf(companion, COMPANION) : []),
-      ...(pod.volumes ?? []),
-    ],
+    containers: [...ours.map(({ container }) => container), ...sidecars],
+    volumes: [...ours.flatMap(({ volumes }) => volumes), ...(pod.volumes ?? [])],
     securityContext: securityContextOf(site, asRoot),
     terminationGracePeriodSeconds: component.stopGraceSeconds,
     serviceAccountName: inCluster?.account,
@@ -77,111 +48,52 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
     dnsPolicy: pod.hostNetwork ? 'ClusterFirstWithHostNet' : undefined,
   };
   const labels = { ...pod.labels, ...selector, [OWNER_LABEL]: site.id };
-  const revision = digestOf([
-    spec,
-    labels,
-    pod.annotations,
-    [component, companion ?? []]
-      .flat()
-      .flatMap(filesOf)
-      .filter(({ reread }) => !reread),
-  ]);
+  const asked = restartedAt ? { ...pod.annotations, [RESTARTED_ANNOTATION]: restartedAt } : pod.annotations;
+  const contents = [component, ...(component.sidecars ?? [])].flatMap(readAtStart);
+  const revision = digestOf([spec, labels, asked, contents]);
   const annotations = {
-    ...pod.annotations,
+    ...asked,
     [REVISION_ANNOTATION]: revision,
     [COMPONENT_ANNOTATION]: component.name,
   };
   return { metadata: { labels, annotations }, spec };
 }
 
-/** The main container's probe speaks for both. */
-function companionOf(companion: Component, site: Site): IContainer {
-  const { readinessProbe, livenessProbe, ports, ...container } = containerOf(
-    { ...companion, pod: undefined, requests: undefined, subcommand: undefined },
-    site,
-    COMPANION,
+function readAtStart(own: Sidecar): FileReference[] {
+  const variables = Object.values(own.env ?? {}).filter((value) => typeof value !== 'string');
+  return [...filesOf(own).filter(({ reread }) => !reread), ...variables];
+}
+
+/** The API's own refusal names no field of the user's, and a claim would silently win over a volume of its name. */
+function requireFreeNames(component: Component, ours: ContainerWithVolumes[]): void {
+  const { pod = {}, program, storage } = component;
+  const refuse = (
+    field: string,
+    key: string,
+    asked: Record<string, unknown>[] = [],
+    taken: string[],
+  ): void => {
+    const clash = taken.find((name) => asked.some((entry) => entry[key] === name));
+    if (clash)
+      throw new Stalled(
+        'NameTaken',
+        `${field} has the ${key} "${clash}", which planeyard uses. Choose another.`,
+      );
+  };
+  const volumes = ours.flatMap((it) => it.volumes.map(({ name }) => name));
+  const paths = [POD_FILES_FOLDER];
+  if (storage) {
+    volumes.push(dataVolumeName(component));
+    paths.push(dataMountPath(program.name));
+  }
+  refuse(
+    'sidecars',
+    'name',
+    pod.sidecars,
+    ours.map(({ container }) => container.name),
   );
-  return container;
-}
-
-function containerOf(component: Component, site: Site, volumes = OWN): IContainer {
-  const { program, probe, ports, storage, pod = {} } = component;
-  const dataFolder = storage ? `/var/lib/${program.name}` : '/tmp/data';
-  const portOf = (name: string): number => {
-    if (ports[name] === undefined) throw new Error(`${component.name} declares no port named ${name}.`);
-    return ports[name];
-  };
-  const args = argumentsOf(component, {
-    filesFolder: POD_FILES_FOLDER,
-    dataFolder,
-    // Go takes this for IPv6 as well. A port-forward arrives on loopback, so the pod's own address would not do.
-    bindHost: '0.0.0.0',
-    memberName: '$(POD_NAME)',
-    port: portOf,
-    memberUrl(port, index) {
-      const service = storage?.service ?? component.name;
-      const host =
-        index === undefined
-          ? `$(POD_NAME).${serviceHost(site, service)}`
-          : memberHost(site, service, component.name, index);
-      return `https://${host}:${portOf(port)}`;
-    },
-  });
-  const check = (path: string): IProbe => ({
-    httpGet: { path, port: probe.port, scheme: probe.scheme === 'https' ? 'HTTPS' : 'HTTP' },
-    timeoutSeconds: 5,
-  });
-  return {
-    name: program.name,
-    image: imageOf(component, site),
-    imagePullPolicy: (pod.imagePullPolicy as IContainer['imagePullPolicy']) ?? 'IfNotPresent',
-    command: [program.pathInImage, ...args],
-    workingDir: startsAmongFiles(component) ? POD_FILES_FOLDER : undefined,
-    env: [
-      { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
-      { name: 'POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
-      ...Object.entries(component.env ?? {}).flatMap(([name, value]) =>
-        typeof value === 'string' ? { name, value } : [],
-      ),
-    ],
-    ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
-    resources: pod.resources ?? { requests: component.requests ?? { cpu: '10m', memory: '64Mi' } },
-    // No delay and the shortest period: every second here is a second until Ready.
-    readinessProbe: { ...check(probe.path), periodSeconds: 1, failureThreshold: probe.patienceSeconds ?? 3 },
-    livenessProbe: probe.livenessPath
-      ? { ...check(probe.livenessPath), initialDelaySeconds: 60, periodSeconds: 10, failureThreshold: 12 }
-      : undefined,
-    terminationMessagePolicy: 'FallbackToLogsOnError',
-    volumeMounts: [
-      { name: `${volumes}-files`, mountPath: POD_FILES_FOLDER, readOnly: true },
-      { name: `${volumes}-tmp`, mountPath: '/tmp' },
-      ...(storage ? [{ name: dataVolumeName(component), mountPath: dataFolder }] : []),
-      ...((pod.volumeMounts ?? []) as unknown as NonNullable<IContainer['volumeMounts']>),
-    ],
-    securityContext: {
-      allowPrivilegeEscalation: false,
-      readOnlyRootFilesystem: true,
-      capabilities: { drop: ['ALL'], add: component.holdsBindCapability ? ['NET_BIND_SERVICE'] : undefined },
-    },
-  };
-}
-
-function volumesOf(component: Component, volumes = OWN): IVolume[] {
-  const files = filesOf(component);
-  const sources = [...new Set(files.map(({ secret }) => secret))].map((name) => ({
-    secret: {
-      name,
-      items: files
-        .filter(({ secret }) => secret === name)
-        .map(({ key }) => ({ key, path: `${name}/${key}` })),
-    },
-  }));
-  const volume = component.storage?.volume;
-  return [
-    { name: `${volumes}-files`, projected: { defaultMode: 0o440, sources } },
-    { name: `${volumes}-tmp`, emptyDir: {} },
-    ...(volume && !('claim' in volume) ? [{ name: dataVolumeName(component), ...volume } as IVolume] : []),
-  ];
+  refuse('extraVolumes', 'name', pod.volumes, volumes);
+  refuse('extraVolumeMounts', 'mountPath', pod.volumeMounts, paths);
 }
 
 function securityContextOf(site: Site, asRoot: boolean): IPodSecurityContext {

@@ -2,20 +2,25 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
+import type { Component } from '../component.ts';
 import { lastErrorIn } from '../last-error.ts';
-import type { Claim, Deployment, Pod, StatefulSet } from './kinds.ts';
+import { type Claim, type Deployment, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
 // The kubelet's third try comes after 10 s of back-off.
 const STALLED_AFTER_RESTARTS = 2;
 
 export interface Rollout {
+  /** Unset for a workload that is no part of a plane. */
+  component?: Component;
   workload: Deployment | StatefulSet;
   /** The pods of the wanted revision. */
   pods: Pod[];
   /** Whether pods of an earlier revision are left. */
   replacing: boolean;
   claims: Claim[];
+  /** A pod that is ready in its kubelet's eyes only. */
+  failing?: { pod: Pod; problem: string };
 }
 
 export function isServing(pod: Pod): boolean {
@@ -23,8 +28,9 @@ export function isServing(pod: Pod): boolean {
 }
 
 /** Judged by the pods themselves, which change a moment before the workload's status does. */
-export function isRolledOut({ workload, pods, replacing }: Rollout): boolean {
+export function isRolledOut({ workload, pods, replacing, failing }: Rollout): boolean {
   return (
+    !failing &&
     !replacing &&
     !workload.metadata.deletionTimestamp &&
     pods.filter(isServing).length >= (workload.spec.replicas ?? 1)
@@ -33,15 +39,19 @@ export function isRolledOut({ workload, pods, replacing }: Rollout): boolean {
 
 /** Names the first thing that keeps a rollout from finishing. */
 export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Promise<Waiting | Stalled> {
-  const { workload, pods, replacing, claims } = rollout;
+  const { component, workload, pods, replacing, claims, failing } = rollout;
   const wanted = workload.spec.replicas ?? 1;
   const serving = pods.filter(isServing).length;
   // Clients may carry on while a majority serves, whatever is wrong with the rest.
   const hasMajority = !replacing && serving > wanted / 2;
 
   for (const pod of pods) {
-    const problem = containerProblem(pod, hasMajority);
+    const problem = containerProblem(pod, component, hasMajority);
     if (problem) return problem;
+  }
+  if (failing) {
+    const message = `pod ${failing.pod.metadata.name} has opened its port, and is not ready: ${failing.problem}`;
+    return new Waiting('Starting', message, { underway: !replacing });
   }
   const unbound = claims.find((claim) => claim.status?.phase !== 'Bound');
   if (unbound) return whyUnbound(client, unbound, hasMajority);
@@ -52,6 +62,13 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
         underway: hasMajority,
       });
   }
+  // Only an Event says that a user's volume names something that is not there.
+  const pending = component?.pod?.volumes && pods.find(({ status }) => status?.phase === 'Pending');
+  const event = pending && (await latestEvent(client, pending));
+  if (event?.reason === 'FailedMount')
+    return new Waiting('FailedMount', `pod ${pending?.metadata.name}: ${event.message}`, {
+      underway: hasMajority,
+    });
   if (pods.length < wanted) {
     // A Deployment says why it cannot make a pod in a condition, and a StatefulSet only in an Event.
     const refusal =
@@ -80,8 +97,14 @@ export async function whyUnbound(client: KubeClient, claim: Claim, underway: boo
   );
 }
 
-function containerProblem(pod: Pod, underway: boolean): Waiting | Stalled | undefined {
-  for (const { name, image, ready, state, lastState, restartCount } of pod.status?.containerStatuses ?? []) {
+function containerProblem(
+  pod: Pod,
+  component: Component | undefined,
+  underway: boolean,
+): Waiting | Stalled | undefined {
+  // A sidecar may fail only because the component does.
+  const statuses = new Set([mainStatusOf(pod, component) ?? [], pod.status?.containerStatuses ?? []].flat());
+  for (const { name, image, ready, state, lastState, restartCount } of statuses) {
     if (ready) continue;
     const { reason = '', message = '' } = state?.waiting ?? {};
     if (PULL_FAILURES.includes(reason)) {
@@ -121,12 +144,12 @@ async function latestEvent(
  * Pods in crash back-off that last ran before another of the plane's pods got ready. That one may be what they
  * lacked, and the kubelet would keep them waiting for up to five minutes.
  */
-export function worthAnotherTry(pods: Pod[], others: Pod[]): Pod[] {
+export function worthAnotherTry({ component, pods }: Rollout, others: Pod[]): Pod[] {
   const readyTimes = others
     .filter(isServing)
     .map((pod) => pod.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime ?? '');
   return pods.filter((pod) => {
-    const [{ state, lastState } = {}] = pod.status?.containerStatuses ?? [];
+    const { state, lastState } = mainStatusOf(pod, component) ?? {};
     const lastStart = lastState?.terminated?.startedAt;
     return (
       state?.waiting?.reason === 'CrashLoopBackOff' &&

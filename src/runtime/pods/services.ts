@@ -1,5 +1,6 @@
 import type { Address } from '../../base/address.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
+import { Fact } from '../../engine/facts.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { Manifest } from '../../kube/objects.ts';
@@ -11,6 +12,10 @@ import { PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
 
 type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string; agentsDial?: string };
+
+function nodePortFact({ name, ports }: ServiceSpec, index: number): Fact<number> {
+  return NODE_PORT.of(index === 0 ? name : `${name}.${ports[index]?.name}`);
+}
 
 /** Gives components their Services, and exposes those that ask for it. */
 export class Services {
@@ -52,6 +57,7 @@ export class Services {
       internal,
       external: outside[0] ?? internal,
       forAgents,
+      otherPorts: await this.otherPorts(spec, exposure, service, outside[0]),
       servers: [internal],
       names,
       inClusterDns: true,
@@ -86,23 +92,42 @@ export class Services {
     const early =
       !STARTED.of(spec.component.name).get(scope) &&
       (!stored || stored.spec.publishNotReadyAddresses === true);
-    const apply = (nodePort?: number): Promise<Service> =>
-      host.apply<Service>(scope, this.serviceOf(spec, exposure, early, nodePort));
-    const earlier = NODE_PORT.of(spec.name).get(scope);
-    if (exposure.type === 'NodePort' && !exposure.nodePort && earlier && !stored) {
-      // Users' kubeconfigs name the old port, so a Service that comes back asks for it again.
-      return apply(earlier).catch((error: unknown) =>
-        error instanceof Stalled ? apply() : Promise.reject(error),
+    const apply = (nodePorts: (number | undefined)[]): Promise<Service> =>
+      host.apply<Service>(scope, this.serviceOf(spec, exposure, early, nodePorts));
+    if (exposure.type !== 'NodePort' || stored) return apply([exposure.nodePort]);
+    // Users' kubeconfigs name the old ports, so a Service that comes back asks for them again.
+    const [earlier, ...others] = spec.ports.map((_, index) => nodePortFact(spec, index).get(scope));
+    const first = exposure.nodePort ?? earlier;
+    const choices = [[first, ...others], [first], [exposure.nodePort]];
+    const attempt = ([choice = [], ...rest]: typeof choices): Promise<Service> =>
+      apply(choice).catch((error: unknown) =>
+        error instanceof Stalled && rest.length > 0 ? attempt(rest) : Promise.reject(error),
       );
+    return attempt(choices);
+  }
+
+  private async otherPorts(
+    spec: ServiceSpec,
+    { type }: Chosen,
+    service: Service,
+    outside: Address | undefined,
+  ): Promise<Endpoint['otherPorts']> {
+    const others: NonNullable<Endpoint['otherPorts']> = {};
+    for (const [index, { name, port }] of [...spec.ports.entries()].slice(1)) {
+      const internal = { host: serviceHost(this.site, spec.name), port };
+      const nodePort = service.spec.ports?.find((it) => it.name === name)?.nodePort ?? 0;
+      if (type === 'NodePort') await nodePortFact(spec, index).set(this.scope, nodePort);
+      const external = { host: (outside ?? internal).host, port: type === 'NodePort' ? nodePort : port };
+      others[name] = { internal, external: type in PASSTHROUGHS ? undefined : external };
     }
-    return apply(exposure.nodePort);
+    return spec.ports.length > 1 ? others : undefined;
   }
 
   private serviceOf(
     { name, component, ports, members }: ServiceSpec,
     exposure: Chosen,
     early: boolean,
-    nodePort?: number,
+    nodePorts: (number | undefined)[],
   ): Manifest {
     // Members must find each other to get ready, and a lone one has no other to take its requests.
     const always = members || (component.stateful && component.replicas === 1);
@@ -123,7 +148,7 @@ export class Services {
           protocol: 'TCP',
           port: port.port,
           targetPort: component.ports[port.target],
-          nodePort: index === 0 ? nodePort : undefined,
+          nodePort: nodePorts[index],
         })),
       },
     };

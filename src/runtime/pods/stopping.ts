@@ -2,6 +2,7 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { describeRef, refOf } from '../../kube/objects.ts';
 import type { StopOptions } from '../contract.ts';
+import { dataMountPath } from './containers.ts';
 import {
   DEPLOYMENT,
   type Deployment,
@@ -38,8 +39,11 @@ export async function stopWorkloads(
   for (const group of [clients, stores]) await scaleToNothing(host, namespace, group);
 }
 
-function dataVolumeOf({ spec: { template } }: Workload): { emptyDir?: object } | undefined {
-  return template.spec?.volumes?.find(({ name }) => name === `${template.spec?.containers[0]?.name}-data`);
+/** Found by where it is mounted, since a user's volume may have any name. */
+function dataVolumeOf({ spec }: Workload): { emptyDir?: object } | undefined {
+  const { containers: [main] = [], volumes } = spec.template.spec ?? {};
+  const mount = main?.volumeMounts?.find(({ mountPath }) => mountPath === dataMountPath(main.name));
+  return 'serviceName' in spec ? volumes?.find(({ name }) => name === mount?.name) : undefined;
 }
 
 function isStore(workload: Workload): boolean {

@@ -1,7 +1,8 @@
 import type { Manifest, ObjectMeta } from '../../kube/objects.ts';
 import type { Component } from '../component.ts';
+import { dataVolumeName } from './containers.ts';
 import { DEPLOYMENT, type Deployment, STATEFUL_SET, type StatefulSet } from './kinds.ts';
-import { dataVolumeName, type PodTemplate } from './pod-template.ts';
+import type { PodTemplate } from './pod-template.ts';
 import type { Site } from './site.ts';
 
 const DEFAULT_CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
@@ -49,13 +50,14 @@ export function deploymentOf(
   component: Component,
   site: Site,
   template: PodTemplate,
-  stored?: Deployment,
+  stored: Deployment | undefined,
+  minReadySeconds: number | undefined,
 ): Manifest {
   // Both fields of a rolling update are given, since an apply can switch to `Recreate` only if it owned them.
   const strategy = component.exclusive
     ? { type: 'Recreate' }
     : { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-  const spec = { ...selecting(component, template, stored), strategy };
+  const spec = { ...selecting(component, template, stored), strategy, minReadySeconds };
   return { ...DEPLOYMENT, metadata: metadataOf(component, site), spec };
 }
 

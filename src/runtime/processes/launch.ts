@@ -4,18 +4,27 @@ import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makePrivateFolder, VersionedFile, writePrivateFile } from '../../base/files.ts';
 import { identify, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
+import type { ProbeClient } from '../probe.ts';
 import { ProcessLog } from './process-log.ts';
 
 /** All that is needed to start a process again with no API to ask. */
 export interface Launch {
   command: [string, ...string[]];
-  probeUrl: string;
+  /** May hold the values of Secrets, as `probeClient` does. */
+  env?: Record<string, string>;
+  /** Without one, it is ready once it has stayed up for a moment. */
+  probeUrl?: string;
   livenessUrl?: string;
+  probeClient?: ProbeClient;
   dataFolder?: string;
+  /** The sidecar of a store, which runs for as long as that does. */
+  besideStore?: boolean;
   /** Its run folder when unset. */
   workingFolder?: string;
   stopGraceMs?: number;
-  /** Of the command and the files. A process with another digest is replaced. */
+  /** A digest of the files that a user gave it. */
+  usersFiles?: string;
+  /** Of the command, the environment and the files. A process with another digest is replaced. */
   digest: string;
 }
 
@@ -38,6 +47,11 @@ export function stopRecorded({ process, launch }: Pick<ProcessRecord, 'process' 
 
 export function filesFolder(runFolder: string): string {
   return join(runFolder, 'files');
+}
+
+/** For data that goes when the process is replaced. */
+export function scratchFolder(runFolder: string): string {
+  return join(runFolder, 'scratch');
 }
 
 /** Replaces a process's files. They are copies of Secrets, written before every start. */
@@ -70,7 +84,7 @@ export async function start(runFolder: string, launch: Launch, env: NodeJS.Proce
   try {
     const child = spawn('/bin/sh', ['-c', GATE, 'sh', ...launch.command], {
       cwd: launch.workingFolder ?? runFolder,
-      env,
+      env: { ...env, ...launch.env },
       detached: true,
       stdio: ['pipe', output.fd, output.fd],
     });

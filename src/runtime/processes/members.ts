@@ -7,6 +7,19 @@ import { HAS_DATA } from '../facts.ts';
 import type { PlaneFolder } from './plane-folder.ts';
 import type { Supervisor } from './supervisor.ts';
 
+export async function lostMembers(
+  scope: PartScope,
+  store: Component,
+  folder: PlaneFolder,
+): Promise<number[]> {
+  const lost: number[] = [];
+  for (let member = 0; HAS_DATA.of(store.name).get(scope) && member < store.replicas; member++) {
+    const files = await listFolder(folder.dataFolder(memberName(store.name, member)));
+    if (files.length === 0 && member !== store.storage?.change?.joining) lost.push(member);
+  }
+  return lost;
+}
+
 /** The members of a store, each a process with a folder. */
 export class ProcessMembers implements Members {
   constructor(
@@ -16,14 +29,8 @@ export class ProcessMembers implements Members {
     readonly url: Members['url'],
   ) {}
 
-  async lost(): Promise<number[]> {
-    const { scope, store, place } = this;
-    const lost: number[] = [];
-    for (let member = 0; HAS_DATA.of(store.name).get(scope) && member < store.replicas; member++) {
-      const files = await listFolder(place.folder.dataFolder(memberName(store.name, member)));
-      if (files.length === 0 && member !== store.storage?.change?.joining) lost.push(member);
-    }
-    return lost;
+  lost(): Promise<number[]> {
+    return lostMembers(this.scope, this.store, this.place.folder);
   }
 
   async discard(member: number): Promise<void> {

@@ -1,11 +1,20 @@
+import { rm } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { diskShortage, MIB } from '../../base/disk.ts';
 import { messageOf } from '../../base/errors.ts';
 import { listFolder } from '../../base/files.ts';
 import { isRunning } from '../../base/process-identity.ts';
 import { lastErrorIn } from '../last-error.ts';
-import { type Launch, type ProcessRecord, recordFile, start, stopRecorded, writeFiles } from './launch.ts';
-import { Prober } from './probe.ts';
+import { Prober } from '../probe.ts';
+import {
+  type Launch,
+  type ProcessRecord,
+  recordFile,
+  scratchFolder,
+  start,
+  stopRecorded,
+  writeFiles,
+} from './launch.ts';
 import { ProcessLog } from './process-log.ts';
 
 export interface Health {
@@ -27,6 +36,7 @@ const FIRST_BACKOFF_MS = 100;
 const LAST_BACKOFF_MS = 5000;
 const STABLE_AFTER_MS = 30_000;
 const LONGEST_PROBATION_MS = 5000;
+const UNPROBED_PROBATION_MS = 500;
 const LOW_DISK_BYTES = 128 * MIB;
 
 /** Keeps one process running: starts or adopts it, probes it, rotates its log and restarts it with backoff. */
@@ -58,7 +68,8 @@ export class Supervised {
   }
 
   get isStore(): boolean {
-    return (this.launch ?? this.record?.launch)?.dataFolder !== undefined;
+    const { dataFolder, besideStore = false } = this.launch ?? this.record?.launch ?? {};
+    return dataFolder !== undefined || besideStore;
   }
 
   /** Returns at once. A process that was started from another launch is stopped first. */
@@ -85,9 +96,9 @@ export class Supervised {
     if (!this.record) return;
     const { launch, process } = this.record;
     this.hadData = launch.dataFolder !== undefined && (await listFolder(launch.dataFolder)).length > 0;
-    const prober = new Prober();
+    const prober = new Prober(launch.probeClient);
     const ready =
-      isRunning(process) && (await prober.check(launch.probeUrl, this.stopLoop.signal)) === undefined;
+      isRunning(process) && !(launch.probeUrl && (await prober.check(launch.probeUrl, this.stopLoop.signal)));
     prober.close();
     // A store whose data went while nobody watched must not start empty. Its plane's reconcile knows if it had any.
     if (launch.dataFolder !== undefined && !this.hadData && !isRunning(process)) return;
@@ -157,6 +168,8 @@ export class Supervised {
         throw new Error(`its data in ${launch.dataFolder} is gone`);
       }
       await this.rotateLog();
+      if (this.record?.launch.digest !== launch.digest)
+        await rm(scratchFolder(this.folder), { recursive: true, force: true });
       if (this.files) await writeFiles(this.folder, this.files);
       const started = await start(this.folder, launch, this.env);
       this.record = started.record;
@@ -180,13 +193,13 @@ export class Supervised {
     ended: AbortSignal,
   ): Promise<void> {
     const interrupted = AbortSignal.any([signal, ended]);
-    const prober = new Prober();
-    await pause(this.probationMs, interrupted);
+    const prober = new Prober(launch.probeClient);
+    await pause(Math.max(this.probationMs, launch.probeUrl ? 0 : UNPROBED_PROBATION_MS), interrupted);
     const began = Date.now();
     let failedProbes = 0;
     let deadProbes = 0;
     while (!interrupted.aborted && isRunning(process)) {
-      const problem = await prober.check(launch.probeUrl, interrupted);
+      const problem = launch.probeUrl && (await prober.check(launch.probeUrl, interrupted));
       if (interrupted.aborted) break;
       const starting =
         ['starting', 'answering'].includes(this.health.phase) && Date.now() - began < SLOW_START_MS;

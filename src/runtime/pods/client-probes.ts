@@ -1,0 +1,52 @@
+import type { Duplex } from 'node:stream';
+import { ServerAgent } from '../../kube/agent.ts';
+import { parseServer } from '../../kube/connection.ts';
+import { type Component, portOf, probeClientOf } from '../component.ts';
+import { Prober } from '../probe.ts';
+import { mainStatusOf, type Pod } from './kinds.ts';
+import { isServing } from './rollout.ts';
+
+// An API server accepts connections for a while before it answers them, and a reconcile must not wait for that.
+const PATIENCE_MS = 2000;
+
+export interface ProbeResults {
+  anyPassed: boolean;
+  /** The first pod whose port is open, and that does not pass. */
+  failing?: { pod: Pod; problem: string };
+}
+
+/**
+ * Makes the probe that a kubelet cannot make, for want of a client certificate. The kubelet sees only that the port is
+ * open, so each container must pass the real probe once before it counts as ready.
+ */
+export class ClientProbes {
+  /** The ids of containers, by component. */
+  private readonly passed = new Map<string, (string | undefined)[]>();
+
+  constructor(private readonly dial: (pod: Pod, port: number) => Promise<Duplex>) {}
+
+  async check(component: Component, pods: Pod[]): Promise<ProbeResults> {
+    const known = this.passed.get(component.name) ?? [];
+    const results = await Promise.all(
+      pods.filter(isServing).map(async (pod) => {
+        const id = mainStatusOf(pod, component)?.containerID;
+        return { pod, id, problem: known.includes(id) ? '' : await this.probe(component, pod) };
+      }),
+    );
+    const passed = results.filter(({ problem }) => !problem).map(({ id }) => id);
+    this.passed.set(component.name, passed);
+    return { anyPassed: passed.length > 0, failing: results.find(({ problem }) => problem) };
+  }
+
+  private async probe(component: Component, pod: Pod): Promise<string> {
+    const { probe } = component;
+    const port = portOf(component, probe.port);
+    const server = `https://localhost:${port}`;
+    const connection = { server, insecure: true, dial: () => this.dial(pod, port) };
+    const prober = new Prober(probeClientOf(probe), new ServerAgent(parseServer(server), connection, 1));
+    const timeout = AbortSignal.timeout(PATIENCE_MS);
+    const problem = await prober.check(server + probe.path, timeout);
+    prober.close();
+    return problem && timeout.aborted ? `${probe.path} does not answer yet` : (problem ?? '');
+  }
+}
