@@ -7,7 +7,7 @@ import { readFile } from 'node:fs/promises';
 import { parseArgs, parseEnv } from 'node:util';
 import { unlessMissing } from '../src/base/files.ts';
 import { readSettings } from '../src/base/settings.ts';
-import { KubeconfigEditor } from '../src/cli/kubeconfig/editor.ts';
+import { KubeconfigEditor } from '../src/use-cases/kubeconfig/editor.ts';
 import { Queue } from '../src/engine/queue.ts';
 import { LOCAL_CONTEXT } from '../src/operator/local-host/home.ts';
 

@@ -12,9 +12,9 @@ import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
-import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from './host/host.ts';
+import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from '../use-cases/host.ts';
+import { listPlanes, listResources, type Resource, Subject } from '../use-cases/subject.ts';
 import type { Session } from './session.ts';
-import { listPlanes, listResources, type Resource, Subject } from './subject.ts';
 
 export interface Finding {
   check: string;

@@ -1,5 +1,5 @@
 import { findCondition } from '../engine/conditions.ts';
-import type { Resource } from './subject.ts';
+import type { Resource } from '../use-cases/subject.ts';
 
 // Scripts parse kflex's tables, so the headings and the widths of the columns are its own.
 

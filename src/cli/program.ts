@@ -34,8 +34,9 @@ export function createProgram(entryUrl: string, asKflex = false): Command {
     (usage, description, load, hidden = false) => {
       const command = parent.command(usage, { hidden }).description(description);
       return command.action(async (...args: unknown[]) => {
-        const [action, { openSession }] = await Promise.all([load(), import('./session.ts')]);
-        const session = openSession(entryUrl, command.optsWithGlobals<GlobalOptions>(), asKflex);
+        const [loaded, { Session }] = await Promise.all([load(), import('./session.ts')]);
+        const session = new Session(entryUrl, command.optsWithGlobals<GlobalOptions>(), asKflex);
+        const action = 'run' in loaded ? loaded.run : loaded;
         await session.run(() => action(session, ...(args as never[])));
       });
     };

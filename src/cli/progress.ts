@@ -12,7 +12,7 @@ interface Line extends PartState {
 
 /** A view of the stream of part states: redrawn in place on a terminal, and one line per change elsewhere. */
 export class Progress {
-  listener?: (parts: PartState[]) => void;
+  listener?: (subject: string, parts: PartState[]) => void;
   private readonly subjects = new Map<string, Line[]>();
   private readonly firstSeen = new Map<string, number>();
   private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
@@ -23,7 +23,7 @@ export class Progress {
   ) {}
 
   update(subject: string, parts: PartState[]): void {
-    this.listener?.(parts);
+    this.listener?.(subject, parts);
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
     const began = this.firstSeen.get(subject) ?? performance.now();
     this.firstSeen.set(subject, began);
@@ -61,15 +61,6 @@ export class Progress {
     if (ended.length > 0) this.stream.write(`${this.frameOf(ended)}\n`);
     this.live = undefined;
     for (const [subject, lines] of this.subjects) if (!firstProblem(lines)) this.subjects.delete(subject);
-  }
-
-  /** The end of a sentence that says what is still awaited. */
-  unfinished(): string {
-    const causes = [...this.subjects].flatMap(([subject, lines]) => {
-      const problem = firstProblem(lines);
-      return problem ? [`${subject}: ${problem.name}: ${problem.message}`] : [];
-    });
-    return causes.length > 0 ? `, still waiting for ${causes.join('; ')}` : '.';
   }
 
   private redraw(): void {

@@ -5,16 +5,16 @@ import { fileURLToPath } from 'node:url';
 import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import { writePrivateFile } from '../base/files.ts';
 import { readSettings } from '../base/settings.ts';
-import { applyToCluster } from '../cli/commands/apply.ts';
-import { clientOf, openHost } from '../cli/host/host.ts';
-import { readManifests } from '../cli/manifests/read-manifests.ts';
-import { requestOf, submitPlane } from '../cli/new-plane.ts';
-import { adminKubeconfig } from '../cli/plane-context.ts';
-import { Session } from '../cli/session.ts';
-import { Subject } from '../cli/subject.ts';
-import { waitForReady } from '../cli/wait.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
+import { applyToCluster } from '../use-cases/apply.ts';
+import { Call } from '../use-cases/call.ts';
+import { requestOf, submitPlane } from '../use-cases/create.ts';
+import { clientOf, openHost } from '../use-cases/host.ts';
+import { readManifests } from '../use-cases/manifests/read-manifests.ts';
+import { adminKubeconfig } from '../use-cases/plane-context.ts';
+import { Subject } from '../use-cases/subject.ts';
+import { waitForReady } from '../use-cases/wait.ts';
 import type { Plane, PlaneOptions } from './index.ts';
 import { Keeper } from './keeper.ts';
 
@@ -40,9 +40,9 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
   );
   const dispose = (): Promise<void> => keeper.release();
 
-  const session = new Session({ ...users, host, kubeconfigFiles }, entry, { timeout, quiet: true });
+  const call = new Call({ settings: { ...users, host, kubeconfigFiles }, entry, timeout });
   try {
-    const access = await session.run(() => createAndInstall(session, name, options, { folder, keeper }));
+    const access = await call.run(() => createAndInstall(call, name, options, { folder, keeper }));
     const kubeconfigPath = join(folder, 'kubeconfig');
     await writePrivateFile(kubeconfigPath, access.kubeconfig, { durable: false });
     return { name, ...access, kubeconfigPath, dispose, [Symbol.asyncDispose]: dispose };
@@ -54,12 +54,12 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
 }
 
 async function createAndInstall(
-  session: Session,
+  call: Call,
   name: string,
   { type, version, workloads, pool, ttl = '2h', manifests = [] }: PlaneOptions,
   { folder, keeper }: { folder: string; keeper: Keeper },
 ): Promise<Pick<Plane, 'kubeconfig' | 'url'>> {
-  const wanted = requestOf(session, name, { type, version, workloads, fromPool: pool, ttl });
+  const wanted = requestOf(call, name, { type, version, workloads, fromPool: pool, ttl });
   const files = manifests.map(async (manifest, index) => {
     if (typeof manifest === 'string') return manifest;
     // So that an object is checked as a file's is, and errors name its index.
@@ -70,17 +70,12 @@ async function createAndInstall(
   const sources = await Promise.all(files);
   const read = sources.length > 0 ? await readManifests(sources, { stdin: process.stdin }) : [];
 
-  const host = await openHost(session);
+  const host = await openHost(call);
   const subject = new Subject(CONTROL_PLANE_KIND, name);
   keeper.arm();
-  await submitPlane(session, host, wanted);
-  const kubeconfig = await adminKubeconfig(
-    session,
-    host,
-    subject,
-    await waitForReady(session, host, subject),
-  );
+  await submitPlane(call, host, wanted);
+  const kubeconfig = await adminKubeconfig(call, host, subject, await waitForReady(call, host, subject));
   const connection = connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`);
-  await applyToCluster(session, { id: name, context: name, client: clientOf(session, connection) }, read);
+  await applyToCluster(call, clientOf(call, connection), read);
   return { kubeconfig, url: connection.server };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseYamlDocuments } from '../../src/base/yaml.ts';
-import { KubeconfigEditor } from '../../src/cli/kubeconfig/editor.ts';
+import { KubeconfigEditor } from '../../src/use-cases/kubeconfig/editor.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { holds } from '../../src/kube/conditions.ts';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/plane/features/ocm/kinds.ts';
-import { bootstrapUser, issueBootstrapToken } from '../../src/cli/members/ocm/bootstrap.ts';
-import { approveRequests } from '../../src/cli/members/ocm/requests.ts';
+import { bootstrapUser, issueBootstrapToken } from '../../src/use-cases/members/ocm/bootstrap.ts';
+import { approveRequests } from '../../src/use-cases/members/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { renderKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { editorOf } from '../host/host.ts';
+import { editorOf } from '../../use-cases/host.ts';
 import type { Session } from '../session.ts';
 
 // Each script asks the CLI what may follow the words so far, and falls back to file names.

@@ -1,5 +1,5 @@
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
-import { editorOf } from '../host/host.ts';
+import { editorOf } from '../../use-cases/host.ts';
 import { asData, type OutputOptions } from '../output.ts';
 import type { Session } from '../session.ts';
 
@@ -10,7 +10,7 @@ interface Diagnosis {
   data?: { 'hosting-cluster-ctx-name': string };
 }
 
-const MEND = 'Record one with: planeyard config set-hosting CONTEXT';
+const FIX = 'Record one with: planeyard config set-hosting CONTEXT';
 
 export async function setHosting(session: Session, name: string): Promise<void> {
   const editor = editorOf(session);
@@ -25,17 +25,17 @@ async function diagnosisOf(session: Session): Promise<Diagnosis> {
   const name = await editor.hostingContext();
   if (name === undefined) {
     return (await editor.hasKubeflexExtension())
-      ? { status: 'warning', message: `The kubeflex extension names no hosting context. ${MEND}` }
+      ? { status: 'warning', message: `The kubeflex extension names no hosting context. ${FIX}` }
       : {
           status: 'critical',
-          message: `The kubeconfig has no kubeflex extension, so no hosting context. ${MEND}`,
+          message: `The kubeconfig has no kubeflex extension, so no hosting context. ${FIX}`,
         };
   }
   const data = { 'hosting-cluster-ctx-name': name };
   const context = (await editor.contexts()).find((it) => it.name === name);
   if (context?.server) return { status: 'ok', message: `The hosting context is "${name}".`, data };
   const problem = context ? 'has no cluster with a server' : 'does not exist';
-  return { status: 'warning', message: `The hosting context "${name}" ${problem}. ${MEND}`, data };
+  return { status: 'warning', message: `The hosting context "${name}" ${problem}. ${FIX}`, data };
 }
 
 export async function diagnose(session: Session, { output = 'json' }: OutputOptions): Promise<void> {

@@ -1,5 +1,5 @@
+import { editorOf, hostContextOf } from '../../use-cases/host.ts';
 import { confirms } from '../confirm.ts';
-import { editorOf, hostContextOf } from '../host/host.ts';
 import { kflexContexts } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';

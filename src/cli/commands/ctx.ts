@@ -1,11 +1,11 @@
 import { nameProblem } from '../../apis/control-plane/names.ts';
 import { messageOf } from '../../base/errors.ts';
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
-import { editorOf, hostContextOf, openExistingHost, openHost, openLocalHost } from '../host/host.ts';
-import { selectPlaneContext } from '../plane-context.ts';
+import { editorOf, hostContextOf, openExistingHost, openHost, openLocalHost } from '../../use-cases/host.ts';
+import { selectPlaneContext } from '../../use-cases/plane-context.ts';
+import { type NamespaceOptions, type Resource, Subject } from '../../use-cases/subject.ts';
+import { waitForKubeconfig } from '../../use-cases/wait.ts';
 import type { Session } from '../session.ts';
-import { type NamespaceOptions, type Resource, Subject } from '../subject.ts';
-import { waitForApi } from '../wait.ts';
 import { setHosting } from './config.ts';
 
 interface CtxOptions extends NamespaceOptions {
@@ -13,7 +13,7 @@ interface CtxOptions extends NamespaceOptions {
   setCurrentForHosting?: boolean;
 }
 
-export async function ctx(session: Session, name: string | undefined, options: CtxOptions): Promise<void> {
+export async function run(session: Session, name: string | undefined, options: CtxOptions): Promise<void> {
   if (options.overwriteExistingContext && name === undefined)
     throw new Error("--overwrite-existing-context replaces a plane's context. Name the plane.");
   if (options.setCurrentForHosting) {
@@ -67,7 +67,7 @@ async function selectNamed(session: Session, name: string, options: CtxOptions):
     if (known && key === undefined) return select(session, name);
     throw subject.notFound();
   }
-  const plane = await waitForApi(session, host, subject, resource);
+  const plane = await waitForKubeconfig(session, host, subject, resource);
   return selectPlaneContext(session, host, subject, plane, {
     name: key === undefined ? subject.contextName : name,
     overwrite,

@@ -1,17 +1,10 @@
 import { formatAge } from '../../base/duration.ts';
-import type { KubeObject } from '../../kube/objects.ts';
-import { membersOf } from '../members/listing.ts';
+import { describe } from '../../use-cases/describe.ts';
+import { versionsOf } from '../../use-cases/kinds.ts';
+import { summaryOf } from '../../use-cases/list.ts';
+import type { NamespaceOptions, Resource } from '../../use-cases/subject.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
-import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
-import { findResource, type NamespaceOptions, type Resource, Subject, versionsOf } from '../subject.ts';
-import { summaryOf } from './list.ts';
-
-interface Event extends KubeObject {
-  type?: string;
-  reason?: string;
-  message?: string;
-}
 
 const EVENTS_SHOWN = 8;
 
@@ -26,33 +19,26 @@ function certificatesOf({ status = {} }: Resource): string | undefined {
   );
 }
 
-export async function describe(
+export async function run(
   session: Session,
   name: string,
   options: NamespaceOptions & OutputOptions,
 ): Promise<void> {
-  const subject = Subject.parse(name, options);
-  const { host, resource } = await findResource(session, subject);
-  await refreshContexts(session, host, [resource]);
+  const { label, host, resource, members, events } = await describe(session, name, {
+    ...options,
+    withEvents: !options.output,
+  });
   const versions = versionsOf(resource);
   const { id, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
-  const members = await membersOf(session, host, subject, resource);
   if (options.output)
     return session.print(asData({ ...summary, id, versions, conditions, parts, members }, options.output));
 
-  const events = await host.client.list<Event>(
-    { apiVersion: 'v1', kind: 'Event' },
-    {
-      namespace: subject.ref.namespace ?? 'default',
-      fieldSelector: `involvedObject.uid=${resource.metadata.uid}`,
-    },
-  );
   const facts = {
-    Name: subject.label,
+    Name: label,
     Namespace: summary.namespace,
     Type: summary.type,
-    Host: host.context,
+    Host: host,
     Id: id,
     URL: summary.url,
     Versions: Object.entries(versions)
@@ -81,7 +67,6 @@ export async function describe(
       message === undefined ? (needs ? `after ${needs.join(', ')}` : '') : oneLine(message),
     ]),
     Events: events
-      .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
       .slice(-EVENTS_SHOWN)
       .map(({ metadata, type = '', reason = '', message }) => [
         age(metadata.creationTimestamp),
@@ -91,7 +76,7 @@ export async function describe(
       ]),
   };
   session.print(
-    table(Object.entries(facts).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []))),
+    table(Object.entries(facts).flatMap(([title, value]) => (value ? [[`${title}:`, value]] : []))),
   );
   for (const [title, rows] of Object.entries(sections))
     if (rows.length > 0) session.print(`\n${title}:\n${table(rows, '  ')}`);

@@ -4,7 +4,7 @@ import type { Session } from '../session.ts';
 
 const MARKS: Record<Finding['status'], string> = { ok: 'ok', warning: 'warning', problem: 'PROBLEM' };
 
-export async function doctor(session: Session, { output }: OutputOptions): Promise<void> {
+export async function run(session: Session, { output }: OutputOptions): Promise<void> {
   const findings = await runChecks(session);
   const rows = findings.flatMap(({ status, check, message, fix }) => [
     [MARKS[status], check, message.replace(/\s*\n\s*/g, ' ')],

@@ -1,7 +1,7 @@
-import { editorOf, localControl, localHostId } from '../host/host.ts';
+import { editorOf, localControl, localHostId } from '../../use-cases/host.ts';
 import type { Session } from '../session.ts';
 
-export async function down(session: Session, { purge = false }: { purge?: boolean }): Promise<void> {
+export async function run(session: Session, { purge = false }: { purge?: boolean }): Promise<void> {
   const existed = await localControl(session).stop({ purge, signal: session.signal });
   if (purge) await editorOf(session).removeContexts((owner) => owner.host === localHostId(session));
   if (!existed) session.print(`There is no local host in ${session.settings.home}.`);

@@ -8,14 +8,14 @@ import { KubeClient } from '../../kube/client.ts';
 import { connectionOf, loadKubeconfig } from '../../kube/kubeconfig.ts';
 import { SERVICE } from '../../runtime/pods/kinds.ts';
 import { dialService } from '../../runtime/pods/pod-access.ts';
-import { ForwarderFolder } from '../forwarder.ts';
+import { ForwarderFolder } from '../../use-cases/forwarder.ts';
 import type { Session } from '../session.ts';
 
 const CHECK_EVERY_MS = 30_000;
 const GIVE_UP_AFTER_CHECKS = 120;
 
 /** Runs in the background until the plane is gone, or its host has not answered for an hour. */
-export async function forward(session: Session, id: string): Promise<void> {
+export async function run(session: Session, id: string): Promise<void> {
   const folder = new ForwarderFolder(session.settings.home, id);
   const task = await folder.task.read();
   if (!task) throw new Error(`There is nothing to forward in ${folder.path}.`);

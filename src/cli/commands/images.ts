@@ -1,7 +1,7 @@
 import { CATALOG, groupOf } from '../../apis/catalog.ts';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
-import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
+import { type ReadManifest, readManifests } from '../../use-cases/manifests/read-manifests.ts';
 import { asData, type OutputOptions } from '../output.ts';
 import type { Session } from '../session.ts';
 
@@ -30,7 +30,7 @@ async function imagesOf({ object, origin }: ReadManifest): Promise<string[]> {
   }
 }
 
-export async function images(session: Session, options: ImagesOptions): Promise<void> {
+export async function run(session: Session, options: ImagesOptions): Promise<void> {
   const { filename, recursive, output, registry = session.settings.registry } = options;
   const lists = filename
     ? (await readManifests(filename, { stdin: process.stdin, recursive })).map(imagesOf)

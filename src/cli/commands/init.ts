@@ -20,7 +20,7 @@ import { type SettingTexts, SHARED_SETTINGS } from '../../operator/setting-list.
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
 import { describeStandingBack, rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
-import { editorOf, openCluster } from '../host/host.ts';
+import { editorOf, openCluster } from '../../use-cases/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';
 import {
   type KflexInitOptions,
@@ -39,7 +39,7 @@ interface InitOptions extends SettingFlags, KflexInitOptions {
 
 const OPENSHIFT = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
 
-export async function init(session: Session, ...args: unknown[]): Promise<void> {
+export async function run(session: Session, ...args: unknown[]): Promise<void> {
   const { signal } = session;
   // As kflex it has an argument, which like kflex's names only a cluster to be made.
   const options = args.at(-2) as InitOptions;

@@ -1,46 +1,14 @@
 import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { formatAge } from '../../base/duration.ts';
-import { currentCondition, isReady } from '../../engine/managed.ts';
 import { keyOf } from '../../kube/objects.ts';
-import { openExistingHost } from '../host/host.ts';
+import { list, summaryOf } from '../../use-cases/list.ts';
+import { Subject } from '../../use-cases/subject.ts';
 import { kflexPlanes } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
-import { refreshContexts } from '../plane-context.ts';
 import type { Session } from '../session.ts';
-import { listPlanes, type Resource, Subject, versionsOf } from '../subject.ts';
 
-/** The fields of `list -o json`. */
-export interface PlaneSummary {
-  name: string;
-  namespace?: string;
-  kind: string;
-  type: string;
-  ready: boolean;
-  message: string;
-  version?: string;
-  url?: string;
-  created?: string;
-}
-
-export function summaryOf(plane: Resource): PlaneSummary {
-  const { name, namespace, creationTimestamp } = plane.metadata;
-  return {
-    name,
-    namespace,
-    kind: plane.kind,
-    type: plane.spec?.type ?? plane.kind.toLowerCase(),
-    ready: isReady(plane),
-    message: currentCondition(plane, 'Ready')?.message ?? 'The operator has not taken this up yet.',
-    version: versionsOf(plane).kubernetes,
-    url: plane.status?.url,
-    created: creationTimestamp,
-  };
-}
-
-export async function list(session: Session, { output }: OutputOptions): Promise<void> {
-  const host = await openExistingHost(session);
-  const planes = host ? await listPlanes(session, host) : [];
-  if (host) await refreshContexts(session, host, planes);
+export async function run(session: Session, { output }: OutputOptions): Promise<void> {
+  const planes = await list(session);
   if (output) return session.print(asData(planes.map(summaryOf), output));
   if (session.asKflex) {
     const controlPlanes = planes.filter(({ kind }) => kind === CONTROL_PLANE.kind);

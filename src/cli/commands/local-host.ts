@@ -3,7 +3,7 @@ import { runDaemon } from '../../operator/local-host/daemon.ts';
 import { createLog } from '../../operator/log.ts';
 import type { Session } from '../session.ts';
 
-export async function localHost(session: Session, { controllers }: { controllers?: string }): Promise<void> {
+export async function run(session: Session, { controllers }: { controllers?: string }): Promise<void> {
   const { settings, entry, options } = session;
   const setup = await setupOf(settings, entry, controllers);
   await runDaemon(settings, setup, createLog(options.verbose ?? false), session.stopSignal());

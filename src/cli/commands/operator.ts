@@ -17,7 +17,7 @@ async function hostOf(session: Session): Promise<Pick<ReplicaOptions, 'connectio
   return { connection: await connectionOf(config, env, context), inCluster: false };
 }
 
-export async function operator(session: Session, flags: SettingFlags): Promise<void> {
+export async function run(session: Session, flags: SettingFlags): Promise<void> {
   keepHeapSmall();
   const stop = session.stopSignal();
   const settings = parseSettings(settingTexts(flags, session.settings.env));

@@ -18,7 +18,9 @@ import {
 } from '../../operator/names.ts';
 import { parseSettings, settingTexts } from '../../operator/settings.ts';
 import type { Deployment } from '../../runtime/pods/kinds.ts';
-import { editorOf, type Host, openCluster } from '../host/host.ts';
+import { editorOf, type Host, openCluster } from '../../use-cases/host.ts';
+import { type Resource, Subject } from '../../use-cases/subject.ts';
+import { waitUntilGone } from '../../use-cases/wait.ts';
 import { clusterContext } from '../install/cluster-context.ts';
 import {
   contentsOf,
@@ -28,8 +30,6 @@ import {
   retainedNamespaces,
 } from '../install/leftovers.ts';
 import type { Session } from '../session.ts';
-import { type Resource, Subject } from '../subject.ts';
-import { waitUntilGone } from '../wait.ts';
 
 const MOST_NAMED = 20;
 
@@ -44,7 +44,7 @@ function labelOf(resource: Resource): string {
   return namespace ? `${label} -n ${namespace}` : label;
 }
 
-export async function uninstall(session: Session, options: { namespace?: string }): Promise<void> {
+export async function run(session: Session, options: { namespace?: string }): Promise<void> {
   const asked = parseSettings({ namespace: settingTexts(options, session.settings.env).namespace }).namespace;
   const context = await clusterContext(session, 'uninstall', () => Promise.resolve(true));
   const host = await openCluster(session, context);
@@ -168,11 +168,9 @@ class Removal {
     // A Deployment counts as gone only when its pods are.
     const propagation = ref.kind === 'Deployment' ? 'Foreground' : 'Background';
     if (await client.delete(ref, { uid, propagation, signal })) {
-      session.progress.update('planeyard', [
-        { name: describeRef(ref), state: 'Waiting', message: 'is being deleted' },
-      ]);
+      session.step('planeyard', describeRef(ref), 'is being deleted');
       await until(client, ref, (current) => current?.metadata.uid !== uid || undefined, signal);
-      session.progress.remove('planeyard');
+      session.endProgress('planeyard');
     }
     this.removed = true;
     session.note(`removed ${describeRef(ref)}`);

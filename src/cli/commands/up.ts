@@ -1,11 +1,11 @@
 import { selectGroups } from '../../apis/catalog.ts';
-import { chooseHost, editorOf, openLocalHost } from '../host/host.ts';
-import { addPlaneContext } from '../plane-context.ts';
+import { chooseHost, editorOf, openLocalHost } from '../../use-cases/host.ts';
+import { addPlaneContext } from '../../use-cases/plane-context.ts';
+import { listPlanes, Subject } from '../../use-cases/subject.ts';
+import { allOf, waitForReady } from '../../use-cases/wait.ts';
 import type { Session } from '../session.ts';
-import { listPlanes, Subject } from '../subject.ts';
-import { allOf, waitForReady } from '../wait.ts';
 
-export async function up(session: Session, { controllers }: { controllers?: string }): Promise<void> {
+export async function run(session: Session, { controllers }: { controllers?: string }): Promise<void> {
   selectGroups(controllers);
   const host = await openLocalHost(session, { controllers });
   const served = selectGroups(host.local?.setup.controllers).flatMap((group) => group.kinds);
@@ -23,7 +23,7 @@ export async function up(session: Session, { controllers }: { controllers?: stri
   await allOf(
     subjects.map(async (subject) => {
       const plane = await waitForReady(session, host, subject);
-      session.progress.remove(subject.label);
+      session.endProgress(subject.label);
       // Its certificate may have been renewed since the context was added.
       const hasContext = contexts.some(
         ({ name, owner }) => name === subject.contextName && owner?.host === host.id,

@@ -6,7 +6,7 @@ import type { Session } from '../session.ts';
 // The release whose commands we match. KubeStellar's scripts compare the whole line with its own, as text.
 const KUBEFLEX_RELEASE = 'v0.9.3';
 
-export async function version(session: Session, { output }: OutputOptions): Promise<void> {
+export async function run(session: Session, { output }: OutputOptions): Promise<void> {
   const versions = { planeyard: release, defaultKubernetes: DEFAULT_VERSION, node: process.versions.node };
   if (output) return session.print(asData(versions, output));
   if (session.asKflex) return kflexVersion(session);
@@ -15,7 +15,7 @@ export async function version(session: Session, { output }: OutputOptions): Prom
 
 async function kflexVersion(session: Session): Promise<void> {
   session.print(`Kubeflex version: ${KUBEFLEX_RELEASE}.planeyard-${release}`);
-  const { editorOf, openCluster } = await import('../host/host.ts');
+  const { editorOf, openCluster } = await import('../../use-cases/host.ts');
   const context =
     session.settings.host ?? (await editorOf(session).contexts()).find((it) => it.current)?.name;
   if (context === undefined)

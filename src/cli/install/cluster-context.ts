@@ -1,5 +1,5 @@
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
-import { editorOf } from '../host/host.ts';
+import { editorOf } from '../../use-cases/host.ts';
 import type { Session } from '../session.ts';
 
 /**

@@ -2,7 +2,7 @@ import { HOSTNAME } from '../../apis/schema/components.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { namespaceRef } from '../../operator/names.ts';
-import { KUBEFLEX_NAMESPACE } from '../kflex.ts';
+import { KUBEFLEX_NAMESPACE } from '../../use-cases/kflex.ts';
 
 export interface KflexInitOptions {
   createKind?: boolean;

@@ -6,7 +6,7 @@ import { groupVersionPath } from '../../kube/paths.ts';
 import { crdRef, isServedByUs } from '../../operator/crds.ts';
 import { rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
-import type { Resource } from '../subject.ts';
+import type { Resource } from '../../use-cases/subject.ts';
 
 /** One of our kinds, as a cluster has it. */
 export interface KindInUse {

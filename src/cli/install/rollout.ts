@@ -58,11 +58,12 @@ export async function retryStuckPods(
 
 /** Returns once the operator's new pods are ready and these CRDs are served. Fails as soon as a person must act. */
 export async function waitForOperator(
-  { signal, progress }: Session,
+  session: Session,
   client: KubeClient,
   namespace: string,
   definitions: () => Promise<ResourceDefinition[]>,
 ): Promise<void> {
+  const { signal } = session;
   const look = async (): Promise<Waiting | Stalled | undefined> => {
     const rollout = await rolloutIn(client, namespace, signal);
     if (!rollout) return new Waiting('Starting', 'Kubernetes has not taken up its Deployment yet');
@@ -74,7 +75,7 @@ export async function waitForOperator(
     return undefined;
   };
   for (let problem = await look(); problem; problem = await look()) {
-    progress.update('planeyard', [stateOfFailure('operator', problem)]);
+    session.progress('planeyard', [stateOfFailure('operator', problem)]);
     if (needsAPerson(problem)) {
       const fix =
         problem.reason === 'ImagePull'
@@ -84,5 +85,5 @@ export async function waitForOperator(
     }
     await delay(POLL_MS, undefined, { signal });
   }
-  progress.update('planeyard', [{ name: 'operator', state: 'Ready' }]);
+  session.progress('planeyard', [{ name: 'operator', state: 'Ready' }]);
 }

@@ -17,11 +17,7 @@ function withS3(command: Command): Command {
 
 export function defineBackups(define: Define): void {
   withS3(
-    define(
-      'backup',
-      "save a plane's objects, keys and spec",
-      async () => (await import('../commands/backup.ts')).backup,
-    )
+    define('backup', "save a plane's objects, keys and spec", () => import('../commands/backup.ts'))
       .argument('<name>', NAME_HELP)
       .option(
         '--to <place>',
@@ -34,7 +30,7 @@ export function defineBackups(define: Define): void {
     define(
       'restore',
       "replace a plane's data with a backup, or create the plane from it",
-      async () => (await import('../commands/restore.ts')).restore,
+      () => import('../commands/restore.ts'),
     )
       .argument('<name>', NAME_HELP)
       .requiredOption('--from <place>', 'a file or s3://BUCKET/KEY')
@@ -46,7 +42,7 @@ export function defineBackups(define: Define): void {
   define(
     'clone',
     "create a plane with another's objects, under a new CA and identity",
-    async () => (await import('../commands/clone.ts')).clone,
+    () => import('../commands/clone.ts'),
   )
     .argument('<original>', NAME_HELP)
     .argument('<name>', "the clone's name")

@@ -1,15 +1,12 @@
 import { type Command, Option } from 'commander';
 import type { Session } from '../session.ts';
 
-export type Action = (session: Session, ...argumentsThenOptions: never[]) => Promise<void>;
+type Action = (session: Session, ...argumentsThenOptions: never[]) => Promise<void>;
 
 /** Commands are loaded when they run, so that `--help` costs little more than starting Node. */
-export type Define = (
-  usage: string,
-  description: string,
-  load: () => Promise<Action>,
-  hidden?: boolean,
-) => Command;
+export type Load = () => Promise<Action | { run: Action }>;
+
+export type Define = (usage: string, description: string, load: Load, hidden?: boolean) => Command;
 
 /** For the subcommands of a command. */
 export type DefineIn = (parent: Command) => Define;

@@ -3,11 +3,7 @@ import { type Define, type DefineIn, NAME_HELP, namespace, output, timeout } fro
 
 export function defineContexts(program: Command, define: Define, defineIn: DefineIn): void {
   program.commandsGroup('The kubeconfig:');
-  const ctx = define(
-    'ctx',
-    "select a plane's context, or the host's",
-    async () => (await import('../commands/ctx.ts')).ctx,
-  )
+  const ctx = define('ctx', "select a plane's context, or the host's", () => import('../commands/ctx.ts'))
     .argument('[name]', `${NAME_HELP}, or any context; the host if left out`)
     .option('-o, --overwrite-existing-context', 'replace entries of these names, whoever made them')
     .option('-c, --set-current-for-hosting', 'first record the current context as the hosting one')

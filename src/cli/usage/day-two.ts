@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { defineBackups } from './backups.ts';
-import { type Action, collect, type Define, NAME_HELP, namespace, timeout } from './common.ts';
+import { collect, type Define, type Load, NAME_HELP, namespace, timeout } from './common.ts';
 
 export function defineDayTwo(program: Command, define: Define): void {
-  const operation = (name: string, description: string, load: () => Promise<Action>): Command =>
+  const operation = (name: string, description: string, load: Load): Command =>
     define(name, description, load)
       .argument('<name>', NAME_HELP)
       .option('--no-wait', 'do not wait until it is done')
@@ -14,7 +14,7 @@ export function defineDayTwo(program: Command, define: Define): void {
   define(
     'kubeconfig',
     "print a plane's admin kubeconfig, or a short-lived one for a user",
-    async () => (await import('../commands/kubeconfig.ts')).kubeconfig,
+    () => import('../commands/kubeconfig.ts'),
   )
     .argument('<name>', NAME_HELP)
     .option('--user <name>', 'issue a certificate for this user, who is no admin')
@@ -25,20 +25,24 @@ export function defineDayTwo(program: Command, define: Define): void {
   operation(
     'rotate',
     "reissue a plane's certificates now",
-    async () => (await import('../commands/rotate.ts')).rotate,
+    async () => (await import('../commands/operations.ts')).runRotate,
   )
     .option('--ca', 'replace its CAs too, in stages')
     .option('--overlap <duration>', 'how long each stage that trusts both CAs lasts');
   operation(
     'upgrade',
     'back a plane up and move it to a later Kubernetes',
-    async () => (await import('../commands/upgrade.ts')).upgrade,
+    async () => (await import('../commands/operations.ts')).runUpgrade,
   ).requiredOption('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.34');
   defineBackups(define);
   operation(
     'sleep',
     "stop a plane's components, and keep its data, address and credentials",
-    async () => (await import('../commands/sleep.ts')).sleep,
+    async () => (await import('../commands/operations.ts')).runSleep,
   );
-  operation('wake', 'start a sleeping plane again', async () => (await import('../commands/sleep.ts')).wake);
+  operation(
+    'wake',
+    'start a sleeping plane again',
+    async () => (await import('../commands/operations.ts')).runWake,
+  );
 }

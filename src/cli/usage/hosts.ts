@@ -23,28 +23,25 @@ function addSettings(command: Command, settings: Record<string, Setting>): Comma
 
 export function defineHosts(program: Command, define: Define): void {
   program.commandsGroup('The local host:');
-  define('up', 'start the local host and its planes', async () => (await import('../commands/up.ts')).up)
+  define('up', 'start the local host and its planes', () => import('../commands/up.ts'))
     .addOption(controllers())
     .addOption(timeout());
   define(
     'down',
     'stop the local host and its planes, keeping their data',
-    async () => (await import('../commands/down.ts')).down,
+    () => import('../commands/down.ts'),
   )
     .option('--purge', 'also delete all their data and contexts')
     .addOption(timeout());
-  define(
-    'local-host',
-    'run the local host',
-    async () => (await import('../commands/local-host.ts')).localHost,
-    true,
-  ).addOption(controllers());
+  define('local-host', 'run the local host', () => import('../commands/local-host.ts'), true).addOption(
+    controllers(),
+  );
 
   program.commandsGroup('A hosting cluster:');
   const init = define(
     'init',
     'install or upgrade the operator in the current cluster, and make that the host',
-    async () => (await import('../commands/init.ts')).init,
+    () => import('../commands/init.ts'),
   )
     .option('--image <reference>', `the operator's image; planeyard:${version} by default`)
     .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
@@ -54,7 +51,7 @@ export function defineHosts(program: Command, define: Define): void {
   define(
     'uninstall',
     'remove the operator from a cluster that has no planes left',
-    async () => (await import('../commands/uninstall.ts')).uninstall,
+    () => import('../commands/uninstall.ts'),
   )
     .option(
       '--namespace <name>',
@@ -64,13 +61,13 @@ export function defineHosts(program: Command, define: Define): void {
   const operator = define(
     'operator',
     'run the operator in the foreground, with planes as pods',
-    async () => (await import('../commands/operator.ts')).operator,
+    () => import('../commands/operator.ts'),
   );
   addSettings(operator, OPERATOR_SETTINGS);
   define(
     'images',
     "print the default images, or all that a manifest's planes need",
-    async () => (await import('../commands/images.ts')).images,
+    () => import('../commands/images.ts'),
   )
     .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', collect)
     .option('-R, --recursive', "read a folder's subfolders too")

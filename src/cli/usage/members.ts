@@ -9,7 +9,7 @@ export function defineMembers(program: Command, define: Define): void {
   define(
     'join',
     'make a cluster a member of a Karmada or OCM hub',
-    async () => (await import('../commands/join.ts')).join,
+    async () => (await import('../commands/join.ts')).runJoin,
   )
     .argument('<member>', MEMBER_HELP)
     .requiredOption('--to <hub>', NAME_HELP)
@@ -33,7 +33,7 @@ export function defineMembers(program: Command, define: Define): void {
   define(
     'unjoin',
     'take a member out of its hub, with what was propagated to it',
-    async () => (await import('../commands/join.ts')).unjoin,
+    async () => (await import('../commands/join.ts')).runUnjoin,
   )
     .argument('<member>', MEMBER_HELP)
     .option('--from <hub>', NAME_HELP)

@@ -3,22 +3,13 @@ import { type Define, output } from './common.ts';
 
 export function defineOther(program: Command, define: Define): void {
   program.commandsGroup('Other:');
-  define(
-    'forward',
-    'forward a local port to a plane',
-    async () => (await import('../commands/forward.ts')).forward,
-    true,
-  ).argument('<id>');
-  define(
-    'doctor',
-    'check the set-up and say how to fix it',
-    async () => (await import('../commands/doctor.ts')).doctor,
-  ).addOption(output());
-  define(
-    'version',
-    'print the version',
-    async () => (await import('../commands/version.ts')).version,
-  ).addOption(output());
+  define('forward', 'forward a local port to a plane', () => import('../commands/forward.ts'), true).argument(
+    '<id>',
+  );
+  define('doctor', 'check the set-up and say how to fix it', () => import('../commands/doctor.ts')).addOption(
+    output(),
+  );
+  define('version', 'print the version', () => import('../commands/version.ts')).addOption(output());
   define(
     'completion',
     'print a script that completes commands and plane names',

@@ -17,7 +17,7 @@ export function definePlanes(program: Command, define: Define): void {
   const create = define(
     'create',
     'create a control plane, wait for it, and select its context',
-    async () => (await import('../commands/create.ts')).create,
+    () => import('../commands/create.ts'),
   )
     .argument('<name>')
     .option('-t, --type <type>', 'k8s, the default; vcluster, karmada, ocm or host')
@@ -36,7 +36,7 @@ export function definePlanes(program: Command, define: Define): void {
   const adopt = define(
     'adopt',
     'make a plane of a cluster that runs elsewhere',
-    async () => (await import('../commands/adopt.ts')).adopt,
+    () => import('../commands/adopt.ts'),
   )
     .argument('<name>')
     .option('-c, --adopted-context <context>', "an admin's context for the cluster")
@@ -52,7 +52,7 @@ export function definePlanes(program: Command, define: Define): void {
   define(
     'apply',
     'apply manifests to the host, and wait for the planes among them',
-    async () => (await import('../commands/apply.ts')).apply,
+    () => import('../commands/apply.ts'),
   )
     .requiredOption(
       '-f, --filename <path>',
@@ -64,18 +64,14 @@ export function definePlanes(program: Command, define: Define): void {
     .option('--dry-run', 'check the manifests and show what they stand for, changing nothing')
     .addOption(namespace())
     .addOption(timeout());
-  define('list', 'list the planes', async () => (await import('../commands/list.ts')).list)
+  define('list', 'list the planes', () => import('../commands/list.ts'))
     .alias('ls')
     .addOption(output());
-  define(
-    'describe',
-    "show a plane's conditions and parts",
-    async () => (await import('../commands/describe.ts')).describe,
-  )
+  define('describe', "show a plane's conditions and parts", () => import('../commands/describe.ts'))
     .argument('<name>', NAME_HELP)
     .addOption(namespace())
     .addOption(output());
-  define('logs', "print a component's log", async () => (await import('../commands/logs.ts')).logs)
+  define('logs', "print a component's log", () => import('../commands/logs.ts'))
     .argument('<name>', `${NAME_HELP}; planeyard-local for the local host`)
     .argument('[component]', 'the API server if left out')
     .option('-f, --follow', 'keep printing')
@@ -84,16 +80,12 @@ export function definePlanes(program: Command, define: Define): void {
   define(
     'retry',
     "apply a plane's hooks again, and run their Jobs anew",
-    async () => (await import('../commands/retry.ts')).retry,
+    () => import('../commands/retry.ts'),
   )
     .argument('<name>')
     .argument('[hooks...]', 'those that failed if left out')
     .addOption(timeout());
-  define(
-    'delete',
-    'delete planes with their data and contexts',
-    async () => (await import('../commands/delete.ts')).deletePlanes,
-  )
+  define('delete', 'delete planes with their data and contexts', () => import('../commands/delete.ts'))
     .argument('<names...>', NAME_HELP)
     .option('--no-wait', 'do not wait until they are gone')
     .option('--ignore-not-found', 'a plane that does not exist is no error')

@@ -6,7 +6,7 @@ export function definePools(program: Command, _define: Define, defineIn: DefineI
   define(
     'create',
     'create a pool, and wait until it is full',
-    async () => (await import('../commands/pool.ts')).createPool,
+    async () => (await import('../commands/pool.ts')).runCreate,
   )
     .argument('<name>')
     .option('--size <count>', 'how many planes to keep ready', '1')
@@ -16,13 +16,13 @@ export function definePools(program: Command, _define: Define, defineIn: DefineI
     .option('--workloads', 'run the scheduler and the workload controllers')
     .option('--no-wait', 'do not wait until it is full')
     .addOption(timeout());
-  define('list', 'list the pools', async () => (await import('../commands/pool.ts')).listPools)
+  define('list', 'list the pools', async () => (await import('../commands/pool.ts')).runList)
     .alias('ls')
     .addOption(output());
   define(
     'delete',
     'delete pools with their unclaimed planes',
-    async () => (await import('../commands/pool.ts')).deletePools,
+    async () => (await import('../commands/pool.ts')).runDelete,
   )
     .argument('<names...>')
     .option('--no-wait', 'do not wait until they are gone')

@@ -6,9 +6,9 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { lockKubeconfig } from '../../../src/cli/kubeconfig/lock.ts';
+import { lockKubeconfig } from '../../../src/use-cases/kubeconfig/lock.ts';
 import { havePrograms, programPath } from '../../support/programs.ts';
-import { kubeconfigs, namesIn, request, USERS_OWN } from '../../unit/cli/kubeconfig/fixtures.ts';
+import { kubeconfigs, namesIn, request, USERS_OWN } from '../../unit/use-cases/kubeconfig/fixtures.ts';
 
 const run = promisify(execFile);
 
@@ -71,7 +71,7 @@ describe('in separate processes', () => {
     const [file, ...requests] = process.argv.slice(2);
     if (requests.length === 0) lockKubeconfig(file).then(() => { console.log('locked'); process.stdin.resume(); });
     for (const request of requests) new KubeconfigEditor(file.split(':')).addContext(JSON.parse(request));`;
-  const resolveDir = join(import.meta.dirname, '../../../src/cli/kubeconfig');
+  const resolveDir = join(import.meta.dirname, '../../../src/use-cases/kubeconfig');
   beforeAll(() =>
     build({ stdin: { contents, resolveDir }, bundle: true, platform: 'node', outfile: program }),
   );

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { toYaml } from '../../../src/base/yaml.ts';
-import { readManifests } from '../../../src/cli/manifests/read-manifests.ts';
+import { readManifests } from '../../../src/use-cases/manifests/read-manifests.ts';
 import { havePrograms, programPath } from '../../support/programs.ts';
 import { awkwardValue, SCALARS } from '../../unit/base/yaml-samples.ts';
 

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { cloned } from '../../../src/backup/clone.ts';
 import { incompatibility, requireRoom } from '../../../src/plane/operations/backups/fit.ts';
-import { hooksIn, notableFields, specOfNewPlane, versionPatch } from '../../../src/cli/backups/spec.ts';
+import { hooksIn, notableFields, specOfNewPlane, versionPatch } from '../../../src/use-cases/backups/spec.ts';
 import { namespacedBackupProblems } from '../../../src/apis/backups.ts';
 import { whyNotBackedUp } from '../../../src/apis/karmada/backups.ts';
 import { OPEN_POLICY } from '../../../src/apis/policy.ts';

@@ -63,9 +63,3 @@ test('a frame fits a small terminal', () => {
   expect(frame()).toEqual(['demo 1/3', '  ✗ etcd  long long…']);
   progress.settle();
 });
-
-test('says what is still awaited', () => {
-  const { progress } = progressOn();
-  progress.update('demo', STARTING);
-  expect(progress.unfinished()).toBe(', still waiting for demo: etcd: starting');
-});

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
 import { expect, test } from 'vitest';
-import { isAgentsRequest, SIGNING_REQUEST } from '../../../src/cli/members/ocm/requests.ts';
+import { isAgentsRequest, SIGNING_REQUEST } from '../../../src/use-cases/members/ocm/requests.ts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const OCM = 'system:open-cluster-management';

@@ -1,0 +1,173 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { VerifiedBackup } from '../../backup/source.ts';
+import { connectStore } from '../../backup/store-access.ts';
+import { currentCondition } from '../../engine/managed.ts';
+import { fillPrefix } from '../../etcd/fill.ts';
+import { isApiError } from '../../kube/api-error.ts';
+import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
+import { until } from '../../kube/until.ts';
+import { requireRoom } from '../../plane/operations/backups/fit.ts';
+import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
+import { generationOf, HEADER_KEY } from '../../plane/operations/backups/restore-record.ts';
+import type { Call } from '../call.ts';
+import type { Host } from '../host.ts';
+import type { Subject } from '../subject.ts';
+import type { Spec } from './spec.ts';
+
+// While it fills, a client touches the staging Secret. That tells the next one whether to wait or to take over.
+const BEAT_ANNOTATION = 'planeyard.dev/still-filling';
+const BEAT_MS = 3000;
+const SILENCE_MS = 12_000;
+const LOOK_AGAIN_MS = 250;
+
+/** One generation of a plane's `spec.restore`, from the side of the client that asks for it. */
+export class Restoring {
+  /** The operator may have all that it needs, and has not refused it. */
+  maySwitch = false;
+
+  constructor(
+    private readonly call: Call,
+    private readonly host: Host,
+    private readonly subject: Subject,
+    private generation = 0,
+  ) {}
+
+  /** Waits until no other restore is under way, and asks. */
+  async request(source: { cloneOf?: string } = {}): Promise<void> {
+    const { signal } = this.call;
+    let heard = { sign: '', at: 0 };
+    for (;;) {
+      const plane = await this.read();
+      const sign = await this.signOfOther(plane);
+      if (sign !== undefined && sign !== heard.sign) heard = { sign, at: Date.now() };
+      if (sign !== undefined && Date.now() < heard.at + SILENCE_MS) {
+        this.call.step(this.subject.label, 'restore', 'waits for another restore to end');
+        await delay(LOOK_AGAIN_MS, undefined, { signal });
+        continue;
+      }
+      const generation =
+        Math.max(plane.status?.restore?.generation ?? 0, plane.spec?.restore?.generation ?? 0) + 1;
+      const others = Object.keys(plane.spec?.restore ?? {}).map((field): [string, null] => [field, null]);
+      if (await this.patchIfUnchanged(plane, { ...Object.fromEntries(others), ...source, generation })) {
+        this.generation = generation;
+        return;
+      }
+    }
+  }
+
+  /** Writes the keys where the operator says, and then the header, which lets it switch. `patch` is of the spec. */
+  async supply(backup: VerifiedBackup, patch?: Spec): Promise<void> {
+    const { call, subject } = this;
+    const { signal } = call;
+    const { client } = this.host;
+    const [store, staging] = await this.follow(({ status }) =>
+      status?.store && status.restore?.staging
+        ? ([status.store, status.restore.staging] as const)
+        : undefined,
+    );
+    requireRoom(backup.bytes, staging.room);
+    const secret = secretRef(store.namespace, staging.secret);
+    const etcd = await connectStore(client, store, false);
+    signal.addEventListener('abort', () => etcd.close());
+    const beat = (): Promise<unknown> =>
+      client.patch(secret, { metadata: { annotations: { [BEAT_ANNOTATION]: new Date().toISOString() } } });
+    const beating = setInterval(() => void beat().catch(() => {}), BEAT_MS);
+    try {
+      call.step(subject.label, 'restore', `writing ${backup.count} keys`);
+      await fillPrefix(etcd, staging.prefix, backup.keys());
+      await this.follow(() => true).catch(async (error: unknown) => {
+        // The operator has swept the prefix of a restore that was withdrawn, perhaps before our last write.
+        await etcd.deletePrefix(staging.prefix).catch(() => {});
+        throw error;
+      });
+      if (patch) {
+        const { generation = 0 } = (await client.patch(subject.ref, { spec: patch }, { signal })).metadata;
+        await this.follow(({ status }) => (status?.observedGeneration ?? 0) >= generation || undefined);
+      }
+      this.maySwitch = true;
+      await client.patch(
+        secret,
+        { data: dataOfSecret({ [HEADER_KEY]: JSON.stringify(backup.header) }) },
+        { signal },
+      );
+    } finally {
+      clearInterval(beating);
+      etcd.close();
+    }
+  }
+
+  async done(): Promise<void> {
+    await this.follow(({ status }) => status?.restore?.phase === 'Done' || undefined);
+  }
+
+  /** Removes the request if it is still ours. One that is switching goes on by itself. */
+  async withdraw(): Promise<void> {
+    for (;;) {
+      const plane = await this.host.client.get<StoredPlane>(this.subject.ref);
+      if (plane?.spec?.restore?.generation !== this.generation || (await this.patchIfUnchanged(plane, null)))
+        return;
+    }
+  }
+
+  private follow<T>(check: (plane: StoredPlane) => T | undefined): Promise<T> {
+    const { call, subject, generation } = this;
+    const look = (plane: StoredPlane | undefined): T | undefined => {
+      if (!plane || plane.metadata.deletionTimestamp) throw new Error('it was deleted');
+      const { restore, parts = [] } = plane.status ?? {};
+      if (restore && restore.generation > generation)
+        throw new Error('another restore has taken the place of this one');
+      const isOurs = restore?.generation === generation;
+      if (isOurs && restore.phase === 'Failed') {
+        this.maySwitch = false;
+        throw new Error(restore.message);
+      }
+      const result = isOurs ? check(plane) : undefined;
+      if (result !== undefined) return result;
+      const own = parts.find(({ name }) => name === 'restore');
+      // A stall elsewhere may be what the restore is to fix.
+      const stalled = currentCondition(plane, 'Stalled');
+      if (stalled && !['Ready', 'Waiting', 'Retrying'].includes(own?.state ?? ''))
+        throw new Error(stalled.message);
+      const waiting =
+        own?.state === 'Blocked' ? parts.filter(({ state }) => state !== 'Blocked') : own && [own];
+      if (waiting) call.progress(subject.label, waiting);
+      return undefined;
+    };
+    return until(this.host.client, subject.ref, look, call.signal);
+  }
+
+  /** Undefined if no other restore is under way, and else a text that changes for as long as that one is alive. */
+  private async signOfOther({ spec, status }: StoredPlane): Promise<string | undefined> {
+    const { restore, store } = status ?? {};
+    const isUnseen = spec?.restore && generationOf(spec.restore) > (restore?.generation ?? 0);
+    if (!isUnseen && restore?.phase !== 'Filling' && restore?.phase !== 'Switching') return undefined;
+    if (isUnseen || !restore?.staging || !store) return `${spec?.restore?.generation} ${restore?.phase}`;
+    const secret = await this.host.client.get(secretRef(store.namespace, restore.staging.secret));
+    const isOperators =
+      restore.source !== undefined && status?.parts?.every(({ state }) => state !== 'Retrying');
+    return isOperators ? String(Date.now()) : secret?.metadata.resourceVersion;
+  }
+
+  private async read(): Promise<StoredPlane> {
+    const plane = await this.host.client.get<StoredPlane>(this.subject.ref, { signal: this.call.signal });
+    if (!plane) throw this.subject.notFound();
+    return plane;
+  }
+
+  private async patchIfUnchanged(
+    { metadata: { resourceVersion } }: StoredPlane,
+    restore: object | null,
+  ): Promise<boolean> {
+    try {
+      await this.host.client.patch(
+        this.subject.ref,
+        { metadata: { resourceVersion }, spec: { restore } },
+        { strict: true },
+      );
+      return true;
+    } catch (error) {
+      if (isApiError(error, 409)) return false;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { KubeObject } from '../kube/objects.ts';
+import type { Call } from './call.ts';
+import { membersOf, type MemberSummary } from './members/listing.ts';
+import { refreshContexts } from './plane-context.ts';
+import { findResource, type Labelled, type NamespaceOptions, type Resource, Subject } from './subject.ts';
+
+interface Event extends KubeObject {
+  type?: string;
+  reason?: string;
+  message?: string;
+}
+
+export interface Description extends Labelled {
+  /** The host's context. */
+  host: string;
+  resource: Resource;
+  members?: MemberSummary[];
+  /** The oldest first. */
+  events: Event[];
+}
+
+export async function describe(
+  call: Call,
+  name: string,
+  options: NamespaceOptions & { withEvents?: boolean },
+): Promise<Description> {
+  const subject = Subject.parse(name, options);
+  const { host, resource } = await findResource(call, subject);
+  await refreshContexts(call, host, [resource]);
+  const selection = {
+    namespace: subject.ref.namespace ?? 'default',
+    fieldSelector: `involvedObject.uid=${resource.metadata.uid}`,
+  };
+  const [members, events] = await Promise.all([
+    membersOf(call, host, subject, resource),
+    options.withEvents ? host.client.list<Event>({ apiVersion: 'v1', kind: 'Event' }, selection) : [],
+  ]);
+  events.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
+  return { label: subject.label, host: host.context, resource, members, events };
+}

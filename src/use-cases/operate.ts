@@ -1,0 +1,56 @@
+import type { Call } from './call.ts';
+import type { Host } from './host.ts';
+import { refreshContexts } from './plane-context.ts';
+import { findResource, type NamespaceOptions, type Resource, Subject } from './subject.ts';
+import { waitForSpec } from './wait.ts';
+
+export interface OperationOptions extends NamespaceOptions {
+  wait?: boolean;
+}
+
+/** A plane that planeyard runs. Each operation on one is an edit of its spec, which the operator carries out. */
+export class OperatedPlane {
+  private constructor(
+    private readonly call: Call,
+    readonly host: Host,
+    readonly subject: Subject,
+    readonly resource: Resource,
+  ) {}
+
+  /** `cannot` ends the sentence "… so it cannot". */
+  static async find(
+    call: Call,
+    name: string,
+    options: NamespaceOptions,
+    cannot: string,
+  ): Promise<OperatedPlane> {
+    const subject = Subject.parse(name, options);
+    const refuse = (cause: string): Error => new Error(`${subject.label} ${cause}, so it cannot ${cannot}.`);
+    if (!subject.kind.plane) throw refuse(`is a ${subject.kind.kind} and not a plane`);
+    const { host, resource } = await findResource(call, subject);
+    const { type = '' } = resource.spec ?? {};
+    if (['host', 'external'].includes(type)) throw refuse(`is of type ${type}, which planeyard does not run`);
+    if (resource.metadata.deletionTimestamp) throw refuse('is being deleted');
+    return new OperatedPlane(call, host, subject, resource);
+  }
+
+  requireAwake(): void {
+    const { label } = this.subject;
+    if (this.resource.spec?.sleep)
+      throw new Error(`${label} is asleep. Wake it first: planeyard wake ${label}`);
+  }
+
+  /** A merge patch of the spec. */
+  async change(spec: object): Promise<void> {
+    if (this.resource.spec?.suspend)
+      throw new Error(`${this.subject.label} is suspended. Set spec.suspend to false first.`);
+    await this.host.client.patch(this.subject.ref, { spec }, { strict: true, signal: this.call.signal });
+  }
+
+  /** Returns once the plane is as its spec says, with its context up to date. */
+  async settle(): Promise<Resource> {
+    const settled = await waitForSpec(this.call, this.host, this.subject);
+    await refreshContexts(this.call, this.host, [settled]);
+    return settled;
+  }
+}

@@ -1,0 +1,105 @@
+import { parseDuration } from '../base/duration.ts';
+import { until } from '../kube/until.ts';
+import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
+import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
+import type { Call } from './call.ts';
+import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
+import { OperatedPlane, type OperationOptions } from './operate.ts';
+import { refreshContexts } from './plane-context.ts';
+import { checkVersion, obtainVersion } from './preflight.ts';
+import { loadFactReader } from './record.ts';
+import type { Labelled, Resource } from './subject.ts';
+
+/** `settled` is the plane once the operation is done, if that was waited for. */
+interface Operated extends Labelled {
+  settled?: Resource;
+}
+
+async function carryOut(plane: OperatedPlane, spec: object, { wait }: OperationOptions): Promise<Operated> {
+  await plane.change(spec);
+  return { label: plane.subject.label, settled: wait ? await plane.settle() : undefined };
+}
+
+export async function sleep(call: Call, name: string, options: OperationOptions): Promise<Operated> {
+  return carryOut(await OperatedPlane.find(call, name, options, 'be put to sleep'), { sleep: true }, options);
+}
+
+export async function wake(call: Call, name: string, options: OperationOptions): Promise<Operated> {
+  return carryOut(await OperatedPlane.find(call, name, options, 'be woken'), { sleep: null }, options);
+}
+
+export interface RotateOptions extends OperationOptions {
+  ca?: boolean;
+  overlap?: string;
+}
+
+export async function rotate(call: Call, name: string, options: RotateOptions): Promise<Operated> {
+  if (options.overlap && !options.ca) throw new Error('--overlap is for a rotation of the CAs. Add --ca.');
+  const caOverlap = options.overlap && `${Math.ceil(parseDuration(options.overlap) / 1000)}s`;
+  const plane = await OperatedPlane.find(call, name, options, 'have its certificates rotated');
+  plane.requireAwake();
+  const { label } = plane.subject;
+  const { spec, status } = plane.resource;
+
+  const field = options.ca ? 'caGeneration' : 'generation';
+  const [asked, reached] = [spec?.certificates?.[field] ?? 0, status?.rotation?.[field] ?? 0];
+  // The same command, run again after it was cut short, must not begin a second rotation.
+  const isUnderWay = asked > reached || (options.ca && status?.rotation?.stage !== undefined);
+  if (isUnderWay) call.note(`${label} has a rotation under way, so no other is begun.`);
+  await plane.change({ certificates: { caOverlap, ...(!isUnderWay && { [field]: reached + 1 }) } });
+  if (!options.wait) return { label };
+
+  const ended = new AbortController();
+  const following = followStages(call, plane, AbortSignal.any([call.signal, ended.signal])).catch(() => {});
+  const settled = await plane.settle().finally(async () => {
+    ended.abort();
+    await following;
+  });
+  return { label, settled };
+}
+
+/** Keeps the plane's context working from stage to stage. */
+async function followStages(
+  call: Call,
+  { host, subject }: OperatedPlane,
+  signal: AbortSignal,
+): Promise<void> {
+  let seen: string | undefined;
+  const hasMoved = (plane?: Resource): Resource | undefined =>
+    plane?.status?.rotation?.stage === seen ? undefined : plane;
+  while (!signal.aborted) {
+    const plane = await until(host.client, subject.ref, hasMoved, signal);
+    seen = plane.status?.rotation?.stage;
+    await refreshContexts(call, host, [plane]);
+  }
+}
+
+export async function upgrade(
+  call: Call,
+  name: string,
+  options: OperationOptions & { version: string },
+): Promise<Operated & { version: string }> {
+  checkVersion(options.version);
+  const plane = await OperatedPlane.find(call, name, options, 'be upgraded');
+  plane.requireAwake();
+  const { host, subject, resource } = plane;
+  const current = (await loadFactReader())(resource).versions.kubernetes;
+  const version = wantedVersion(options.version, current);
+  const problem = current && skewProblem(current, version);
+  if (problem) throw new Error(`${subject.label} is not upgraded: ${problem}`);
+  if (!runsElsewhere(resource)) await obtainVersion(call, host, version);
+
+  await plane.change(upgradePatch(subject.kind.kind, version));
+  if (!options.wait) return { label: subject.label, version };
+  const settled = await plane.settle();
+  const running = versionsOf(settled).kubernetes;
+  if (running?.split(/[-+]/)[0] !== version) {
+    throw new Error(
+      `${subject.label} still runs Kubernetes ${running}, since its API server's image or program is given by name. Change that too.`,
+    );
+  }
+  const { lastSuccess } = (settled.status as { backup?: BackupStatus }).backup ?? {};
+  if (current !== version && lastSuccess?.occasion === 'upgrade')
+    call.note(`Its backup from before is ${lastSuccess.location}.`);
+  return { label: subject.label, version: running, settled };
+}

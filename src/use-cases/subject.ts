@@ -1,0 +1,120 @@
+import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../apis/catalog.ts';
+import { poolOf } from '../apis/plane-pool/membership.ts';
+import type { Managed, ManagedStatus } from '../engine/managed.ts';
+import type { KubeObject, ObjectRef } from '../kube/objects.ts';
+import type { CertificateStatus } from '../parts/certificate-status.ts';
+import type { Call } from './call.ts';
+import { type Host, openExistingHost } from './host.ts';
+
+export interface NamespaceOptions {
+  namespace?: string;
+}
+
+export interface Labelled {
+  /** The resource, as it is typed. */
+  label: string;
+}
+
+/** What the use cases read of any kind of ours. */
+export interface Resource extends Managed {
+  spec?: {
+    type?: string;
+    version?: string;
+    suspend?: boolean;
+    sleep?: boolean;
+    certificates?: { generation?: number; caGeneration?: number };
+    hostCluster?: { secretRef?: { name?: string } };
+  };
+  status?: ManagedStatus &
+    CertificateStatus & {
+      url?: string;
+      apiServerService?: { name: string; namespace?: string };
+      versions?: Record<string, string>;
+      karmadaVersion?: string;
+      kubernetesVersion?: string;
+      secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
+    };
+}
+
+/** A resource that a call is about. */
+export class Subject {
+  readonly ref: ObjectRef;
+
+  constructor(
+    readonly kind: CatalogKind,
+    name: string,
+    namespace?: string,
+  ) {
+    this.ref = {
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      name,
+      namespace: kind.namespaced ? (namespace ?? 'default') : undefined,
+    };
+  }
+
+  /** `NAME` is a ControlPlane, and other kinds are `KIND/NAME`. */
+  static parse(text: string, { namespace }: NamespaceOptions): Subject {
+    const [word = '', name, ...rest] = text.split('/');
+    if (name === undefined) return new Subject(CONTROL_PLANE_KIND, word);
+    const kind = CATALOG_KINDS.find(({ words }) => words.includes(word.toLowerCase()));
+    if (kind && name && rest.length === 0) return new Subject(kind, name, namespace);
+    const known = CATALOG_KINDS.map(({ words }) => words[0]).join(', ');
+    throw new Error(`"${text}" names no plane. Write NAME, or KIND/NAME with one of the kinds ${known}.`);
+  }
+
+  static of(object: KubeObject): Subject | undefined {
+    const kind = catalogKindOf(object);
+    return kind && new Subject(kind, object.metadata.name, object.metadata.namespace);
+  }
+
+  /** As it is typed. */
+  get label(): string {
+    return this.kind === CONTROL_PLANE_KIND ? this.ref.name : `${this.kind.words[0]}/${this.ref.name}`;
+  }
+
+  /** Unique within a host. */
+  get key(): string {
+    return this.ref.namespace ? `${this.kind.words[0]}/${this.ref.namespace}/${this.ref.name}` : this.label;
+  }
+
+  get contextName(): string {
+    return this.ref.namespace ? `${this.ref.namespace}.${this.ref.name}` : this.ref.name;
+  }
+
+  notFound(): Error {
+    const place = this.ref.namespace ? ` in namespace ${this.ref.namespace}` : '';
+    const command = this.kind.plane ? 'planeyard list' : `kubectl get ${this.ref.kind.toLowerCase()} -A`;
+    return new Error(
+      `There is no ${this.ref.kind} "${this.ref.name}"${place}. See what there is with: ${command}`,
+    );
+  }
+}
+
+export async function findResource(
+  call: Call,
+  subject: Subject,
+): Promise<{ host: Host; resource: Resource }> {
+  const host = await openExistingHost(call);
+  const resource = await host?.client.get<Resource>(subject.ref, { signal: call.signal });
+  if (!host || !resource) throw subject.notFound();
+  return { host, resource };
+}
+
+export async function listResources(
+  call: Call,
+  { client }: Host,
+  kinds = CATALOG_KINDS,
+): Promise<Resource[]> {
+  const { signal } = call;
+  const lists = kinds.map(async (kind) =>
+    (await client.discovery.serves(kind, { signal })) ? client.list<Resource>(kind, { signal }) : [],
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+/** Those that wait in a pool are nobody's yet. */
+export async function listPlanes(call: Call, host: Host): Promise<Resource[]> {
+  const kinds = CATALOG_KINDS.filter((kind) => kind.plane);
+  return (await listResources(call, host, kinds)).filter((plane) => poolOf(plane) === undefined);
+}

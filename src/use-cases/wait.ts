@@ -1,0 +1,152 @@
+import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
+import type { PartState } from '../engine/part-state.ts';
+import { secretRef } from '../kube/secrets.ts';
+import { until } from '../kube/until.ts';
+import { isAsleep } from '../plane/operations/sleep.ts';
+import type { Call } from './call.ts';
+import type { Host } from './host.ts';
+import type { Resource, Subject } from './subject.ts';
+
+// A stall that was there before we looked may have been fixed since, so the operator gets time to try again.
+const EARLIER_STALL_PATIENCE_MS = 15_000;
+
+const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
+const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
+
+export function readyMessageOf(resource: Managed): string {
+  return currentCondition(resource, 'Ready')?.message ?? 'The operator has not taken this up yet.';
+}
+
+function partsOf(resource: Resource): PartState[] {
+  return currentCondition(resource, 'Ready') ? (resource.status?.parts ?? []) : UNSEEN;
+}
+
+/** Follows a resource's parts until it is Ready. Fails as soon as a person must act. */
+export function waitForReady(call: Call, host: Host, subject: Subject): Promise<Resource> {
+  return follow(call, host, subject, (resource) => {
+    if (resource.spec?.sleep)
+      throw new Error(`${subject.label} is asleep. Wake it with: planeyard wake ${subject.label}`);
+    return isReady(resource);
+  });
+}
+
+/** Like `waitForReady`, but a plane that is to sleep is waited for until it does. */
+export function waitForSpec(call: Call, host: Host, subject: Subject): Promise<Resource> {
+  return follow(call, host, subject, (resource) => (resource.spec?.sleep ? isAsleep : isReady)(resource));
+}
+
+async function follow(
+  call: Call,
+  host: Host,
+  subject: Subject,
+  isThere: (resource: Resource) => boolean,
+): Promise<Resource> {
+  const impatient = new AbortController();
+  let patience: NodeJS.Timeout | undefined;
+  let sawProgress = false;
+  const check = (resource: Resource | undefined): Resource | undefined => {
+    if (!resource || resource.metadata.deletionTimestamp) throw new Error(`${subject.label} was deleted.`);
+    if (isThere(resource) && !sawProgress && !patience) return resource;
+    if (isAsleep(resource)) {
+      call.endProgress(subject.label);
+      return resource;
+    }
+    // The others would only say that they are stopped.
+    const shown = partsOf(resource).filter(({ name }) => !resource.spec?.sleep || name === 'sleep');
+    call.progress(subject.label, shown);
+    const stalled = currentCondition(resource, 'Stalled');
+    if (stalled) {
+      const error = new Error(`${subject.label} is not ready: ${stalled.message}`);
+      if (sawProgress) throw error;
+      patience ??= setTimeout(() => impatient.abort(error), EARLIER_STALL_PATIENCE_MS);
+    } else {
+      sawProgress = true;
+      clearTimeout(patience);
+    }
+    return isThere(resource) ? resource : undefined;
+  };
+  try {
+    const resource = await until(
+      host.client,
+      subject.ref,
+      check,
+      AbortSignal.any([call.signal, impatient.signal]),
+    );
+    for (const { type, message } of resource.status?.conditions ?? []) {
+      // Another operator's conditions are there in good times too, with nothing to say.
+      if (message && !STANDARD_CONDITIONS.includes(type)) call.note(`warning: ${subject.label}: ${message}`);
+    }
+    return resource;
+  } finally {
+    clearTimeout(patience);
+  }
+}
+
+export async function waitUntilGone(
+  call: Call,
+  host: Host,
+  subject: Subject,
+  uid: string | undefined,
+): Promise<void> {
+  const check = (resource: Resource | undefined): true | undefined => {
+    if (!resource || resource.metadata.uid !== uid) return true;
+    const deleting = currentCondition(resource, 'Ready')?.reason === 'Deleting';
+    const stalled = deleting && currentCondition(resource, 'Stalled');
+    if (stalled)
+      throw new Error(`${subject.label} is marked for deletion, but stays for now: ${stalled.message}`);
+    const message = `waits for ${resource.metadata.finalizers?.join(', ')}`;
+    call.progress(
+      subject.label,
+      deleting ? partsOf(resource) : [{ name: 'deletion', state: 'Waiting', message }],
+    );
+    return undefined;
+  };
+  await until(host.client, subject.ref, check, call.signal);
+  call.endProgress(subject.label);
+}
+
+/** Lets every task finish, so that one failure does not hide the others. */
+export async function allOf<T>(tasks: Promise<T>[]): Promise<T[]> {
+  const failures = (await Promise.allSettled(tasks)).flatMap((outcome): unknown[] =>
+    outcome.status === 'rejected' ? [outcome.reason] : [],
+  );
+  if (failures.length > 0) throw failures.length === 1 ? failures[0] : new AggregateError(failures);
+  return Promise.all(tasks);
+}
+
+/** Credentials are needed most when a plane is not Ready, so that is only a warning. */
+export async function waitForKubeconfig(
+  call: Call,
+  host: Host,
+  subject: Subject,
+  found: Resource,
+): Promise<Resource> {
+  const hasKubeconfig = ({ status }: Resource): boolean => status?.secretRef !== undefined;
+  const isThere = (resource: Resource): boolean => hasKubeconfig(resource) || isReady(resource);
+  const plane = hasKubeconfig(found) ? found : await follow(call, host, subject, isThere);
+  if (isReady(plane)) return plane;
+  const { namespace = '', name = '' } = plane.status?.secretRef ?? {};
+  if (!(await host.client.get(secretRef(namespace, name), { signal: call.signal })))
+    return waitForSpec(call, host, subject);
+  const { label } = subject;
+  call.endProgress(label);
+  const cause = plane.spec?.sleep
+    ? `it is asleep. Wake it with: planeyard wake ${label}`
+    : readyMessageOf(plane);
+  call.note(`warning: ${label} is not Ready: ${cause}`);
+  return plane;
+}
+
+/** For a use case that needs only the plane's API, which may work while another part is broken. */
+export async function waitForApi(
+  call: Call,
+  host: Host,
+  subject: Subject,
+  resource: Resource,
+): Promise<Resource> {
+  const answers =
+    resource.status?.secretRef &&
+    (resource.spec?.sleep ||
+      partsOf(resource).some(({ name, state }) => name === 'api' && state === 'Ready'));
+  return answers ? resource : waitForReady(call, host, subject);
+}
