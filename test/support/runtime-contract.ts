@@ -296,6 +296,22 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
       expect(await get('lone')).toBe('kept');
     });
 
+    it('leaves the old one serving when an edit cannot start, and replaces nothing when it is reverted', async () => {
+      const before = await instances('plain');
+      await put('plain', 'served');
+      wanted.plain = { stateless: true, flags: { 'election-timeout': '60' } };
+      const { parts } = await passUntil((result) => firstProblem(result.parts)?.state === 'Stalled');
+      expect(firstProblem(parts)).toMatchObject({
+        name: 'plain',
+        reason: 'CrashLoop',
+        message: expect.stringContaining('at least as 5 times'),
+      });
+      expect(await get('plain')).toBe('served');
+      wanted.plain = { stateless: true };
+      await settle();
+      expect(await instances('plain')).toEqual(before);
+    });
+
     describe('a component with files, variables and sidecars', () => {
       const LITERAL = 'a$$b$(POD_NAME)';
       const open = (changes: Partial<Component> = {}, note = '123456789'): Wanted => ({

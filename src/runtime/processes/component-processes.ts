@@ -1,19 +1,20 @@
+import { join } from 'node:path';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { type Component, memberName, namedSidecars } from '../component.ts';
 import { PROCESSES, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, HAS_DATA } from '../facts.ts';
-import { type Installed, processesOf, type WantedProcess } from './launches.ts';
+import { failureOf, failureOfRefused, failureOfTrial, keepsExiting, worstOf } from './failures.ts';
+import { differInSettings } from './launch.ts';
+import { type Installed, processesOf } from './launches.ts';
 import { lostMembers } from './members.ts';
 import type { PlaneProcesses } from './plane-processes.ts';
-import type { Health, Supervised } from './supervised.ts';
+import type { Managed } from './trials.ts';
 import { unsupportedIn } from './unsupported.ts';
 
 const MEMORY_LOOK_MS = 2000;
-// One exit may be bad luck. This many without once getting ready need a person.
-const STALLED_AFTER_FAILURES = 3;
-
-type Managed = WantedProcess & { process: Supervised };
+// Longer than any start that would still succeed. Only a launch with new settings is given up on.
+const NEVER_READY_AFTER_MS = 90_000;
 
 /** Nothing balances between processes, so only a store, whose clients know every member, gets several. */
 export function replicaNames(name: string, replicas: number, stateful: boolean): string[] {
@@ -51,14 +52,21 @@ export class ComponentProcesses {
     const all = replicas.flatMap(({ processes }) => processes);
     await Promise.all(all.map((it) => scope.own({ target: PROCESSES, kind: 'Process', name: it.name })));
     const lost = storage ? await this.guardData(version) : [];
+    const who = (it: Managed): string => (all.length > 1 ? `${it.name} ` : '');
 
+    for (const { process } of all) plane.watch(process);
+    if (!storage?.change) all.forEach(goBackIfFailed);
+    const refusing = all.find(refusalOf);
+    const trying = await this.tryFirst(programs, refusing ? [] : all);
+    if (trying) throw failureOfTrial(trying, who(trying));
     for (const { replica, processes } of replicas.filter((it) => !lost.includes(it.replica))) {
       // Members are replaced one at a time, so that a quorum stays.
       const othersAreReady = replicas.every(
         (other) => other.replica === replica || other.processes[0]?.process.health.phase === 'ready',
       );
-      for (const managed of processes) this.keepRunning(managed, othersAreReady);
+      for (const managed of processes) this.keepRunning(managed, othersAreReady, refusing !== undefined);
     }
+    if (refusing) throw failureOfRefused(refusalOf(refusing) ?? '', who(refusing));
     if (storage?.change) {
       const failing = all.find(({ process }) => process.health.failures > 0);
       const message = failing
@@ -71,7 +79,7 @@ export class ComponentProcesses {
       throw new Stalled('MemberLost', `${folder} is gone. The other members keep serving. Put it back.`);
     }
     const worst = worstOf(all);
-    if (worst) throw failureOf(worst.process.health, all.length > 1 ? `${worst.name} ` : '', component);
+    if (worst) throw failureOf(worst.process.health, who(worst), storage !== undefined);
     if (storage) await HAS_DATA.of(name).set(scope, true);
     return { version, revision: version };
   }
@@ -89,7 +97,34 @@ export class ComponentProcesses {
     ]);
   }
 
-  private keepRunning({ process, launch, files, memoryBytes }: Managed, othersAreReady: boolean): void {
+  /** Tries new settings beside a replica that has served. Returns the process of the trial that is not ready yet. */
+  private async tryFirst(programs: Installed[], processes: Managed[]): Promise<Managed | undefined> {
+    const { scope, plane, component } = this;
+    const { name: replica, storage, exclusive } = component;
+    const folder = plane.folder.trialFolder(replica);
+    const isEdited = processes.some(
+      (it) => !it.process.launch || differInSettings(it.process.launch, it.launch),
+    );
+    if (isEdited && !storage && !exclusive && processes[0]?.process.wasReady) {
+      const spare = `${replica}/trial`;
+      const portOf = await plane.reservePorts(scope, [spare], component.ports);
+      const wanted = processesOf(component, programs, {
+        replica,
+        runFolder: (process) => join(folder, process),
+        portOf: (_, port) => portOf(spare, port),
+      });
+      const trial = await plane.supervisor.trials.keep(folder, wanted);
+      for (const { process } of trial) process.onChange = plane.wake;
+      const worst = worstOf(trial);
+      // A port that a user's flag names is held by the old process, so such a launch cannot be tried beside it.
+      if (worst && !worst.process.health.detail?.includes('address already in use')) return worst;
+    }
+    await plane.supervisor.trials.end(folder);
+    return undefined;
+  }
+
+  private keepRunning(managed: Managed, othersAreReady: boolean, isRefused: boolean): void {
+    const { process, launch, files, memoryBytes } = managed;
     const { scope, plane, component } = this;
     try {
       plane.supervisor.memory.admit(process, memoryBytes);
@@ -98,13 +133,12 @@ export class ComponentProcesses {
       scope.wakeAt(new Date(Date.now() + MEMORY_LOOK_MS));
       throw error;
     }
-    plane.watch(process);
     const isOutdated = process.digest !== launch.digest;
+    if (isOutdated && isRefused && process.launch) return;
     if (isOutdated && process.health.phase === 'ready' && !othersAreReady) return;
     if (component.storage?.change && process.digest && process.health.phase !== 'down') return;
     if (isOutdated) plane.forgiveAll();
-    process.files = files;
-    process.keepRunning(launch);
+    process.keepRunning(launch, files);
   }
 
   /** Returns the members that must not start, as their data is gone. The others can do without them. */
@@ -122,16 +156,22 @@ export class ComponentProcesses {
   }
 }
 
-function worstOf(processes: Managed[]): Managed | undefined {
-  const unready = processes.filter(({ process }) => process.health.phase !== 'ready');
-  return unready.sort((a, b) => b.process.health.failures - a.process.health.failures)[0];
+/** Not across versions of a program, since the new one may have changed the data. */
+function goBackIfFailed({ process, launch }: Managed): void {
+  const { earlier, health, wasReady } = process;
+  if (process.digest !== launch.digest || earlier?.launch.command[0] !== launch.command[0]) return;
+  if (!differInSettings(earlier.launch, launch)) return;
+  if (keepsExiting(health)) process.goBack(health.detail ?? '');
+  else if (
+    !wasReady &&
+    health.phase === 'unhealthy' &&
+    Date.now() - earlier.replacedAt > NEVER_READY_AFTER_MS
+  )
+    process.goBack(`stayed up and did not get ready: ${health.detail}`);
 }
 
-function failureOf({ phase, failures, detail }: Health, who: string, { storage }: Component): Error {
-  // An API server is busy for a while before it dials its store. Any other client starts quickly, and then polls.
-  const underway = phase === 'answering' || (storage !== undefined && phase === 'starting');
-  if (failures >= STALLED_AFTER_FAILURES) return new Stalled('CrashLoop', `${who}${detail}`);
-  if (phase === 'unhealthy') return new Waiting('Unhealthy', `${who}is not healthy: ${detail}`);
-  if (failures > 0) return new Waiting('Restarting', `${who}${detail}; restarting`, { underway });
-  return new Waiting('Starting', `${who}starting`, { underway });
+/** Why the wanted launch was given up. If the earlier one fails as well, the settings were not the cause. */
+function refusalOf({ process, launch }: Managed): string | undefined {
+  const refused = process.launch?.refused;
+  return refused?.digest === launch.digest && !keepsExiting(process.health) ? refused.cause : undefined;
 }

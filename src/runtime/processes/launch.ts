@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { open, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { makePrivateFolder, VersionedFile, writePrivateFile } from '../../base/files.ts';
+import { open, readdir, readFile, rm } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { sameJson } from '../../base/digest.ts';
+import { makePrivateFolder, unlessMissing, VersionedFile, writePrivateFile } from '../../base/files.ts';
 import { identify, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import type { ProbeClient } from '../probe.ts';
 import { ProcessLog } from './process-log.ts';
@@ -26,6 +27,15 @@ export interface Launch {
   usersFiles?: string;
   /** Of the command, the environment and the files. A process with another digest is replaced. */
   digest: string;
+  /** The later launch that failed, so that this one runs again, and how it did. */
+  refused?: { digest: string; cause: string };
+  endsWithSupervisor?: boolean;
+}
+
+/** Whether two launches differ in what a user's edit can get wrong. Certificates and the program are ours. */
+export function differInSettings(one: Launch, other: Launch): boolean {
+  const settingsOf = ({ command, env, usersFiles }: Launch): unknown => [command.slice(1), env, usersFiles];
+  return !sameJson(settingsOf(one), settingsOf(other));
 }
 
 export interface ProcessRecord {
@@ -65,9 +75,23 @@ export async function writeFiles(runFolder: string, files: Record<string, string
   );
 }
 
+export async function readFiles(runFolder: string): Promise<Record<string, string>> {
+  const folder = filesFolder(runFolder);
+  const entries = (await unlessMissing(readdir(folder, { recursive: true, withFileTypes: true }))) ?? [];
+  const files: Record<string, string> = {};
+  for (const entry of entries.filter((it) => it.isFile())) {
+    const path = join(entry.parentPath, entry.name);
+    files[relative(folder, path)] = await readFile(path, 'utf8');
+  }
+  return files;
+}
+
 // The child waits for a line before it becomes the program, and gets it once its id is on disk. If we are killed
 // before that, its input closes and it exits, so no process ever runs unrecorded.
 const GATE = 'read -r _ && umask 077 && exec "$@" </dev/null';
+// This one leaves a shell behind that goes on reading, and ends the child's own process group when the input closes.
+const TIED_GATE =
+  'read -r _ || exit; umask 077; exec 3<&0; { read -r _ <&3; kill -s KILL 0; } & exec "$@" </dev/null 3<&-';
 
 export interface Started {
   record: ProcessRecord;
@@ -75,19 +99,23 @@ export interface Started {
   exit: Promise<string>;
 }
 
-/** Starts a process in a session of its own, so that it outlives us. */
+/** Starts a process in a session of its own, so that it can outlive us. */
 export async function start(runFolder: string, launch: Launch, env: NodeJS.ProcessEnv): Promise<Started> {
   await makePrivateFolder(runFolder);
   const log = new ProcessLog(runFolder);
   const logOffset = await log.size();
   const output = await open(log.path, 'a', 0o600);
   try {
-    const child = spawn('/bin/sh', ['-c', GATE, 'sh', ...launch.command], {
-      cwd: launch.workingFolder ?? runFolder,
-      env: { ...env, ...launch.env },
-      detached: true,
-      stdio: ['pipe', output.fd, output.fd],
-    });
+    const child = spawn(
+      '/bin/sh',
+      ['-c', launch.endsWithSupervisor ? TIED_GATE : GATE, 'sh', ...launch.command],
+      {
+        cwd: launch.workingFolder ?? runFolder,
+        env: { ...env, ...launch.env },
+        detached: true,
+        stdio: ['pipe', output.fd, output.fd],
+      },
+    );
     const exit = new Promise<string>((resolve) => {
       child.once('exit', (code, signal) =>
         resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
@@ -103,9 +131,12 @@ export async function start(runFolder: string, launch: Launch, env: NodeJS.Proce
       const record = { launch, process: identity, logOffset };
       await recordFile(runFolder).write(record);
       child.stdin?.write('\n');
+      // Otherwise Node closes it when the child exits.
+      if (!launch.endsWithSupervisor) child.stdin?.end();
       return { record, exit };
-    } finally {
+    } catch (error) {
       child.stdin?.end();
+      throw error;
     }
   } finally {
     await output.close();

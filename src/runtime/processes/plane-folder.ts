@@ -34,6 +34,15 @@ export class PlaneFolder {
     return join(this.path, 'run', replica);
   }
 
+  get trialsFolder(): string {
+    return join(this.path, 'trials');
+  }
+
+  /** Holds a run folder for each process of a replica whose new settings are being tried. */
+  trialFolder(replica: string): string {
+    return join(this.trialsFolder, replica);
+  }
+
   replicas(): Promise<string[]> {
     return listFolder(join(this.path, 'run'));
   }

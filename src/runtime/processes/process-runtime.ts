@@ -94,15 +94,14 @@ class ProcessRuntime implements Runtime {
   }
 
   async remove(item: Item): Promise<void> {
-    const replicas = (await this.plane.supervisor.replicasOf(this.plane.folder)).filter(
-      (name) => item.kind !== 'Process' || name === item.name,
-    );
-    await Promise.all(
-      replicas.map((name) => this.plane.supervisor.remove(this.plane.folder.runFolder(name))),
-    );
-    if (item.kind === 'Process') return;
-    await this.plane.ports.release();
-    await rm(this.plane.folder.path, { recursive: true, force: true });
+    const { folder, supervisor, ports } = this.plane;
+    const isOne = item.kind === 'Process';
+    await (isOne ? supervisor.trials.end(folder.trialFolder(item.name)) : supervisor.trials.endAll(folder));
+    const replicas = (await supervisor.replicasOf(folder)).filter((name) => !isOne || name === item.name);
+    await Promise.all(replicas.map((name) => supervisor.remove(folder.runFolder(name))));
+    if (isOne) return;
+    await ports.release();
+    await rm(folder.path, { recursive: true, force: true });
   }
 
   close(): void {}

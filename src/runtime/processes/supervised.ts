@@ -9,6 +9,7 @@ import { Prober } from '../probe.ts';
 import {
   type Launch,
   type ProcessRecord,
+  readFiles,
   recordFile,
   scratchFolder,
   start,
@@ -45,7 +46,12 @@ export class Supervised {
   /** Unknown for an adopted process until its plane has had a reconcile. */
   files?: Record<string, string>;
   onChange: () => void = () => {};
-  private launch?: Launch;
+  /** What it is kept running from. */
+  launch?: Launch;
+  /** Whether this launch has ever passed its probe. One that was adopted is taken to have. */
+  wasReady = false;
+  /** The last launch that was ready, until this one has been for a while. */
+  earlier?: { launch: Launch; files?: Record<string, string>; replacedAt: number };
   private hadData = false;
   /** How long it must stay up before its probe is believed, since some programs pass it and then give up. */
   private probationMs = 0;
@@ -73,14 +79,29 @@ export class Supervised {
   }
 
   /** Returns at once. A process that was started from another launch is stopped first. */
-  keepRunning(launch: Launch): void {
-    if (launch.digest === this.digest) return;
-    const previous = this.release();
+  keepRunning(launch: Launch, files = this.files): void {
+    const isSame = launch.digest === this.digest;
+    const isSound = this.health.phase === 'ready' || (this.wasReady && this.health.failures === 0);
+    if (!isSame && this.launch && isSound)
+      this.earlier = { launch: this.launch, files: this.files, replacedAt: Date.now() };
+    this.files = files;
     this.launch = launch;
+    if (isSame) return;
+    this.stopLoop.abort();
+    this.wasReady = false;
     this.health = { phase: 'starting', failures: 0 };
     this.restarts = this.probationMs = 0;
     const { signal } = (this.stopLoop = new AbortController());
-    this.loop = previous.then(() => this.supervise(launch, signal));
+    this.loop = this.loop.then(() => this.supervise(launch, signal));
+  }
+
+  /** Runs the earlier launch again, and records there that this one failed. */
+  goBack(cause: string): void {
+    const { earlier, digest } = this;
+    if (!earlier || !digest) return;
+    this.keepRunning({ ...earlier.launch, refused: { digest, cause } }, earlier.files);
+    this.earlier = undefined;
+    this.wasReady = true;
   }
 
   /** Starts it again at once and forgets its failures, for when their cause may have been fixed. */
@@ -103,6 +124,7 @@ export class Supervised {
     // A store whose data went while nobody watched must not start empty. Its plane's reconcile knows if it had any.
     if (launch.dataFolder !== undefined && !this.hadData && !isRunning(process)) return;
     this.keepRunning(launch);
+    this.wasReady = true;
     if (ready) this.health = { phase: 'ready', failures: 0 };
   }
 
@@ -168,8 +190,7 @@ export class Supervised {
         throw new Error(`its data in ${launch.dataFolder} is gone`);
       }
       await this.rotateLog();
-      if (this.record?.launch.digest !== launch.digest)
-        await rm(scratchFolder(this.folder), { recursive: true, force: true });
+      if (this.record?.launch.digest !== launch.digest) await this.clearFolder();
       if (this.files) await writeFiles(this.folder, this.files);
       const started = await start(this.folder, launch, this.env);
       this.record = started.record;
@@ -185,6 +206,14 @@ export class Supervised {
       ? undefined
       : lastErrorIn(await this.log.since(record.logOffset));
     return lastError ? `${how}: ${lastError}` : how;
+  }
+
+  /** Makes way for another launch. The record goes first, so that no kill leaves it with the files of the next. */
+  private async clearFolder(): Promise<void> {
+    const { earlier, folder } = this;
+    if (earlier) earlier.files ??= await readFiles(folder);
+    await rm(recordFile(folder).path, { force: true });
+    await rm(scratchFolder(folder), { recursive: true, force: true });
   }
 
   private async monitor(
@@ -205,7 +234,8 @@ export class Supervised {
         ['starting', 'answering'].includes(this.health.phase) && Date.now() - began < SLOW_START_MS;
       failedProbes = problem === undefined ? 0 : failedProbes + 1;
       if (problem === undefined) {
-        this.hadData = true;
+        this.hadData = this.wasReady = true;
+        if (Date.now() - began > STABLE_AFTER_MS) this.earlier = undefined;
         this.report({ phase: 'ready', failures: 0 }, signal);
       } else if (starting && prober.wasAnswered) {
         this.report({ ...this.health, phase: 'answering' }, signal);

@@ -4,6 +4,7 @@ import { type ProcessRecord, recordFile, stopRecorded } from './launch.ts';
 import { MemoryGate } from './memory.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Supervised } from './supervised.ts';
+import { removeTrialFolders, Trials } from './trials.ts';
 
 // The user's environment may hold settings that a component would obey, such as ETCD_*, so only these get through.
 const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
@@ -26,6 +27,7 @@ export async function recordedProcesses(planes: PlaneFolder[]): Promise<Recorded
 
 /** Stops the processes of planes that nobody supervises, stores last, and keeps their data. */
 export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
+  await removeTrialFolders(planes);
   const processes = await recordedProcesses(planes);
   for (const stores of [false, true]) {
     await Promise.all(
@@ -42,6 +44,7 @@ export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
 /** The processes of one home. It works from files alone, so planes are kept running while the API is down. */
 export class Supervisor {
   readonly memory = new MemoryGate();
+  readonly trials: Trials;
   private readonly processes = new Map<string, Supervised>();
   private readonly env: NodeJS.ProcessEnv;
 
@@ -50,11 +53,14 @@ export class Supervisor {
     env: NodeJS.ProcessEnv,
   ) {
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)));
+    this.trials = new Trials(this.env, this.memory);
   }
 
   /** Takes over the processes that an earlier supervisor recorded, and restarts those that have died since. */
   async adoptAll(): Promise<void> {
-    const recorded = await recordedProcesses(await PlaneFolder.all(this.home));
+    const planes = await PlaneFolder.all(this.home);
+    await removeTrialFolders(planes);
+    const recorded = await recordedProcesses(planes);
     await Promise.all(
       recorded.map(({ runFolder, ...record }) => {
         const supervised = new Supervised(runFolder, this.env, record);
@@ -83,6 +89,7 @@ export class Supervisor {
 
   /** Stops a plane's processes, stores last. Their logs stay, and no later supervisor starts them. */
   async stop(plane: PlaneFolder, keepStores: boolean): Promise<void> {
+    await this.trials.endAll(plane);
     const replicas = await this.replicasOf(plane);
     const stores = replicas.filter((name) => this.at(plane.runFolder(name)).isStore);
     const clients = replicas.filter((name) => !stores.includes(name));
@@ -104,11 +111,13 @@ export class Supervisor {
   }
 
   async stopAll(): Promise<void> {
+    await this.trials.endAll();
     await Promise.all([...this.processes.values()].map((supervised) => supervised.stop()));
   }
 
   /** Leaves every process running, for the next supervisor to adopt. */
   async release(): Promise<void> {
-    await Promise.allSettled([...this.processes.values()].map((supervised) => supervised.handOver()));
+    const handOvers = [...this.processes.values()].map((supervised) => supervised.handOver());
+    await Promise.allSettled([this.trials.endAll(), ...handOvers]);
   }
 }

@@ -32,6 +32,7 @@ describe.skipIf(!havePrograms).concurrent("a program's own last error", () => {
     ['etcd', '--bogus=1', /^flag provided but not defined: -bogus$/],
     ['etcd', '--snapshot-count=x', /^invalid value "x" for flag -snapshot-count/],
     ['kube-apiserver', '--bogus=1', /^Error: unknown flag: --bogus$/],
+    ['kube-apiserver', '--max-requests-inflight=x', /invalid argument "x" for "--max-requests-inflight"/],
     ['kube-apiserver', '--feature-gates=Bogus=true', /unrecognized feature gate: Bogus/],
   ] as const)('is found when %s gets %s', async ([name, flag, error], { expect, onTestFinished }) => {
     expect(await lastErrorOf(await scratchFolder(onTestFinished), [programPath(name), flag])).toMatch(error);
