@@ -87,14 +87,14 @@ function withoutRandomness<T>(value: T): T {
 /** A certificate is reissued, and so restarts its components, when any of what this says of it changes. */
 function describe(text: string): string {
   if (text.startsWith('-----BEGIN CERTIFICATE')) {
-    const { subject, issuer, subjectAltName, keyUsage = [], publicKey, ...dates } = certificateOf(text);
+    const { subject, issuer, subjectAltName, keyUsage, publicKey, ...dates } = certificateOf(text);
     const details = publicKey.asymmetricKeyDetails!;
     return [
       subject.replaceAll('\n', ','),
       `by ${issuer}`,
       details.namedCurve ?? `RSA-${details.modulusLength}`,
       `${Math.round((Date.parse(dates.validTo) - Date.parse(dates.validFrom)) / DAY_MS)}d`,
-      ...keyUsage.map((usage) => USAGES[usage]),
+      ...(keyUsage ?? []).map((usage) => USAGES[usage]),
       ...(subjectAltName?.split(', ').map((name) => name.replace(/^(DNS|IP Address):/, '')) ?? []).sort(),
     ].join(' ');
   }

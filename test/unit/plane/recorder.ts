@@ -32,18 +32,18 @@ export async function record(resource, onPods: boolean): Promise<Recorded> {
   let facts = { ...resource.status?.record.facts };
   let recorded: Recorded = { components: {}, objects: {} };
   // The second reconcile has the facts and Secrets of the first.
-  for (const _ of [1, 2]) {
+  for (let round = 0; round < 2; round++) {
     const earlier = recorded.objects;
     recorded = { components: {}, objects: {} };
     const graph = new Graph<any>();
     group.plan(graph, object);
     for (const part of graph.parts.values()) {
-      const { converge, dryRun: standIn } = part;
+      const standIn = part.dryRun;
       if (!standIn) continue;
       part.dryRun = async (context) => {
         const ours = contextOf(context, recorded, earlier, onPods);
         try {
-          return await converge(ours);
+          return await part.converge(ours);
         } catch (error) {
           if (standIn === true) throw error;
           return standIn(ours);
