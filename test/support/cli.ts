@@ -41,6 +41,8 @@ export interface Home {
   path: string;
   kubeconfig: string;
   env: NodeJS.ProcessEnv;
+  /** The CLI's bundle. Setting it is an upgrade. */
+  build: string;
   run(args: string[], options?: RunOptions): Promise<Outcome>;
   /** Returns standard output, and throws with standard error unless the exit code is 0. */
   must(args: string[], options?: RunOptions): Promise<string>;
@@ -73,7 +75,7 @@ async function processesOf(home: string): Promise<HomeProcess[]> {
 }
 
 export async function makeHome(overrides: NodeJS.ProcessEnv = {}, otherBuild?: string): Promise<Home> {
-  const entry = otherBuild ?? (await bundlePath());
+  const build = otherBuild ?? (await bundlePath());
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'planeyard-home-')));
   const [path, kubeconfig] = [join(folder, 'home'), join(folder, 'kubeconfig')];
   const env: NodeJS.ProcessEnv = {
@@ -98,10 +100,11 @@ export async function makeHome(overrides: NodeJS.ProcessEnv = {}, otherBuild?: s
     );
     return { child, outcome };
   };
-  const start: Home['start'] = (args, options) => launch(process.execPath, [entry, ...args], options);
+  const start: Home['start'] = (args, options) => launch(process.execPath, [home.build, ...args], options);
   const must: Home['must'] = async (args, options) => succeeded(await start(args, options).outcome);
 
-  return {
+  const home: Home = {
+    build,
     folder,
     path,
     kubeconfig,
@@ -125,4 +128,5 @@ export async function makeHome(overrides: NodeJS.ProcessEnv = {}, otherBuild?: s
       await rm(folder, { recursive: true, force: true });
     },
   };
+  return home;
 }

@@ -58,10 +58,14 @@ export class Hosted {
     readonly context: string,
   ) {}
 
-  static async start(...operatorArgs: string[]) {
+  static start(...operatorArgs: string[]) {
+    return Hosted.startBuild(undefined, ...operatorArgs);
+  }
+
+  static async startBuild(build: string | undefined, ...operatorArgs: string[]) {
     const context = (await loadKubeconfig([ADMIN_KUBECONFIG]))['current-context']!;
     // The cluster has no route out, and holds the images under their usual names.
-    const home = await makeHome({ PLANEYARD_REGISTRY: undefined, PLANEYARD_HOST: context });
+    const home = await makeHome({ PLANEYARD_REGISTRY: undefined, PLANEYARD_HOST: context }, build);
     await copyFile(ADMIN_KUBECONFIG, home.kubeconfig);
     const hosted = new Hosted(home, await home.clientOf(context), context);
     await hosted.startOperator(...operatorArgs);

@@ -1,0 +1,86 @@
+import { describe, onTestFinished, test } from 'vitest';
+import { makeHome, succeeded } from '../support/cli.ts';
+import { controlPlane, Hosted } from '../support/cluster.ts';
+import { haveKarmada } from '../support/karmada.ts';
+import { lacksOcm } from '../support/ocm-programs.ts';
+import { lacksRelease, release } from '../support/release.ts';
+import { checkUpgrade, fill, onLocalHost } from '../support/upgrade.ts';
+import { haveVcluster } from '../support/vcluster.ts';
+
+const noOcm = lacksOcm();
+
+/** The release makes these, and this build takes them up and deletes them. */
+async function checkOnPods(...manifests: { kind: string; metadata: { name: string; namespace?: string } }[]) {
+  const hosted = await Hosted.startBuild((await release()).build);
+  onTestFinished(() => hosted.stop());
+  const { home } = hosted;
+  const planes = await Promise.all(
+    manifests.map(async (manifest) => {
+      const { name, namespace } = manifest.metadata;
+      const context = namespace ? `${namespace}.${name}` : name;
+      succeeded(await hosted.apply(manifest, '--timeout', '500s'));
+      await home.must(['ctx', `${manifest.kind}/${name}`]);
+      await fill(home, context);
+      return context;
+    }),
+  );
+  await checkUpgrade({
+    home,
+    host: hosted.context,
+    planes,
+    async running() {
+      const pods: any[] = await hosted.client.list(
+        { apiVersion: 'v1', kind: 'Pod' },
+        { labelSelector: 'planeyard.dev/id' },
+      );
+      return pods.flatMap(({ metadata, status }) =>
+        (status.containerStatuses ?? [{}]).map(
+          ({ name, restartCount }) =>
+            `${metadata.namespace}/${metadata.name} ${metadata.uid} ${name} ${restartCount}`,
+        ),
+      );
+    },
+    async replaceOperator() {
+      await hosted.stopOperator();
+      await hosted.startOperator();
+    },
+  });
+}
+
+describe.skipIf(lacksRelease())(
+  'what the last release made is taken up as it is',
+  { timeout: 900_000 },
+  () => {
+    test('a dedicated and a shared plane, on pods', () => {
+      const apiServer = { extraArgs: { profiling: 'true', v: '1' }, featureGates: { WatchList: true } };
+      return checkOnPods(
+        controlPlane('dedicated', { components: { apiServer } }),
+        controlPlane('shared', { backend: 'shared' }),
+      );
+    });
+
+    test.skipIf(!haveKarmada)('a plane of type karmada, on pods', () =>
+      checkOnPods(controlPlane('hub', { type: 'karmada', karmada: { search: true, descheduler: true } })),
+    );
+
+    test.skipIf(!haveKarmada)('a Karmada, on pods', () => {
+      const kind = { apiVersion: 'operator.karmada.io/v1alpha1', kind: 'Karmada' };
+      return checkOnPods({ ...kind, metadata: { namespace: 'default', name: 'released' } });
+    });
+
+    test.skipIf(noOcm)('a plane of type ocm, on pods', () =>
+      checkOnPods(controlPlane('hub', { type: 'ocm' })),
+    );
+
+    test.skipIf(!haveVcluster)('a vcluster', () => checkOnPods(controlPlane('vc', { type: 'vcluster' })));
+
+    // Here, since OCM's webhook servers bind every interface, and the cluster has a network of its own.
+    test.skipIf(noOcm)('a plane of type ocm, as processes', async () => {
+      const home = await makeHome({}, (await release()).build);
+      onTestFinished(() => home.dispose());
+      await home.must(['create', 'hub', '--type', 'ocm']);
+      await fill(home, 'hub');
+      await checkUpgrade(onLocalHost(home, ['hub']));
+    });
+  },
+);
