@@ -10,6 +10,7 @@ import { DEFAULT_INSTALL, manifestsOf } from '../src/operator/install/install.ts
 import { operatorNamespace } from '../src/operator/namespace.ts';
 import { CONVERT_PATH, serviceConfig } from '../src/operator/webhooks/route.ts';
 import { CATALOG } from '../src/apis/catalog.ts';
+import { PLANE_TYPES } from '../src/apis/control-plane/types.ts';
 import { referencePageOf } from '../src/apis/schema/reference.ts';
 
 const NOTICE = 'Written by "npm run generate". Do not edit.';
@@ -31,6 +32,12 @@ for (const group of CATALOG) {
     );
   }
 }
+// The CLI names the types without loading them.
+const typeNames = PLANE_TYPES.map(({ name }) => `'${name}'`).join(', ');
+files.set(
+  'src/apis/control-plane/type-names.ts',
+  `// ${NOTICE}\n\nexport const PLANE_TYPE_NAMES = [${typeNames}] as const;\n`,
+);
 const install = [operatorNamespace(DEFAULT_INSTALL.namespace), ...(await manifestsOf(DEFAULT_INSTALL))];
 files.set('deploy/planeyard.yaml', yamlFile(install));
 for (const [path, text] of Object.entries(await chartFiles(NOTICE))) files.set(`deploy/chart/${path}`, text);

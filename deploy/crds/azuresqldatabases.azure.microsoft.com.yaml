@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuresqldatabases.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 151d3d9e42bcf217cf168ecd82c9c781
+    planeyard.dev/schema: a6c0560ca09dc08fa4475691d608eddb
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -272,6 +272,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
@@ -526,6 +529,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

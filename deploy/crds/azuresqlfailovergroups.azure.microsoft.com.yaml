@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuresqlfailovergroups.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 1d2d30a32558291f0759e4f1cfef7648
+    planeyard.dev/schema: a7c595ae67b152d2a92864a74b42e5f8
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -257,6 +257,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
@@ -563,6 +566,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

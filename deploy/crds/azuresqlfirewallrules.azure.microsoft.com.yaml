@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuresqlfirewallrules.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 73fc7e2c5e1b2b9fe609633b083fa635
+    planeyard.dev/schema: 2f6af398d83431bb2a2d03ab1b176fef
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -205,6 +205,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
@@ -459,6 +462,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

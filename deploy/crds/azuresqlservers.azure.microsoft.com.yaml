@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: azuresqlservers.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: afe2e690519a8c3aa516d5875151ee81
+    planeyard.dev/schema: c4069622d084db176cb8c3d302c86718
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -194,6 +194,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
@@ -437,6 +440,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: blobcontainers.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 38e06a13407ea0ec00c00be44e2d06ca
+    planeyard.dev/schema: 6f91fe528f9c03cfabe0bc8c9cd6afcc
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -193,6 +193,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
@@ -435,6 +438,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

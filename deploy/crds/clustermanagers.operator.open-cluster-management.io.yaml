@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clustermanagers.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 009acd3cc2bae3e9e0edde0cb400cc61
+    planeyard.dev/schema: 550251b0b2208a89c75047ed95ecd406
 spec:
   group: operator.open-cluster-management.io
   scope: Cluster
@@ -800,11 +800,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: consumergroups.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: bd2086ea4eb3c74840a9539bd88331d3
+    planeyard.dev/schema: 5ee8d73b68e6936c9758ce1171be5dd4
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -204,6 +204,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

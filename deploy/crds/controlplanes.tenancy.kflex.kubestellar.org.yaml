@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: a5647380b8ff5f4937f6008f48e4aa00
+    planeyard.dev/schema: f48f0a3eb918dc8ce79c955691e2e3f6
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -68,12 +68,12 @@ spec:
                   type: string
                   enum:
                     - k8s
+                    - karmada
                     - ocm
                     - vcluster
                     - host
                     - external
                     - k3s
-                    - karmada
                   description: What kind of control plane this is.
                 backend:
                   description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
@@ -1181,15 +1181,15 @@ spec:
                 - rule: "!has(self.bootstrapSecretRef) || self.type == 'external'"
                   fieldPath: .bootstrapSecretRef
                   message: applies only to type external; remove it
-                - rule: "!has(self.vcluster) || self.type == 'vcluster'"
-                  fieldPath: .vcluster
-                  message: applies only to type vcluster; remove it
                 - rule: "!has(self.karmada) || self.type == 'karmada'"
                   fieldPath: .karmada
                   message: applies only to type karmada; remove it
                 - rule: "!has(self.ocm) || self.type == 'ocm'"
                   fieldPath: .ocm
                   message: applies only to type ocm; remove it
+                - rule: "!has(self.vcluster) || self.type == 'vcluster'"
+                  fieldPath: .vcluster
+                  message: applies only to type vcluster; remove it
                 - rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'"
                   fieldPath: .components.syncer
                   message: applies only to type vcluster; remove it
@@ -1330,11 +1330,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 7a659388fff1eb4e868fc20f7f5ab321
+    planeyard.dev/schema: 2817e2c8a9280f4221fb04785792b655
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -348,11 +348,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: eventhubnamespaces.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 38acaf5652e286e1242b055a7d4e4cce
+    planeyard.dev/schema: d474d3791697749fa6a2fa2dc885c0ab
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -235,6 +235,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

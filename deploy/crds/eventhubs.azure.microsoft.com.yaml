@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: eventhubs.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: cf1fa270787a2f6c256945c137a34040
+    planeyard.dev/schema: 99281a2bb4e495bc65f67f5cec8045e9
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -273,6 +273,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

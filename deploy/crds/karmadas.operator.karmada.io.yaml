@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 23efc933b33269a11a635e099243516d
+    planeyard.dev/schema: 0c4170e2ebb3bf03d5718d1695398bfc
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -2120,11 +2120,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

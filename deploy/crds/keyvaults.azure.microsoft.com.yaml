@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: keyvaults.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 34b23ecb84afc279f82240fdfa4bb581
+    planeyard.dev/schema: a90badce8a8093b8158572f15d1c65fd
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -253,6 +253,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

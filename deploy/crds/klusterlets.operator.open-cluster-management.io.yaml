@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: klusterlets.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 73fed659c6de57f53316a84e77546967
+    planeyard.dev/schema: 800e8cd3a2da63b6f08a155092461313
 spec:
   group: operator.open-cluster-management.io
   scope: Cluster
@@ -546,11 +546,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 6d4efdb32656ae5d9d62dc1ebd3f912d
+    planeyard.dev/schema: f6c93f25aa2267db75c6f9cc0f97cf8d
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -96,47 +96,6 @@ spec:
                     workloads:
                       description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
                       type: boolean
-                    karmada:
-                      description: "For `type: karmada`. The Karmada kind has settings for each of its components."
-                      type: object
-                      properties:
-                        version:
-                          description: When unset, a new plane gets v1.18.2 and keeps it.
-                          type: string
-                          pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$
-                        descheduler:
-                          type: boolean
-                        search:
-                          type: boolean
-                    ocm:
-                      description: "For `type: ocm`. The ClusterManager kind has more settings."
-                      type: object
-                      properties:
-                        version:
-                          description: v1.3.1 when unset.
-                          type: string
-                          maxLength: 16
-                          x-kubernetes-validations:
-                            - rule: self.matches('^v?1[.]([3-9]|[1-9][0-9])[.][0-9]+$')
-                              message: must be a release of OCM from v1.3.0 on
-                        featureGates:
-                          description: The hub's gates, each true or false.
-                          type: object
-                          additionalProperties:
-                            type: boolean
-                          maxProperties: 32
-                          x-kubernetes-validations:
-                            - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
-                              message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
-                    vcluster:
-                      description: "For `type: vcluster`."
-                      type: object
-                      properties:
-                        dnsImage:
-                          description: Replaces the image of the vcluster's CoreDNS.
-                          type: string
-                          maxLength: 512
-                          pattern: ^[a-zA-Z0-9[][^\s]*$
                     certSANs:
                       description: More names and addresses for the API server's certificate.
                       maxItems: 100
@@ -987,11 +946,14 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state
                 record:
-                  description: The operator's memory. Do not edit it.
+                  description: A mirror of the operator's state, which is in a Secret. Editing it has no effect.
                   type: object
                   properties:
                     formatVersion:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: resourcegroups.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 4c86d2de10e6c3eea50e3924a27a27aa
+    planeyard.dev/schema: b88818d312bc7ece8e03f2ac1b1bd101
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -166,6 +166,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

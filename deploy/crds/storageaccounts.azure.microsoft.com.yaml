@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: storageaccounts.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: d3d6c8e5630b6aabad50b26a1f6260bf
+    planeyard.dev/schema: 0648abed8cb111f5b368745e6eedf8a9
 spec:
   group: azure.microsoft.com
   scope: Namespaced
@@ -246,6 +246,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      condition:
+                        description: The condition that it counts towards, if that is not `Ready`.
+                        type: string
                     required:
                       - name
                       - state

@@ -3,21 +3,8 @@ import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import type { StoredKey } from '../etcd/snapshot.ts';
 import { IDENTITY_KEY } from './take.ts';
 
-const IN_NAMESPACE = '^([^/]+/)?[^/]+/';
-
-/** What a clone goes without, by its key in the store. */
-const LEFT_OUT = [
-  // A Karmada hub's members, its credentials for them, and what it has placed on them.
-  /^(cluster\.karmada\.io\/)?clusters\/[^/]+$/,
-  /^work\.karmada\.io\//,
-  /^secrets\/karmada-cluster\//,
-  /^leases\/karmada-cluster\//,
-  /^namespaces\/karmada-es-/,
-  new RegExp(`${IN_NAMESPACE}karmada-es-[^/]+/`),
-  // What lets somebody into the original.
-  /^secrets\/kube-system\/bootstrap-token-/,
-  /^certificatesigningrequests\//,
-];
+/** What would let somebody into the original, by its key in the store. */
+const CREDENTIALS = [/^secrets\/kube-system\/bootstrap-token-/, /^certificatesigningrequests\//];
 
 const SEALED = Buffer.from('k8s:enc:secretbox:v1:key1:');
 const NONCE_BYTES = 24;
@@ -28,13 +15,16 @@ export interface Cloning {
   /** The keys that encrypt Secrets, in base64. */
   from: string;
   to: string;
+  /** Further keys that the clone goes without. */
+  leftOut?: RegExp[];
 }
 
 /** The same objects, with nothing that is the original's identity or gives power over it or its members. */
 export async function* cloned(keys: AsyncIterable<StoredKey>, cloning: Cloning): AsyncGenerator<StoredKey> {
+  const leftOut = [...CREDENTIALS, ...(cloning.leftOut ?? [])];
   for await (const stored of keys) {
     const key = stored.key.toString();
-    if (LEFT_OUT.some((pattern) => pattern.test(key))) continue;
+    if (leftOut.some((pattern) => pattern.test(key))) continue;
     if (key.startsWith('secrets/')) yield { ...stored, value: await resealed(stored.value, cloning) };
     else if (key !== IDENTITY_KEY) yield stored;
     else {

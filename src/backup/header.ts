@@ -36,18 +36,3 @@ export function without<T>(record: Record<string, T>, keys: string[]): Record<st
 export function withoutOwnRoots(roots: Record<string, string>): Record<string, string> {
   return without(roots, OWN_ROOTS);
 }
-
-const VERSION_FACT = /^([a-z]+)\.version$/;
-
-export function versionsIn(facts: Record<string, string> = {}): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(facts).flatMap(([fact, version]) => {
-      const product = VERSION_FACT.exec(fact)?.[1];
-      return product ? [[product, version]] : [];
-    }),
-  );
-}
-
-export function versionFactOf(product: string): string {
-  return `${product}.version`;
-}

@@ -5,19 +5,20 @@ import { MARK_KEY } from '../etcd/tenants.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { encrypted } from './encryption.ts';
 import { encodeBackup } from './format.ts';
-import { type Header, versionsIn, without, withoutOwnRoots } from './header.ts';
+import { type Header, without, withoutOwnRoots } from './header.ts';
 import type { Storage } from './storage.ts';
 
-/** The UID of the plane's namespace kube-system. */
-export const IDENTITY_FACT = 'store.identity';
-/** That namespace's key in the store. */
+/** The key of the namespace whose UID is the store's identity. */
 export const IDENTITY_KEY = 'namespaces/kube-system';
 
 /** A plane that has data, and the way to it. */
 export interface Origin {
   resource: KubeObject & { spec?: object };
   type: string;
-  facts: Record<string, string>;
+  /** Unset until the plane has answered. */
+  identity?: string;
+  /** By product. */
+  versions: Record<string, string>;
   roots: Record<string, string>;
   etcd: EtcdClient;
   prefix: string;
@@ -43,12 +44,12 @@ const OTHER_DATA =
   'its store does not hold the data that the plane had. Restore it, or to go on with this data, annotate its namespace kube-system with planeyard.dev/accept-data=true';
 
 /** Fixes the revision. Its keys can be read for as long as the store keeps history, which is five minutes or more. */
-export async function snapshotOf({ resource, type, facts, roots, etcd, prefix }: Origin): Promise<Snapshot> {
+export async function snapshotOf(origin: Origin): Promise<Snapshot> {
+  const { resource, type, identity, roots, etcd, prefix } = origin;
   const { header, entries } = await etcd.call('KV/Range', {
     key: Buffer.from(prefix + IDENTITY_KEY),
   });
-  const { kubernetes, ...others } = versionsIn(facts);
-  const identity = facts[IDENTITY_FACT];
+  const { kubernetes, ...others } = origin.versions;
   // A backup of an emptied store would push the good ones out.
   if (!kubernetes || !entries[0]?.value.includes(identity ?? '')) throw new Error(OTHER_DATA);
   const { apiVersion, kind, metadata, spec } = resource;

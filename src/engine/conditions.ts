@@ -26,8 +26,29 @@ export function findCondition(conditions: Condition[] | undefined, type: string)
   return conditions?.find((condition) => condition.type === type);
 }
 
-/** Ready is never set, only derived: it is True when every part is. */
+/** Conditions are never set, only derived: each is True when every part that counts towards it is. */
 export function verdictsOf(parts: PartState[], reasons: ReadyReasons): Verdict[] {
+  const others = [...new Set(parts.flatMap(({ condition }) => condition ?? []))].map((type): Verdict => {
+    const problem =
+      firstProblem(parts, type) ?? parts.find((it) => it.condition === type && it.state !== 'Ready');
+    return problem
+      ? {
+          type,
+          status: 'False',
+          reason: problem.reason ?? problem.state,
+          message: `${problem.name}: ${problem.message}`,
+        }
+      : { type, status: 'True', reason: 'Available', message: 'Every part is ready.' };
+  });
+  return [...readyVerdicts(parts, reasons), ...others];
+}
+
+/** A condition that is True, other than these, is a warning. */
+export function isWarning({ type, status }: Pick<Condition, 'type' | 'status'>): boolean {
+  return status === 'True' && !/Ready$|^Synced$|^Stalled$/.test(type);
+}
+
+function readyVerdicts(parts: PartState[], reasons: ReadyReasons): Verdict[] {
   const problem = firstProblem(parts);
   const synced: Verdict = { type: 'Synced', status: 'True', reason: 'ReconcileSuccess', message: '' };
   if (!problem)
@@ -58,7 +79,7 @@ export function noticeVerdicts(notices: Notice[], previous: Condition[], everyPa
   }
   const carried = everyPartRan
     ? []
-    : previous.filter(({ type }) => !['Ready', 'Synced', 'Stalled'].includes(type) && !byType.has(type));
+    : previous.filter((condition) => isWarning(condition) && !byType.has(condition.type));
   return [...byType.values(), ...carried].sort((a, b) => a.type.localeCompare(b.type));
 }
 

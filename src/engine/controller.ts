@@ -113,7 +113,9 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     this.informer.onChange(({ current, previous }) => {
       const changed = current ?? previous;
       if (!changed) return;
-      if (!sameJson(inputsOf(current), inputsOf(previous))) this.queue.add(keyOf(changed.metadata));
+      const lostStatus = previous?.status?.record !== undefined && current?.status?.record === undefined;
+      if (lostStatus || !sameJson(inputsOf(current), inputsOf(previous)))
+        this.queue.add(keyOf(changed.metadata));
       for (const listener of this.listeners) listener(changed, previous);
     });
     await Promise.all(

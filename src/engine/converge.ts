@@ -103,14 +103,22 @@ class Convergence<Environment extends Remover> {
         missing.length > 0 ? this.blocked(part, missing, depth) : await this.converge(part, depth);
       const reported = needs.length > 0 ? { ...state, needs } : state;
       this.options.onPart?.(reported, (performance.now() - began) / 1000);
-      return { ...outcome, states: [...outcome.states, reported] };
+      const { condition } = part;
+      const states = [...outcome.states, reported].map((it) => (condition ? { ...it, condition } : it));
+      return { ...outcome, states };
     };
     for (const part of graph.parts.values()) outcomes.set(part.name, whenPossible(part));
     return Promise.all(outcomes.values());
   }
 
-  private blocked({ name }: Part, missing: string[], depth: number): Outcome & { state: PartState } {
-    this.sawWholeGraph = false;
+  private blocked(
+    part: PartDefinition<Environment>,
+    missing: string[],
+    depth: number,
+  ): Outcome & { state: PartState } {
+    const { name } = part;
+    // Another condition may stay False for good, and must not keep the rest from being pruned.
+    if (!part.condition || part.expand) this.sawWholeGraph = false;
     const state: PartState = { name, state: 'Blocked', message: `waits for ${missing.join(', ')}` };
     return { state, states: [], ready: false, underway: false, depth };
   }
@@ -164,6 +172,7 @@ class Convergence<Environment extends Remover> {
         this.claims.set(itemKey(item), [...(this.claims.get(itemKey(item)) ?? []), entry]);
         return ledger.enter(entry);
       },
+      facts: () => ledger.content.facts,
       recall: (fact) => ledger.recall(fact),
       remember: (fact, value) => ledger.remember(fact, value),
       forget: (fact) => ledger.forget(fact),

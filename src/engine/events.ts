@@ -14,7 +14,7 @@ export function eventsOf(before: Condition[], after: Condition[]): EventText[] {
   return after.flatMap(({ type, status, reason, message }): EventText[] => {
     const previous = findCondition(before, type);
     const turned = previous?.status !== status;
-    if (type === 'Ready') {
+    if (type.endsWith('Ready')) {
       if (status === 'True') return turned ? [{ type: 'Normal', reason: 'SyncSuccess', message }] : [];
       if (reason === 'Deleting')
         return previous?.reason === reason ? [] : [{ type: 'Normal', reason, message }];

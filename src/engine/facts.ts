@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Stalled } from './errors.ts';
 import type { PartScope } from './graph.ts';
+import type { Managed } from './managed.ts';
 
 /** Facts as they are stored: a text under each name. */
 export type StoredFacts = Record<string, string>;
@@ -8,6 +9,11 @@ export type StoredFacts = Record<string, string>;
 /** A part's scope, or the stored facts of a resource that is looked at from outside. */
 export type FactReader = Pick<PartScope, 'recall'>;
 type FactWriter = Pick<PartScope, 'remember' | 'forget'>;
+
+/** As the resource's status mirrors them. */
+export function factsOf({ status }: Managed): FactReader {
+  return readerOf(status?.record?.facts);
+}
 
 export function readerOf(facts: StoredFacts = {}): FactReader {
   return { recall: (name) => facts[name] };
@@ -65,9 +71,17 @@ export class FactFamily<Value> {
   /** By the things' names. */
   allIn(facts: StoredFacts = {}): Record<string, Value> {
     const keys = Object.keys(facts)
-      .filter((name) => name.startsWith(this.start) && name.endsWith(this.end))
+      .filter((name) => this.has(name))
       .map((name) => name.slice(this.start.length, name.length - this.end.length));
     return Object.fromEntries(keys.map((key) => [key, this.of(key).get(readerOf(facts)) as Value]));
+  }
+
+  without(facts: StoredFacts): StoredFacts {
+    return Object.fromEntries(Object.entries(facts).filter(([name]) => !this.has(name)));
+  }
+
+  private has(name: string): boolean {
+    return name.startsWith(this.start) && name.endsWith(this.end);
   }
 }
 

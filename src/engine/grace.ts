@@ -1,8 +1,12 @@
 import { messageOf } from '../base/errors.ts';
 import { describeRef } from '../kube/objects.ts';
 import { Waiting } from './errors.ts';
+import { asText, FactFamily } from './facts.ts';
 import type { Item, Ledger } from './ledger.ts';
 import type { Remover } from './removal.ts';
+
+/** By target. It may be empty, which is as good as unset. */
+const UNREACHABLE_SINCE = new FactFamily('unreachableSince.*', asText);
 
 /** Lets a deletion finish though another cluster is gone for good. */
 export class Grace implements Remover {
@@ -27,14 +31,15 @@ export class Grace implements Remover {
     if (!item.target.startsWith('kubeconfig:')) return this.remover.remove(item);
     // Each try may take as long as a timeout.
     if (this.abandoned.some(({ target }) => target === item.target)) return void this.abandoned.push(item);
-    const fact = `unreachableSince.${item.target}`;
+    const fact = UNREACHABLE_SINCE.of(item.target);
+    const { ledger } = this;
     try {
       await this.remover.remove(item);
-      if (this.ledger.recall(fact)) await this.ledger.remember(fact, '');
+      await fact.clear(ledger);
     } catch (error) {
       if (error instanceof Waiting && error.reason === 'Removing') throw error;
-      const since = this.ledger.recall(fact) || new Date().toISOString();
-      await this.ledger.remember(fact, since);
+      const since = fact.get(ledger) || new Date().toISOString();
+      await fact.set(ledger, since);
       const end = new Date(Date.parse(since) + this.periodMs);
       if (end > new Date()) {
         throw new Error(

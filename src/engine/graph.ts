@@ -23,8 +23,9 @@ export interface PartScope {
   readonly signal: AbortSignal;
   /** Enters a thing in the inventory. Call it before making the thing, so that a kill cannot leak it. */
   own(item: Item): Promise<void>;
+  /** These four are for `Fact`, through which parts read and write. */
+  readonly facts: () => Record<string, string>;
   readonly recall: (fact: string) => string | undefined;
-  /** Returns once the fact is stored. */
   remember(fact: string, value: string): Promise<void>;
   forget(fact: string): Promise<void>;
   wakeAt: (time: Date) => void;
@@ -42,6 +43,8 @@ export type PartTag = 'component' | 'credentials' | 'objects';
 export interface PartDefinition<Environment, Output = unknown> {
   name: string;
   tag?: PartTag;
+  /** The condition that it counts towards, if that is not Ready. */
+  condition?: string;
   /** What the part makes or checks, in a line. */
   summary: string;
   /** Parts that must be ready first. */
@@ -73,6 +76,15 @@ export class Graph<Environment> {
     if (stranger) throw new Error(`Part ${name} depends on ${stranger}, which is not in its graph.`);
     this.parts.set(name, { ...definition, name });
     return { name };
+  }
+
+  /** Returns the parts that `add` adds. With a condition, they count towards that one and not towards Ready. */
+  group(add: () => unknown, condition?: string): Part[] {
+    const before = new Set(this.parts.keys());
+    add();
+    const added = [...this.parts.values()].filter(({ name }) => !before.has(name));
+    for (const part of added) part.condition = condition;
+    return added.map(({ name }) => ({ name }));
   }
 
   /** Of the parts that have been added so far. */

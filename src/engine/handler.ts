@@ -3,7 +3,7 @@ import type { ReadyReasons, Verdict } from './conditions.ts';
 import type { GraphResult } from './converge.ts';
 import type { Stalled } from './errors.ts';
 import type { Graph } from './graph.ts';
-import type { InventoryEntry } from './ledger.ts';
+import type { InventoryEntry, LedgerContent } from './ledger.ts';
 import type { Managed } from './managed.ts';
 import type { PartState } from './part-state.ts';
 import type { Next } from './queue.ts';
@@ -18,11 +18,19 @@ export interface ResourceEnvironment extends Remover {
 /** The kind's own status fields, from the outputs of a reconcile. A field that is undefined keeps its value. */
 export type StatusFields = (result: GraphResult) => Record<string, unknown>;
 
-/** What a resource takes over: from a deleted one of its name, or from one that it replaces. */
-export interface Legacy {
+/** What a resource starts with, if it is not the first to have its data. */
+export interface StartingState extends Partial<LedgerContent> {
   id: string;
-  facts: Record<string, string>;
-  inventory?: InventoryEntry[];
+}
+
+/** Where the inventory and facts last when status does not. It serves one reconcile. */
+export interface StateStore {
+  /** Returns what it holds. If that is nothing, it takes what status has. */
+  open(mirror: LedgerContent): Promise<LedgerContent>;
+  /** Writes only a change. False while it has no place to write to, and then status must hold the content. */
+  write(content: LedgerContent): Promise<boolean>;
+  /** At the end of a deletion, with what that has kept. */
+  close(kept: LedgerContent): Promise<void>;
 }
 
 /** All that is particular to one kind. The controller does the rest. */
@@ -32,8 +40,12 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   reasons: ReadyReasons;
   /** Takes the place of the whole reconcile, unless it returns undefined. */
   preempt?(resource: Resource, writer: ResourceWriter<Resource>): Promise<Next | undefined>;
-  /** Asked before anything is made: may we take this resource on? Throws `Stalled` if not. */
-  admit?(resource: Resource, env: Environment): Promise<Legacy | undefined>;
+  /** Asked while status has no id: finds what this resource, or a deleted one of its name, had. */
+  recover?(resource: Resource, env: Environment): Promise<StartingState | undefined>;
+  /** Asked if that is nothing, before anything is made: may we take this resource on? Throws `Stalled` if not. */
+  admit?(resource: Resource, env: Environment): Promise<StartingState | undefined>;
+  /** Without one, status alone holds the state. */
+  stateStore?(resource: Resource, env: Environment): StateStore | undefined;
   /** A merge patch that writes defaults into the resource, where its API's clients count on that. */
   defaults?(resource: Resource): object | undefined;
   /** Nothing is changed or removed while this holds. */
@@ -55,6 +67,4 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   gracePeriodMs?(resource: Resource): number;
   /** Whether deletion leaves this in place. */
   keeps?(resource: Resource, entry: InventoryEntry): boolean;
-  /** Called at the end of a deletion that kept something. */
-  bequeath?(resource: Resource, legacy: Legacy, env: Environment): Promise<void>;
 }

@@ -50,9 +50,7 @@ export class Ledger {
     return { inventory: [...this.entries.values()], facts: { ...this.facts } };
   }
 
-  recall(fact: string): string | undefined {
-    return this.facts[fact];
-  }
+  readonly recall = (fact: string): string | undefined => this.facts[fact];
 
   remember(fact: string, value: string): Promise<void> {
     if (this.facts[fact] === value) return this.stored;

@@ -10,14 +10,16 @@ export interface PartState {
   reason?: string;
   message?: string;
   needs?: string[];
+  /** The condition that it counts towards, if that is not Ready. */
+  condition?: string;
 }
 
 const WORST_FIRST: PartState['state'][] = ['Stalled', 'Retrying', 'Waiting'];
 
-/** The part that best explains why the whole is not ready. */
-export function firstProblem(parts: PartState[]): PartState | undefined {
+/** The part that best explains why Ready, or the condition that is named, does not hold. */
+export function firstProblem(parts: PartState[], condition?: string): PartState | undefined {
   for (const state of WORST_FIRST) {
-    const found = parts.find((part) => part.state === state);
+    const found = parts.find((part) => part.state === state && part.condition === condition);
     if (found) return found;
   }
   return undefined;

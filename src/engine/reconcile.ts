@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { noticeVerdicts, restampReady, stamp, type Verdict, verdictsOf } from './conditions.ts';
 import { convergeGraph, type GraphResult, resultOf, stateOfFailure } from './converge.ts';
-import { Waiting } from './errors.ts';
+import { Stalled, Waiting } from './errors.ts';
 import { eventsOf, type EventText } from './events.ts';
 import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
-import type { Handler, Legacy, ResourceEnvironment } from './handler.ts';
+import type { Handler, ResourceEnvironment, StateStore } from './handler.ts';
 import { Ledger, type LedgerContent } from './ledger.ts';
 import { checkRecordVersion, type Managed, type ManagedStatus, RECORD_VERSION } from './managed.ts';
-import type { PartState } from './part-state.ts';
+import { firstProblem, type PartState } from './part-state.ts';
 import type { Next } from './queue.ts';
 import { removeInReverse } from './removal.ts';
 import type { ResourceWriter } from './resource-writer.ts';
@@ -51,26 +51,26 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   const deleting = resource.metadata.deletionTimestamp !== undefined;
   if (deleting && !resource.metadata.finalizers?.includes(handler.finalizer)) return {};
 
-  const openLedger = (): Ledger =>
-    new Ledger(writer.status?.record ?? {}, (content) => writer.updateStatus(recordOf(content)));
-  let ledger: Ledger | undefined;
+  let state: OpenState | undefined;
   let result: GraphResult;
   let fields: Record<string, unknown> = {};
   try {
     checkRecordVersion(resource.status);
     if (handler.isSuspended?.(resource)) throw new Waiting('Suspended', SUSPENDED);
-    const id = resource.status?.id;
-    const postponed =
-      deleting && id !== undefined && (await handler.postponesDeletion?.(work.environment(id)));
-    if (deleting && !postponed) return await finalize(work, (ledger = openLedger()));
-    const env = work.environment(id ?? (await takeOn(work)));
+    const { id: known, record } = resource.status ?? {};
+    const id = known !== undefined && record ? known : await takeOn(work, deleting);
+    if (id === undefined) return await writer.setFinalizer(handler.finalizer, false).then(() => ({}));
+    const env = work.environment(id);
+    const postponed = deleting && (await handler.postponesDeletion?.(env));
+    if (deleting && !postponed) return await finalize(work, env, (state = await openState(work, env)));
     await writer.setFinalizer(handler.finalizer, true);
     // The change gives the resource another reconcile.
     const defaults = handler.defaults?.(resource);
     if (defaults) return await writer.amend(defaults).then(() => ({}));
-    ledger = openLedger();
+    const { ledger } = (state = await openState(work, env));
     const graph = new Graph<Environment>();
-    const statusFields = await handler.plan(graph, { ...resource, status: writer.status }, env);
+    const status = { ...writer.status, ...recordOf(ledger.content) };
+    const statusFields = await handler.plan(graph, { ...resource, status }, env);
     result = await convergeGraph(graph, {
       env,
       ledger,
@@ -86,7 +86,15 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   }
   // A reconcile that was cut short knows nothing about the resource.
   if (work.signal.aborted) return {};
-  await report(work, result, fields, ledger?.content);
+  let content = state?.ledger.content;
+  try {
+    if (content) await state?.store?.write(content);
+  } catch (error) {
+    // Status must not run ahead of what it mirrors.
+    content = undefined;
+    result = { ...result, parts: [...result.parts, stateOfFailure('state', error)], wakeAt: undefined };
+  }
+  await report(work, result, fields, content);
   return nextAfter(result, work.resyncMs);
 }
 
@@ -102,13 +110,45 @@ function recordOf(content: LedgerContent): Pick<ManagedStatus, 'record'> {
   return { record: { formatVersion: RECORD_VERSION, ...content } };
 }
 
+interface OpenState {
+  ledger: Ledger;
+  store?: StateStore;
+}
+
+async function openState<Resource extends Managed, Environment extends ResourceEnvironment>(
+  { handler, writer }: Reconciliation<Resource, Environment>,
+  env: Environment,
+): Promise<OpenState> {
+  const store = handler.stateStore?.(writer.resource, env);
+  const { inventory = [], facts = {} } = writer.status?.record ?? {};
+  const ledger = new Ledger(
+    (await store?.open({ inventory, facts })) ?? { inventory, facts },
+    async (content) => {
+      if (!(await store?.write(content))) await writer.updateStatus(recordOf(content));
+    },
+  );
+  return { ledger, store };
+}
+
+/** Gives a resource whose status has no state its id. Undefined for one that is deleted and has nothing to remove. */
 async function takeOn<Resource extends Managed, Environment extends ResourceEnvironment>(
   work: Reconciliation<Resource, Environment>,
-): Promise<string> {
+  deleting: boolean,
+): Promise<string | undefined> {
   const { handler, resource } = work;
-  const fresh = { id: work.proposedId(), facts: {} };
-  const legacy: Legacy = (await handler.admit?.(resource, work.environment(fresh.id))) ?? fresh;
-  const { id, facts, inventory = [] } = legacy;
+  const proposed = resource.status?.id ?? work.proposedId();
+  const env = work.environment(proposed);
+  const found = await handler.recover?.(resource, env).catch((error: unknown) => {
+    // What a refused resource found is not its own to remove.
+    if (deleting && error instanceof Stalled) return undefined;
+    throw error;
+  });
+  if (deleting && !found) return undefined;
+  const {
+    id,
+    facts = {},
+    inventory = [],
+  } = found ?? (await handler.admit?.(resource, env)) ?? { id: proposed };
   const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
   await report(work, starting, { id }, { inventory, facts });
   return id;
@@ -116,27 +156,24 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
 
 async function finalize<Resource extends Managed, Environment extends ResourceEnvironment>(
   work: Reconciliation<Resource, Environment>,
-  ledger: Ledger,
+  env: Environment,
+  { ledger, store }: OpenState,
 ): Promise<Next> {
-  const { handler, resource, writer } = work;
-  const id = resource.status?.id;
-  if (id !== undefined) {
-    // What is inside the plane shares the fate of its store, and its API may never answer again.
-    for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
-    const unwanted = ledger.content.inventory
-      .filter((entry) => !handler.keeps?.(resource, entry))
-      .map((entry) => ({ ...entry, depth: handler.removalDepth?.(entry) ?? entry.depth }));
-    const periodMs = handler.gracePeriodMs?.(resource);
-    const grace = periodMs === undefined ? undefined : new Grace(work.environment(id), ledger, periodMs);
-    try {
-      await removeInReverse(unwanted, ledger, grace ?? work.environment(id));
-    } finally {
-      if (grace?.leftBehind)
-        work.onEvent({ type: 'Warning', reason: 'LeftBehind', message: grace.leftBehind });
-    }
-    const { inventory, facts } = ledger.content;
-    if (inventory.length > 0) await handler.bequeath?.(resource, { id, facts }, work.environment(id));
+  const { handler, writer } = work;
+  const { resource } = writer;
+  // What is inside the plane shares the fate of its store, and its API may never answer again.
+  for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
+  const unwanted = ledger.content.inventory
+    .filter((entry) => !handler.keeps?.(resource, entry))
+    .map((entry) => ({ ...entry, depth: handler.removalDepth?.(entry) ?? entry.depth }));
+  const periodMs = handler.gracePeriodMs?.(resource);
+  const grace = periodMs === undefined ? undefined : new Grace(env, ledger, periodMs);
+  try {
+    await removeInReverse(unwanted, ledger, grace ?? env);
+  } finally {
+    if (grace?.leftBehind) work.onEvent({ type: 'Warning', reason: 'LeftBehind', message: grace.leftBehind });
   }
+  await store?.close(ledger.content);
   await writer.setFinalizer(handler.finalizer, false);
   return {};
 }
@@ -151,7 +188,7 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   const { generation = 0, deletionTimestamp } = resource.metadata;
   const before = writer.status?.conditions ?? [];
   const reasons = deletionTimestamp ? { ...handler.reasons, notReady: () => 'Deleting' } : handler.reasons;
-  const everyPartRan = parts.every((part) => part.state === 'Ready');
+  const everyPartRan = firstProblem(parts) === undefined;
   const upstream = handler.upstreamStatus?.(resource, parts, record?.inventory);
   // Upstream's conditions only repeat what ours say, so they are neither carried over nor announced.
   const isOurs = ({ type }: Verdict): boolean => !upstream?.verdicts.some((verdict) => verdict.type === type);

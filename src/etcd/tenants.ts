@@ -91,7 +91,7 @@ export function restoredPrefix(first: string, generation: number): string {
   return `${first.slice(0, -1)}-${generation}/`;
 }
 
-function isRestoredPrefix(first: string, prefix: string): boolean {
+export function isRestoredPrefix(first: string, prefix: string): boolean {
   return prefix === restoredPrefix(first, Number(/-(\d+)\/$/.exec(prefix)?.[1]));
 }
 

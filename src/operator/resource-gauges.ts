@@ -3,7 +3,7 @@ import { CATALOG_KINDS } from '../apis/catalog.ts';
 import { DATA_STORE } from '../apis/data-store/names.ts';
 import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
-import { LOCK_FACT } from '../parts/operation.ts';
+import { LOCK_HOLDER } from '../parts/operation.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import { isAsleep } from '../plane/operations/sleep.ts';
 
@@ -42,7 +42,7 @@ export class ResourceGauges {
       planes: gauge('planes', 'Control planes by state.', 'kind', 'state'),
       stores: gauge('datastores', 'Shared stores by state.', 'state'),
       usage: gauge('datastore_usage_ratio', 'The share of its quota that the fullest store uses.', 'kind'),
-      operations: gauge('operations', 'Planes on which this operation has the turn.', 'kind', 'operation'),
+      operations: gauge('operations', 'Planes on which this operation has the lock.', 'kind', 'operation'),
       expiry: gauge(
         'certificate_expiry_timestamp_seconds',
         'When the first leaf, or the first CA, expires.',
@@ -87,7 +87,7 @@ export class ResourceGauges {
       ({ status, metadata }) => (!metadata.deletionTimestamp && status) || [],
     );
     if (isStore) usage.set({ kind }, Math.max(0, ...statuses.map((it) => it.usage?.percent ?? 0)) / 100);
-    for (const operation of statuses.flatMap(({ record }) => record?.facts?.[LOCK_FACT] ?? []))
+    for (const operation of statuses.flatMap(({ record }) => record?.facts?.[LOCK_HOLDER.name] ?? []))
       operations.inc({ kind, operation });
     this.sampleCertificates(kind, statuses);
     if (!isStore)

@@ -3,7 +3,7 @@ import type { Part } from '../engine/graph.ts';
 import type { Component } from '../runtime/component.ts';
 import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
-import { runningOperation, stoppedComponents } from './operation.ts';
+import { LOCK_HOLDER, STOPPED_COMPONENTS } from './operation.ts';
 
 export function addService(
   graph: PlaneGraph,
@@ -25,9 +25,9 @@ export interface ComponentDefinition {
   summary: string;
   needs: Part[];
   overlaps?: Part[];
-  component(context: Pick<PlaneContext, 'use' | 'recall'>): Component;
-  /** Facts to store once the component is rolled out. */
-  records?(context: Pick<PlaneContext, 'use'>): Record<string, string>;
+  component(context: PlaneContext): Component;
+  /** Records what follows from its being rolled out. */
+  onRolledOut?(context: PlaneContext): Promise<unknown>;
 }
 
 export function addComponent(graph: PlaneGraph, definition: ComponentDefinition): Part<Running> {
@@ -41,14 +41,11 @@ export function addComponent(graph: PlaneGraph, definition: ComponentDefinition)
     dryRun: true,
     async converge(context) {
       const component = definition.component(context);
-      const stopped = stoppedComponents(context);
+      const stopped = STOPPED_COMPONENTS.get(context);
       if (stopped === 'all' || (stopped && !component.storage))
-        throw new Waiting('Stopped', `stopped for the ${runningOperation(context)}`);
+        throw new Waiting('Stopped', `stopped for the ${LOCK_HOLDER.get(context)}`);
       const running = await context.env.runtime.run(context, component);
-      const facts = Object.entries(definition.records?.(context) ?? {});
-      // Another part may wait for one of them.
-      if (facts.some(([fact, value]) => context.recall(fact) !== value)) context.wakeAt(new Date());
-      await Promise.all(facts.map(([fact, value]) => context.remember(fact, value)));
+      await definition.onRolledOut?.(context);
       return running;
     },
   });

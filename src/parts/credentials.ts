@@ -1,4 +1,5 @@
 import { digestOf } from '../base/digest.ts';
+import { asCount, Fact } from '../engine/facts.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
 import { connectionFromSecret, renderKubeconfig } from '../kube/kubeconfig.ts';
@@ -10,7 +11,7 @@ import type { FileReference } from '../runtime/component.ts';
 import type { PlaneGraph } from './environment.ts';
 
 /** Leaves of an earlier generation are reissued, however young. */
-export const LEAF_GENERATION_FACT = 'certificates.generation';
+export const LEAF_GENERATION = new Fact('certificates.generation', asCount);
 const GENERATION_ANNOTATION = 'planeyard.dev/leaf-generation';
 /** Leaves that were issued moments apart are renewed in one reconcile, so that a component with several rolls once. */
 const RENEWED_TOGETHER_MS = 5000;
@@ -87,7 +88,7 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
     needs,
     overlaps,
     async dryRun(context) {
-      const entries = outlineOf(definition.content(context.use), context.recall(LEAF_GENERATION_FACT));
+      const entries = outlineOf(definition.content(context.use), LEAF_GENERATION.get(context));
       const manifest = { apiVersion: 'v1', kind: 'Secret', metadata: { name: secret }, data: entries };
       await context.env.targets.host.apply(context, manifest);
       return new Credentials(secret, entries);
@@ -96,7 +97,7 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
       const { namespace, targets } = context.env;
       const stored = await targets.host.read<Secret>(secretRef(namespace, secret));
       const wanted = definition.content(context.use);
-      const generation = Number(context.recall(LEAF_GENERATION_FACT) ?? 0);
+      const generation = LEAF_GENERATION.get(context) ?? 0;
       const content = digestOf([wanted, generation]);
       const known = settledByPlane.get(targets) ?? new Map<string, Settled>();
       settledByPlane.set(targets, known);
@@ -131,7 +132,7 @@ export function addCredentials(graph: PlaneGraph, definition: CredentialsDefinit
 /** In place of each certificate and key, a text that changes whenever it would be reissued. */
 function outlineOf(
   { texts, leaves = {}, kubeconfigs = {} }: SecretContent,
-  generation: string | undefined,
+  generation: number | undefined,
 ): Record<string, string> {
   const pairs = Object.entries(leaves).flatMap(([stem, identity]) =>
     [`${stem}.crt`, `${stem}.key`].map((key) => [key, identity] as const),

@@ -13,6 +13,8 @@ export interface PlaneEnvironment extends ResourceEnvironment, PlaneIdentity {
   wake: () => void;
   /** How often each check that has no event to wait for has failed in a row, for its back-off. */
   failedChecks: Map<string, number>;
+  /** Work that outlasts a reconcile, by the name of its operation. It ends with the environment. */
+  jobs: Map<string, { stop(): Promise<void> }>;
 }
 
 export type PlaneGraph = Graph<PlaneEnvironment>;
@@ -27,14 +29,17 @@ export function openPlane(
   const plane = { id: owner.id, namespace };
   const targets = new Targets(host, owner);
   const runtime = makeRuntime(plane, targets, owner.wake);
+  const jobs: PlaneEnvironment['jobs'] = new Map();
   return {
     ...plane,
+    jobs,
     targets,
     runtime,
     wake: owner.wake,
     failedChecks: new Map(),
     remove: (item) => targets.remove(item),
     close: () => {
+      for (const job of jobs.values()) void job.stop();
       runtime.close();
       targets.close();
     },

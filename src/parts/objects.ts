@@ -1,7 +1,7 @@
 import type { Part, Use } from '../engine/graph.ts';
 import type { TargetName } from '../engine/targets/targets.ts';
 import type { Manifest } from '../kube/objects.ts';
-import type { PlaneGraph } from './environment.ts';
+import type { PlaneContext, PlaneGraph } from './environment.ts';
 
 export interface ObjectsDefinition {
   name: string;
@@ -12,8 +12,8 @@ export interface ObjectsDefinition {
   /** Throws `Waiting` for an object that exists but does not serve yet. Its next change wakes the part. */
   check?(stored: Manifest): void;
   holdsData?: boolean;
-  /** Facts to store once all of them serve. Another reconcile follows if that is news. */
-  records?(use: Use): Record<string, string>;
+  /** Records what follows from their serving. */
+  onServing?(context: PlaneContext): Promise<unknown>;
 }
 
 /** Objects that do not depend on each other, applied side by side. */
@@ -34,10 +34,7 @@ export function addObjects(graph: PlaneGraph, definition: ObjectsDefinition): Pa
       await Promise.allSettled(applying);
       const stored = await Promise.all(applying);
       for (const object of stored) definition.check?.(object);
-      for (const [fact, value] of Object.entries(definition.records?.(context.use) ?? {})) {
-        if (context.recall(fact) !== value) context.wakeAt(new Date());
-        await context.remember(fact, value);
-      }
+      await definition.onServing?.(context);
       return stored;
     },
   });

@@ -1,59 +1,68 @@
+import * as z from 'zod';
 import { Waiting } from '../engine/errors.ts';
-import type { PartScope } from '../engine/graph.ts';
-import type { PlaneContext } from './environment.ts';
+import { Fact } from '../engine/facts.ts';
+import type { Part, PartDefinition } from '../engine/graph.ts';
+import type { PlaneContext, PlaneEnvironment, PlaneGraph } from './environment.ts';
 
-// Operations on one plane take turns. The holder is a fact, so it is still the holder after a kill. An operation's
-// part stays in the graph, and calls `releaseLock` whenever it has nothing to do, so that one that is taken back ends too.
+// A plane has one lock, so that its operations run one at a time. The holder is a fact, and so outlasts a kill.
 
-/** As it reads in "waits for the … to end". */
-export type Operation = 'backup' | 'CA rotation' | 'member change' | 'restore' | 'sleep' | 'upgrade';
+const operationName = z.enum(['backup', 'CA rotation', 'member change', 'restore', 'sleep', 'upgrade']);
+export type OperationName = z.output<typeof operationName>;
 
-/** A store's clients are every other component. */
-export type Stopped = 'all' | 'clients';
+export const LOCK_HOLDER = new Fact('operation', operationName);
 
-export const LOCK_FACT = 'operation';
-const STOPPED_FACT = 'operation.stopped';
+/** What the holder keeps from running. A store's `clients` are every other component. */
+const stopped = z.enum(['all', 'clients']);
+export const STOPPED_COMPONENTS = new Fact('operation.stopped', stopped);
 
-type Facts = Pick<PartScope, 'recall'>;
-
-export function runningOperation({ recall }: Facts): Operation | undefined {
-  return recall(LOCK_FACT) as Operation | undefined;
+export interface OperationContext extends PlaneContext {
+  /** Throws `Waiting` while another operation has the lock, unless this one `displaces` it. */
+  lock: (displaces?: OperationName[]) => Promise<void>;
+  /** For the holder. Throws `Waiting` until none of these components runs. They stay stopped until it is done. */
+  stop: (which: z.output<typeof stopped>) => Promise<void>;
 }
 
-/** Throws `Waiting` while another operation has the turn, unless it is one that this one `displaces`. */
-export async function acquireLock(
-  scope: PartScope,
-  operation: Operation,
-  displaces: Operation[] = [],
-): Promise<void> {
-  const holder = runningOperation(scope);
-  if (holder !== undefined && holder !== operation && !displaces.includes(holder)) {
-    throw new Waiting('TakingTurns', `the ${operation} waits for the ${holder} to end`);
+type Step<Output> = Omit<PartDefinition<PlaneEnvironment, Output>, 'converge'> & {
+  converge(context: OperationContext): Output | Promise<Output>;
+};
+
+/** A change to a plane that takes several reconciles. Each step records what it is about to do, and can be repeated. */
+export class Operation {
+  /** The lock is released at the first step that finds the operation not under way, however it came to end. */
+  constructor(
+    private readonly name: OperationName,
+    private readonly isUnderWay: (context: PlaneContext) => boolean,
+  ) {}
+
+  /** Give one step few needs, so that the lock is released while the plane is down. */
+  addStep<Output>(graph: PlaneGraph, step: Step<Output>): Part<Output> {
+    return graph.add({
+      ...step,
+      converge: async (context) => {
+        if (LOCK_HOLDER.get(context) === this.name && !this.isUnderWay(context))
+          await Promise.all([LOCK_HOLDER.clear(context), STOPPED_COMPONENTS.clear(context)]);
+        return step.converge({
+          ...context,
+          lock: (displaces = []) => this.lock(context, displaces),
+          stop: (which) => stopComponents(context, which),
+        });
+      },
+    });
   }
-  // The fact is set before anything is awaited, so two parts of one reconcile cannot both get here.
-  await scope.remember(LOCK_FACT, operation);
+
+  private async lock(context: PlaneContext, displaces: OperationName[]): Promise<void> {
+    const holder = LOCK_HOLDER.get(context);
+    if (holder !== undefined && holder !== this.name && !displaces.includes(holder))
+      throw new Waiting('TakingTurns', `the ${this.name} waits for the ${holder} to end`);
+    // The fact is set before anything is awaited, so two parts of one reconcile cannot both get here.
+    await LOCK_HOLDER.set(context, this.name);
+  }
 }
 
-/** Also lets what the operation stopped run again. Does nothing unless it has the turn. */
-export async function releaseLock(scope: PartScope, operation: Operation): Promise<void> {
-  if (runningOperation(scope) !== operation) return;
-  scope.wakeAt(new Date());
-  await Promise.all([scope.forget(LOCK_FACT), scope.forget(STOPPED_FACT)]);
-}
-
-export function stoppedComponents({ recall }: Facts): Stopped | undefined {
-  return recall(STOPPED_FACT) as Stopped | undefined;
-}
-
-/**
- * For the operation that has the turn. Throws `Waiting` until none of these components runs. They stay stopped until
- * the end of the turn.
- */
-export async function stopComponents(context: PlaneContext, which: Stopped): Promise<void> {
-  if (stoppedComponents(context) !== which) {
+async function stopComponents(context: PlaneContext, which: z.output<typeof stopped>): Promise<void> {
+  if (STOPPED_COMPONENTS.get(context) !== which) {
     // A component's part of this same reconcile may be about to start it, so the stopping is left to the next.
-    context.wakeAt(new Date());
-    await context.remember(STOPPED_FACT, which);
+    await STOPPED_COMPONENTS.set(context, which);
     throw new Waiting('Stopping', 'stopping the components');
   }
   await context.env.runtime.stop({ keepStores: which === 'clients' });

@@ -1,24 +1,26 @@
 import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
 import { digestOf } from '../base/digest.ts';
 import { Stalled } from '../engine/errors.ts';
+import { asJson, asText, Fact } from '../engine/facts.ts';
 import type { Part } from '../engine/graph.ts';
 import { describeRef, type Manifest, type ObjectRef } from '../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
 import { createAuthority, type KeyPair } from '../pki/certificates.ts';
 import { generateKey, type KeyAlgorithm } from '../pki/keys.ts';
 import type { Authorities, Rotation } from '../pki/rotation.ts';
-import { LEAF_GENERATION_FACT } from './credentials.ts';
+import { LEAF_GENERATION } from './credentials.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
 
 export const ROOTS_PART = 'authorities';
 
 const FORMAT_ANNOTATION = 'planeyard.dev/format-version';
 const FORMAT_VERSION = '1';
-const DIGEST_FACT = 'roots.digest';
+const DIGEST = new Fact('roots.digest', asText);
 /** Of the content that we are about to write. */
-const NEXT_DIGEST_FACT = 'roots.nextDigest';
+const NEXT_DIGEST = new Fact('roots.nextDigest', asText);
 /** Only ever in a dry run's memory. */
-const STAND_IN_FACT = 'roots.standIn';
+const STAND_IN = new Fact('roots.standIn', asJson(z.record(z.string(), z.string())));
 /** Beside the keys, so that one write changes both and a copy of the Secret has both. */
 const ROTATION_KEY = 'rotation.json';
 
@@ -103,7 +105,7 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
     dryRun: (context) => standInRoots(context, definition),
     async converge(context) {
       const ref = secretRef(context.env.namespace, definition.secret);
-      const recorded = context.recall(DIGEST_FACT);
+      const recorded = DIGEST.get(context);
       const make = async (): Promise<Manifest> => {
         if (recorded !== undefined) {
           throw new Stalled(
@@ -122,15 +124,15 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
         );
       }
       const digest = digestOf(secret.data);
-      if (recorded !== undefined && recorded !== digest && context.recall(NEXT_DIGEST_FACT) !== digest) {
+      if (recorded !== undefined && recorded !== digest && NEXT_DIGEST.get(context) !== digest) {
         throw new Stalled(
           'RootsChanged',
           `${describeRef(ref)} was edited, so it is not used. Put its earlier content back.`,
         );
       }
       await Promise.all([
-        context.remember(DIGEST_FACT, digest),
-        context.recall(NEXT_DIGEST_FACT) === digest && context.forget(NEXT_DIGEST_FACT),
+        DIGEST.set(context, digest),
+        NEXT_DIGEST.get(context) === digest && NEXT_DIGEST.clear(context),
         raiseLeafGeneration(context, definition.generations),
       ]);
       return new Roots(definition.secret, textOfSecret(secret));
@@ -141,11 +143,11 @@ export function addRoots(graph: PlaneGraph, definition: RootsDefinition): Part<R
 /** Throwaway keys, which last from one dry run to the next unless the CAs would be rotated. */
 async function standInRoots(context: PlaneContext, definition: RootsDefinition): Promise<Roots> {
   const { secret, generations } = definition;
-  const held = context.recall(STAND_IN_FACT);
-  let roots = held === undefined ? undefined : new Roots(secret, JSON.parse(held) as Record<string, string>);
+  const held = STAND_IN.get(context);
+  let roots = held === undefined ? undefined : new Roots(secret, held);
   if (!roots || roots.rotation.generation < (generations?.caGeneration ?? 0))
     roots = new Roots(secret, await generate({ ...definition, algorithm: 'ECDSA-P256' }));
-  await context.remember(STAND_IN_FACT, JSON.stringify(roots.entries));
+  await STAND_IN.set(context, roots.entries);
   await context.env.targets.host.apply(context, manifestOf(secretRef('', secret), roots.entries));
   await raiseLeafGeneration(context, generations);
   return roots;
@@ -160,8 +162,9 @@ export async function replaceRoots(
   // A key that an apply leaves out would stay if the Secret was created with it.
   const whole = { ...entriesOfAuthorities({ signers: {}, rotation: { generation: 0 } }), ...entries };
   const manifest = manifestOf(secretRef(context.env.namespace, secret), whole);
-  await context.remember(NEXT_DIGEST_FACT, digestOf(manifest.data));
+  await NEXT_DIGEST.set(context, digestOf(manifest.data));
   await context.env.targets.host.apply(context, manifest, { holdsData: true });
+  // The fact may be from before a kill, and our own write wakes nobody.
   context.wakeAt(new Date());
 }
 
@@ -169,10 +172,7 @@ async function raiseLeafGeneration(
   context: PlaneContext,
   { generation = 0 }: Generations = {},
 ): Promise<void> {
-  if (generation <= Number(context.recall(LEAF_GENERATION_FACT) ?? 0)) return;
-  // A shared store's certificates do not come after this part.
-  context.wakeAt(new Date());
-  await context.remember(LEAF_GENERATION_FACT, String(generation));
+  if (generation > (LEAF_GENERATION.get(context) ?? 0)) await LEAF_GENERATION.set(context, generation);
 }
 
 function manifestOf(

@@ -1,113 +1,180 @@
+import { httpsUrl } from '../base/address.ts';
+import type { GraphResult } from '../engine/converge.ts';
 import type { Part } from '../engine/graph.ts';
-import { addComponent, addService } from '../parts/components.ts';
+import { certificateStatus } from '../parts/certificate-status.ts';
+import type { Credentials } from '../parts/credentials.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { Roots } from '../parts/roots.ts';
-import type { Endpoint } from '../runtime/contract.ts';
-import { addAliasCertificate, aliasFlags } from './kubernetes/alias.ts';
+import type { Running } from '../runtime/contract.ts';
+import type { Foundation, Plane } from './feature.ts';
 import { addApiAccess } from './kubernetes/api-access.ts';
-import { apiServerFlags } from './kubernetes/api-server.ts';
-import { addCertificates, type MoreCertificates } from './kubernetes/certificates.ts';
+import { addApiAddress, addApiServer } from './kubernetes/api-server.ts';
+import { addAdminKubeconfig, addCertificates, addKubernetesRoots } from './kubernetes/certificates.ts';
 import { addClientAuthorities } from './kubernetes/client-authorities.ts';
+import { addClusterInfo } from './kubernetes/cluster-info.ts';
 import { addControllers } from './kubernetes/controllers.ts';
-import type { KubernetesParts } from './kubernetes/parts.ts';
-import { type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
-import { skewProblem, VERSION_FACT, wantedVersion } from './kubernetes/versions.ts';
+import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
+import { skewProblem, wantedVersion } from './kubernetes/versions.ts';
+import { addBackups } from './operations/backups/parts.ts';
+import { addRotation } from './operations/rotation.ts';
+import { addSleep } from './operations/sleep.ts';
 import { addVersion, type Product } from './operations/upgrade.ts';
-import { type ComponentSpec, type KubernetesSpec, type Layout, userFlags } from './spec.ts';
+import type { ComponentSpec, PlaneSpec } from './spec.ts';
+import { addEtcd } from './stores/etcd.ts';
+import { addExternalStore } from './stores/external-store.ts';
+import { addSharedStore } from './stores/shared-store.ts';
 import { API_SERVER_CLIENT, type Store } from './stores/store.ts';
 
-/** While a lone etcd restarts, every replica fails its probe. Requests should wait for it, and not be refused. */
-const STORE_RESTART_SECONDS = 20;
-
-/** What the caller adds first, as it differs by API. */
-export interface Foundation {
-  namespace: Part;
-  roots: Part<Roots>;
-  store: Omit<Store, 'version'>;
-  moreCertificates?: MoreCertificates;
-  /** Replaces the spec's. */
-  serviceRange?: Part<string>;
-  /** More names for the API server, which may change while it runs. */
-  aliases?: (endpoint: Endpoint) => string[];
+/** What a reconcile has found out. Each API has its own fields for it. */
+export interface PlaneStatus {
+  /** Fields that every kind has under the same names. */
+  common: Record<string, unknown>;
+  /** The Service through which users come in. */
+  service?: string;
+  hasKubeconfig: boolean;
+  /** By product. One that has not answered in this reconcile is undefined. */
+  versions: Record<string, string | undefined>;
 }
 
-/** An API server with its controllers. Every other type of plane is this plus more parts. */
-export function addKubernetes(
-  graph: PlaneGraph,
-  spec: KubernetesSpec,
-  layout: Layout,
-  foundation: Foundation,
-): KubernetesParts {
-  const { namespace, roots, store, serviceRange } = foundation;
-  const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
-
-  const { name, portName, port, containerPort } = layout.apiService;
-  const replicas = spec.apiServer?.replicas ?? 1;
-  const component = { ...layout.workload('kube-apiserver'), ports: { https: containerPort }, replicas };
-  const endpoint = addService(graph, 'address', [namespace], {
-    name,
-    component,
-    ports: [{ name: portName, port, target: 'https' }],
-    exposure: layout.apiService.hidden ? undefined : (spec.exposure ?? {}),
-  });
-  const certificates = addCertificates(graph, layout.secrets.certificates, spec, {
-    roots,
-    endpoint,
-    more: foundation.moreCertificates,
-  });
-  const alias =
-    foundation.aliases && addAliasCertificate(graph, spec.leaves, foundation.aliases, { roots, endpoint });
-
-  const apiServer = addComponent(graph, {
-    name: 'kube-apiserver',
-    summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
-    needs: [version, endpoint, certificates, ...store.needs, ...[serviceRange ?? [], alias ?? []].flat()],
-    overlaps: store.overlaps,
-    component: ({ use }) => ({
-      ...component,
-      program: kubernetesProgram('kube-apiserver', use(version)),
-      flags: {
-        ...apiServerFlags(use(certificates), replicas, serviceRange ? use(serviceRange) : spec.serviceRange),
-        ...(alias && use(endpoint).inClusterDns && aliasFlags(use(alias))),
-        ...store.flags(use, API_SERVER_CLIENT),
-        ...userFlags(spec.apiServer),
-      },
-      // A restart does not bring the store back.
-      probe: {
-        scheme: 'https',
-        port: 'https',
-        path: '/readyz',
-        livenessPath: '/livez?exclude=etcd',
-        patienceSeconds: STORE_RESTART_SECONDS,
-      },
-      requests: { cpu: '50m', memory: '256Mi' },
-      holdsBindCapability: true,
-      pod: spec.apiServer?.pod,
-    }),
-    // Only a version that has served may have written data, so one that never started can be taken back.
-    records: ({ use }) => ({ [VERSION_FACT]: use(version) }),
-  });
-
-  const parts = { namespace, roots, version, endpoint, certificates, apiServer };
-  const api = addApiAccess(graph, parts, store.ephemeral);
-  addControllers(graph, spec, layout, parts);
-  addClientAuthorities(graph, { api, certificates }, spec.apiServer);
-  return { ...parts, api };
+export interface AssembledPlane {
+  adminKubeconfig: Part<Credentials>;
+  /** Once these are ready, the kubeconfig is written and the API is all that its features promise. */
+  usable: Part[];
+  status(result: GraphResult): PlaneStatus;
 }
 
-export function kubernetesImages(spec: KubernetesSpec): string[] {
-  return componentsOf(spec).map(
-    ([program, component]) =>
-      component?.pod?.image ?? kubernetesProgram(program, wantedVersion(spec.version)).image,
+/** The parts of a plane, whatever API asked for it. This is the only place that knows their order. */
+export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
+  const { features, layout, leaves } = spec;
+
+  // First, so that Ready gives sleep as the cause, and a plane that wakes starts in the same reconcile.
+  addSleep(graph, spec.sleep, async (context) => {
+    for (const { stop } of features) await stop?.(context);
+  });
+  const requirements = features.flatMap((feature) => feature.addRequirement?.(graph) ?? []);
+  const namespace = spec.addNamespace(graph, requirements);
+  const roots = addKubernetesRoots(graph, {
+    secret: layout.secrets.roots,
+    needs: [namespace],
+    algorithm: leaves.algorithm,
+    generations: spec.rotation,
+    seed: spec.seed,
+  });
+  const { store, status: backupStatus } = addBackups(
+    graph,
+    {
+      ...spec.backups,
+      version: spec.version,
+      leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
+    },
+    { store: addStore(graph, spec, namespace, roots), roots },
   );
+  const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
+  const [own] = features.flatMap((feature) => feature.addEntrance?.(graph, spec, namespace) ?? []);
+  const endpoint = addApiAddress(graph, spec, namespace, own ? undefined : (spec.exposure ?? {}));
+  const entrance = own ?? { outside: endpoint, inside: endpoint };
+  const foundation: Foundation = { spec, namespace, roots, store, version, endpoint, entrance };
+
+  const contributions = features.flatMap((feature) => feature.prepare?.(graph, foundation) ?? []);
+  const certificates = addCertificates(graph, foundation, contributions);
+  const apiServer = addApiServer(graph, foundation, certificates, contributions);
+  const served = { ...foundation, certificates, apiServer };
+  const api = addApiAccess(graph, served);
+  const controllerManagerKubeconfig = addControllers(graph, served);
+  addClientAuthorities(graph, { ...served, api });
+  const adminKubeconfig = addAdminKubeconfig(graph, foundation);
+  const [role] = features.flatMap((feature) => feature.clusterInfoRole ?? []);
+  const clusterInfo = role === undefined ? undefined : addClusterInfo(graph, role, { ...foundation, api });
+  const plane: Plane = { ...served, api, controllerManagerKubeconfig, adminKubeconfig, clusterInfo };
+
+  const usable = [api, adminKubeconfig, clusterInfo ?? []].flat();
+  const programs: Record<string, Part<Running>> = {};
+  for (const feature of features) {
+    const parts = graph.group(
+      () => Object.assign(programs, feature.install?.(graph, plane)),
+      feature.condition,
+    );
+    if (!feature.condition) usable.push(...parts);
+  }
+
+  // Last, since the old CAs are dropped only once every part that carries a certificate has the new ones.
+  addRotation(
+    graph,
+    // etcd reads its CAs only when it starts, and one with an emptyDir is never restarted.
+    { ...spec.rotation, roots, algorithm: leaves.algorithm, keeps: store.ephemeral ? ['etcd-ca'] : [] },
+    graph.tagged('credentials', 'component', 'objects'),
+  );
+
+  const status = (result: GraphResult): PlaneStatus => {
+    const { outputOf } = result;
+    const outside = outputOf(entrance.outside);
+    const versions = Object.entries(programs).map(
+      ([product, part]) => [product, outputOf(part)?.version] as const,
+    );
+    return {
+      common: {
+        ...certificateStatus(graph, result),
+        ...backupStatus(result),
+        url: outside && httpsUrl(outside.external),
+      },
+      service: outside?.spec.name,
+      hasKubeconfig: outputOf(adminKubeconfig) !== undefined,
+      versions: {
+        kubernetes: outputOf(api)?.version,
+        ...(store.version && { etcd: outputOf(store.version) }),
+        ...Object.fromEntries(versions),
+      },
+    };
+  };
+  return { adminKubeconfig, usable, status };
 }
 
-function kubernetesProduct(spec: KubernetesSpec): Product {
+function addStore(graph: PlaneGraph, spec: PlaneSpec, namespace: Part, roots: Part<Roots>): Store {
+  const { store, layout, leaves, features } = spec;
+  const clients = { [API_SERVER_CLIENT]: 'kube-apiserver' };
+  for (const feature of features) Object.assign(clients, feature.storeClients);
+  const common = { secret: layout.secrets.etcd, leaves, namespace, clients };
+  switch (store.kind) {
+    case 'own':
+      return addEtcd(graph, {
+        ...common,
+        ...store,
+        workload: layout.workload('etcd'),
+        services: layout.etcdServices,
+        roots,
+      });
+    case 'shared':
+      return addSharedStore(graph, { ...common, ...store });
+    case 'external':
+      return addExternalStore(graph, { ...store, secret: `${common.secret}-copy`, namespace });
+  }
+}
+
+/** All that the plane's pods pull. */
+export function imagesOf(spec: PlaneSpec): string[] {
+  const { store, features } = spec;
+  const kubernetes = componentsOf(spec);
+  const etcd = store.kind === 'own' ? store.spec : undefined;
+  const sidecars = [etcd, ...kubernetes.map(([, component]) => component)]
+    .flatMap((component) => component?.pod?.sidecars ?? [])
+    .flatMap(({ image }) => (typeof image === 'string' ? [image] : []));
+  return [
+    ...(etcd ? [etcd.pod?.image ?? etcdProgram().image] : []),
+    ...kubernetes.map(
+      ([program, component]) =>
+        component?.pod?.image ?? kubernetesProgram(program, wantedVersion(spec.version)).image,
+    ),
+    ...sidecars,
+    ...features.flatMap(({ images = [] }) => images),
+  ];
+}
+
+function kubernetesProduct(spec: PlaneSpec): Product {
   const components = componentsOf(spec);
   return {
     title: 'Kubernetes',
     prefix: '',
-    fact: VERSION_FACT,
+    name: 'kubernetes',
     wanted: (current) => wantedVersion(spec.version, current),
     problem: skewProblem,
     programs: (version) => components.map(([program]) => kubernetesProgram(program, version)),
@@ -115,7 +182,7 @@ function kubernetesProduct(spec: KubernetesSpec): Product {
   };
 }
 
-function componentsOf(spec: KubernetesSpec): [KubernetesProgram, ComponentSpec | undefined][] {
+function componentsOf(spec: PlaneSpec): [KubernetesProgram, ComponentSpec | undefined][] {
   const always: ReturnType<typeof componentsOf> = [
     ['kube-apiserver', spec.apiServer],
     ['kube-controller-manager', spec.controllerManager],

@@ -1,7 +1,15 @@
+import type { Part } from '../engine/graph.ts';
+import type { PlaneGraph } from '../parts/environment.ts';
+import type { Generations, RootsDefinition } from '../parts/roots.ts';
 import type { KeyAlgorithm } from '../pki/keys.ts';
 import type { Flags, PodSettings } from '../runtime/component.ts';
 import type { Exposure } from '../runtime/contract.ts';
+import type { Feature } from './feature.ts';
 import type { KubernetesProgram } from './kubernetes/programs.ts';
+import type { BackupDefinition } from './operations/backups/spec.ts';
+import type { EtcdDefinition } from './stores/etcd.ts';
+import type { ExternalStoreDefinition } from './stores/external-store.ts';
+import type { TenancyDefinition } from './stores/shared-store.ts';
 
 /** What a user may set on any component. */
 export interface ComponentSpec {
@@ -18,7 +26,24 @@ export interface LeafPolicy {
 
 export const DEFAULT_LEAF_POLICY: LeafPolicy = { algorithm: 'ECDSA-P256', lifetimeMs: 365 * 24 * 3600_000 };
 
-export interface KubernetesSpec {
+/** Where a plane keeps its objects. */
+export type StoreSpec =
+  | ({ kind: 'own' } & Pick<EtcdDefinition, 'spec' | 'keepsAuthorityKey'>)
+  | ({ kind: 'shared' } & Pick<TenancyDefinition, 'store' | 'stores' | 'owner'>)
+  | ({ kind: 'external' } & Pick<ExternalStoreDefinition, 'servers' | 'source'>);
+
+/** A plane, in the terms of no API. Each kind translates to this. */
+export interface PlaneSpec {
+  layout: Layout;
+  /** Adds the part that is ready once the plane may use its namespace. */
+  addNamespace(graph: PlaneGraph, needs: Part[]): Part;
+  /** Root keys to start from instead of new ones. */
+  seed?: RootsDefinition['seed'];
+  rotation: Generations & { overlapMs?: number };
+  sleep?: boolean;
+  store: StoreSpec;
+  backups: Pick<BackupDefinition, 'resource' | 'namespace' | 'type' | 'services'>;
+  features: Feature[];
   /** When unset, a plane keeps the version that it has, and a new one gets the default. */
   version?: string;
   leaves: LeafPolicy;
@@ -38,13 +63,23 @@ export interface Workload {
   selector: Record<string, string>;
 }
 
+export interface AdminKubeconfig {
+  secret: string;
+  /** For use from outside the host, and from its pods. */
+  key: string;
+  inClusterKey?: string;
+  /** The common name of its certificate. */
+  user: string;
+  names: { cluster: string; user: string; context: string };
+}
+
 /** The names of a plane's objects, which each API fixes in its own way. */
 export interface Layout {
   workload(program: KubernetesProgram | 'etcd'): Workload;
-  /** `hidden` is for a plane whose users come in through another component. */
-  apiService: { name: string; portName: string; port: number; containerPort: number; hidden?: boolean };
+  apiService: { name: string; portName: string; port: number; containerPort: number };
   etcdServices: { client: string; peers: string };
   secrets: { roots: string; certificates: string; etcd: string };
+  admin: AdminKubeconfig;
   /** Where a component's kubeconfig is kept. */
   kubeconfig(program: Exclude<KubernetesProgram, 'kube-apiserver'>): { secret: string; key: string };
 }

@@ -12,13 +12,16 @@ export interface RecordedFacts {
 
 /** Loaded on demand, since most commands need no fact and must start quickly. */
 export async function loadFactReader(): Promise<(resource: Managed) => RecordedFacts> {
-  const [{ versionsIn }, { LOCK_FACT }] = await Promise.all([
-    import('../backup/header.ts'),
+  const [{ VERSIONS }, { LOCK_HOLDER }] = await Promise.all([
+    import('../plane/facts.ts'),
     import('../parts/operation.ts'),
   ]);
   return ({ status }) => {
     const facts = status?.record?.facts ?? {};
-    return { versions: versionsIn(facts), lockHolder: facts[LOCK_FACT] };
+    return {
+      versions: VERSIONS.allIn(facts),
+      lockHolder: LOCK_HOLDER.get({ recall: (name) => facts[name] }),
+    };
   };
 }
 

@@ -112,8 +112,7 @@ export async function checkLiving(subject: Subject, whenNew: string[] | undefine
   await checkAgainst(['operator', 'etcd', 'kube-apiserver', 'kube-controller-manager'], programs);
   const lasting = async (): Promise<string[]> =>
     (await census(subject.site)).filter((item) => !DERIVED.test(item));
-  const restoreNote = `/api/v1/secrets ${subject.namespace}/planeyard-restored-${id}`;
-  if (whenNew) await checkAgainst([...whenNew, restoreNote], lasting);
+  if (whenNew) await checkAgainst(whenNew, lasting);
   return whenNew ?? persist('recovery', lasting);
 }
 

@@ -19,7 +19,7 @@ export const BUGS: Record<string, Bug> = {
   // Root keys that have gone are made again.
   ca: {
     file: 'src/parts/roots.ts',
-    edits: [[/const recorded = context\.recall\(DIGEST_FACT\)/, 'const recorded = undefined']],
+    edits: [[/const recorded = DIGEST\.get\(context\)/, 'const recorded = undefined']],
     shownBy: ({ kind, target, operation }) =>
       kind === 'delete-object' && target === 'Secret/planeyard-roots' && operation !== 'delete',
   },

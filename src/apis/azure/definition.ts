@@ -1,6 +1,6 @@
 import type * as z from 'zod';
+import type { CelRule } from '../../kube/schema-fields.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import type { CelRule } from '../schema/fields.ts';
 import { v1alpha1Of } from './conversion.ts';
 import type { AzureKind, AzureObject } from './kind.ts';
 import { AZURE_GROUP, AZURE_KINDS, pluralOf } from './names.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { GUID, VAULT_NAME } from '../../azure/settings.ts';
-import { immutable } from '../schema/fields.ts';
+import { immutable } from '../../kube/schema-fields.ts';
 
 /** What Azure allows as a name. The pattern must suit both JavaScript and Go. */
 export interface NameRule {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { int32, timestamp } from '../schema/fields.ts';
+import { int32, timestamp } from '../../kube/schema-fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
 
 const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { type CelRule, int64, keepsValue, withRules } from '../../kube/schema-fields.ts';
 import { DEFAULT_KARMADA_VERSION } from '../../plane/features/karmada/spec.ts';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../plane/kubernetes/versions.ts';
 import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../data-store/names.ts';
@@ -18,7 +19,6 @@ import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
 import { etcdFields } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
-import { type CelRule, int64, keepsValue, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
 import {
@@ -29,6 +29,7 @@ import {
   RESERVED_NAMES,
   RESERVED_RULE,
 } from './names.ts';
+import { PLANE_TYPES } from './types.ts';
 
 export const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
@@ -76,7 +77,7 @@ function onlyFor(field: string, type: string): CelRule {
 
 export const controlPlaneFields = {
   type: z
-    .enum(['k8s', 'ocm', 'vcluster', 'host', 'external', 'k3s', 'karmada'])
+    .enum([...PLANE_TYPES.map(({ name }) => name), 'host', 'external', 'k3s'])
     .describe('What kind of control plane this is.'),
   backend: z
     .enum(['shared', 'dedicated'])
@@ -198,9 +199,7 @@ const spec = withRules(
     message: 'is needed to adopt a cluster; `planeyard adopt` writes it',
   },
   onlyFor('bootstrapSecretRef', 'external'),
-  onlyFor('vcluster', 'vcluster'),
-  onlyFor('karmada', 'karmada'),
-  onlyFor('ocm', 'ocm'),
+  ...PLANE_TYPES.flatMap(({ name }) => (name in controlPlaneFields ? [onlyFor(name, name)] : [])),
   {
     rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
     fieldPath: '.components.syncer',

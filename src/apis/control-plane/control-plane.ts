@@ -1,172 +1,166 @@
-import { httpsUrl } from '../../base/address.ts';
+import { Stalled } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
-import { certificateStatus } from '../../parts/certificate-status.ts';
-import { addCredentials, type Credentials } from '../../parts/credentials.ts';
+import { HOST, PLANE, type TargetName } from '../../engine/targets/targets.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
-import { addKubernetes, kubernetesImages } from '../../plane/assemble.ts';
-import { addKubernetesRoots, clientIdentity } from '../../plane/kubernetes/certificates.ts';
-import { addBackups } from '../../plane/operations/backups/parts.ts';
-import { addRotation } from '../../plane/operations/rotation.ts';
-import { addSleep } from '../../plane/operations/sleep.ts';
-import { DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../plane/spec.ts';
-import type { Endpoint } from '../../runtime/contract.ts';
-import { addAliasCheck, addFront, aliasesOf } from '../plane-pool/alias.ts';
-import { homeOf, poolOf } from '../plane-pool/membership.ts';
+import { addPlane, imagesOf } from '../../plane/assemble.ts';
+import type { Feature, Shared, TypeDefinition } from '../../plane/feature.ts';
+import { clusterInfoJob } from '../../plane/features/cluster-info-job.ts';
+import { poolAlias } from '../../plane/features/pool-alias/feature.ts';
+import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../plane/kubernetes/controllers.ts';
+import { etcdProgram } from '../../plane/kubernetes/programs.ts';
+import type { BackupServices } from '../../plane/operations/backups/spec.ts';
+import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
+import type { SharedStores } from '../../plane/stores/shared-store.ts';
+import { DEFAULT_STORE } from '../data-store/names.ts';
+import { poolOf } from '../plane-pool/membership.ts';
 import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
-import { componentSpecOf } from '../schema/etcd.ts';
-import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
+import { componentSpecOf, etcdSpecOf } from '../schema/etcd.ts';
+import { addExternalPlane, adoptedTarget } from './adopted/external-plane.ts';
+import { addHostPlane } from './adopted/host-plane.ts';
+import type { ControlPlane } from './control-plane-schema.ts';
+import { definitionOf } from './definition.ts';
+import { addExpiry } from './expiry.ts';
+import { addHooks, type HookInputs } from './hooks/hooks.ts';
 import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
-import { namespaceOf } from './names.ts';
+import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
-import { addPlaneStore, storeImages } from './plane-store.ts';
-import { type PlaneServices, type PlaneType, planeTypeOf } from './plane-types.ts';
+import { startedAs } from './plane-state.ts';
+import { sharedStoreOf } from './plane-store.ts';
+import { PLANE_TYPES } from './types.ts';
 
-function kubernetesSpecOf(spec: ControlPlaneSpec, type: PlaneType): KubernetesSpec {
-  const { components = {}, workloads } = spec;
+// From KubeFlex's API to a plane, and from that plane's status back.
+
+/** What only a running operator has. A dry run and the local host's own plane go without. */
+export interface PlaneServices {
+  stores?: SharedStores;
+  backups?: BackupServices;
+  shared?: Shared;
+}
+
+export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): PlaneSpec {
+  const { spec, metadata } = plane;
+  const { components = {} } = spec;
+  const name = startedAs(plane);
+  const definition = definitionOf(plane, services.shared);
+  if (!definition)
+    throw new Stalled('UnknownType', `spec.type: ${spec.type} is not served by this planeyard.`);
+  const store = sharedStoreOf(spec);
   return {
+    layout: kubeflexLayout(metadata.name, name, definition),
+    addNamespace: (graph, needs) => addPlaneNamespace(graph, plane, { name, needs }),
     version: spec.version,
     leaves: {
       ...DEFAULT_LEAF_POLICY,
       ...lifetimeOf(spec.certificates),
       algorithm: spec.certificates?.keyAlgorithm ?? DEFAULT_LEAF_POLICY.algorithm,
     },
-    // The container of KubeFlex's kind cluster, through which other kind clusters reach a plane.
-    certSANs: ['kubeflex-control-plane', ...(spec.certSANs ?? [])],
+    rotation: rotationOf(spec.certificates),
+    certSANs: spec.certSANs,
     exposure: spec.exposure,
-    apiServer: {
-      ...componentSpecOf(components.apiServer),
-      extraArgs: { ...type.apiServerArgs, ...components.apiServer?.extraArgs },
+    sleep: spec.sleep,
+    store:
+      store === undefined
+        ? { kind: 'own', spec: etcdSpecOf(components.etcd) }
+        : { kind: 'shared', store, stores: services.stores, owner: `${plane.kind} ${metadata.name}` },
+    backups: {
+      resource: plane,
+      namespace: namespaceOf(metadata.name),
+      type: spec.type,
+      services: services.backups,
     },
+    apiServer: componentSpecOf(components.apiServer),
     controllerManager: componentSpecOf(components.controllerManager),
-    controllers: type.controllers,
-    scheduler: workloads ? componentSpecOf(components.scheduler) : undefined,
+    controllers: spec.workloads ? ALL_CONTROLLERS : (definition.controllers ?? API_CONTROLLERS),
+    scheduler: spec.workloads ? componentSpecOf(components.scheduler) : undefined,
+    features: [KIND_CLUSTERS, ...definition.features, ...poolFeaturesOf(plane, definition)],
   };
 }
 
-/** Besides the admin's, those that KubeFlex has in a plane's namespace. */
-const SECRETS_FOR_HOOKS = ['k8s-certs', 'cm-kubeconfig'];
+/** The container of KubeFlex's kind cluster, through which other kind clusters reach a plane. */
+const KIND_CLUSTERS: Feature = { prepare: () => ({ names: () => ['kubeflex-control-plane'] }) };
 
-const BETWEEN_THEM_ALL: ControlPlaneSpec[] = [{ type: 'k8s', workloads: true }, { type: 'vcluster' }];
-
-/** With no spec, all that a plane may need. */
-export function imagesOfControlPlane(spec?: ControlPlaneSpec): string[] {
-  if (!spec) return BETWEEN_THEM_ALL.flatMap((each) => imagesOfControlPlane(each));
-  const type = planeTypeOf(spec);
-  return [...storeImages(spec), ...kubernetesImages(kubernetesSpecOf(spec, type)), ...type.images];
+function poolFeaturesOf(plane: ControlPlane, { features }: TypeDefinition): Feature[] {
+  const { name } = plane.metadata;
+  if (startedAs(plane) === name) return poolOf(plane) === undefined ? [] : [poolAlias()];
+  return [
+    poolAlias({
+      name,
+      startedAs: startedAs(plane),
+      namespace: namespaceOf(name),
+      addNamespace: (graph) => addPlaneNamespace(graph, plane, { part: 'alias-namespace' }),
+      hasClusterInfoJob: features.includes(clusterInfoJob),
+    }),
+  ];
 }
 
-export interface ControlPlaneParts {
-  adminKubeconfig: Part<Credentials>;
-  /** Once these are ready, the kubeconfig is written and the API is all that its type promises. */
+/** With no plane, all that one may need. */
+export function imagesOfControlPlane(plane?: ControlPlane): string[] {
+  if (!plane) {
+    const specs = PLANE_TYPES.map(({ name }) => ({ type: name, workloads: true }));
+    return specs.flatMap((spec) => imagesOfControlPlane({ ...CONTROL_PLANE, metadata: { name: '' }, spec }));
+  }
+  // The default store may have to be made for the plane. Any other is an object with images of its own.
+  const store = sharedStoreOf(plane.spec) === DEFAULT_STORE ? [etcdProgram().image] : [];
+  return [...store, ...imagesOf(planeSpecOf(plane))];
+}
+
+interface Base {
   usable: Part[];
   status: StatusFields;
+  inside: TargetName;
 }
 
-/** The parts of a ControlPlane: a Kubernetes plane under KubeFlex's names, and what its type adds. */
+function addOwnPlane(graph: PlaneGraph, plane: ControlPlane, services: PlaneServices): Base {
+  const spec = planeSpecOf(plane, services);
+  const assembled = addPlane(graph, spec);
+  const { name } = plane.metadata;
+  const { secret, key, inClusterKey } = spec.layout.admin;
+  return {
+    usable: assembled.usable,
+    inside: PLANE,
+    status(result) {
+      const { common, service, hasKubeconfig, versions } = assembled.status(result);
+      const elsewhere = startedAs(plane) === name ? undefined : namespaceOf(startedAs(plane));
+      return {
+        ...common,
+        secretRef: hasKubeconfig
+          ? { namespace: namespaceOf(name), name: secret, key, inClusterKey }
+          : undefined,
+        apiServerService: service && { name: service, namespace: elsewhere },
+        versions: Object.values(versions).every(Boolean) ? versions : undefined,
+      };
+    },
+  };
+}
+
+function addAdopted(graph: PlaneGraph, plane: ControlPlane): Base {
+  const isHost = plane.spec.type === 'host';
+  const api = (isHost ? addHostPlane : addExternalPlane)(graph, plane, addPlaneNamespace(graph, plane));
+  return {
+    usable: [api],
+    // Not PLANE, whose objects are left to go with a store.
+    inside: isHost ? HOST : adoptedTarget(plane),
+    status({ outputOf }) {
+      const adopted = outputOf(api);
+      if (!adopted) return {};
+      const secretRef = { namespace: namespaceOf(plane.metadata.name), ...ADMIN_SECRET };
+      return { secretRef, url: adopted.server, versions: { kubernetes: adopted.version } };
+    },
+  };
+}
+
+/** All the parts of a ControlPlane: one that we run or one that we adopt, and then its hooks. */
 export function addControlPlane(
   graph: PlaneGraph,
   plane: ControlPlane,
-  services: PlaneServices = {},
-): ControlPlaneParts {
-  const { name } = plane.metadata;
-  const home = homeOf(plane);
-  const isClaimed = home !== name;
-  const type = planeTypeOf(plane.spec, home);
-  const { layout = kubeflexLayout(home), adminSecret = ADMIN_SECRET } = type;
-  const spec = kubernetesSpecOf(plane.spec, type);
-  const { leaves } = spec;
-
-  addSleep(graph, plane.spec.sleep, type.stopWorkloads);
-  const serviceRange = type.addServiceRange?.(graph);
-  const namespace = addPlaneNamespace(graph, plane, { home, needs: serviceRange && [serviceRange] });
-  const roots = addKubernetesRoots(graph, {
-    secret: layout.secrets.roots,
-    needs: [namespace],
-    algorithm: leaves.algorithm,
-    generations: plane.spec.certificates,
-  });
-  const bare = addPlaneStore(graph, plane, {
-    layout,
-    leaves,
-    namespace,
-    roots,
-    stores: services.stores,
-    moreClients: type.storeClients,
-  });
-  const { store, status: backupStatus } = addBackups(
-    graph,
-    {
-      resource: plane,
-      namespace: namespaceOf(name),
-      type: plane.spec.type,
-      version: spec.version,
-      services: services.backups,
-    },
-    { store: bare, roots },
-  );
-  const hasAliases = (isClaimed || poolOf(plane) !== undefined) && !type.addEntrance;
-  const aliases = (endpoint: Endpoint): string[] => (isClaimed ? aliasesOf(name, endpoint) : []);
-  const parts = addKubernetes(graph, spec, layout, {
-    namespace,
-    roots,
-    store,
-    serviceRange,
-    aliases: hasAliases ? aliases : undefined,
-  });
-  const { endpoint, api } = parts;
-  const entrance = type.addEntrance?.(graph, namespace) ?? { outside: endpoint, inside: endpoint };
-  const { outside, inside } = entrance;
-  const partsBefore = graph.parts.size;
-  const programs = type.add(graph, { ...parts, store, leaves, entrance }, services);
-
-  const adminKubeconfig = addCredentials(graph, {
-    name: 'admin-kubeconfig',
-    secret: adminSecret.name,
-    needs: [roots, outside, inside],
-    content(use) {
-      const admin = {
-        identity: clientIdentity(use(roots), leaves, type.adminUser, ['system:masters']),
-        names: adminSecret.names ?? { cluster: `${name}-cluster`, user: `${name}-admin`, context: name },
-      };
-      return {
-        kubeconfigs: {
-          [adminSecret.key]: { ...admin, server: httpsUrl(use(outside).external) },
-          [adminSecret.inClusterKey]: { ...admin, server: httpsUrl(use(inside).internal) },
-        },
-      };
-    },
-  });
-
-  if (isClaimed) {
-    addFront(graph, plane, { endpoint: inside, secrets: [adminSecret.name, ...SECRETS_FOR_HOOKS] });
-    if (hasAliases) addAliasCheck(graph, name, parts);
-  }
-
-  const usable = [api, ...[...graph.parts.values()].slice(partsBefore)];
-  addRotation(graph, { roots, algorithm: leaves.algorithm, ...rotationOf(plane.spec.certificates) });
-
-  const status: StatusFields = (result) => {
-    const exposed = result.outputOf(outside);
-    const { names: _, ...secretRef } = adminSecret;
-    const versions = {
-      kubernetes: result.outputOf(api)?.version,
-      etcd: result.outputOf(store.version),
-      ...Object.fromEntries(
-        Object.entries(programs).map(([program, part]) => [program, result.outputOf(part)?.version]),
-      ),
-    };
-    return {
-      ...certificateStatus(graph, result),
-      ...backupStatus(result),
-      secretRef: result.outputOf(adminKubeconfig) && { namespace: namespaceOf(name), ...secretRef },
-      apiServerService: exposed && {
-        name: exposed.spec.name,
-        namespace: isClaimed ? namespaceOf(home) : undefined,
-      },
-      url: exposed && httpsUrl(exposed.external),
-      versions: Object.values(versions).every(Boolean) ? versions : undefined,
-    };
-  };
-  return { adminKubeconfig, usable, status };
+  services: PlaneServices,
+  hooks: Omit<HookInputs, 'usable' | 'inside'>,
+): StatusFields {
+  addExpiry(graph, plane);
+  const { usable, inside, status }: Base = isAdopted(plane.spec)
+    ? addAdopted(graph, plane)
+    : addOwnPlane(graph, plane, services);
+  const hookFields = addHooks(graph, plane, { ...hooks, usable, inside });
+  return (result) => ({ ...status(result), ...hookFields() });
 }

@@ -6,19 +6,17 @@ import { HOST } from '../../engine/targets/targets.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
-import { CrdArchives } from '../../plane/features/karmada/crd-archives.ts';
-import { OcmCrds } from '../../plane/features/ocm/crd-files.ts';
-import { removeSyncedFrom } from '../../plane/features/vcluster/host-objects.ts';
+import type { Shared } from '../../plane/feature.ts';
 import { ASLEEP } from '../../plane/operations/sleep.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../data-store/store-directory.ts';
 import { Claims, type Planes, problemsWithPool } from '../plane-pool/claims.ts';
-import { homeOf } from '../plane-pool/membership.ts';
 import { type PlanePool, poolDefinition } from '../plane-pool/pool-schema.ts';
 import { memberOf, poolHandler } from '../plane-pool/pool.ts';
 import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
-import { imagesOfControlPlane } from './control-plane.ts';
+import { addControlPlane, imagesOfControlPlane } from './control-plane.ts';
+import { definitionOf } from './definition.ts';
 import { deleteIfExpired } from './expiry.ts';
 import { HookDirectory } from './hooks/hook-directory.ts';
 import { hookDefinition, hookProblems } from './hooks/hook-schema.ts';
@@ -34,8 +32,7 @@ import {
   PLANE_POOL,
   POST_CREATE_HOOK,
 } from './names.ts';
-import { addPlaneGraph } from './plane-graph.ts';
-import { admitPlane, bequeathNamespace, isOwnedBy } from './plane-namespace.ts';
+import { isOwnedBy, recoverPlane, refuseIfKubeflexMade, startedAs, stateStoreOf } from './plane-state.ts';
 import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
@@ -43,16 +40,23 @@ const ADOPTED_GRACE_MS = 2 * 60_000;
 const isHook = ({ kind }: Kind): boolean => kind === POST_CREATE_HOOK.kind;
 const isPool = ({ kind }: Kind): boolean => kind === PLANE_POOL.kind;
 
+function sharedBy({ settings, signal }: Hosting): Shared {
+  const instances = new Map<unknown, unknown>();
+  return (Service) => {
+    if (!instances.has(Service)) instances.set(Service, new Service(settings, signal));
+    return instances.get(Service) as InstanceType<typeof Service>;
+  };
+}
+
 function controlPlaneHandler(
   hosting: Hosting,
   planes: () => Planes,
 ): Handler<ControlPlane, PlaneEnvironment> {
   const { client, objects, runtime, policy } = hosting;
-  const archives = new CrdArchives(hosting.settings, hosting.signal);
-  const ocmCrds = new OcmCrds(hosting.settings, hosting.signal);
+  const shared = sharedBy(hosting);
   const stores = new StoreDirectory(hosting);
   const hooks = new HookDirectory(hosting);
-  const shared = new SharedObjects(() => planes().resources());
+  const sharedObjects = new SharedObjects(() => planes().resources());
   const claims = new Claims(client, planes);
   return {
     kind: CONTROL_PLANE,
@@ -66,9 +70,11 @@ function controlPlaneHandler(
       },
     },
     preempt: async (plane, writer) => (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane),
-    admit: async (plane) => (await admitPlane(client, plane)) ?? claims.claim(plane),
+    recover: (plane) => recoverPlane(client, plane),
+    admit: (plane) => refuseIfKubeflexMade(client, plane).then(() => claims.claim(plane)),
+    stateStore: stateStoreOf,
     open(plane, id, wake) {
-      const namespace = namespaceOf(homeOf(plane));
+      const namespace = namespaceOf(startedAs(plane));
       // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
       const adopts = (object: KubeObject): boolean =>
         [namespace, namespaceOf(plane.metadata.name)].includes(object.metadata.namespace ?? '') ||
@@ -76,8 +82,8 @@ function controlPlaneHandler(
       const owner: Owner = { id, wake, adopts };
       const host = new ClusterTarget(HOST, objects, owner);
       const env = hooks.host(openPlane(namespace, owner, host, runtime));
-      env.targets.register(SHARED, shared.removerFor(id, host));
-      removeSyncedFrom(client, env);
+      env.targets.register(SHARED, sharedObjects.removerFor(id, host));
+      for (const { open } of definitionOf(plane)?.features ?? []) open?.(env);
       const store = sharedStoreOf(plane.spec);
       return store === undefined ? env : stores.host(env, store, wake);
     },
@@ -87,16 +93,15 @@ function controlPlaneHandler(
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
       const find = await hooks.follow(hookNamesOf(plane), env.wake);
       const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
-      return addPlaneGraph(
+      return addControlPlane(
         graph,
         plane,
-        { backups: backupServicesOf(hosting), stores, archives, ocmCrds },
-        { find, shared, serves },
+        { backups: backupServicesOf(hosting), stores, shared },
+        { find, shared: sharedObjects, serves },
       );
     },
     gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
-    bequeath: (plane, legacy) => bequeathNamespace(client, plane, legacy),
   };
 }
 
@@ -131,14 +136,14 @@ export const kubeflex: ApiGroup = {
     return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
   },
   plan(graph, object: KubeObject) {
-    if (!isHook(object) && !isPool(object)) addPlaneGraph(graph, object as ControlPlane, {}, NO_HOOKS);
+    if (!isHook(object) && !isPool(object)) addControlPlane(graph, object as ControlPlane, {}, NO_HOOKS);
   },
   render: async (object: KubeObject, find) =>
     isHook(object) || isPool(object) ? [] : previewHooks(object as ControlPlane, find),
   images(object?: KubeObject) {
     if (!object) return imagesOfControlPlane();
-    const spec = planeIn(object)?.spec;
-    return !spec || isAdopted(spec) ? [] : imagesOfControlPlane(spec);
+    const plane = planeIn(object);
+    return !plane || isAdopted(plane.spec) ? [] : imagesOfControlPlane(plane);
   },
   // A hook may hold any object, and a plane of type host is given cluster-admin.
   rules: [rule('*', ['*'], ['*'])],

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { extraArgs, strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { expiryStatusFields } from '../schema/day-two.ts';
 import { etcdFields, OWN_ETCD_FLAGS } from '../schema/etcd.ts';
-import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
 import { PLANEYARD_GROUP, STORE_NAME_PATTERN } from './names.ts';
 

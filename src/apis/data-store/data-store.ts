@@ -12,7 +12,7 @@ import type { Credentials } from '../../parts/credentials.ts';
 import { addObjects } from '../../parts/objects.ts';
 import { storeNamespaceOf } from '../../plane/stores/tenant-record.ts';
 import { type DataStore, formatQuota, quotaBytesOf } from './data-store-schema.ts';
-import { STORE_WARNINGS } from './names.ts';
+import { STORE_LABEL, STORE_WARNINGS } from './names.ts';
 import type { StoreEnvironment } from './store-environment.ts';
 import { addExternalEtcd, addOwnEtcd } from './store-sources.ts';
 
@@ -81,7 +81,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
 /** Never a tenant's: whoever reads the Secrets here can read every tenant's keys. */
 function addNamespace(graph: StoreGraph, store: string): Part {
   const name = storeNamespaceOf(store);
-  const labels = { 'planeyard.dev/datastore': store, 'pod-security.kubernetes.io/enforce': 'restricted' };
+  const labels = { [STORE_LABEL]: store, 'pod-security.kubernetes.io/enforce': 'restricted' };
   return addObjects(graph, {
     name: 'namespace',
     summary: `Namespace ${name}`,

@@ -1,16 +1,21 @@
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
+import { HOST } from '../../engine/targets/targets.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { MANAGE, READ, rule } from '../../kube/rbac.ts';
+import { secretRef } from '../../kube/secrets.ts';
 import { etcdProgram } from '../../plane/kubernetes/programs.ts';
+import { recoverState, StateSecret } from '../../plane/state.ts';
 import type { TenantRecord } from '../../plane/stores/tenant-record.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { type DataStore, dataStoreDefinition } from './data-store-schema.ts';
 import { addDataStore } from './data-store.ts';
-import { DATA_STORE } from './names.ts';
+import { DATA_STORE, STORE_LABEL } from './names.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
 
+const STATE_SECRET = 'planeyard-state';
 const TENANTS_NAMED = 10;
 
 function refusal(namespace: string, tenants: TenantRecord[]): Stalled {
@@ -28,6 +33,22 @@ function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment
     finalizer: 'planeyard.dev/datastore',
     reasons: { ready: 'Available', notReady: () => 'Unavailable' },
     open: (store, id, wake) => openStore(hosting, store.metadata.name, { id, wake }),
+    async recover(store, { namespace }) {
+      const { labels = {}, deletionTimestamp } =
+        (await hosting.client.get({ apiVersion: 'v1', kind: 'Namespace', name: namespace }))?.metadata ?? {};
+      const id = labels[OWNER_LABEL];
+      if (id === undefined || deletionTimestamp || labels[STORE_LABEL] !== store.metadata.name)
+        return undefined;
+      return recoverState(hosting.client, { id, state: secretRef(namespace, STATE_SECRET) });
+    },
+    stateStore: ({ metadata }, { id, namespace, targets }) =>
+      new StateSecret({
+        host: () => targets.openCluster(HOST),
+        secret: secretRef(namespace, STATE_SECRET),
+        id,
+        deleting: metadata.deletionTimestamp !== undefined,
+        ownsNamespace: true,
+      }),
     async postponesDeletion(env) {
       const tenants = await env.tenants();
       return tenants.length > 0 ? refusal(env.namespace, tenants) : undefined;

@@ -1,6 +1,9 @@
 export const PLANEYARD_GROUP = 'planeyard.dev';
 export const DATA_STORE = { apiVersion: `${PLANEYARD_GROUP}/v1alpha1`, kind: 'DataStore' };
 
+/** On a store's namespace. The value is the store's name. */
+export const STORE_LABEL = 'planeyard.dev/datastore';
+
 /** The store of a shared plane that names none. It is made on first use. */
 export const DEFAULT_STORE = 'default';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { int32, intOrString, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
 import { certificateNames, extraArgs, featureGates, podFields, strings } from '../schema/components.ts';
-import { int32, intOrString, openObject, quantity, withRules } from '../schema/fields.ts';
 
 export const DEFAULT_PRIORITY_CLASS = 'system-node-critical';
 

@@ -3,7 +3,7 @@ import type { ObjectTarget } from '../../engine/targets/target.ts';
 import { describeRef, type KubeObject } from '../../kube/objects.ts';
 import { keptBundle } from '../../parts/crds/kept-bundle.ts';
 import { type CrdArchives, releaseUrl } from '../../plane/features/karmada/crd-archives.ts';
-import type { KarmadaFoundation } from '../../plane/features/karmada/spec.ts';
+import type { KarmadaDefinition } from '../../plane/features/karmada/spec.ts';
 import type { Policy } from '../policy.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { prefixOf } from './names.ts';
@@ -15,7 +15,7 @@ export function crdSourceOf(
   archives: CrdArchives,
   home: ObjectTarget,
   policy: Policy,
-): KarmadaFoundation['crdBundle'] {
+): KarmadaDefinition['crdBundle'] {
   const { namespace, uid, generation } = karmada.metadata;
   const secret = `${prefixOf(karmada.metadata.name)}-crds`;
   const { httpSource, configMapRef, crdDownloadPolicy, sha256 } = karmada.spec?.crdTarball ?? {};

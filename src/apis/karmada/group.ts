@@ -2,7 +2,6 @@ import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
 import type { InventoryEntry } from '../../engine/ledger.ts';
-import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { READ, rule } from '../../kube/rbac.ts';
 import { CrdArchives } from '../../plane/features/karmada/crd-archives.ts';
@@ -12,11 +11,12 @@ import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { crdSourceOf } from './crd-source.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
+import { recoverKarmada, stateStoreOf } from './instance-state.ts';
 import { addInstance, imagesOfKarmada, isRemote } from './instance.ts';
 import { type Karmada, karmadaDefinition } from './karmada-schema.ts';
 import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
-import { admitKarmada, bequeathRoots } from './takeover.ts';
+import { admitKarmada } from './takeover.ts';
 
 const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated', ASLEEP];
 const ALWAYS_PRESENT = [
@@ -43,8 +43,11 @@ function missingDefaults({ metadata, spec }: Karmada): object | undefined {
   return Object.keys(patch).length > 0 ? patch : undefined;
 }
 
-function keeps({ metadata, spec, status }: Karmada, entry: InventoryEntry): boolean {
-  if ((metadata.labels?.[KEEP_LABEL] ?? 'false') !== 'false') return true;
+const keepsAll = ({ metadata }: Karmada): boolean => (metadata.labels?.[KEEP_LABEL] ?? 'false') !== 'false';
+
+function keeps(karmada: Karmada, entry: InventoryEntry): boolean {
+  if (keepsAll(karmada)) return true;
+  const { spec, status } = karmada;
   const { external, local } = spec?.components?.etcd ?? {};
   // A process keeps its data in the plane's own folder, whatever the spec says.
   const asProcesses = status?.record?.inventory?.some(({ target }) => target === PROCESSES);
@@ -74,9 +77,16 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
     isSuspended: (karmada) => karmada.spec?.suspend === true,
     defaults: missingDefaults,
     open: (karmada, id, wake) => new InstanceEnvironment(karmada, id, wake, hosting),
-    async admit(karmada, env) {
+    async recover(karmada, env) {
       refuseIfBad(karmada);
-      return admitKarmada(await clientOf(env, karmada), karmada, env.id);
+      return recoverKarmada((await env.follow(karmada)).client, karmada);
+    },
+    admit: async (karmada, env) => admitKarmada((await env.follow(karmada)).client, karmada, env.id),
+    stateStore(karmada, env) {
+      if (!karmada.metadata.deletionTimestamp) refuseIfBad(karmada);
+      // Keeping everything is the way out when a remote host can no longer be reached.
+      else if (isRemote(karmada) && keepsAll(karmada)) return undefined;
+      return stateStoreOf(karmada, env);
     },
     async plan(graph, karmada, env) {
       refuseIfBad(karmada);
@@ -89,31 +99,14 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       });
     },
     keeps,
-    async bequeath(karmada, legacy, env) {
-      try {
-        await bequeathRoots(await clientOf(env, karmada), karmada, legacy);
-      } catch (error) {
-        // Keeping everything is the way out when a remote host can no longer be reached.
-        if (!isRemote(karmada)) throw error;
-      }
-    },
   };
-}
-
-async function clientOf(env: InstanceEnvironment, karmada: Karmada): Promise<KubeClient> {
-  return (await env.follow(karmada)).client;
-}
-
-function needsHost(): never {
-  throw new Error('This part cannot be converged without a host.');
 }
 
 export const karmada: ApiGroup = {
   definitions: [karmadaDefinition],
   controllers: (hosting) => [new Controller(karmadaHandler(hosting), hosting)],
-  plan: (graph, object: KubeObject) =>
-    void addInstance(graph, object, { home: needsHost, crdBundle: needsHost }),
-  images: (object?: KubeObject) => imagesOfKarmada(object && ((object as Karmada).spec ?? {})),
+  plan: (graph, object: KubeObject) => void addInstance(graph, object),
+  images: imagesOfKarmada,
   // The pods of an etcd that is taken over are given our label.
   rules: [rule('', ['configmaps'], READ), rule('', ['pods'], ['patch'])],
   validate: async (object: KubeObject, { policy }) => [

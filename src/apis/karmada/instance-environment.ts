@@ -17,6 +17,13 @@ import { isUpstreams, NAMESPACE_LABEL, usersSecretRef } from './takeover.ts';
 
 const LABELLED_KINDS = ['Deployment', 'StatefulSet', 'Service', 'Secret'];
 
+export function unreachableHost(cause: unknown): Error {
+  return new Error(
+    `${messageOf(cause)}. To leave the remote host as it is, label this resource ${KEEP_LABEL}=true.`,
+    { cause },
+  );
+}
+
 /** Where an instance runs: where its resource is, or as pods on the cluster that `spec.hostCluster` names. */
 export class InstanceEnvironment implements PlaneEnvironment {
   readonly namespace: string;
@@ -48,6 +55,10 @@ export class InstanceEnvironment implements PlaneEnvironment {
 
   get targets(): Targets {
     return (this.remote ?? this.home).targets;
+  }
+
+  get jobs(): PlaneEnvironment['jobs'] {
+    return this.home.jobs;
   }
 
   get runtime(): Runtime {
@@ -82,10 +93,7 @@ export class InstanceEnvironment implements PlaneEnvironment {
     } catch (error) {
       if (!item.target.startsWith('kubeconfig:') || (error instanceof Waiting && error.reason === 'Removing'))
         throw error;
-      throw new Error(
-        `${messageOf(error)}. To leave the remote host as it is, label this resource ${KEEP_LABEL}=true.`,
-        { cause: error },
-      );
+      throw unreachableHost(error);
     }
   }
 

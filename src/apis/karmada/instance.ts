@@ -1,186 +1,126 @@
-import { httpsUrl } from '../../base/address.ts';
+import { factsOf } from '../../engine/facts.ts';
 import type { Part, Use } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import type { ObjectTarget } from '../../engine/targets/target.ts';
 import { dataOfSecret } from '../../kube/secrets.ts';
-import { certificateStatus } from '../../parts/certificate-status.ts';
-import { addCredentials, type Credentials, type SecretContent } from '../../parts/credentials.ts';
+import type { Credentials, SecretContent } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Roots } from '../../parts/roots.ts';
-import { addKubernetes, kubernetesImages } from '../../plane/assemble.ts';
-import { addKarmada } from '../../plane/features/karmada/feature.ts';
+import { addPlane, imagesOf } from '../../plane/assemble.ts';
+import { KUBERNETES_VERSION } from '../../plane/facts.ts';
+import type { Feature } from '../../plane/feature.ts';
+import { karmadaFeature } from '../../plane/features/karmada/feature.ts';
 import {
   KARMADA_ADMIN,
   KARMADA_NAMESPACE,
-  type KarmadaFoundation,
-  karmadaImages,
+  type KarmadaDefinition,
   KUBECONFIG_KEY,
   ON_REQUEST,
-  storeClients,
 } from '../../plane/features/karmada/spec.ts';
-import { addKubernetesRoots, clientIdentity } from '../../plane/kubernetes/certificates.ts';
-import { etcdProgram } from '../../plane/kubernetes/programs.ts';
-import { VERSION_FACT } from '../../plane/kubernetes/versions.ts';
-import { addBackups } from '../../plane/operations/backups/parts.ts';
+import { clientIdentity } from '../../plane/kubernetes/certificates.ts';
 import type { BackupServices } from '../../plane/operations/backups/spec.ts';
-import { addRotation } from '../../plane/operations/rotation.ts';
-import { addSleep } from '../../plane/operations/sleep.ts';
-import type { LeafPolicy } from '../../plane/spec.ts';
-import { addEtcd } from '../../plane/stores/etcd.ts';
-import { addExternalStore } from '../../plane/stores/external-store.ts';
-import { API_SERVER_CLIENT } from '../../plane/stores/store.ts';
+import type { LeafPolicy, PlaneSpec } from '../../plane/spec.ts';
 import { rotationOf } from '../schema/day-two.ts';
 import { whyNotBackedUp } from './backups.ts';
-import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
+import type { Karmada } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
+import { KARMADA } from './names.ts';
 import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
 import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf } from './translate.ts';
 
 /** What only a running operator has. A dry run never calls these. */
 export interface InstanceServices {
-  crdBundle: KarmadaFoundation['crdBundle'];
+  crdBundle: KarmadaDefinition['crdBundle'];
   /** The cluster that holds the resource. */
   home: () => ObjectTarget;
   backups?: BackupServices;
 }
 
+function needsHost(): never {
+  throw new Error('This part cannot be converged without a host.');
+}
+
+const NO_HOST: InstanceServices = { home: needsHost, crdBundle: needsHost };
+
 export function isRemote({ spec }: Karmada): boolean {
   return Boolean(spec?.hostCluster?.secretRef?.name);
 }
 
-/** With no spec, all that an instance may need. */
-export function imagesOfKarmada(
-  spec: KarmadaResourceSpec = { components: { etcd: {}, karmadaDescheduler: {}, karmadaSearch: {} } },
-): string[] {
-  const kubernetes = kubernetesSpecOf(spec);
-  const sidecars =
-    kubernetes.apiServer?.pod?.sidecars?.flatMap(({ image }) => (typeof image === 'string' ? [image] : [])) ??
-    [];
-  const etcd = spec.components?.etcd.external ? [] : [etcdSpecOf(spec).pod?.image ?? etcdProgram().image];
-  return [...etcd, ...kubernetesImages(kubernetes), ...sidecars, ...karmadaImages(karmadaSpecOf(spec))];
+function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
+  const {
+    metadata: { name, namespace = '' },
+    spec = {},
+  } = karmada;
+  const layout = karmadaLayout(name);
+  const external = spec.components?.etcd.external;
+  const hub = { ...karmadaSpecOf(spec), workload: layout.component, crdBundle: services.crdBundle };
+  return {
+    ...kubernetesSpecOf(spec, KUBERNETES_VERSION.get(factsOf(karmada))),
+    layout,
+    addNamespace: (graph) => addNamespace(graph, karmada),
+    seed: (context) => inheritedRoots(context, karmada),
+    rotation: rotationOf(spec.certificates),
+    sleep: spec.sleep,
+    store: external
+      ? { kind: 'external', servers: external.endpoints, source: usersSecretRef(karmada, external.secretRef) }
+      : { kind: 'own', spec: etcdSpecOf(spec), keepsAuthorityKey: true },
+    backups: {
+      resource: karmada,
+      namespace,
+      type: 'karmada',
+      services: whyNotBackedUp(spec) ? undefined : services.backups,
+    },
+    features: [karmadaFeature(hub), asUpstreamHasIt(karmada, hub, services)],
+  };
+}
+
+/** With no resource, all that an instance may need. */
+export function imagesOfKarmada(karmada?: Karmada): string[] {
+  const spec = { components: { etcd: {}, karmadaDescheduler: {}, karmadaSearch: {} } };
+  return imagesOf(planeSpecOf(karmada ?? { ...KARMADA, metadata: { name: '' }, spec }, NO_HOST));
 }
 
 /** The parts of a Karmada resource. */
-export function addInstance(graph: PlaneGraph, karmada: Karmada, services: InstanceServices): StatusFields {
-  const { name, namespace: namespaceName = '' } = karmada.metadata;
-  const resourceSpec = karmada.spec ?? {};
-  const layout = karmadaLayout(name);
-  const kubernetes = kubernetesSpecOf(resourceSpec, karmada.status?.record?.facts?.[VERSION_FACT]);
-  const spec = karmadaSpecOf(resourceSpec);
-  const { leaves } = kubernetes;
-
-  addSleep(graph, resourceSpec.sleep);
-  const namespace = addNamespace(graph, karmada);
-  const roots = addKubernetesRoots(graph, {
-    secret: layout.secrets.roots,
-    needs: [namespace],
-    algorithm: leaves.algorithm,
-    generations: resourceSpec.certificates,
-    seed: (context) => inheritedRoots(context, karmada),
-  });
-  const external = resourceSpec.components?.etcd.external;
-  const etcd = external
-    ? undefined
-    : addEtcd(graph, {
-        spec: etcdSpecOf(resourceSpec),
-        workload: layout.workload('etcd'),
-        services: layout.etcdServices,
-        secret: layout.secrets.etcd,
-        clients: { [API_SERVER_CLIENT]: 'kube-apiserver', ...storeClients(spec) },
-        keepsAuthorityKey: true,
-        leaves,
-        namespace,
-        roots,
-      });
-  const bare =
-    etcd ??
-    addExternalStore(graph, {
-      servers: external?.endpoints ?? [],
-      source: usersSecretRef(karmada, external?.secretRef ?? {}),
-      secret: `${layout.secrets.etcd}-copy`,
-      namespace,
-    });
-  const backups = whyNotBackedUp(resourceSpec) ? undefined : services.backups;
-  const { store, status: backupStatus } = addBackups(
-    graph,
-    {
-      resource: karmada,
-      namespace: namespaceName,
-      type: 'karmada',
-      version: kubernetes.version,
-      services: backups,
-    },
-    { store: bare, roots },
-  );
-
-  const parts = addKubernetes(graph, kubernetes, layout, {
-    namespace,
-    roots,
-    store,
-    moreCertificates: {
-      needs: etcd ? [etcd.credentials] : [],
-      content: (use) =>
-        upstreamEntries(use, { roots, etcd: etcd?.credentials, leaves, namespace: namespaceName }),
-    },
-  });
-  const controllerManager = addKarmada(graph, spec, {
-    ...parts,
-    store,
-    leaves,
-    workload: layout.component,
-    crdBundle: services.crdBundle,
-  });
-
-  const unused = ON_REQUEST.filter((component) => !spec.components[component]);
-  addLeftoverSweep(
-    graph,
-    karmada,
-    unused.map((component) => layout.component(component).name),
-    namespace,
-  );
-
-  const admin = addCredentials(graph, {
-    name: 'admin-kubeconfig',
-    secret: layout.adminSecret,
-    needs: [roots, parts.endpoint],
-    content: (use) => ({
-      kubeconfigs: {
-        [KUBECONFIG_KEY]: {
-          server: httpsUrl(use(parts.endpoint).external),
-          identity: clientIdentity(use(roots), leaves, KARMADA_ADMIN, ['system:masters']),
-          names: {
-            cluster: 'karmada-apiserver',
-            user: 'karmada-admin',
-            context: 'karmada-admin@karmada-apiserver',
-          },
-        },
-      },
-    }),
-  });
-  const published = isRemote(karmada) ? addCopyAtHome(graph, admin, namespaceName, services) : admin;
-  addRotation(graph, {
-    roots,
-    algorithm: leaves.algorithm,
-    ...rotationOf(resourceSpec.certificates),
-    // etcd reads its CAs only when it starts, and one with an emptyDir is never restarted.
-    keeps: store.ephemeral ? ['etcd-ca'] : [],
-  });
-
+export function addInstance(graph: PlaneGraph, karmada: Karmada, services = NO_HOST): StatusFields {
+  const spec = planeSpecOf(karmada, services);
+  const plane = addPlane(graph, spec);
+  const asTag = (version?: string): string | undefined => version?.replace(/^(?=\d)/, 'v');
   return (result) => {
-    const address = result.outputOf(parts.endpoint)?.external;
-    const asTag = (version?: string): string | undefined => version?.replace(/^(?=\d)/, 'v');
+    const { common, service, hasKubeconfig, versions } = plane.status(result);
+    const isPublished = isRemote(karmada) ? result.outputOf({ name: COPY_PART }) : hasKubeconfig;
     return {
-      secretRef: result.outputOf<unknown>(published) && {
-        namespace: namespaceName,
-        name: layout.adminSecret,
-      },
-      apiServerService: address && { name: layout.apiService.name },
-      url: address && httpsUrl(address),
-      ...certificateStatus(graph, result),
-      ...backupStatus(result),
-      karmadaVersion: asTag(result.outputOf(controllerManager)?.version),
-      kubernetesVersion: asTag(result.outputOf(parts.api)?.version),
+      ...common,
+      secretRef: isPublished
+        ? { namespace: karmada.metadata.namespace, name: spec.layout.admin.secret }
+        : undefined,
+      apiServerService: service && { name: service },
+      karmadaVersion: asTag(versions.karmada),
+      kubernetesVersion: asTag(versions.kubernetes),
     };
+  };
+}
+
+/** What karmada-operator's users and scripts find in an instance, besides Karmada itself. */
+function asUpstreamHasIt(karmada: Karmada, hub: KarmadaDefinition, services: InstanceServices): Feature {
+  const { namespace = '' } = karmada.metadata;
+  return {
+    prepare(_, { roots, store, spec }) {
+      const etcd = spec.store.kind === 'own' ? store.credentials : undefined;
+      return {
+        needs: etcd && [etcd],
+        certificates: (use) => upstreamEntries(use, { roots, etcd, leaves: spec.leaves, namespace }),
+      };
+    },
+    install(graph, plane) {
+      const unused = ON_REQUEST.filter((component) => !hub.components[component]);
+      addLeftoverSweep(
+        graph,
+        karmada,
+        unused.map((component) => hub.workload(component).name),
+        plane.namespace,
+      );
+      if (isRemote(karmada)) addCopyAtHome(graph, plane.adminKubeconfig, namespace, services);
+    },
   };
 }
 
@@ -196,6 +136,8 @@ function addNamespace(graph: PlaneGraph, karmada: Karmada): Part {
   });
 }
 
+const COPY_PART = 'admin-kubeconfig-copy';
+
 function addCopyAtHome(
   graph: PlaneGraph,
   admin: Part<Credentials>,
@@ -203,7 +145,7 @@ function addCopyAtHome(
   services: InstanceServices,
 ): Part {
   return graph.add({
-    name: 'admin-kubeconfig-copy',
+    name: COPY_PART,
     summary: 'the admin kubeconfig, beside the resource',
     needs: [admin],
     converge(context) {

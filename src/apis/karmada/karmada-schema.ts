@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { backupFields } from '../schema/backups.ts';
 import { featureGates, HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, sleepField } from '../schema/day-two.ts';
-import { int32, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { components, namedSecret, secretReference } from './component-schema.ts';
 import { KARMADA_GROUP } from './names.ts';

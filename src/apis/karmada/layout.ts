@@ -1,4 +1,4 @@
-import { type KarmadaComponent, KUBECONFIG_KEY } from '../../plane/features/karmada/spec.ts';
+import { KARMADA_ADMIN, type KarmadaComponent, KUBECONFIG_KEY } from '../../plane/features/karmada/spec.ts';
 import type { Layout, Workload } from '../../plane/spec.ts';
 import { prefixOf } from './names.ts';
 
@@ -6,7 +6,7 @@ export const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 export const MANAGED_BY = { 'app.kubernetes.io/managed-by': 'karmada-operator' };
 
 export interface KarmadaLayout extends Layout {
-  adminSecret: string;
+  stateSecret: string;
   component: (component: KarmadaComponent) => Workload;
 }
 
@@ -28,7 +28,17 @@ export function karmadaLayout(instance: string): KarmadaLayout {
     apiService: { name: `${prefix}-apiserver`, portName: 'client', port: 5443, containerPort: 5443 },
     etcdServices: { client: `${prefix}-etcd-client`, peers: `${prefix}-etcd` },
     secrets: { roots: `${prefix}-roots`, certificates: `${prefix}-cert`, etcd: `${prefix}-etcd-cert` },
-    adminSecret: `${prefix}-admin-config`,
+    stateSecret: `${prefix}-state`,
+    admin: {
+      secret: `${prefix}-admin-config`,
+      key: KUBECONFIG_KEY,
+      user: KARMADA_ADMIN,
+      names: {
+        cluster: 'karmada-apiserver',
+        user: 'karmada-admin',
+        context: 'karmada-admin@karmada-apiserver',
+      },
+    },
     kubeconfig: (program) => ({ secret: `${prefix}-${program}-config`, key: KUBECONFIG_KEY }),
   };
 }

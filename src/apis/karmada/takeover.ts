@@ -1,7 +1,8 @@
 import { messageOf } from '../../base/errors.ts';
 import { Stalled } from '../../engine/errors.ts';
+import { asFlag, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
-import type { Legacy } from '../../engine/handler.ts';
+import type { StartingState } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type KubeObject, type Manifest, type ObjectRef } from '../../kube/objects.ts';
@@ -9,12 +10,11 @@ import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { readUsersSecret } from '../../parts/users-secret.ts';
 import { checkAuthority } from '../../pki/certificates.ts';
-import { leaveFacts, legacyOf } from '../../plane/state.ts';
 import { factsOfPlainEtcd } from '../../plane/stores/etcd.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { INSTANCE_LABEL, karmadaLayout, MANAGED_BY } from './layout.ts';
 
-// Taking up what was there before: an instance that karmada-operator made, or what a deleted one of ours kept.
+// Taking up what was there before: an instance that karmada-operator made.
 
 type Workload = KubeObject & { spec: { replicas: number } };
 
@@ -39,22 +39,13 @@ export function isUpstreams({ kind, metadata: { labels = {} } }: KubeObject, ins
   );
 }
 
-function rootsRef({ metadata: { namespace = '', name } }: Karmada): ObjectRef {
-  return secretRef(namespace, karmadaLayout(name).secrets.roots);
-}
-
 export async function admitKarmada(
   host: KubeClient,
   karmada: Karmada,
   id: string,
-): Promise<Legacy | undefined> {
+): Promise<StartingState | undefined> {
   const { namespace = '', name } = karmada.metadata;
   const layout = karmadaLayout(name);
-  const roots = await host.get(rootsRef(karmada));
-  const { [INSTANCE_LABEL]: instance, [NAMESPACE_LABEL]: madeIn } = roots?.metadata.labels ?? {};
-  // A copy of another namespace's Secret names another instance's id.
-  if (roots && instance === name && madeIn === namespace) return legacyOf(roots);
-
   const upstreams = async (
     kind: string,
     program: 'etcd' | 'kube-apiserver',
@@ -79,10 +70,6 @@ export async function admitKarmada(
     );
   }
   return etcd && { id, facts: factsOfPlainEtcd(etcd.spec.replicas) };
-}
-
-export function bequeathRoots(host: KubeClient, karmada: Karmada, legacy: Legacy): Promise<void> {
-  return leaveFacts(host, rootsRef(karmada), legacy);
 }
 
 /** The root keys to start from: karmada-operator's, else the user's CA. */
@@ -121,7 +108,7 @@ function authorityIn(source: ObjectRef, stem: string, cert = '', key = ''): Reco
   return { [`${stem}.crt`]: cert, [`${stem}.key`]: key };
 }
 
-const SWEPT_FACT = 'takeover.swept';
+const SWEPT = new Fact('takeover.swept', asFlag);
 
 /** karmada-operator writes an admin kubeconfig for optional components whether they run or not. */
 export function addLeftoverSweep(
@@ -135,7 +122,7 @@ export function addLeftoverSweep(
     summary: 'the removal of kubeconfigs that karmada-operator made for nobody',
     needs: [namespace],
     async converge(context) {
-      if (context.recall(SWEPT_FACT)) return;
+      if (SWEPT.get(context)) return;
       const { namespace: place, targets } = context.env;
       for (const name of unused) {
         const ref = secretRef(place, `${name}-config`);
@@ -146,8 +133,7 @@ export function addLeftoverSweep(
         // It enters the inventory now, and is pruned by the next reconcile, which does not ask for it.
         await targets.host.ensure(context, ref, () => Promise.resolve(secret));
       }
-      await context.remember(SWEPT_FACT, 'true');
-      context.wakeAt(new Date());
+      await SWEPT.set(context, true);
     },
   });
 }

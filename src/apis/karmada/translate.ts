@@ -1,13 +1,12 @@
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import {
-  HUB_API_SERVER_ARGS,
   type KarmadaComponentSpec,
   type KarmadaSpec,
   kubeControllersOf,
 } from '../../plane/features/karmada/spec.ts';
 import { etcdProgram } from '../../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../../plane/kubernetes/versions.ts';
-import { type ComponentSpec, DEFAULT_LEAF_POLICY, type KubernetesSpec } from '../../plane/spec.ts';
+import { type ComponentSpec, DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
 import type { PodSettings, Storage } from '../../runtime/component.ts';
 import { podFields } from '../schema/components.ts';
@@ -15,7 +14,7 @@ import { lifetimeOf } from '../schema/day-two.ts';
 import { type CommonSettings, DEFAULT_PRIORITY_CLASS } from './component-schema.ts';
 import type { KarmadaResourceSpec } from './karmada-schema.ts';
 
-// From karmada-operator's API to the blueprints' terms.
+// From karmada-operator's API to a plane's terms.
 
 const DAY_MS = 24 * 3600_000;
 const UPSTREAM_ETCD = { repository: 'registry.k8s.io/etcd', tag: '3.6.6-0' };
@@ -47,7 +46,17 @@ function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): Com
 export function kubernetesSpecOf(
   { components, privateRegistry, customCertificate, certificates }: KarmadaResourceSpec,
   current = DEFAULT_VERSION,
-): KubernetesSpec {
+): Pick<
+  PlaneSpec,
+  | 'version'
+  | 'leaves'
+  | 'certSANs'
+  | 'serviceRange'
+  | 'exposure'
+  | 'apiServer'
+  | 'controllerManager'
+  | 'controllers'
+> {
   const { karmadaAPIServer: api = {}, kubeControllerManager: manager = {} } = components ?? {};
   const version = versionIn(api.imageTag);
   /** Undefined where the version alone says it all, as it does for a process. */
@@ -84,7 +93,7 @@ export function kubernetesSpecOf(
       annotations: api.serviceAnnotations,
       loadBalancerClass: api.loadBalancerClass,
     },
-    apiServer: { ...apiServer, extraArgs: { ...HUB_API_SERVER_ARGS, ...api.extraArgs } },
+    apiServer,
     controllerManager: componentOf(manager, { image: imageOf('kube-controller-manager', manager) }),
     controllers: kubeControllersOf(manager.controllers),
   };

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { int32, openObject, withRules } from '../../kube/schema-fields.ts';
 import { HOSTNAME } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { int32, openObject, withRules } from '../schema/fields.ts';
 import {
   authType,
   COLUMNS,

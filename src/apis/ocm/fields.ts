@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { type CelRule, int64, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { UNSERVED_GATES } from '../../plane/features/ocm/feature-gates.ts';
 import { imageReference, podFields } from '../schema/components.ts';
 import type { Column } from '../schema/crd.ts';
-import { type CelRule, int64, keepsValue, UNCHANGED, withRules } from '../schema/fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
 
 // What ClusterManager and Klusterlet have in common.

@@ -4,8 +4,9 @@ import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Handler } from '../../engine/handler.ts';
 import type { InventoryEntry, Item } from '../../engine/ledger.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
-import { type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
+import { type Kind, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { MANAGE, READ, rule } from '../../kube/rbac.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { CRD_NAMES, OcmCrds } from '../../plane/features/ocm/crd-files.ts';
@@ -13,6 +14,7 @@ import { hubImages } from '../../plane/features/ocm/hub-spec.ts';
 import { APPLIED_WORK } from '../../plane/features/ocm/kinds.ts';
 import { OCM_PROGRAMS, ocmProgram } from '../../plane/features/ocm/programs.ts';
 import { CLUSTER_GROUP, RBAC_GROUP, WORK_GROUP } from '../../plane/features/ocm/rights.ts';
+import { recoverState, StateSecret } from '../../plane/state.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { agentImages, agentsOf } from './agents/klusterlet-spec.ts';
@@ -51,6 +53,10 @@ function refuseIfBad(resource: OcmResource): void {
   if (problems.length > 0) throw new Stalled('ValidationError', problems.join('. '));
 }
 
+function stateRef(resource: OcmResource, { namespace }: OcmEnvironment): ObjectRef {
+  return secretRef(namespace, `${resource.metadata.name}-${isKlusterlet(resource) ? 'agent' : 'hub'}-state`);
+}
+
 function controllerOf(kind: Kind, hosting: Hosting, crds: OcmCrds): Controller<OcmResource, OcmEnvironment> {
   const podNamespace = readFile(POD_NAMESPACE_FILE, 'utf8').catch(() => undefined);
   const handler: Handler<OcmResource, OcmEnvironment> = {
@@ -58,6 +64,18 @@ function controllerOf(kind: Kind, hosting: Hosting, crds: OcmCrds): Controller<O
     finalizer: `${OCM_GROUP}/${kind === KLUSTERLET ? 'klusterlet' : 'cluster-manager'}-cleanup`,
     reasons: { ready: 'Available', notReady: () => 'Unavailable' },
     open: (resource, id, wake) => openOcm(hosting, resource, { id, wake }),
+    async recover(resource, env) {
+      const state = stateRef(resource, env);
+      const id = (await hosting.client.get(state))?.metadata.labels?.[OWNER_LABEL];
+      return id === undefined ? undefined : recoverState(hosting.client, { id, state });
+    },
+    stateStore: (resource, env) =>
+      new StateSecret({
+        host: () => env.targets.openCluster(HOST),
+        secret: stateRef(resource, env),
+        id: env.id,
+        deleting: resource.metadata.deletionTimestamp !== undefined,
+      }),
     async admit(resource, env) {
       refuseIfBad(resource);
       return takeOver(hosting.client, resource, env);

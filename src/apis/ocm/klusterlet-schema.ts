@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { int32, int64, keepsValue, openObject, withRules } from '../../kube/schema-fields.ts';
 import { DEFAULT_AGENT_NAMESPACE } from '../../plane/features/ocm/kinds.ts';
 import { HOSTNAME, podFields, strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { int32, int64, keepsValue, openObject, withRules } from '../schema/fields.ts';
 import {
   authType,
   COLUMNS,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { withRules } from '../../kube/schema-fields.ts';
 import { HUB_GATES, UNSERVED_GATES, withDefaults } from '../../plane/features/ocm/feature-gates.ts';
 import { DEFAULT_OCM_VERSION } from '../../plane/features/ocm/programs.ts';
-import { withRules } from '../schema/fields.ts';
 
 const served = Object.keys(withDefaults(HUB_GATES)).filter((gate) => !UNSERVED_GATES.includes(gate));
 

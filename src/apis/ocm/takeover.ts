@@ -1,4 +1,4 @@
-import type { Legacy } from '../../engine/handler.ts';
+import type { StartingState } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { kubeconfigTarget } from '../../engine/targets/targets.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -6,18 +6,12 @@ import { type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { componentsOf, WEBHOOKS } from '../../plane/features/ocm/hub-spec.ts';
 import { HUB_SECRET } from '../../plane/features/ocm/kinds.ts';
-import { INHERITED_FACT } from '../../plane/features/ocm/shared-objects.ts';
+import { INHERITED } from '../../plane/features/ocm/shared-objects.ts';
 import { DEPLOYMENT, SERVICE } from '../../runtime/pods/kinds.ts';
 import { AGENTS, agentsOf } from './agents/klusterlet-spec.ts';
 import type { OcmEnvironment } from './environment.ts';
 import { kubeconfigOf, OCM_GROUP } from './names.ts';
-import {
-  hubSpecOf,
-  INHERITED_NAME_FACT,
-  isKlusterlet,
-  klusterletSpecOf,
-  type OcmResource,
-} from './translate.ts';
+import { hubSpecOf, INHERITED_NAME, isKlusterlet, klusterletSpecOf, type OcmResource } from './translate.ts';
 
 const HOSTED_FINALIZER = `${OCM_GROUP}/klusterlet-hosted-cleanup`;
 
@@ -31,7 +25,7 @@ export async function takeOver(
   host: KubeClient,
   resource: OcmResource,
   env: OcmEnvironment,
-): Promise<Legacy | undefined> {
+): Promise<StartingState | undefined> {
   if (!resource.status?.relatedResources?.length) return undefined;
   const { namespace } = env;
   const { name } = resource.metadata;
@@ -56,7 +50,7 @@ export async function takeOver(
   const inherited = textOfSecret(await host.get<Secret>(secretRef(namespace, HUB_SECRET)))['cluster-name'];
   return {
     id: env.id,
-    facts: { [INHERITED_FACT]: 'true', ...(inherited && { [INHERITED_NAME_FACT]: inherited }) },
+    facts: { ...INHERITED.entry(true), ...(inherited && INHERITED_NAME.entry(inherited)) },
   };
 }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { asText, Fact, factsOf } from '../../engine/facts.ts';
 import { AGENT_GATES, type Gates, HUB_GATES, withDefaults } from '../../plane/features/ocm/feature-gates.ts';
 import {
   DEFAULT_HUB_NAMESPACE,
@@ -189,7 +190,7 @@ export function klusterletSpecOf(klusterlet: Klusterlet): KlusterletSpec {
   return {
     name: metadata.name,
     agentId,
-    clusterName: spec.clusterName ?? klusterlet.status?.record?.facts?.[INHERITED_NAME_FACT] ?? agentId,
+    clusterName: spec.clusterName ?? INHERITED_NAME.get(factsOf(klusterlet)) ?? agentId,
     home: homeOf(klusterlet),
     managedNamespace: spec.namespace ?? DEFAULT_AGENT_NAMESPACE,
     singleton,
@@ -227,4 +228,4 @@ export function klusterletSpecOf(klusterlet: Klusterlet): KlusterletSpec {
 }
 
 /** The name that upstream's agent made up for a Klusterlet that gives none. */
-export const INHERITED_NAME_FACT = 'ocm.clusterName';
+export const INHERITED_NAME = new Fact('ocm.clusterName', asText);

@@ -1,6 +1,6 @@
 import type { Controller } from '../../engine/controller.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
-import type { Legacy } from '../../engine/handler.ts';
+import type { StartingState } from '../../engine/handler.ts';
 import { isReady } from '../../engine/managed.ts';
 import type { Next } from '../../engine/queue.ts';
 import type { ResourceWriter } from '../../engine/resource-writer.ts';
@@ -10,8 +10,8 @@ import { refOf } from '../../kube/objects.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import type { ControlPlane } from '../control-plane/control-plane-schema.ts';
 import { PLANE_FINALIZER, PLANE_POOL } from '../control-plane/names.ts';
-import { namespaceRef } from '../control-plane/plane-namespace.ts';
-import { CLAIM_ANNOTATION, claimantOf, claimProblems, MEMBER_FACT, poolOf } from './membership.ts';
+import { namespaceRef, POOL_MEMBER } from '../control-plane/plane-state.ts';
+import { CLAIM_ANNOTATION, claimantOf, claimProblems, poolOf } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
 
 export type Planes = Controller<ControlPlane, PlaneEnvironment>;
@@ -32,13 +32,13 @@ export class Claims {
   ) {}
 
   /** Undefined for a plane that is to start cold. */
-  async claim(plane: ControlPlane): Promise<Legacy | undefined> {
+  async claim(plane: ControlPlane): Promise<StartingState | undefined> {
     const { pool: name } = plane.spec;
     if (name === undefined) return undefined;
     const marked = this.planes()
       .resources()
       .find((member) => claimantOf(member) === plane.metadata.uid);
-    if (marked) return legacyOf(marked);
+    if (marked) return stateOf(marked);
 
     const [pool, namespace] = await Promise.all([
       this.client.get<PlanePool>({ ...PLANE_POOL, name }),
@@ -62,7 +62,7 @@ export class Claims {
     this.marking.add(member.metadata.name);
     try {
       const annotations = { [CLAIM_ANNOTATION]: plane.metadata.uid };
-      return legacyOf(await this.planes().withdraw(member, { annotations }));
+      return stateOf(await this.planes().withdraw(member, { annotations }));
     } catch (error) {
       // It changed meanwhile. The next reconcile sees how.
       if (isApiError(error, 404, 409)) throw new Error(`${member.metadata.name} changed`, { cause: error });
@@ -101,9 +101,13 @@ export class Claims {
   }
 }
 
-function legacyOf({ metadata, status }: ControlPlane): Legacy {
+function stateOf({ metadata, status }: ControlPlane): StartingState {
   const { id = '', record } = status ?? {};
-  return { id, inventory: record?.inventory, facts: { ...record?.facts, [MEMBER_FACT]: metadata.name } };
+  return {
+    id,
+    inventory: record?.inventory,
+    facts: { ...record?.facts, ...POOL_MEMBER.entry(metadata.name) },
+  };
 }
 
 /** For admission. A plane that runs may differ from its pool. */

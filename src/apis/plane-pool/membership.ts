@@ -1,16 +1,13 @@
 import { sameJson } from '../../base/digest.ts';
 import { isRecord } from '../../base/yaml-values.ts';
-import type { Managed } from '../../engine/managed.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { PLANE_TYPE_NAMES } from '../control-plane/type-names.ts';
 
 /** On a plane that waits in a pool. The value is the pool's name. */
 export const POOL_LABEL = 'planeyard.dev/pool';
 
 /** Written on a member, once, with the UID of the plane that takes it over. */
 export const CLAIM_ANNOTATION = 'planeyard.dev/claimed-by';
-
-/** The name under which a plane from a pool was started, which its workloads and their namespace keep. */
-export const MEMBER_FACT = 'pool.member';
 
 /** What is settled when a plane starts, so that a claim must agree with its pool on it. */
 export const POOLED_FIELDS = [
@@ -19,9 +16,7 @@ export const POOLED_FIELDS = [
   'dataStore',
   'version',
   'workloads',
-  'karmada',
-  'ocm',
-  'vcluster',
+  ...PLANE_TYPE_NAMES,
   'certSANs',
   'certificates',
   'exposure',
@@ -38,11 +33,6 @@ export function poolOf({ metadata }: KubeObject): string | undefined {
 
 export function claimantOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[CLAIM_ANNOTATION];
-}
-
-/** The plane's own name, unless it came from a pool. */
-export function homeOf({ metadata, status }: Managed): string {
-  return status?.record?.facts?.[MEMBER_FACT] ?? metadata.name;
 }
 
 /** One for each field. A claim that names no version takes the pool's. */

@@ -1,17 +1,20 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
+import { int32, withRules } from '../../kube/schema-fields.ts';
 import { controlPlaneFields, type ControlPlaneSpec } from '../control-plane/control-plane-schema.ts';
 import { POOL_NAME_PATTERN, POOL_NAME_RULE } from '../control-plane/names.ts';
+import { PLANE_TYPES } from '../control-plane/types.ts';
 import { PLANEYARD_GROUP } from '../data-store/names.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
-import { int32, withRules } from '../schema/fields.ts';
 import { managedStatusFields } from '../schema/status.ts';
 import { POOLED_FIELDS } from './membership.ts';
 
 const template = withRules(
   z.object({
-    ...Object.fromEntries(POOLED_FIELDS.map((field) => [field, controlPlaneFields[field]])),
-    type: z.enum(['k8s', 'karmada', 'ocm', 'vcluster']),
+    ...Object.fromEntries(
+      Object.entries(controlPlaneFields).filter(([field]) => POOLED_FIELDS.some((it) => it === field)),
+    ),
+    type: z.enum(PLANE_TYPES.map(({ name }) => name)),
   }),
   {
     rule: '!has(self.exposure) || !(has(self.exposure.hostname) || has(self.exposure.nodePort))',

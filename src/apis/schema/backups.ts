@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { SCHEDULE_PATTERN, SCHEDULE_RULE } from '../../backup/schedule.ts';
-import { RESTORE_PHASES } from '../../plane/operations/backups/restore-record.ts';
+import { type CelRule, int32, withRules } from '../../kube/schema-fields.ts';
+import { backupStatusSchema } from '../../plane/operations/backups/backup-record.ts';
+import { restoreStatusSchema } from '../../plane/operations/backups/restore-record.ts';
 import { DEFAULT_KEEP } from '../../plane/operations/backups/spec.ts';
-import { type CelRule, int32, int64, timestamp, withRules } from './fields.ts';
 
 const S3_URL = 's3://[a-z0-9][-a-z0-9._]*';
 
@@ -135,40 +136,8 @@ export const backupFields = {
 };
 
 export const backupStatusFields = {
-  backup: z
-    .object({
-      generation: int32().optional().describe('The last `spec.backup.generation` that was tried.'),
-      lastSuccess: z
-        .object({
-          time: timestamp(),
-          occasion: z.enum(['scheduled', 'requested', 'upgrade']),
-          location: z.string(),
-          revision: int64(),
-          keys: int64(),
-          bytes: int64(),
-        })
-        .optional(),
-      lastFailure: z.object({ time: timestamp(), message: z.string() }).optional(),
-      failures: int32().optional().describe('Since the last success.'),
-      scheduledAfter: timestamp().optional().describe('When the schedule was set or last served.'),
-      nextTime: timestamp().optional(),
-    })
-    .optional()
-    .describe('Of the backups that the operator takes.'),
-  restore: z
-    .object({
-      generation: int32(),
-      phase: z.enum(RESTORE_PHASES),
-      since: timestamp(),
-      source: z.string().optional(),
-      message: z.string().optional().describe('Why it failed.'),
-      staging: z
-        .object({ prefix: z.string(), secret: z.string(), room: int64().optional() })
-        .optional()
-        .describe('Where the data goes while it is filling.'),
-    })
-    .optional()
-    .describe('The last restore.'),
+  backup: backupStatusSchema.optional().describe('Of the backups that the operator takes.'),
+  restore: restoreStatusSchema.optional().describe('The last restore.'),
   store: z
     .object({
       prefix: z.string(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type CelRule, int32, openObject, quantity, withRules } from './fields.ts';
+import { type CelRule, int32, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
 
 export const strings = (): z.ZodRecord<z.ZodString, z.ZodString> => z.record(z.string(), z.string());
 

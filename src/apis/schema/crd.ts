@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Manifest } from '../../kube/objects.ts';
-import type { CelRule } from './fields.ts';
+import type { CelRule } from '../../kube/schema-fields.ts';
 import { type StructuralSchema, structuralSchemaOf } from './structural.ts';
 
 /** A column of `kubectl get`. One with a priority above 0 shows with `-o wide` only. */

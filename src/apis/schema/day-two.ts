@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { parseDuration } from '../../base/duration.ts';
+import { int32, timestamp, withRules } from '../../kube/schema-fields.ts';
 import { ROTATION_STAGES } from '../../pki/rotation.ts';
-import { int32, timestamp, withRules } from './fields.ts';
+import type { PlaneSpec } from '../../plane/spec.ts';
 
 export function duration(least: string, most: string): z.ZodString {
   return withRules(z.string().max(16), {
@@ -30,11 +31,12 @@ export function lifetimeOf({ lifetime }: CertificateSettings = {}): { lifetimeMs
   return lifetime === undefined ? {} : { lifetimeMs: parseDuration(lifetime) };
 }
 
-export function rotationOf({ caGeneration, caOverlap = '0s' }: CertificateSettings = {}): {
-  caGeneration?: number;
-  overlapMs: number;
-} {
-  return { caGeneration, overlapMs: parseDuration(caOverlap) };
+export function rotationOf({
+  generation,
+  caGeneration,
+  caOverlap = '0s',
+}: CertificateSettings = {}): PlaneSpec['rotation'] {
+  return { generation, caGeneration, overlapMs: parseDuration(caOverlap) };
 }
 
 export const sleepField = z

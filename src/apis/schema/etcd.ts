@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { int32, withRules } from '../../kube/schema-fields.ts';
 import type { ComponentSpec } from '../../plane/spec.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
 import type { PodSettings } from '../../runtime/component.ts';
 import { extraArgs, featureGates, imageReference, podFields } from './components.ts';
-import { int32, withRules } from './fields.ts';
 
 export const OWN_ETCD_FLAGS = [
   'name',

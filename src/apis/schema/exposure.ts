@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { type CelRule, int32, withRules } from '../../kube/schema-fields.ts';
 import { EXPOSURE_TYPES } from '../../runtime/contract.ts';
 import { HOSTNAME, strings } from './components.ts';
-import { type CelRule, int32, withRules } from './fields.ts';
 
 type ExposureType = (typeof EXPOSURE_TYPES)[number];
 

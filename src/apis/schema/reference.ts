@@ -1,5 +1,5 @@
+import type { CelRule } from '../../kube/schema-fields.ts';
 import { objectSchemaOf, type ResourceDefinition } from './crd.ts';
-import type { CelRule } from './fields.ts';
 import type { StructuralSchema } from './structural.ts';
 
 /** The path at which each set of fields was first shown. */

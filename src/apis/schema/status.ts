@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { PART_PHASES } from '../../engine/part-state.ts';
+import { int32, int64, timestamp } from '../../kube/schema-fields.ts';
+import { inventoryEntrySchema } from '../../plane/state.ts';
 import { backupStatusFields } from './backups.ts';
 import { expiryStatusFields } from './day-two.ts';
-import { int32, int64, timestamp } from './fields.ts';
 
 const condition = z.object({
   type: z.string(),
@@ -20,17 +21,7 @@ const part = z.object({
   reason: z.string().optional(),
   message: z.string().optional().describe('What the part waits for, or why it failed.'),
   needs: z.array(z.string()).optional().describe('The parts that it depends on.'),
-});
-
-const inventoryEntry = z.object({
-  target: z.string(),
-  apiVersion: z.string().optional(),
-  kind: z.string(),
-  namespace: z.string().optional(),
-  name: z.string(),
-  holdsData: z.boolean().optional(),
-  part: z.string(),
-  depth: int32(),
+  condition: z.string().optional().describe('The condition that it counts towards, if that is not `Ready`.'),
 });
 
 /** The fields of `ManagedStatus`, for every kind to spread into its own status. */
@@ -49,7 +40,7 @@ export const managedStatusFields = {
     .object({
       formatVersion: int32(),
       inventory: z
-        .array(inventoryEntry)
+        .array(inventoryEntrySchema)
         .optional()
         .describe('What was made. It drives pruning and deletion.'),
       facts: z
@@ -58,7 +49,7 @@ export const managedStatusFields = {
         .describe('What was decided once and must not change.'),
     })
     .optional()
-    .describe("The operator's memory. Do not edit it."),
+    .describe("A mirror of the operator's state, which is in a Secret. Editing it has no effect."),
 };
 
 export const planeStatusFields = {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type CelRule, UNCHANGED } from './fields.ts';
+import { type CelRule, UNCHANGED } from '../../kube/schema-fields.ts';
 
 /** The part of OpenAPI 3.0 that a CRD may use. */
 export interface StructuralSchema {

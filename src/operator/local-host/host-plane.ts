@@ -1,5 +1,5 @@
 import type { ControlPlane } from '../../apis/control-plane/control-plane-schema.ts';
-import { addControlPlane } from '../../apis/control-plane/control-plane.ts';
+import { planeSpecOf } from '../../apis/control-plane/control-plane.ts';
 import { ADMIN_SECRET } from '../../apis/control-plane/layout.ts';
 import { CONTROL_PLANE, namespaceOf } from '../../apis/control-plane/names.ts';
 import { sameJson } from '../../base/digest.ts';
@@ -12,6 +12,7 @@ import { newId, nextAfter } from '../../engine/reconcile.ts';
 import { FileTarget } from '../../engine/targets/file-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
+import { addPlane } from '../../plane/assemble.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { type HostFolder, LOCAL_CONTEXT } from './home.ts';
 
@@ -59,7 +60,7 @@ export async function startHostPlane({
     onError: (_, error) => void options.onReconcile([stateOfFailure('state', error)]).catch(() => {}),
     async work() {
       const graph = new Graph<PlaneEnvironment>();
-      const { adminKubeconfig } = addControlPlane(graph, HOST_PLANE);
+      const { adminKubeconfig } = addPlane(graph, planeSpecOf(HOST_PLANE));
       const ledger = new Ledger(state ?? {}, store);
       const result = await convergeGraph(graph, { env, ledger, signal });
       if (signal.aborted) return {};

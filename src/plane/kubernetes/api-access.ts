@@ -1,21 +1,25 @@
-import { IDENTITY_FACT } from '../../backup/take.ts';
 import { httpsUrl } from '../../base/address.ts';
 import { messageOf } from '../../base/errors.ts';
+import { inSeconds } from '../../engine/conditions.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
-import type { ApiServerParts, PlaneApi } from './parts.ts';
+import { DATA_OLDER_THAN, STORE_IDENTITY } from '../facts.ts';
+import type { Plane, PlaneApi } from '../feature.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 
-/** `ephemeral` is for a store that was asked to keep nothing, and may come back empty. */
 export function addApiAccess(
   graph: PlaneGraph,
-  { endpoint, certificates, apiServer }: ApiServerParts,
-  ephemeral = false,
+  {
+    endpoint,
+    certificates,
+    apiServer,
+    store,
+  }: Pick<Plane, 'endpoint' | 'certificates' | 'apiServer' | 'store'>,
 ): Part<PlaneApi> {
   return graph.add({
     name: 'api',
@@ -39,7 +43,7 @@ export function addApiAccess(
         });
       // Anyone may read /readyz. This takes an identity, a right and the store.
       const system = await ask<KubeObject>('/api/v1/namespaces/kube-system');
-      await requireSameData(context, system, ephemeral);
+      await requireSameData(context, system, store.ephemeral);
       const { gitVersion } = await ask<{ gitVersion: string }>('/version');
       return { plane, version: gitVersion.replace(/^v/, '') };
     },
@@ -49,11 +53,13 @@ export function addApiAccess(
 /** An API server that finds its store empty makes this namespace anew, whatever emptied or replaced the store. */
 async function requireSameData(
   scope: PartScope,
-  { metadata: { uid = '', annotations } }: KubeObject,
-  ephemeral: boolean,
+  { metadata: { uid = '', annotations, creationTimestamp = '' } }: KubeObject,
+  ephemeral = false,
 ): Promise<void> {
-  const known = scope.recall(IDENTITY_FACT);
-  if (known !== undefined && known !== uid && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true') {
+  const [known, olderThan] = [STORE_IDENTITY.get(scope), DATA_OLDER_THAN.get(scope)];
+  // Creation times are in whole seconds.
+  const isNewer = olderThan !== undefined && creationTimestamp >= inSeconds(olderThan);
+  if ((known === undefined ? isNewer : known !== uid) && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true') {
     // It serves on. The earlier identity stays, so that no backup of the empty store pushes the good ones out.
     if (ephemeral) return;
     throw new Stalled(
@@ -61,16 +67,5 @@ async function requireSameData(
       `it serves other data than before: its store was emptied or replaced. Put the earlier store back, or to go on with this data, annotate the plane's namespace kube-system with ${ACCEPT_DATA_ANNOTATION}=true.`,
     );
   }
-  await scope.remember(IDENTITY_FACT, uid);
-}
-
-/** No pod is admitted without it, and the controller manager makes it only some time after it passes its probe. */
-export function addDefaultAccount(graph: PlaneGraph, api: Part<PlaneApi>): Part {
-  const account = { apiVersion: 'v1', kind: 'ServiceAccount', namespace: 'default', name: 'default' };
-  return graph.add({
-    name: 'default-account',
-    summary: 'ServiceAccount default/default, inside the plane',
-    needs: [api],
-    converge: ({ use }) => use(api).plane.provide(account),
-  });
+  await Promise.all([STORE_IDENTITY.set(scope, uid), DATA_OLDER_THAN.clear(scope)]);
 }

@@ -1,8 +1,20 @@
+import type { Part } from '../../engine/graph.ts';
+import { addComponent, addService } from '../../parts/components.ts';
 import type { Credentials } from '../../parts/credentials.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
 import { bindHost, type Flags, port } from '../../runtime/component.ts';
+import type { Endpoint, Exposure, Running, ServiceSpec } from '../../runtime/contract.ts';
+import { KUBERNETES_VERSION } from '../facts.ts';
+import type { Contribution, Foundation } from '../feature.ts';
+import { type PlaneSpec, userFlags } from '../spec.ts';
+import { API_SERVER_CLIENT } from '../stores/store.ts';
 import { FRONT_PROXY_CLIENT } from './certificates.ts';
+import { kubernetesProgram } from './programs.ts';
 
 const DEFAULT_SERVICE_RANGE = '10.96.0.0/12';
+
+/** While a lone etcd restarts, every replica fails its probe. Requests should wait for it, and not be refused. */
+const STORE_RESTART_SECONDS = 20;
 
 /** How a server behind the aggregator, and the aggregator itself, learn who is calling. */
 export function authenticationFlags(files: Credentials): Flags {
@@ -26,11 +38,85 @@ export function servingFlags(files: Credentials, stem: string): Flags {
   };
 }
 
-export function apiServerFlags(
-  files: Credentials,
-  replicas: number,
-  serviceRange = DEFAULT_SERVICE_RANGE,
-): Flags {
+function shapeOf({ layout, apiServer, features }: PlaneSpec): ServiceSpec['component'] {
+  const ports = { https: layout.apiService.containerPort };
+  for (const feature of features) Object.assign(ports, feature.ports);
+  return { ...layout.workload('kube-apiserver'), ports, replicas: apiServer?.replicas ?? 1 };
+}
+
+export function addApiAddress(
+  graph: PlaneGraph,
+  spec: PlaneSpec,
+  namespace: Part,
+  exposure: Exposure | undefined,
+): Part<Endpoint> {
+  const { name, portName, port: number } = spec.layout.apiService;
+  const component = shapeOf(spec);
+  const { https: _, ...others } = component.ports;
+  return addService(graph, 'address', [namespace], {
+    name,
+    component,
+    ports: [
+      { name: portName, port: number, target: 'https' },
+      ...Object.entries(others).map(([target, other]) => ({ name: target, port: other, target })),
+    ],
+    exposure,
+  });
+}
+
+export function addApiServer(
+  graph: PlaneGraph,
+  { spec, version, endpoint, store }: Foundation,
+  certificates: Part<Credentials>,
+  contributions: Contribution[],
+): Part<Running> {
+  const shape = shapeOf(spec);
+  const { replicas } = shape;
+  const extraArgs = {};
+  for (const feature of spec.features) Object.assign(extraArgs, feature.apiServerArgs);
+  return addComponent(graph, {
+    name: 'kube-apiserver',
+    summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
+    needs: [
+      version,
+      endpoint,
+      certificates,
+      ...store.needs,
+      ...contributions.flatMap(({ needs = [] }) => needs),
+    ],
+    overlaps: store.overlaps,
+    component({ use }) {
+      const flags = apiServerFlags(use(certificates), replicas, spec.serviceRange);
+      for (const contribution of contributions) Object.assign(flags, contribution.flags?.(use));
+      return {
+        ...shape,
+        program: kubernetesProgram('kube-apiserver', use(version)),
+        flags: {
+          ...flags,
+          ...store.flags(use, API_SERVER_CLIENT),
+          ...userFlags({ ...spec.apiServer, extraArgs: { ...extraArgs, ...spec.apiServer?.extraArgs } }),
+        },
+        files: contributions.flatMap((contribution) => contribution.files?.(use) ?? []),
+        sidecars: contributions.flatMap((contribution) => contribution.sidecars?.(use) ?? []),
+        // A restart does not bring the store back.
+        probe: {
+          scheme: 'https',
+          port: 'https',
+          path: '/readyz',
+          livenessPath: '/livez?exclude=etcd',
+          patienceSeconds: STORE_RESTART_SECONDS,
+        },
+        requests: { cpu: '50m', memory: '256Mi' },
+        holdsBindCapability: true,
+        pod: spec.apiServer?.pod,
+      };
+    },
+    // Only a version that has served may have written data, so one that never started can be undone.
+    onRolledOut: (context) => KUBERNETES_VERSION.set(context, context.use(version)),
+  });
+}
+
+function apiServerFlags(files: Credentials, replicas: number, serviceRange = DEFAULT_SERVICE_RANGE): Flags {
   return {
     ...servingFlags(files, 'apiserver'),
     ...authenticationFlags(files),

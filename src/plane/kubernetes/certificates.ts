@@ -1,16 +1,12 @@
+import { httpsUrl } from '../../base/address.ts';
 import type { Part } from '../../engine/graph.ts';
-import {
-  addCredentials,
-  type Credentials,
-  type CredentialsDefinition,
-  type Identity,
-} from '../../parts/credentials.ts';
+import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addRoots, type Roots, type RootsDefinition } from '../../parts/roots.ts';
 import { certificatesIn } from '../../pki/certificates.ts';
 import { publicKeyOf } from '../../pki/keys.ts';
-import type { Endpoint } from '../../runtime/contract.ts';
-import type { KubernetesSpec, LeafPolicy } from '../spec.ts';
+import type { Contribution, Foundation } from '../feature.ts';
+import type { LeafPolicy } from '../spec.ts';
 
 export const FRONT_PROXY_CLIENT = 'front-proxy-client';
 
@@ -76,26 +72,29 @@ function encryptionConfiguration(key: string): string {
   });
 }
 
-/** Entries that an API keeps in the same Secret. */
-export type MoreCertificates = Pick<CredentialsDefinition, 'needs' | 'content'>;
-
 export function addCertificates(
   graph: PlaneGraph,
-  secret: string,
-  { leaves, certSANs = [] }: KubernetesSpec,
-  inputs: { roots: Part<Roots>; endpoint: Part<Endpoint>; more?: MoreCertificates },
+  foundation: Foundation,
+  contributions: Contribution[],
 ): Part<Credentials> {
+  const { leaves, certSANs = [], layout } = foundation.spec;
+  const contributors = contributions.filter((it) => 'names' in it || 'certificates' in it);
   return addCredentials(graph, {
     name: 'certificates',
-    secret,
-    needs: [inputs.roots, inputs.endpoint, ...(inputs.more?.needs ?? [])],
+    secret: layout.secrets.certificates,
+    needs: [foundation.roots, foundation.endpoint, ...contributors.flatMap(({ needs = [] }) => needs)],
     content(use) {
-      const roots = use(inputs.roots);
-      const names = [...STANDARD_NAMES, ...use(inputs.endpoint).names, ...certSANs];
-      const more = inputs.more?.content(use);
+      const roots = use(foundation.roots);
+      const contributed = contributors.flatMap((it) => it.names?.(use) ?? []);
+      const names = [...STANDARD_NAMES, ...use(foundation.endpoint).names, ...contributed, ...certSANs];
+      const more = { texts: {}, leaves: {} };
+      for (const content of contributors.map((it) => it.certificates?.(use))) {
+        Object.assign(more.texts, content?.texts);
+        Object.assign(more.leaves, content?.leaves);
+      }
       return {
         texts: {
-          ...more?.texts,
+          ...more.texts,
           'ca.crt': roots.text('ca.crt'),
           // The controller manager's signer takes one certificate and no more.
           'signer.crt': certificatesIn(roots.text('ca.crt'))[0] ?? '',
@@ -106,7 +105,7 @@ export function addCertificates(
           'encryption.json': encryptionConfiguration(roots.text('encryption.key')),
         },
         leaves: {
-          ...more?.leaves,
+          ...more.leaves,
           apiserver: serverIdentity(roots, leaves, 'kube-apiserver', names),
           'apiserver-kubelet-client': clientIdentity(roots, leaves, 'kube-apiserver-kubelet-client'),
           [FRONT_PROXY_CLIENT]: {
@@ -114,6 +113,29 @@ export function addCertificates(
             authority: roots.authority('front-proxy-ca'),
           },
           operator: clientIdentity(roots, leaves, 'planeyard-operator', ['system:masters']),
+        },
+      };
+    },
+  });
+}
+
+export function addAdminKubeconfig(
+  graph: PlaneGraph,
+  { spec, roots, entrance }: Foundation,
+): Part<Credentials> {
+  const { secret, key, inClusterKey, user, names } = spec.layout.admin;
+  return addCredentials(graph, {
+    name: 'admin-kubeconfig',
+    secret,
+    needs: [roots, entrance.outside, entrance.inside],
+    content(use) {
+      const admin = { identity: clientIdentity(use(roots), spec.leaves, user, ['system:masters']), names };
+      return {
+        kubeconfigs: {
+          [key]: { ...admin, server: httpsUrl(use(entrance.outside).external) },
+          ...(inClusterKey && {
+            [inClusterKey]: { ...admin, server: httpsUrl(use(entrance.inside).internal) },
+          }),
         },
       };
     },

@@ -2,8 +2,7 @@ import type { Part } from '../../engine/graph.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { certificatesIn, fingerprintOf } from '../../pki/certificates.ts';
-import type { ComponentSpec } from '../spec.ts';
-import type { KubernetesParts } from './parts.ts';
+import type { Plane } from '../feature.ts';
 
 const PUBLISHED = {
   apiVersion: 'v1',
@@ -24,11 +23,10 @@ const TRUSTED = { 'client-ca-file': 'ca.crt', 'requestheader-client-ca-file': 'f
  */
 export function addClientAuthorities(
   graph: PlaneGraph,
-  { api, certificates }: Pick<KubernetesParts, 'api' | 'certificates'>,
-  { extraArgs = {} }: ComponentSpec = {},
+  { api, certificates, spec }: Pick<Plane, 'api' | 'certificates' | 'spec'>,
 ): Part {
   // The API server would put a CA of the user's own back as fast as we removed it.
-  const overridden = Object.keys(extraArgs).map((flag) => flag.replaceAll('_', '-'));
+  const overridden = Object.keys(spec.apiServer?.extraArgs ?? {}).map((flag) => flag.replaceAll('_', '-'));
   const ours = Object.entries(TRUSTED).filter(([flag]) => !overridden.includes(flag));
   return graph.add({
     name: 'client-authorities',

@@ -5,13 +5,13 @@ import { PLANE } from '../../engine/targets/targets.ts';
 import { binding, role, rule } from '../../kube/rbac.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { addObjects } from '../../parts/objects.ts';
-import type { KubernetesParts } from './parts.ts';
+import type { Plane } from '../feature.ts';
 
 /** Publishes the plane's outside address and CA, for agents that hold only a bootstrap token. */
 export function addClusterInfo(
   graph: PlaneGraph,
   roleName: string,
-  { api, endpoint, roots }: Pick<KubernetesParts, 'api' | 'endpoint' | 'roots'>,
+  { api, entrance: { outside: endpoint }, roots }: Pick<Plane, 'api' | 'entrance' | 'roots'>,
 ): Part {
   const metadata = { namespace: 'kube-public', name: 'cluster-info' };
   const reader = role(metadata.namespace, roleName, [

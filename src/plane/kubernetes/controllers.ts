@@ -4,11 +4,10 @@ import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Flags } from '../../runtime/component.ts';
-import type { Running } from '../../runtime/contract.ts';
-import { type ComponentSpec, type KubernetesSpec, type Layout, userFlags } from '../spec.ts';
+import type { Foundation, Plane } from '../feature.ts';
+import { type ComponentSpec, userFlags } from '../spec.ts';
 import { authenticationFlags, servingFlags } from './api-server.ts';
 import { clientIdentity, serverIdentity } from './certificates.ts';
-import type { ApiServerParts } from './parts.ts';
 import { kubernetesProgram } from './programs.ts';
 
 /** What keeps an API tidy and usable, with nothing that would create or evict pods. */
@@ -39,14 +38,12 @@ interface Client {
   flags(certificates: Credentials): Flags;
 }
 
-/** The controller manager, and the scheduler if the spec has one. */
-export function addControllers(
-  graph: PlaneGraph,
-  spec: KubernetesSpec,
-  layout: Layout,
-  parts: ApiServerParts,
-): void {
-  addClient(graph, spec, layout, parts, {
+type Served = Foundation & Pick<Plane, 'certificates' | 'apiServer'>;
+
+/** The controller manager, whose kubeconfig it returns, and the scheduler if the spec has one. */
+export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentials> {
+  const { spec } = parts;
+  const kubeconfig = addClient(graph, parts, {
     program: 'kube-controller-manager',
     summary: `kube-controller-manager, with ${spec.controllers.includes('*') ? 'all' : spec.controllers.length} controllers`,
     port: 10257,
@@ -65,17 +62,13 @@ export function addControllers(
   });
   if (spec.scheduler) {
     const scheduler = { program: 'kube-scheduler', summary: 'kube-scheduler', port: 10259 } as const;
-    addClient(graph, spec, layout, parts, { ...scheduler, spec: spec.scheduler, flags: () => ({}) });
+    addClient(graph, parts, { ...scheduler, spec: spec.scheduler, flags: () => ({}) });
   }
+  return kubeconfig;
 }
 
-function addClient(
-  graph: PlaneGraph,
-  { leaves }: KubernetesSpec,
-  layout: Layout,
-  parts: ApiServerParts,
-  client: Client,
-): Part<Running> {
+function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Credentials> {
+  const { leaves, layout } = parts.spec;
   const { program, spec } = client;
   const { roots, endpoint, certificates, version } = parts;
   const { secret, key } = layout.kubeconfig(program);
@@ -95,7 +88,7 @@ function addClient(
     }),
   });
   const replicas = spec?.replicas ?? 1;
-  return addComponent(graph, {
+  addComponent(graph, {
     name: program,
     summary: client.summary,
     needs: [credentials, certificates, version],
@@ -127,4 +120,5 @@ function addClient(
       };
     },
   });
+  return credentials;
 }

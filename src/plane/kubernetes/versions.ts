@@ -1,8 +1,5 @@
 export const DEFAULT_VERSION = '1.34.3';
 
-/** The version that has served, and so may have written data. */
-export const VERSION_FACT = 'kubernetes.version';
-
 /** The minors that the blueprint's flags suit, each with the release that stands for it. */
 const RELEASES: Record<string, string> = {
   '1.29': '1.29.4',

@@ -1,7 +1,10 @@
+import * as z from 'zod';
+import { inSeconds } from '../../engine/conditions.ts';
 import { Waiting } from '../../engine/errors.ts';
+import { asWords, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
-import { acquireLock, releaseLock } from '../../parts/operation.ts';
+import { Operation } from '../../parts/operation.ts';
 import { entriesOfAuthorities, replaceRoots, type Roots } from '../../parts/roots.ts';
 import type { KeyAlgorithm } from '../../pki/keys.ts';
 import { type Authorities, beginRotation, nextStage, type RotationStage } from '../../pki/rotation.ts';
@@ -16,9 +19,11 @@ export interface RotationDefinition {
   keeps?: string[];
 }
 
-const OPERATION = 'CA rotation';
-/** A stage, and when it was first seen rolled out. */
-const ROLLED_OUT_FACT = 'rotation.rolledOut';
+/** A rotation's generation, its stage, and when that was first seen rolled out. */
+const ROLLED_OUT = new Fact(
+  'rotation.rolledOut',
+  asWords(z.tuple([z.string(), z.string(), z.iso.datetime()])),
+);
 
 const DOING: Record<RotationStage, string> = {
   TrustingBoth: 'the new CAs are trusted beside the old',
@@ -26,21 +31,31 @@ const DOING: Record<RotationStage, string> = {
   DroppingOld: 'the old CAs are no longer trusted',
 };
 
-/** Replaces a plane's CAs in stages. Add it after every part that carries a certificate. */
-export function addRotation(graph: PlaneGraph, definition: RotationDefinition): void {
-  const { roots, caGeneration = 0, algorithm, keeps = [] } = definition;
-  // Not every part: one that waits for its turn would wait for ever.
-  const carriers = graph.tagged('credentials', 'component', 'objects');
-  const start = graph.add({
+/** Replaces a plane's CAs in stages. `carriers` are the parts that hand a certificate on. */
+export function addRotation(graph: PlaneGraph, definition: RotationDefinition, carriers: Part[]): void {
+  const { roots, caGeneration = 0, algorithm, keeps = [], overlapMs = 0 } = definition;
+
+  /** Clients outside the plane get time to fetch its kubeconfig again. Other operations may run meanwhile. */
+  const overlapEnd = (context: PlaneContext): Date | undefined => {
+    const { rotation } = context.use(roots);
+    const [generation, stage, since = ''] = ROLLED_OUT.get(context) ?? [];
+    const isCurrent = generation === String(rotation.generation) && stage === rotation.stage;
+    return isCurrent ? new Date(Date.parse(since) + overlapMs) : undefined;
+  };
+  const operation = new Operation('CA rotation', (context) => {
+    const { stage, generation } = context.use(roots).rotation;
+    return stage ? (overlapEnd(context)?.getTime() ?? 0) <= Date.now() : generation < caGeneration;
+  });
+
+  const start = operation.addStep(graph, {
     name: 'ca-rotation',
     summary: `new CAs, unless they are of generation ${caGeneration} already`,
     // It must also begin on a plane that its CAs have brought down.
     needs: [roots],
     async converge(context) {
       const current = context.use(roots);
-      if (current.rotation.stage) return;
-      if (current.rotation.generation >= caGeneration) return releaseLock(context, OPERATION);
-      await acquireLock(context, OPERATION);
+      if (current.rotation.stage || current.rotation.generation >= caGeneration) return;
+      await context.lock();
       const signers = Object.entries(current.signers).filter(([stem]) => !keeps.includes(stem));
       await enter(
         context,
@@ -49,16 +64,23 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition): 
       );
     },
   });
-  graph.add({
+  operation.addStep(graph, {
     name: 'ca-rotation-stages',
     summary: 'the next stage of a rotation, once the last is rolled out',
     needs: [roots, start, ...carriers],
     async converge(context) {
       const current = context.use(roots);
-      const { stage } = current.rotation;
+      const { stage, generation } = current.rotation;
       if (!stage) return;
-      if (stage !== 'DroppingOld' && (await lingers(context, current, stage, definition))) return;
-      await acquireLock(context, OPERATION);
+      if (stage !== 'DroppingOld' && overlapMs > 0 && !overlapEnd(context))
+        await ROLLED_OUT.set(context, [String(generation), stage, new Date().toISOString()]);
+      const end = overlapEnd(context);
+      if (end && end > new Date()) {
+        context.wakeAt(end);
+        const message = `Until ${inSeconds(end)}, ${DOING[stage]}. Fetch the kubeconfig again by then.`;
+        return context.notice({ type: 'RotatingCA', reason: stage, message });
+      }
+      await context.lock();
       await enter(context, current, nextStage(current));
     },
   });
@@ -66,28 +88,7 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition): 
 
 async function enter(context: PlaneContext, current: Roots, next: Authorities): Promise<never> {
   await replaceRoots(context, current.secret, { ...current.entries, ...entriesOfAuthorities(next) });
-  await context.forget(ROLLED_OUT_FACT);
+  await ROLLED_OUT.clear(context);
   const { stage } = next.rotation;
   throw new Waiting('Rotating', stage ? `rolling out: ${DOING[stage]}` : 'finishing');
-}
-
-/** Gives clients outside the plane time to fetch its kubeconfig again. Other operations may have the turn meanwhile. */
-async function lingers(
-  context: PlaneContext,
-  { rotation }: Roots,
-  stage: RotationStage,
-  { overlapMs = 0 }: RotationDefinition,
-): Promise<boolean> {
-  if (overlapMs === 0) return false;
-  const mark = `${rotation.generation} ${stage} `;
-  const known = context.recall(ROLLED_OUT_FACT);
-  const since = known?.startsWith(mark) ? known.slice(mark.length) : new Date().toISOString();
-  await context.remember(ROLLED_OUT_FACT, mark + since);
-  const end = new Date(Date.parse(since) + overlapMs);
-  if (end <= new Date()) return false;
-  await releaseLock(context, OPERATION);
-  context.wakeAt(end);
-  const message = `Until ${end.toISOString().replace(/\.\d+/, '')}, ${DOING[stage]}. Fetch the kubeconfig again by then.`;
-  context.notice({ type: 'RotatingCA', reason: stage, message });
-  return true;
 }

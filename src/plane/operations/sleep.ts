@@ -1,7 +1,7 @@
 import { Waiting } from '../../engine/errors.ts';
 import { currentCondition, type Managed } from '../../engine/managed.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
-import { acquireLock, releaseLock, stopComponents } from '../../parts/operation.ts';
+import { Operation } from '../../parts/operation.ts';
 
 export const ASLEEP = 'Asleep';
 
@@ -13,23 +13,20 @@ export function isAsleep(plane: Managed): boolean {
   );
 }
 
-/**
- * Add it first, so that Ready gives it as the cause and a plane that wakes starts in the same reconcile. `stopMore` is
- * for what a component has started, and throws `Waiting` until that is gone too.
- */
+/** `stopMore` is for what a component has started, and throws `Waiting` until that is gone too. */
 export function addSleep(
   graph: PlaneGraph,
   asleep = false,
-  stopMore?: (context: PlaneContext) => Promise<void>,
+  stopMore?: (context: PlaneContext) => Promise<unknown>,
 ): void {
-  graph.add({
+  new Operation('sleep', () => asleep).addStep(graph, {
     name: 'sleep',
     summary: asleep ? 'asleep, with no component running' : 'awake',
     dryRun: true,
     async converge(context) {
-      if (!asleep) return releaseLock(context, 'sleep');
-      await acquireLock(context, 'sleep');
-      await stopComponents(context, 'all');
+      if (!asleep) return;
+      await context.lock();
+      await context.stop('all');
       await stopMore?.(context);
       throw new Waiting(ASLEEP, 'nothing runs while spec.sleep is true; data, address and credentials stay');
     },

@@ -1,9 +1,10 @@
+import { asFlag, Fact, type FactReader } from '../../engine/facts.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
 import { DATA_VERSION } from '../../runtime/facts.ts';
 import { etcdProgram } from '../kubernetes/programs.ts';
 import { type ComponentSpec, userFlags, type Workload } from '../spec.ts';
-import { type Facts, memberChange, MEMBERS_CHANGED_FACT, runningSize } from './etcd-members.ts';
+import { MEMBER_CHANGE, MEMBERS_CHANGED, runningSize } from './etcd-members.ts';
 
 export interface EtcdSpec extends ComponentSpec {
   volume?: Storage['volume'];
@@ -19,7 +20,7 @@ export interface EtcdShape {
   readyWhenFull?: boolean;
 }
 
-export const PLAIN_PEERS_FACT = 'etcd.plainPeers';
+export const PLAIN_PEERS = new Fact('etcd.plainPeers', asFlag);
 export const PORTS = { client: 2379, server: 2380, metrics: 2381 };
 
 // A lone member has nobody to disagree with, and would only wait out the usual election timeout at each start.
@@ -29,11 +30,10 @@ const LONE_MEMBER_TIMING = { 'heartbeat-interval': '20', 'election-timeout': '10
 const LOST_DATA_ERROR = /has already been bootstrapped|tocommit\(\d+\) is out of range/;
 
 /** What is to run now, which during a change of members is not yet what the spec asks for. */
-export function etcdComponent(facts: Facts, definition: EtcdShape, files: Credentials): Component {
+export function etcdComponent(facts: FactReader, definition: EtcdShape, files: Credentials): Component {
   const { spec, workload, services } = definition;
-  const { recall } = facts;
   const replicas = runningSize(facts, spec.replicas ?? 1);
-  const change = memberChange(facts);
+  const change = MEMBER_CHANGE.get(facts);
   return {
     ...workload,
     ports: PORTS,
@@ -43,8 +43,8 @@ export function etcdComponent(facts: Facts, definition: EtcdShape, files: Creden
       ...memberFlags(files),
       ...(replicas === 1 && LONE_MEMBER_TIMING),
       // An empty member must join the others, and not found a cluster of its own.
-      ...(replicas > 1 && recall(MEMBERS_CHANGED_FACT) && { 'initial-cluster-state': 'existing' }),
-      ...(recall(PLAIN_PEERS_FACT) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
+      ...(replicas > 1 && MEMBERS_CHANGED.get(facts) && { 'initial-cluster-state': 'existing' }),
+      ...(PLAIN_PEERS.get(facts) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
       ...userFlags(spec),
     },
     // 3.4 has no /readyz.

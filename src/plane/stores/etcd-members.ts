@@ -1,8 +1,9 @@
+import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
-import type { PartScope } from '../../engine/graph.ts';
+import { asCount, asFlag, asJson, Fact, type FactReader } from '../../engine/facts.ts';
 import type { Membership } from '../../etcd/membership.ts';
-import { acquireLock, releaseLock, runningOperation, stoppedComponents } from '../../parts/operation.ts';
+import { LOCK_HOLDER, type OperationContext, STOPPED_COMPONENTS } from '../../parts/operation.ts';
 import type { Members } from '../../runtime/contract.ts';
 
 // One member joins or leaves at a time, a step to a reconcile. Each step is recorded before it is taken, and is safe to repeat.
@@ -12,23 +13,24 @@ import type { Members } from '../../runtime/contract.ts';
 //   a lost member     remove, clear, add, promote
 
 /** The number of members while none is joining or leaving. */
-export const MEMBERS_FACT = 'etcd.members';
-const CHANGE_FACT = 'etcd.change';
+export const MEMBERS = new Fact('etcd.members', asCount);
 /** Set once the members are no longer those that founded the cluster. */
-export const MEMBERS_CHANGED_FACT = 'etcd.reformed';
+export const MEMBERS_CHANGED = new Fact('etcd.reformed', asFlag);
 
-const OPERATION = 'member change';
 /** etcd gives no event when it would take a change that it has refused. */
 const TRY_AGAIN_MS = 500;
 
-export interface MemberChange {
+const memberChange = z.object({
   /** How many members are to run during this step. */
-  size: number;
-  member: number;
-  step: 'remove' | 'clear' | 'add' | 'promote';
+  size: z.int(),
+  member: z.int(),
+  step: z.enum(['remove', 'clear', 'add', 'promote']),
   /** It is not to come back. */
-  leaves?: boolean;
-}
+  leaves: z.boolean().optional(),
+});
+type MemberChange = z.output<typeof memberChange>;
+
+export const MEMBER_CHANGE = new Fact('etcd.change', asJson(memberChange));
 
 const DOING: Record<MemberChange['step'], string> = {
   remove: 'removing',
@@ -37,23 +39,16 @@ const DOING: Record<MemberChange['step'], string> = {
   promote: 'catching up',
 };
 
-export type Facts = Pick<PartScope, 'recall'>;
-
-export function memberChange({ recall }: Facts): MemberChange | undefined {
-  const text = recall(CHANGE_FACT);
-  return text === undefined ? undefined : (JSON.parse(text) as MemberChange);
+export function settledSize(facts: FactReader, wanted: number): number {
+  return MEMBERS.get(facts) ?? wanted;
 }
 
-export function settledSize({ recall }: Facts, wanted: number): number {
-  return Number(recall(MEMBERS_FACT) ?? wanted);
-}
-
-export function runningSize(facts: Facts, wanted: number): number {
-  return memberChange(facts)?.size ?? settledSize(facts, wanted);
+export function runningSize(facts: FactReader, wanted: number): number {
+  return MEMBER_CHANGE.get(facts)?.size ?? settledSize(facts, wanted);
 }
 
 export interface MemberWork {
-  scope: PartScope;
+  scope: OperationContext;
   wanted: number;
   /** Why this store's members cannot change, with the fix. */
   refusal?: string;
@@ -66,17 +61,15 @@ export interface MemberWork {
 /** Takes one step, and throws `Waiting` unless the store has the wanted members and none is lost. */
 export async function changeMembers(work: MemberWork): Promise<void> {
   const { scope, wanted } = work;
-  await scope.remember(MEMBERS_FACT, String(settledSize(scope, wanted)));
-  if (stoppedComponents(scope) === 'all') return;
-  const change = memberChange(scope);
+  await MEMBERS.set(scope, settledSize(scope, wanted));
+  if (STOPPED_COMPONENTS.get(scope) === 'all') return;
+  const change = MEMBER_CHANGE.get(scope);
   const next = change ? await advance(work, change) : await begin(work);
-  if (!change && !next) return releaseLock(scope, OPERATION);
-  scope.wakeAt(new Date());
-  await Promise.all(
-    next
-      ? [scope.remember(CHANGE_FACT, JSON.stringify(next)), scope.remember(MEMBERS_CHANGED_FACT, 'true')]
-      : [scope.remember(MEMBERS_FACT, String(change?.size)), scope.forget(CHANGE_FACT)],
-  );
+  if (!change && !next) return;
+  await Promise.all([
+    MEMBER_CHANGE.set(scope, next),
+    next ? MEMBERS_CHANGED.set(scope, true) : MEMBERS.set(scope, change?.size),
+  ]);
   throw new Waiting('ChangingMembers', next ? describe(next) : 'finishing a change of members');
 }
 
@@ -87,11 +80,11 @@ function describe({ step, member }: MemberChange): string {
 async function begin({ scope, wanted, refusal, members }: MemberWork): Promise<MemberChange | undefined> {
   const size = settledSize(scope, wanted);
   const lost = size > 2 && !refusal ? await members.lost() : [];
-  // A repair waits for no turn, since whatever has the turn may be waiting for the store.
+  // A repair takes no lock, since whatever has the lock may be waiting for the store.
   if (lost[0] !== undefined && lost.length * 2 < size) return { size, member: lost[0], step: 'remove' };
   if (size === wanted) return undefined;
   if (refusal) throw new Stalled('MembersChanged', `${refusal} Ask for ${size} again.`);
-  await acquireLock(scope, OPERATION);
+  await scope.lock();
   return towards(size, wanted);
 }
 
@@ -109,7 +102,7 @@ async function advance(work: MemberWork, change: MemberChange): Promise<MemberCh
   const membership = work.open(change);
   try {
     const next = await takeStep(work, membership, change);
-    const goesOn = change.size !== wanted && runningOperation(scope) === OPERATION;
+    const goesOn = change.size !== wanted && LOCK_HOLDER.get(scope) === 'member change';
     return next ?? (goesOn ? towards(change.size, wanted) : undefined);
   } catch (error) {
     scope.wakeAt(new Date(Date.now() + TRY_AGAIN_MS));

@@ -1,11 +1,14 @@
+import * as z from 'zod';
 import { httpsUrl } from '../../base/address.ts';
+import { asWords, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import { KubeClient } from '../../kube/client.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Endpoint, Running } from '../../runtime/contract.ts';
 
-const REPORTED_VERSION_FACT = 'etcd.reportedVersion';
+/** The revision that was asked, and its answer. */
+const REPORTED_VERSION = new Fact('etcd.reportedVersion', asWords(z.array(z.string())));
 
 export interface EtcdParts {
   endpoint: Part<Endpoint>;
@@ -25,7 +28,7 @@ export function addVersionQuery(
     async converge(context) {
       const { use, env, signal } = context;
       const { revision } = use(running);
-      const [askedOf, answer] = context.recall(REPORTED_VERSION_FACT)?.split(' ') ?? [];
+      const [askedOf, answer] = REPORTED_VERSION.get(context) ?? [];
       if (askedOf === revision && answer) return answer;
       const { address, dial } = await env.runtime.route(use(endpoint));
       const files = use(credentials);
@@ -41,7 +44,7 @@ export function addVersionQuery(
           timeoutMs: 5000,
           signal,
         });
-        await context.remember(REPORTED_VERSION_FACT, `${revision} ${etcdserver}`);
+        await REPORTED_VERSION.set(context, [revision, etcdserver]);
         return etcdserver;
       } finally {
         client.close();

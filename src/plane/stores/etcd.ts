@@ -1,17 +1,19 @@
 import { httpsUrl } from '../../base/address.ts';
+import type { FactReader } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { GrpcServer } from '../../etcd/grpc.ts';
 import { Membership } from '../../etcd/membership.ts';
 import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
-import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import { Operation, type OperationContext } from '../../parts/operation.ts';
 import type { Roots } from '../../parts/roots.ts';
 import { memberName } from '../../runtime/component.ts';
 import type { Endpoint, ServiceSpec } from '../../runtime/contract.ts';
 import { ownKeyspace } from '../operations/backups/keyspace.ts';
 import type { LeafPolicy } from '../spec.ts';
-import { etcdComponent, type EtcdShape, type EtcdSpec, PLAIN_PEERS_FACT, PORTS } from './etcd-component.ts';
-import { changeMembers, type Facts, MEMBERS_FACT, runningSize, settledSize } from './etcd-members.ts';
+import { etcdComponent, type EtcdShape, type EtcdSpec, PLAIN_PEERS, PORTS } from './etcd-component.ts';
+import { changeMembers, MEMBER_CHANGE, MEMBERS, runningSize, settledSize } from './etcd-members.ts';
 import { addVersionQuery, type EtcdParts } from './etcd-version.ts';
 import type { Store } from './store.ts';
 
@@ -29,7 +31,7 @@ export interface EtcdDefinition extends EtcdShape {
   roots: Part<Roots>;
 }
 
-export interface Etcd extends Store, EtcdParts {
+export interface Etcd extends Store, Pick<EtcdParts, 'endpoint'> {
   /** The client port of each member, ready or not. */
   members: Part<Endpoint>;
 }
@@ -80,7 +82,8 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
   });
 
   // It does not throw, since the members must be run while they change. The part after them says how it stands.
-  const changing = graph.add({
+  const memberChange = new Operation('member change', (context) => MEMBER_CHANGE.get(context) !== undefined);
+  const changing = memberChange.addStep(graph, {
     name: 'etcd-member-change',
     summary: 'the next step, when a member is to join or leave',
     needs: [credentials, peers],
@@ -101,7 +104,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     summary: `${replicas} voting ${replicas === 1 ? 'member' : 'members'}`,
     needs: [changing],
     converge(context) {
-      if (context.recall(PLAIN_PEERS_FACT)) {
+      if (PLAIN_PEERS.get(context)) {
         const message =
           "etcd's members talk to each other without TLS, as they did before it was taken over. Keep other pods from their port 2380.";
         context.notice({ type: 'PlainEtcdPeers', reason: 'TakenOver', message });
@@ -115,7 +118,6 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     endpoint,
     members: peers,
     credentials,
-    running,
     version: addVersionQuery(graph, { endpoint, credentials, running }),
     needs: [endpoint, credentials],
     keyspace: ownKeyspace({ endpoint, members: peers, credentials, running, extraArgs: spec.extraArgs }),
@@ -157,7 +159,7 @@ function addAddress(
 }
 
 function changeEtcdMembers(
-  context: PlaneContext,
+  context: OperationContext,
   definition: EtcdDefinition,
   files: Credentials,
   peers: Endpoint,
@@ -188,8 +190,8 @@ function changeEtcdMembers(
   });
 }
 
-function whyMembersStay({ recall }: Facts, { volume }: EtcdSpec): string | undefined {
-  if (recall(PLAIN_PEERS_FACT)) return 'its members were taken over without TLS, and no other can join them.';
+function whyMembersStay(facts: FactReader, { volume }: EtcdSpec): string | undefined {
+  if (PLAIN_PEERS.get(facts)) return 'its members were taken over without TLS, and no other can join them.';
   if (volume && 'hostPath' in volume)
     return "a member's data in a hostPath cannot be discarded when it leaves.";
   return undefined;
@@ -200,5 +202,5 @@ function whyMembersStay({ recall }: Facts, { volume }: EtcdSpec): string | undef
  * data, so members that were replaced one by one with TLS would lose each other.
  */
 export function factsOfPlainEtcd(members: number): Record<string, string> {
-  return { [MEMBERS_FACT]: String(members), ...(members > 1 && { [PLAIN_PEERS_FACT]: 'true' }) };
+  return { ...MEMBERS.entry(members), ...(members > 1 && PLAIN_PEERS.entry(true)) };
 }

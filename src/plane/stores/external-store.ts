@@ -20,7 +20,7 @@ const KEYS = ['ca.crt', 'tls.crt', 'tls.key'];
 export function addExternalStore(
   graph: PlaneGraph,
   { servers, source, secret, namespace }: ExternalStoreDefinition,
-): Omit<Store, 'version'> {
+): Store {
   const given = graph.add({
     name: 'external-etcd',
     summary: `the credentials in Secret ${source.name}`,
@@ -34,6 +34,7 @@ export function addExternalStore(
     content: (use) => ({ texts: use(given) }),
   });
   return {
+    credentials,
     needs: [credentials],
     overlaps: [],
     flags: (use) => ({

@@ -4,13 +4,21 @@ import type { Item } from '../../engine/ledger.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import type { EtcdClient } from '../../etcd/etcd-client.ts';
 import { UnreachableError } from '../../etcd/grpc.ts';
-import { ensureTenant, hasMarkedData, markData, removeTenant, type Tenant } from '../../etcd/tenants.ts';
+import {
+  ensureTenant,
+  hasMarkedData,
+  isRestoredPrefix,
+  markData,
+  removeTenant,
+  type Tenant,
+} from '../../etcd/tenants.ts';
 import { describeRef } from '../../kube/objects.ts';
 import { addCredentials } from '../../parts/credentials.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import type { KeyPair } from '../../pki/certificates.ts';
+import { FIRST_PREFIX, PREFIXES, STORE_NAME, STORE_USER, TENANT_HAS_DATA } from '../facts.ts';
 import { type Tenancy, tenantKeyspace } from '../operations/backups/keyspace.ts';
-import { activePrefix, isRestoring } from '../operations/backups/restore-record.ts';
+import { activePrefix, isRestoring, RESTORE_RECORD } from '../operations/backups/restore-record.ts';
 import type { LeafPolicy } from '../spec.ts';
 import type { Store } from './store.ts';
 import { tenantRecord, tenantRecordRef } from './tenant-record.ts';
@@ -40,23 +48,18 @@ export interface SharedStores {
 }
 
 export interface TenancyDefinition {
-  stores: SharedStores;
+  /** Unset in a dry run. */
+  stores?: SharedStores;
   store: string;
   /** The resource, as a store that refuses deletion names it: `ControlPlane demo`. */
   owner: string;
   /** Holds the tenant's etcd credentials and nothing else. */
   secret: string;
   /** The API servers, by the stem of their keys in the Secret. All are one user, with one prefix. */
-  clients: string[];
+  clients: Record<string, string>;
   leaves: LeafPolicy;
   namespace: Part;
 }
-
-/** The name of the store that holds a plane's data. A plane with an etcd of its own has none. */
-export const STORE_FACT = 'store.name';
-const USER_FACT = 'store.user';
-const PREFIX_FACT = 'store.prefix';
-const HAS_DATA_FACT = 'store.hasData';
 
 const TARGET = 'datastore';
 const RETRY_MS = 5000;
@@ -79,11 +82,14 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
       const identity = { authority: store.signer, ...leaves, commonName: tenant.user };
       return {
         texts: { 'etcd-ca.crt': store.ca },
-        leaves: Object.fromEntries(clients.map((stem) => [stem, { ...identity, usages: ['client'] }])),
+        leaves: Object.fromEntries(
+          Object.keys(clients).map((stem) => [stem, { ...identity, usages: ['client'] }]),
+        ),
       };
     },
   });
   return {
+    credentials,
     needs: [tenancy, credentials],
     overlaps: [],
     keyspace: tenantKeyspace(tenancy, credentials),
@@ -109,21 +115,36 @@ async function moveIn(
   context: PlaneContext,
   { stores, store: asked, owner }: TenancyDefinition,
 ): Promise<Tenancy & { store: SharedStore; tenant: Tenant }> {
-  const { env, recall } = context;
-  const name = recall(STORE_FACT) ?? asked;
+  if (!stores) throw new Error(`DataStore ${asked} cannot be reached without a host.`);
+  const { env } = context;
+  const name = STORE_NAME.get(context) ?? asked;
   const first = {
-    user: recall(USER_FACT) ?? `planeyard-${env.id}`,
-    prefix: recall(PREFIX_FACT) ?? `/${env.id}/`,
+    user: STORE_USER.get(context) ?? userOf(env.id),
+    prefix: FIRST_PREFIX.get(context) ?? `/${env.id}/`,
   };
   const tenant = { ...first, prefix: activePrefix(context, first.prefix) };
+  const { staging, replacement } = RESTORE_RECORD.get(context) ?? {};
+  const prefixes = [
+    first.prefix,
+    tenant.prefix,
+    staging?.prefix,
+    replacement?.prefix,
+    ...(PREFIXES.get(context) ?? []),
+  ];
+  if (name !== asked || prefixes.some((prefix = first.prefix) => !isOwn(env.id, { ...first, prefix }))) {
+    throw new Stalled(
+      'StateDamaged',
+      "its state names a store, user or key prefix that is not its own. Restore the plane's state Secret from a copy.",
+    );
+  }
   await Promise.all([
-    context.remember(STORE_FACT, name),
-    context.remember(USER_FACT, tenant.user),
-    context.remember(PREFIX_FACT, first.prefix),
+    STORE_NAME.set(context, name),
+    STORE_USER.set(context, tenant.user),
+    FIRST_PREFIX.set(context, first.prefix),
     context.own(itemOf(name, first)),
   ]);
 
-  const hadData = recall(HAS_DATA_FACT) !== undefined;
+  const hadData = TENANT_HAS_DATA.get(context);
   const store = await stores.open(name, { firstUse: !hadData });
   for (const notice of store.notices) context.notice(notice);
   if (store.problem && !hadData) throw new Waiting('StoreNotReady', store.problem);
@@ -146,8 +167,15 @@ async function moveIn(
     context.wakeAt(new Date(Date.now() + RETRY_MS));
     throw new Waiting('StoreNotReady', store.problem ?? `DataStore ${name}: ${error.message}`);
   }
-  await context.remember(HAS_DATA_FACT, 'true');
+  await TENANT_HAS_DATA.set(context, true);
   return { store, tenant, first };
+}
+
+const userOf = (id: string): string => `planeyard-${id}`;
+
+/** The state is a Secret in the plane's namespace, and an edit of it must not open another tenant's keys. */
+function isOwn(id: string, { user, prefix }: Tenant): boolean {
+  return user === userOf(id) && (prefix === `/${id}/` || isRestoredPrefix(`/${id}/`, prefix));
 }
 
 // The item says all that its removal needs, so that nothing is worked out again.
@@ -161,13 +189,13 @@ function tenantOf({ name }: Item): Tenant {
 }
 
 /** Lets a plane's deletion remove its keys, role and user. Call it on opening the plane, as no reconcile need come first. */
-export function removeTenanciesFrom(stores: SharedStores, { targets }: PlaneEnvironment): void {
+export function removeTenanciesFrom(stores: SharedStores, { id, targets }: PlaneEnvironment): void {
   targets.register(TARGET, {
     async remove(item) {
       const [name = '', tenant] = [item.namespace, tenantOf(item)];
       const record = tenantRecordRef(name, tenant);
       // The record is written before anything in etcd, and removed after it.
-      if (!(await targets.host.read(record))) return;
+      if (!isOwn(id, tenant) || !(await targets.host.read(record))) return;
       try {
         await removeTenant((await stores.open(name, { firstUse: false })).etcd, tenant);
       } catch (error) {

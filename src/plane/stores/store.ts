@@ -1,4 +1,5 @@
 import type { Part, Use } from '../../engine/graph.ts';
+import type { Credentials } from '../../parts/credentials.ts';
 import type { Flags } from '../../runtime/component.ts';
 import type { KeyspaceSource } from '../operations/backups/keyspace.ts';
 import type { Safeguard } from '../operations/upgrade.ts';
@@ -11,8 +12,10 @@ export interface Store {
   overlaps: Part[];
   /** It was asked to keep nothing, so it may come back empty. */
   ephemeral?: boolean;
-  /** As the store itself gives it. */
-  version: Part<string>;
+  /** As the store itself gives it. Unset for one that the operator never contacts. */
+  version?: Part<string>;
+  /** Its clients' certificates. */
+  credentials: Part<Credentials>;
   /** Unset for a store that the operator never contacts. */
   keyspace?: KeyspaceSource;
   safeguard?: Safeguard;

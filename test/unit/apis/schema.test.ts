@@ -11,7 +11,7 @@ import {
   quantity,
   timestamp,
   withRules,
-} from '../../../src/apis/schema/fields.ts';
+} from '../../../src/kube/schema-fields.ts';
 import { referencePageOf } from '../../../src/apis/schema/reference.ts';
 import { widget } from './widget.ts';
 

@@ -9,7 +9,7 @@ import {
   quantity,
   timestamp,
   withRules,
-} from '../../../src/apis/schema/fields.ts';
+} from '../../../src/kube/schema-fields.ts';
 
 const component = z.strictObject({
   replicas: int32().min(0).default(1).describe('How many run.'),

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
+import { karmadaFeature } from '../../../src/plane/features/karmada/feature.ts';
 import { cloned } from '../../../src/backup/clone.ts';
 import { incompatibility, requireRoom } from '../../../src/plane/operations/backups/fit.ts';
 import { hooksIn, notableFields, specOfNewPlane, versionPatch } from '../../../src/use-cases/backups/spec.ts';
@@ -31,8 +32,9 @@ test("a clone goes without a hub's members and the original's ways in", async ()
     value: Buffer.from('v'),
     ttl: 0,
   }));
+  const leftOut = karmadaFeature({ components: {} }).leftOutOfClones;
   const copies = await Readable.from(
-    cloned(Readable.from(keys), { identity: 'u', from: '', to: '' }),
+    cloned(Readable.from(keys), { identity: 'u', from: '', to: '', leftOut }),
   ).toArray();
   expect(copies.map(({ key }) => String(key))).toEqual(kept);
 });

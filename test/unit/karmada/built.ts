@@ -49,8 +49,9 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
 
   const outputs = new Map();
   const context = {
-    env: { namespace: 'test', runtime, targets: { host: target, open: async () => target } },
+    env: { namespace: 'test', runtime, jobs: new Map(), targets: { host: target, open: async () => target } },
     use: (part) => outputs.get(part.name),
+    facts: () => facts,
     recall: (fact) => facts[fact],
     remember: async () => {},
     forget: async () => {},

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { int32 } from '../../schema/fields.ts';
+import { int32 } from '../../../kube/schema-fields.ts';
 import { actionOf, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';
 import { eventhubNamespacePath } from '../paths.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { amountOf, int32, quantity } from '../../schema/fields.ts';
+import { amountOf, int32, quantity } from '../../../kube/schema-fields.ts';
 import { address, location, NAMES, resourceGroup, sqlServer, subscriptionId } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';
 import { databasePath } from '../paths.ts';

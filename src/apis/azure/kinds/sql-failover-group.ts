@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { armPath } from '../../../azure/resource-manager.ts';
-import { int32 } from '../../schema/fields.ts';
+import { int32 } from '../../../kube/schema-fields.ts';
 import {
   address,
   keyVaultToStoreSecrets,

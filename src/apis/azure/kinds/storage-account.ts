@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { openObject } from '../../schema/fields.ts';
+import { openObject } from '../../../kube/schema-fields.ts';
 import { actionOf, bypass, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind } from '../kind.ts';
 import { storageAccountPath } from '../paths.ts';

@@ -1,4 +1,5 @@
 import { messageOf } from '../../../base/errors.ts';
+import { asCount, Fact } from '../../../engine/facts.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Connection } from '../../../kube/connection.ts';
 import { connectionFromSecret, renderKubeconfig } from '../../../kube/kubeconfig.ts';
@@ -10,7 +11,7 @@ import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.
 import { type ControlPlane, DEFAULT_TOKEN_SECONDS } from '../control-plane-schema.ts';
 import { ADMIN_SECRET } from '../layout.ts';
 
-const SECONDS_FACT = 'token.seconds';
+const TOKEN_SECONDS = new Fact('token.seconds', asCount);
 const ANSWER_TIMEOUT_MS = 10_000;
 
 export function adminBinding(name: string, { namespace, name: account }: Account): Manifest {
@@ -55,7 +56,7 @@ export async function keepAdminToken(
   const { namespace, targets } = context.env;
   const { name } = plane.metadata;
   const seconds = plane.spec.tokenExpirationSeconds ?? DEFAULT_TOKEN_SECONDS;
-  const held = context.recall(SECONDS_FACT) === String(seconds) ? source.held : undefined;
+  const held = TOKEN_SECONDS.get(context) === seconds ? source.held : undefined;
   const { token, due } = await currentToken(source.client, source.account, seconds, held);
   if (due) context.wakeAt(due);
   const { server, ca = '', tlsServerName } = source.cluster;
@@ -76,7 +77,7 @@ export async function keepAdminToken(
       data: dataOfSecret(Object.fromEntries(source.keys.map((key) => [key, kubeconfig]))),
     },
   );
-  await context.remember(SECONDS_FACT, String(seconds));
+  await TOKEN_SECONDS.set(context, seconds);
   return token;
 }
 

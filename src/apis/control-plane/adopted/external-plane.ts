@@ -1,5 +1,6 @@
 import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
+import { asText, Fact } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
@@ -14,9 +15,9 @@ import { namespaceOf } from '../names.ts';
 import { adminBinding, keepAdminToken, probe, storedAccess } from './admin-token.ts';
 import type { Adopted } from './host-plane.ts';
 
-const ACCOUNT_FACT = 'account.name';
-const USED_BOOTSTRAP_FACT = 'bootstrap.uid';
-const CLUSTER_FACT = 'cluster.uid';
+const ACCOUNT = new Fact('account.name', asText);
+const USED_BOOTSTRAP = new Fact('bootstrap.uid', asText);
+const CLUSTER = new Fact('cluster.uid', asText);
 const USUAL_ACCOUNT = 'kubeflex';
 
 /** The adopted cluster, by our own token. */
@@ -51,7 +52,7 @@ export function addExternalPlane(graph: PlaneGraph, plane: ControlPlane, namespa
       if (!usable) await requireSameCluster(context, cluster, bootstrap.ref);
       const { server, ca, tlsServerName } = cluster.client.connection;
       const account = await keepAccount(context, cluster, adoptedTarget(plane));
-      if (!usable) await context.remember(USED_BOOTSTRAP_FACT, offered?.metadata.uid ?? '');
+      if (!usable) await USED_BOOTSTRAP.set(context, offered?.metadata.uid ?? '');
       const token = await keepAdminToken(context, plane, {
         client: cluster.client,
         account,
@@ -83,13 +84,13 @@ async function requireSameCluster(
 ): Promise<void> {
   const system = await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' });
   const uid = system?.metadata.uid ?? '';
-  if ((context.recall(CLUSTER_FACT) ?? uid) !== uid) {
+  if ((CLUSTER.get(context) ?? uid) !== uid) {
     throw new Stalled(
       'OtherCluster',
       `${describeRef(bootstrap)} leads to another cluster than the one that was adopted. Supply that one's kubeconfig, or delete this plane and adopt anew.`,
     );
   }
-  await context.remember(CLUSTER_FACT, uid);
+  await CLUSTER.set(context, uid);
 }
 
 /**
@@ -101,8 +102,8 @@ async function keepAccount(
   cluster: ClusterTarget,
   lasting: TargetName,
 ): Promise<Account> {
-  const name = context.recall(ACCOUNT_FACT) ?? (await freeName(context, cluster));
-  await context.remember(ACCOUNT_FACT, name);
+  const name = ACCOUNT.get(context) ?? (await freeName(context, cluster));
+  await ACCOUNT.set(context, name);
   const metadata = { namespace: 'kube-system', name };
   const bound = await cluster.apply(
     { own: (item) => context.own({ ...item, target: lasting }) },
@@ -128,8 +129,8 @@ async function freeName({ env }: PlaneContext, { client }: ClusterTarget): Promi
 }
 
 /** Only the one that was used. One that is put back, as from Git, stays for the day when our token fails. */
-async function dropBootstrap({ env, recall }: PlaneContext, secret: KubeObject | undefined): Promise<void> {
+async function dropBootstrap(context: PlaneContext, secret: KubeObject | undefined): Promise<void> {
   const { uid } = secret?.metadata ?? {};
-  if (!secret || uid !== recall(USED_BOOTSTRAP_FACT)) return;
-  await (await env.targets.openCluster(HOST)).client.delete(refOf(secret), { uid });
+  if (!secret || uid !== USED_BOOTSTRAP.get(context)) return;
+  await (await context.env.targets.openCluster(HOST)).client.delete(refOf(secret), { uid });
 }

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
+import { asText, FactFamily, factsOf } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { itemKey } from '../../../engine/ledger.ts';
 import { HOST, PLANE, type TargetName } from '../../../engine/targets/targets.ts';
@@ -15,7 +16,7 @@ import {
   type Observed,
   refOfApplied,
 } from './hook-object.ts';
-import type { AppliedObject, HookStatus } from './plane-fields.ts';
+import { type AppliedObject, HOOK_RECORDS, type HookStatus } from './plane-fields.ts';
 import { makesPods } from './readiness.ts';
 import { type HookUse, renderHook } from './uses.ts';
 
@@ -30,13 +31,19 @@ function stageOf(kind: Kind): Stage {
   return isBuiltIn ? 'settings' : 'custom-objects';
 }
 
-/** Outlives the plane's status where its data is retained. It holds the retry that the hook was applied for. */
-const appliedFact = (hook: string): string => `hook.${hook}.applied`;
+/** For a hook with objects in the plane, which stay with retained data. It holds the retry that they were applied for. */
+const APPLIED_INSIDE = new FactFamily('hook.*.applied', asText);
+
+/** The hooks that the plane has had, also where its status was lost. */
+export function earlierHooks({ status }: ControlPlane): HookStatus[] {
+  const recorded = Object.values(HOOK_RECORDS.allIn(status?.record?.facts));
+  return status?.hooks ?? recorded.map((record) => ({ ...record, state: 'Applied' }));
+}
 
 /** From KubeFlex, on a plane that was taken over, or from an earlier plane with the same data. */
-function inheritedStatus({ status }: ControlPlane, name: string): HookStatus | undefined {
-  const retry = status?.record?.facts?.[appliedFact(name)];
-  if (retry === undefined && !status?.postCreateHooks?.[name]) return undefined;
+function inheritedStatus(plane: ControlPlane, name: string): HookStatus | undefined {
+  const retry = APPLIED_INSIDE.of(name).get(factsOf(plane));
+  if (retry === undefined && !plane.status?.postCreateHooks?.[name]) return undefined;
   return { name, state: 'Applied', done: true, retry: retry || undefined };
 }
 
@@ -55,7 +62,7 @@ export class HookRun {
   ) {
     const { name } = use;
     const retry = plane.spec.hookRetries?.[name];
-    const before = plane.status?.hooks?.find((hook) => hook.name === name) ?? inheritedStatus(plane, name);
+    const before = earlierHooks(plane).find((hook) => hook.name === name) ?? inheritedStatus(plane, name);
     this.status =
       before && (retry === undefined || retry === before.retry)
         ? before
@@ -98,7 +105,8 @@ export class HookRun {
       name: 'outcome',
       summary: "the state of the hook's objects",
       needs,
-      converge: (context) => this.conclude(context),
+      converge: (context) =>
+        this.conclude(context).finally(() => HOOK_RECORDS.of(this.use.name).set(context, this.status)),
     });
   }
 
@@ -160,7 +168,7 @@ export class HookRun {
     }
     if (isFirst) await this.copyLabels(context);
     if (!reapply && objects.some(({ target }) => target === PLANE))
-      await context.remember(appliedFact(use.name), this.status.retry ?? '');
+      await APPLIED_INSIDE.of(use.name).set(context, this.status.retry ?? '');
     this.status.done = true;
   }
 

@@ -3,7 +3,8 @@ import type { TargetName } from '../../../engine/targets/targets.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
 import { HookObjects, type HookServices } from './hook-object.ts';
-import { HookRun } from './hook-run.ts';
+import { earlierHooks, HookRun } from './hook-run.ts';
+import { HOOK_RECORDS } from './plane-fields.ts';
 import { type FindHook, usesOf } from './uses.ts';
 
 export const HOOK_PART_PREFIX = 'hook-';
@@ -37,15 +38,16 @@ export function addHooks(
   }
 
   // As in KubeFlex, a hook that is taken off the plane leaves its objects and its entry, unless it has `reapply`.
-  const former = (plane.status?.hooks ?? []).filter(
-    ({ name, reapply, objects }) => !added.has(name) && !reapply && objects,
-  );
-  if (former.length > 0) {
+  const dropped = earlierHooks(plane).filter(({ name }) => !added.has(name));
+  const former = dropped.filter(({ reapply, objects }) => !reapply && objects);
+  if (dropped.length > 0) {
     graph.add({
       name: 'former-hooks',
       summary: 'the objects of hooks that the plane no longer names',
       needs: inputs.usable,
       async converge(context) {
+        for (const hook of dropped)
+          await HOOK_RECORDS.of(hook.name).set(context, former.includes(hook) ? hook : undefined);
         for (const hook of former)
           for (const applied of hook.objects ?? [])
             await new HookObjects(context, inputs, hook).keep(applied);
@@ -55,7 +57,8 @@ export function addHooks(
 
   return () => {
     const current = [...added.values()].map(({ run }) => run.status);
-    if (current.length === 0 && !plane.status?.hooks && !plane.spec.waitForPostCreateHooks) return {};
+    if (current.length + former.length === 0 && !plane.status?.hooks && !plane.spec.waitForPostCreateHooks)
+      return {};
     const hooks = [...current, ...former];
     return {
       hooks,

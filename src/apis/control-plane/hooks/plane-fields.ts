@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { asJson, FactFamily } from '../../../engine/facts.ts';
+import { type CelRule, withRules } from '../../../kube/schema-fields.ts';
 import { strings } from '../../schema/components.ts';
-import { type CelRule, withRules } from '../../schema/fields.ts';
 
 const HOOK_NAME = '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$';
 
@@ -74,6 +75,12 @@ const hookStatus = z.object({
   reapply: z.boolean().optional(),
   objects: z.array(appliedObject).optional(),
 });
+
+/** By hook, what it has applied. Without it, a plane that lost its status would prune that, or run it again. */
+export const HOOK_RECORDS = new FactFamily(
+  'hook.*.record',
+  asJson(hookStatus.omit({ state: true, message: true })),
+);
 
 export const hookStatusFields = {
   postCreateHooks: z.record(z.string(), z.boolean()).optional().describe('The hooks that are done.'),

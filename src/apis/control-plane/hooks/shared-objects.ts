@@ -16,15 +16,15 @@ export function hookDigestOf({ metadata }: KubeObject): string | undefined {
 
 /** Removes a cluster-scoped object with the last plane whose inventory has it. */
 export class SharedObjects {
-  /** By plane's id, what it has let go of, which its stored inventory shows only later. */
-  private readonly released = new Map<string, Set<string>>();
+  /** By plane's id, whether it has last held or let go of each object, which its status shows only later. */
+  private readonly latest = new Map<string, Map<string, boolean>>();
   private readonly deletions = new Map<string, Promise<unknown>>();
 
   constructor(private readonly planes: () => Managed[]) {}
 
   /** Call it once the item is in the plane's inventory. No deletion of the object is under way when it returns. */
   async hold(id: string, item: Item): Promise<void> {
-    this.released.get(id)?.delete(itemKey(item));
+    this.note(id, itemKey(item), true);
     await this.deletions.get(itemKey(item))?.catch(() => {});
   }
 
@@ -44,12 +44,16 @@ export class SharedObjects {
     const planes = new Map(
       this.planes().map(({ status }) => [status?.id ?? '', status?.record?.inventory ?? []]),
     );
-    for (const earlier of this.released.keys()) if (!planes.has(earlier)) this.released.delete(earlier);
-    this.released.set(id, (this.released.get(id) ?? new Set<string>()).add(key));
+    for (const earlier of this.latest.keys()) if (!planes.has(earlier)) this.latest.delete(earlier);
+    this.note(id, key, false);
     return ![...planes].some(
       ([other, inventory]) =>
-        !this.released.get(other)?.has(key) && inventory.some((entry) => itemKey(entry) === key),
+        this.latest.get(other)?.get(key) ?? inventory.some((entry) => itemKey(entry) === key),
     );
+  }
+
+  private note(id: string, key: string, holds: boolean): void {
+    this.latest.set(id, (this.latest.get(id) ?? new Map<string, boolean>()).set(key, holds));
   }
 }
 

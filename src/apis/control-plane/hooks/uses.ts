@@ -2,9 +2,9 @@ import { Stalled } from '../../../engine/errors.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import { renderObjects, TemplateError } from '../../../template/objects.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
+import { definitionOf } from '../definition.ts';
 import { ADMIN_SECRET } from '../layout.ts';
 import { namespaceOf } from '../names.ts';
-import { planeTypeOf } from '../plane-types.ts';
 import { hookProblems, type PostCreateHook } from './hook-schema.ts';
 
 /** One hook as one plane names it. */
@@ -65,11 +65,11 @@ export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: P
   const [problem] = hookProblems(hook);
   if (problem) throw new Stalled('TemplateError', `PostCreateHook ${name}: ${problem}`);
   const { templates = [], defaultVars = [] } = hook.spec ?? {};
-  const { adminSecret = ADMIN_SECRET } = planeTypeOf(plane.spec, plane.metadata.name);
+  const admin = { secret: ADMIN_SECRET.name, ...ADMIN_SECRET, ...definitionOf(plane)?.admin };
   const variables = {
     // The weakest, since a hook that was written for KubeFlex may have its own of these names.
-    KubeconfigSecret: adminSecret.name,
-    KubeconfigKey: adminSecret.inClusterKey,
+    KubeconfigSecret: admin.secret,
+    KubeconfigKey: admin.inClusterKey,
     ...Object.fromEntries(defaultVars.map((variable) => [variable.name, variable.value])),
     ...plane.spec.globalVars,
     ...vars,

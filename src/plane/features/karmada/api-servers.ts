@@ -41,7 +41,7 @@ const SERVERS = {
 } satisfies Record<string, Server>;
 
 /** A server behind the aggregator. The part is ready when its APIServices are Available. */
-export function addApiServer(hub: Hub, component: keyof typeof SERVERS, needs: Part[]): Part {
+export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, needs: Part[]): Part {
   const { roots, certificates, store, api } = hub;
   const server: Server = SERVERS[component];
   const service = hub.workload(component).name;

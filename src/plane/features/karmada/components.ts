@@ -5,11 +5,12 @@ import { addCredentials, type Credentials, type SecretContent } from '../../../p
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { Component, Flags } from '../../../runtime/component.ts';
 import type { Endpoint, Running } from '../../../runtime/contract.ts';
+import type { Plane } from '../../feature.ts';
 import { clientIdentity } from '../../kubernetes/certificates.ts';
-import { userFlags } from '../../spec.ts';
+import { type LeafPolicy, userFlags } from '../../spec.ts';
 import {
   type KarmadaComponent,
-  type KarmadaFoundation,
+  type KarmadaDefinition,
   karmadaProgram,
   type KarmadaSpec,
   KUBECONFIG_KEY,
@@ -17,7 +18,8 @@ import {
 } from './spec.ts';
 
 /** What every step of the blueprint works with. */
-export interface Hub extends KarmadaFoundation {
+export interface Hub extends Omit<Plane, 'spec'>, Pick<KarmadaDefinition, 'workload' | 'crdBundle'> {
+  leaves: LeafPolicy;
   graph: PlaneGraph;
   spec: KarmadaSpec;
   karmadaVersion: Part<string>;

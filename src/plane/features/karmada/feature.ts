@@ -1,6 +1,7 @@
 import { hostPort } from '../../../base/address.ts';
 import { digestOf } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
+import { asText, Fact } from '../../../engine/facts.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
 import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
@@ -9,11 +10,12 @@ import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
 import { bindHost, port } from '../../../runtime/component.ts';
 import type { Endpoint, Running } from '../../../runtime/contract.ts';
+import { VERSIONS } from '../../facts.ts';
+import type { Feature, Plane } from '../../feature.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
-import { addClusterInfo } from '../../kubernetes/cluster-info.ts';
 import { addVersion, type Product } from '../../operations/upgrade.ts';
 import { agentAccess, asSystem, componentAccess, userAccess } from './access.ts';
-import { addApiServer } from './api-servers.ts';
+import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
 import { addConfig, addHttpsService, addProgram, HTTPS_PORT, type Hub } from './components.ts';
 import { addController } from './controllers.ts';
@@ -21,27 +23,51 @@ import type { CrdBundle } from './crd-bundle.ts';
 import {
   componentsOf,
   DEFAULT_KARMADA_VERSION,
+  HUB_API_SERVER_ARGS,
   KARMADA_NAMESPACE,
-  type KarmadaFoundation,
+  type KarmadaDefinition,
+  karmadaImages,
   karmadaProgram,
   type KarmadaSpec,
+  storeClients,
 } from './spec.ts';
 import { webhookConfigurations, type WebhookServer } from './webhook-configurations.ts';
 
-const VERSION_FACT = 'karmada.version';
-const APPLIED_CRDS_FACT = 'karmada.appliedCrds';
+/** A digest of them. */
+const APPLIED_CRDS = new Fact('karmada.appliedCrds', asText);
 
-/** Karmada on top of a Kubernetes plane. Returns the controller manager, whose version stands for Karmada's. */
-export function addKarmada(
-  graph: PlaneGraph,
-  spec: KarmadaSpec,
-  foundation: KarmadaFoundation,
-): Part<Running> {
+/** A hub's members, its credentials for them, and what it has placed on them. */
+const MEMBERS_AND_WORK = [
+  /^(cluster\.karmada\.io\/)?clusters\/[^/]+$/,
+  /^work\.karmada\.io\//,
+  /^secrets\/karmada-cluster\//,
+  /^leases\/karmada-cluster\//,
+  /^namespaces\/karmada-es-/,
+  /^([^/]+\/)?[^/]+\/karmada-es-[^/]+\//,
+];
+
+/** Makes a plane a Karmada hub. */
+export function karmadaFeature(spec: KarmadaDefinition): Feature {
+  return {
+    images: karmadaImages(spec),
+    storeClients: storeClients(spec),
+    apiServerArgs: HUB_API_SERVER_ARGS,
+    clusterInfoRole: 'system:karmada:bootstrap-signer-clusterinfo',
+    leftOutOfClones: MEMBERS_AND_WORK,
+    install: (graph, plane) => ({ karmada: addKarmada(graph, spec, plane) }),
+  };
+}
+
+/** Returns the controller manager, whose version stands for Karmada's. */
+function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): Part<Running> {
   const hub: Hub = {
-    ...foundation,
+    ...plane,
     graph,
     spec,
-    karmadaVersion: addVersion(graph, karmadaProduct(spec), foundation.store.safeguard),
+    leaves: plane.spec.leaves,
+    workload: spec.workload,
+    crdBundle: spec.crdBundle,
+    karmadaVersion: addVersion(graph, karmadaProduct(spec), plane.store.safeguard),
   };
   const { api, roots, karmadaVersion } = hub;
 
@@ -83,18 +109,17 @@ export function addKarmada(
     needs: [api, roots, webhookAddress, karmadaVersion],
     objects: (use) => webhookConfigurations(webhookServer(use), use(karmadaVersion)),
   });
-  addClusterInfo(graph, 'system:karmada:bootstrap-signer-clusterinfo', hub);
 
   const clusterApi = addClusterApiCheck(hub, [
-    addApiServer(hub, 'aggregated-apiserver', [access, crdsFirst]),
+    addAggregatedServer(hub, 'aggregated-apiserver', [access, crdsFirst]),
   ]);
   addPolicyCheck(hub, [crds, namespace, admission, webhook]);
   // These watch Clusters. Started earlier, they would find the API only after a back-off.
   const controllerManager = addController(hub, 'controller-manager', [crds, clusterApi, admission]);
   addController(hub, 'scheduler', [crds, clusterApi]);
-  addApiServer(hub, 'metrics-adapter', [access, crdsFirst]);
+  addAggregatedServer(hub, 'metrics-adapter', [access, crdsFirst]);
   if (spec.components.descheduler) addController(hub, 'descheduler', [crds, clusterApi]);
-  if (spec.components.search) addApiServer(hub, 'search', [clusterApi]);
+  if (spec.components.search) addAggregatedServer(hub, 'search', [clusterApi]);
   return controllerManager;
 }
 
@@ -102,7 +127,7 @@ function karmadaProduct(spec: KarmadaSpec): Product {
   return {
     title: 'Karmada',
     prefix: 'karmada-',
-    fact: VERSION_FACT,
+    name: 'karmada',
     wanted: (current) => spec.version ?? current ?? DEFAULT_KARMADA_VERSION,
     problem: (from, to) =>
       Number(to.split('.')[1]) < Number(from.split('.')[1])
@@ -151,18 +176,19 @@ function addCrds(
     },
     check: requireEstablished,
     // Until its CRDs are in, a version has changed nothing and can be taken back.
-    records: (use) => ({
-      [APPLIED_CRDS_FACT]: digestOfBundle(use(bundle)),
-      [VERSION_FACT]: use(karmadaVersion),
-    }),
+    onServing: (context) =>
+      Promise.all([
+        APPLIED_CRDS.set(context, digestOfBundle(context.use(bundle))),
+        VERSIONS.of('karmada').set(context, context.use(karmadaVersion)),
+      ]),
   });
   const crdsFirst = graph.add({
     name: 'upgrade-order',
     summary: 'on an upgrade, a wait for the new CRDs',
     needs: [bundle],
-    converge({ use, recall }) {
-      const current = recall(APPLIED_CRDS_FACT);
-      if (current && current !== digestOfBundle(use(bundle)))
+    converge(context) {
+      const current = APPLIED_CRDS.get(context);
+      if (current && current !== digestOfBundle(context.use(bundle)))
         throw new Waiting('Upgrading', 'waits for the new CRDs to be applied');
     },
   });

@@ -1,9 +1,7 @@
 import { withRegistry } from '../../../artifacts/image-reference.ts';
 import type { Program } from '../../../artifacts/program.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
-import type { KubernetesParts } from '../../kubernetes/parts.ts';
-import type { ComponentSpec, LeafPolicy, Workload } from '../../spec.ts';
-import type { Store } from '../../stores/store.ts';
+import type { ComponentSpec, Workload } from '../../spec.ts';
 import type { CrdBundle } from './crd-bundle.ts';
 
 export const DEFAULT_KARMADA_VERSION = '1.18.2';
@@ -39,9 +37,7 @@ export interface KarmadaSpec {
   components: Partial<Record<KarmadaComponent, KarmadaComponentSpec>>;
 }
 
-export interface KarmadaFoundation extends KubernetesParts {
-  store: Omit<Store, 'version'>;
-  leaves: LeafPolicy;
+export interface KarmadaDefinition extends KarmadaSpec {
   /** The name of a component's workload is also its Service's, and the start of its Secrets'. */
   workload: (component: KarmadaComponent) => Workload;
   /** Throws `Waiting` until it has them. */

@@ -4,24 +4,51 @@ import { PLANE } from '../../../engine/targets/targets.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
 import type { Running } from '../../../runtime/contract.ts';
-import { addDefaultAccount } from '../../kubernetes/api-access.ts';
-import { addClusterInfoJob } from '../../kubernetes/cluster-info-job.ts';
-import { addClusterInfo } from '../../kubernetes/cluster-info.ts';
-import type { KubernetesParts } from '../../kubernetes/parts.ts';
-import type { LeafPolicy } from '../../spec.ts';
-import type { OcmCrds } from './crd-files.ts';
+import type { Feature, Plane, PlaneType } from '../../feature.ts';
+import { clusterInfoJob } from '../cluster-info-job.ts';
+import { defaultAccount } from '../k8s.ts';
+import { OcmCrds } from './crd-files.ts';
 import { type Gates, HUB_GATES, withDefaults } from './feature-gates.ts';
-import { DEFAULT_HUB_NAMESPACE } from './hub-spec.ts';
-import { addHub } from './hub.ts';
-import type { Images } from './programs.ts';
+import { DEFAULT_HUB_NAMESPACE, hubImages, type HubSpec } from './hub-spec.ts';
+import { addHub, type HubFoundation } from './hub.ts';
+import { imagesOfRelease } from './programs.ts';
 
-/** A Detached hub on top of a Kubernetes plane, whose namespace in the host is `home`. */
-export function addHubToPlane(
+interface Settings {
+  version?: string;
+  featureGates?: Gates;
+}
+
+export const ocmType: PlaneType<Settings> = {
+  name: 'ocm',
+  define({ version, featureGates } = {}, { namespace, shared }) {
+    const spec: HubSpec = {
+      name: 'cluster-manager',
+      hubNamespace: DEFAULT_HUB_NAMESPACE,
+      images: imagesOfRelease(version),
+      gates: withDefaults(HUB_GATES, featureGates),
+    };
+    const hub: Feature = {
+      images: hubImages(spec.images),
+      install: (graph, plane) => ({
+        ocm: addHubToPlane(graph, spec, plane, { home: namespace, crds: shared?.(OcmCrds) }),
+      }),
+    };
+    const cluster = 'multicluster-controlplane';
+    return {
+      features: [defaultAccount, clusterInfoJob, hub],
+      admin: { secret: `${cluster}-kubeconfig`, names: { cluster, user: 'user', context: cluster } },
+    };
+  },
+};
+
+/** A Detached hub, whose programs run beside the plane's own. */
+function addHubToPlane(
   graph: PlaneGraph,
-  { gates, images, home, crds }: { gates?: Gates; images: Images; home: string; crds?: OcmCrds },
-  base: KubernetesParts & { leaves: LeafPolicy },
+  spec: HubSpec,
+  base: Plane,
+  more: Pick<HubFoundation, 'home' | 'crds'>,
 ): Part<Running> {
-  const { api, endpoint, namespace, roots, leaves } = base;
+  const { api, endpoint, namespace, roots } = base;
   const open = graph.add({
     name: 'hub-cluster',
     summary: 'the plane, as its hub',
@@ -50,15 +77,7 @@ export function addHubToPlane(
     summary: "the plane's CA, for the hub's serving certificates",
     needs: [roots],
     dryRun: true,
-    converge: ({ use }) => ({ ...leaves, authority: use(roots).authority('ca') }),
+    converge: ({ use }) => ({ ...base.spec.leaves, authority: use(roots).authority('ca') }),
   });
-  addDefaultAccount(graph, api);
-  addClusterInfoJob(graph, addClusterInfo(graph, 'planeyard:cluster-info', base));
-  const spec = {
-    name: 'cluster-manager',
-    hubNamespace: DEFAULT_HUB_NAMESPACE,
-    images,
-    gates: withDefaults(HUB_GATES, gates),
-  };
-  return addHub(graph, spec, { hub: { name: PLANE, open }, namespace, home, hubNamespace, signer, crds });
+  return addHub(graph, spec, { ...more, hub: { name: PLANE, open }, namespace, hubNamespace, signer });
 }

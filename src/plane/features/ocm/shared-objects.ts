@@ -1,5 +1,6 @@
 import { digestOf } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
+import { asFlag, asText, Fact, FactFamily } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { Item } from '../../../engine/ledger.ts';
 import { stillThere } from '../../../engine/removal.ts';
@@ -18,7 +19,9 @@ import { APPLIED_WORK, holderOf, HUB_SECRET, isUnused, MADE_ANNOTATION } from '.
 
 const FOUND_ANNOTATION = 'planeyard.dev/found-in-place';
 const CRD_ANNOTATION = 'planeyard.dev/applied';
-const LISTED_FACT = 'ocm.crdsListed';
+const LISTED = new Fact('ocm.crdsListed', asFlag);
+/** By CRD, a digest of what this resource last applied. */
+const APPLIED_CRD = new FactFamily('ocm.crd.*', asText);
 const WORK_FINALIZER = 'cluster.open-cluster-management.io/applied-manifest-work-cleanup';
 
 export function ownShared(context: PlaneContext, target: ClusterTarget, ref: ObjectRef): Promise<void> {
@@ -80,27 +83,27 @@ export function addSharedCrds(graph: PlaneGraph, cluster: Cluster, files: Part<M
         const digest = digestOf(crd);
         if (stored?.metadata.annotations?.[CRD_ANNOTATION] === digest) return stored;
         // Two agents of different versions would otherwise undo each other's write without end.
-        const fact = `ocm.crd.${crd.metadata.name}`;
-        if (stored && context.recall(fact) === digest) return stored;
+        const fact = APPLIED_CRD.of(crd.metadata.name);
+        if (stored && fact.get(context) === digest) return stored;
         const annotations = { ...crd.metadata.annotations, [CRD_ANNOTATION]: digest };
         const applied = await target.client.apply(
           { ...crd, metadata: { ...crd.metadata, annotations } },
           { force: true },
         );
-        await context.remember(fact, digest);
+        await fact.set(context, digest);
         return applied;
       };
       for (const stored of await allOf(crds.map(keep))) requireEstablished(stored);
-      if (context.recall(LISTED_FACT)) return;
+      if (LISTED.get(context)) return;
       // The first watch of a kind that nobody has read is refused, and the agent would wait a second to try again.
       await Promise.all(crds.map((crd) => target.client.request({ path: collectionOf(crd) })));
-      await context.remember(LISTED_FACT, 'true');
+      await LISTED.set(context, true);
     },
   });
 }
 
 /** Upstream's operator made this resource's objects, which are therefore ours to remove. */
-export const INHERITED_FACT = 'ocm.inherited';
+export const INHERITED = new Fact('ocm.inherited', asFlag);
 
 /** Enters, as they are, objects that upstream's operator made and we would not. */
 export async function inherit(
@@ -108,7 +111,7 @@ export async function inherit(
   target: ClusterTarget,
   refs: ObjectRef[],
 ): Promise<void> {
-  if (!context.recall(INHERITED_FACT)) return;
+  if (!INHERITED.get(context)) return;
   for (const ref of refs) {
     const stored = await target.read(ref);
     if (!stored) continue;
@@ -125,7 +128,7 @@ export function addFoundCrds(graph: PlaneGraph, hub: Cluster, files: Part<Manife
     needs: [hub.open, files],
     dryRun: () => {},
     async converge(context) {
-      if (context.recall(INHERITED_FACT)) return;
+      if (INHERITED.get(context)) return;
       const { target } = context.use(hub.open);
       const mark = async (ref: ObjectRef): Promise<void> => {
         const { metadata } = (await target.read(ref)) ?? {};

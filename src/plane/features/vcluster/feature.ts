@@ -8,17 +8,23 @@ import { addComponent, addService } from '../../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../../parts/credentials.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { Flags } from '../../../runtime/component.ts';
-import type { Endpoint, Running } from '../../../runtime/contract.ts';
-import { addDefaultAccount } from '../../kubernetes/api-access.ts';
+import type { Endpoint, Exposure, Running } from '../../../runtime/contract.ts';
+import type { Contribution, Entrance, Feature, Plane, PlaneType } from '../../feature.ts';
 import { clientIdentity } from '../../kubernetes/certificates.ts';
-import { addClusterInfoJob } from '../../kubernetes/cluster-info-job.ts';
-import { addClusterInfo } from '../../kubernetes/cluster-info.ts';
-import type { Entrance, KubernetesParts } from '../../kubernetes/parts.ts';
 import { etcdProgram } from '../../kubernetes/programs.ts';
-import type { LeafPolicy } from '../../spec.ts';
+import { clusterInfoJob } from '../cluster-info-job.ts';
+import { defaultAccount } from '../k8s.ts';
 import { CONFIGURED_FILES, MAPPINGS_ADDRESS, SYNCER_SECRET, syncerConfig } from './config.ts';
-import { accountsOf, syncedItem, SYNCER_ACCOUNT } from './host-objects.ts';
-import { DNS_IMAGE, RELEASE, SYNCER, SYNCER_PORT, type VclusterSpec } from './spec.ts';
+import { accountsOf, removeSyncedFrom, stopSyncedPods, syncedItem, SYNCER_ACCOUNT } from './host-objects.ts';
+import {
+  DNS_IMAGE,
+  RELEASE,
+  SYNCER,
+  SYNCER_PORT,
+  VCLUSTER_CONTROLLERS,
+  vclusterImages,
+  type VclusterSpec,
+} from './spec.ts';
 
 const COMPONENT = {
   name: RELEASE,
@@ -27,15 +33,42 @@ const COMPONENT = {
   replicas: 1,
 };
 
-type Base = KubernetesParts & { leaves: LeafPolicy; entrance: Entrance };
+export const vclusterType: PlaneType<{ dnsImage?: string }> = {
+  name: 'vcluster',
+  define({ dnsImage } = {}, { name, components }) {
+    const spec: VclusterSpec = { dnsImage, publicName: name, syncer: components.syncer };
+    const syncer: Feature = {
+      images: vclusterImages(spec),
+      open: removeSyncedFrom,
+      addRequirement: addNodesCheck,
+      addEntrance: (graph, { exposure }, namespace) => addEntrance(graph, spec, exposure, namespace),
+      prepare: addServiceRange,
+      install: (graph, plane) => ({ vcluster: addSyncer(graph, spec, plane) }),
+      stop: stopSyncedPods,
+    };
+    const context = 'my-vcluster';
+    return {
+      features: [syncer, defaultAccount, clusterInfoJob],
+      controllers: VCLUSTER_CONTROLLERS,
+      admin: {
+        secret: `vc-${RELEASE}`,
+        key: 'config',
+        inClusterKey: 'config-incluster',
+        names: { cluster: context, user: context, context },
+      },
+      apiService: 'kube-apiserver',
+      // Tenants' pods share the namespace and keep their labels, but the syncer renames a label `release`.
+      selector: { release: RELEASE },
+    };
+  },
+};
 
-/** A tenant's Service has the same address as its copy in the host, so both API servers need one range. */
-export function addServiceRange(graph: PlaneGraph): Part<string> {
+function addNodesCheck(graph: PlaneGraph): Part {
   return graph.add({
     name: 'hosting-cluster',
-    summary: "the host's range of Service addresses",
+    summary: 'a host with nodes',
     converge({ env }) {
-      if (env.runtime.cluster) return env.runtime.cluster.serviceRange();
+      if (env.runtime.cluster) return;
       throw new Stalled(
         'NeedsCluster',
         'a vcluster runs its pods in its host, so it needs a cluster with nodes. Create it on one (see planeyard init), or use type k8s here.',
@@ -44,10 +77,21 @@ export function addServiceRange(graph: PlaneGraph): Part<string> {
   });
 }
 
+/** A tenant's Service has the same address as its copy in the host, so both API servers need one range. */
+function addServiceRange(graph: PlaneGraph): Contribution {
+  const range = graph.add({
+    name: 'service-range',
+    summary: "the host's range of Service addresses",
+    converge: ({ env }) => env.runtime.cluster?.serviceRange(),
+  });
+  return { needs: [range], flags: (use) => ({ 'service-cluster-ip-range': use(range) }) };
+}
+
 /** Only the syncer can serve logs, exec and port-forward, so users come in through it. */
-export function addEntrance(
+function addEntrance(
   graph: PlaneGraph,
-  { exposure = {}, publicName }: VclusterSpec,
+  { publicName }: VclusterSpec,
+  exposure: Exposure = {},
   namespace: Part,
 ): Entrance {
   const https = { name: 'https', port: 443, target: 'https' };
@@ -68,7 +112,7 @@ export function addEntrance(
 }
 
 /** vcluster in its split layout: the syncer is one more client of an ordinary API server. */
-export function addVcluster(graph: PlaneGraph, spec: VclusterSpec, base: Base): Part<Running> {
+function addSyncer(graph: PlaneGraph, spec: VclusterSpec, base: Plane): Part<Running> {
   const { api, apiServer, entrance } = base;
   const credentials = addSyncerCredentials(graph, base);
   const access = graph.add({
@@ -93,7 +137,7 @@ export function addVcluster(graph: PlaneGraph, spec: VclusterSpec, base: Base): 
     needs: [access, entrance.inside, entrance.outside],
     content(use) {
       const [inside, outside] = [use(entrance.inside), use(entrance.outside)];
-      const names = [...inside.names, ...outside.names, ...(spec.certSANs ?? [])];
+      const names = [...inside.names, ...outside.names, ...(base.spec.certSANs ?? [])];
       return {
         texts: { 'config.yaml': syncerConfig({ ...use(access), names, server: httpsUrl(outside.external) }) },
       };
@@ -118,21 +162,18 @@ export function addVcluster(graph: PlaneGraph, spec: VclusterSpec, base: Base): 
       // Its keys have a fixed prefix, so two syncers cannot share a store. It rebuilds them at each start.
       sidecars: [{ program: etcdProgram(), flags: mappingsFlags(use(credentials)) }],
       inCluster: { account: SYNCER_ACCOUNT, asStatefulSet: true },
-      pod: spec.syncer,
+      pod: spec.syncer?.pod,
     }),
   });
 
-  addDefaultAccount(graph, api);
   addSyncCheck(graph, { api, syncer, credentials, entrance: entrance.inside });
-  const clusterInfo = addClusterInfo(graph, 'planeyard:cluster-info', {
-    ...base,
-    endpoint: entrance.outside,
-  });
-  addClusterInfoJob(graph, clusterInfo);
   return syncer;
 }
 
-function addSyncerCredentials(graph: PlaneGraph, { roots, endpoint, leaves }: Base): Part<Credentials> {
+function addSyncerCredentials(
+  graph: PlaneGraph,
+  { roots, endpoint, spec: { leaves } }: Plane,
+): Part<Credentials> {
   return addCredentials(graph, {
     name: 'syncer-certificates',
     secret: SYNCER_SECRET,
@@ -187,7 +228,7 @@ function mappingsFlags(files: Credentials): Flags {
   };
 }
 
-interface Checked extends Pick<KubernetesParts, 'api'> {
+interface Checked extends Pick<Plane, 'api'> {
   syncer: Part;
   credentials: Part<Credentials>;
   entrance: Part<Endpoint>;

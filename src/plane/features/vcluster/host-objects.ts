@@ -1,6 +1,6 @@
 import type { Item } from '../../../engine/ledger.ts';
 import { stillThere } from '../../../engine/removal.ts';
-import type { KubeClient } from '../../../kube/client.ts';
+import { HOST } from '../../../engine/targets/targets.ts';
 import { type Manifest, refOf } from '../../../kube/objects.ts';
 import { binding, MANAGE, READ, role, rule } from '../../../kube/rbac.ts';
 import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.ts';
@@ -50,11 +50,12 @@ export function stopSyncedPods({ env }: PlaneContext): Promise<void> {
  * Lets a plane's deletion end its tenants' pods and Services, also where the namespace is retained. vcluster's own
  * way, an owner reference, would take the tenants' claims too.
  */
-export function removeSyncedFrom(client: KubeClient, { targets, wake }: PlaneEnvironment): void {
+export function removeSyncedFrom({ namespace, targets, wake }: PlaneEnvironment): void {
   targets.register(TARGET, {
     async remove(item) {
+      const { client } = await targets.openCluster(HOST);
       const selection = {
-        namespace: item.namespace,
+        namespace,
         labelSelector: `vcluster.loft.sh/managed-by=${RELEASE}`,
       };
       const kinds = item.kind === 'Pod' ? ['Pod'] : ['Pod', 'Service'];

@@ -1,7 +1,6 @@
 import type { Program } from '../../../artifacts/program.ts';
-import type { PodSettings } from '../../../runtime/component.ts';
-import type { Exposure } from '../../../runtime/contract.ts';
 import { etcdProgram } from '../../kubernetes/programs.ts';
+import type { ComponentSpec } from '../../spec.ts';
 
 /** vcluster's release name, from which it derives the names of the objects that it looks up. */
 export const RELEASE = 'vcluster';
@@ -34,12 +33,10 @@ export const VCLUSTER_CONTROLLERS = [
 
 export interface VclusterSpec {
   publicName: string;
-  exposure?: Exposure;
-  certSANs?: string[];
   dnsImage?: string;
-  syncer?: PodSettings;
+  syncer?: ComponentSpec;
 }
 
 export function vclusterImages({ syncer, dnsImage = DNS_IMAGE }: VclusterSpec): string[] {
-  return [syncer?.image ?? SYNCER.image, etcdProgram().image, dnsImage];
+  return [syncer?.pod?.image ?? SYNCER.image, etcdProgram().image, dnsImage];
 }

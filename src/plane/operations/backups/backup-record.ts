@@ -1,31 +1,42 @@
-import type { Occasion } from '../../../backup/retention.ts';
-import type { Taken } from '../../../backup/take.ts';
+import * as z from 'zod';
+import { sameJson } from '../../../base/digest.ts';
+import { asJson, Fact, type FactReader } from '../../../engine/facts.ts';
 import type { PartScope } from '../../../engine/graph.ts';
+import { int32, int64, timestamp } from '../../../kube/schema-fields.ts';
 
-const BACKUP_FACT = 'backup.record';
+export const backupStatusSchema = z.object({
+  generation: int32().optional().describe('The last `spec.backup.generation` that was tried.'),
+  lastSuccess: z
+    .object({
+      time: timestamp(),
+      occasion: z.enum(['scheduled', 'requested', 'upgrade']),
+      location: z.string(),
+      revision: int64(),
+      keys: int64(),
+      bytes: int64(),
+    })
+    .optional(),
+  lastFailure: z.object({ time: timestamp(), message: z.string() }).optional(),
+  failures: int32().optional().describe('Since the last success.'),
+  scheduledAfter: timestamp().optional().describe('When the schedule was set or last served.'),
+  nextTime: timestamp().optional(),
+});
 
-export interface BackupStatus {
-  /** The last `spec.backup.generation` that was tried. */
-  generation?: number;
-  lastSuccess?: Taken & { time: string; occasion: Occasion };
-  lastFailure?: { time: string; message: string };
-  /** Since the last success. */
-  failures?: number;
-  /** When the schedule was set or last served. */
-  scheduledAfter?: string;
-  nextTime?: string;
-}
-
-export interface BackupRecord extends BackupStatus {
+const recordSchema = backupStatusSchema.extend({
   /** About the last success. */
-  warning?: { reason: string; message: string; until?: string };
-}
+  warning: z.object({ reason: z.string(), message: z.string(), until: z.string().optional() }).optional(),
+});
 
-export function backupRecord({ recall }: Pick<PartScope, 'recall'>): BackupRecord {
-  return JSON.parse(recall(BACKUP_FACT) ?? '{}') as BackupRecord;
+export type BackupStatus = z.output<typeof backupStatusSchema>;
+export type BackupRecord = z.output<typeof recordSchema>;
+
+const BACKUP_RECORD = new Fact('backup.record', asJson(recordSchema));
+
+export function backupRecord(facts: FactReader): BackupRecord {
+  return BACKUP_RECORD.get(facts) ?? {};
 }
 
 export function amendBackupRecord(scope: PartScope, change: BackupRecord): Promise<void> {
-  const text = JSON.stringify({ ...backupRecord(scope), ...change });
-  return text === '{}' ? scope.forget(BACKUP_FACT) : scope.remember(BACKUP_FACT, text);
+  const record = { ...backupRecord(scope), ...change };
+  return BACKUP_RECORD.set(scope, sameJson(record, {}) ? undefined : record);
 }

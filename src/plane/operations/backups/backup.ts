@@ -1,17 +1,18 @@
 import { backupName, type Occasion, prune } from '../../../backup/retention.ts';
 import { nextTime, scheduleProblem } from '../../../backup/schedule.ts';
 import { within } from '../../../backup/storage.ts';
-import { IDENTITY_FACT, snapshotOf, takeBackup, type Taken } from '../../../backup/take.ts';
+import { snapshotOf, takeBackup, type Taken } from '../../../backup/take.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
-import type { Managed } from '../../../engine/managed.ts';
-import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.ts';
-import { acquireLock, releaseLock, runningOperation } from '../../../parts/operation.ts';
+import type { PlaneContext } from '../../../parts/environment.ts';
+import { LOCK_HOLDER, type OperationContext } from '../../../parts/operation.ts';
 import type { Roots } from '../../../parts/roots.ts';
+import { STORE_IDENTITY } from '../../facts.ts';
 import { amendBackupRecord, type BackupRecord, backupRecord } from './backup-record.ts';
 import { Job } from './job.ts';
 import type { Keyspace } from './keyspace.ts';
 import { BackupLocations } from './locations.ts';
+import { dataFactsOf } from './origin.ts';
 import { activePrefix } from './restore-record.ts';
 import { type BackupDefinition, type BackupServices, type BackupSpec, DEFAULT_KEEP } from './spec.ts';
 
@@ -21,28 +22,34 @@ export interface BackupInputs extends BackupDefinition {
   roots: Roots;
 }
 
-interface Attempt {
-  occasion: Occasion;
-  /** The generation that was asked for, or the upgrade. */
-  purpose?: number | string;
-  job: Job<{ taken: Taken; warning?: BackupRecord['warning'] }>;
-  recordedAt?: number;
-}
+type BackupJob = Job<
+  { taken: Taken; warning?: BackupRecord['warning'] },
+  { occasion: Occasion; generation?: number; upgrade?: string }
+>;
 
-const attempts = new WeakMap<PlaneEnvironment, Attempt>();
+const jobOf = ({ env }: PlaneContext): BackupJob | undefined =>
+  env.jobs.get('backup') as BackupJob | undefined;
+
+/** Until its outcome is recorded. */
+export function isBackingUp(context: PlaneContext): boolean {
+  const job = jobOf(context);
+  return job !== undefined && job.recordedAt === undefined;
+}
 
 const FIRST_RETRY_MS = 30_000;
 const LONGEST_RETRY_MS = 15 * 60_000;
 const FLEETING_WARNING_MS = 3_600_000;
 const NO_CLAIM = "Give the operator a claim for backups (the chart's backupClaim), or set spec.backup.to";
 
-/** Records a backup that has ended, and gives the turn back. It needs nothing, so that a store that is down cannot stop it. */
+/** Records a backup that has ended. */
 export async function recordBackup(context: PlaneContext, spec: BackupSpec | undefined): Promise<void> {
-  const attempt = attempts.get(context.env);
+  const job = jobOf(context);
   const time = new Date().toISOString();
-  if (attempt?.job.outcome && attempt.recordedAt === undefined) {
-    const { occasion, purpose, job } = attempt;
-    const { outcome } = job as Required<Pick<Attempt['job'], 'outcome'>>;
+  if (job?.outcome && job.recordedAt === undefined) {
+    const {
+      outcome,
+      purpose: { occasion, generation },
+    } = job;
     const change: BackupRecord =
       'result' in outcome
         ? {
@@ -55,16 +62,12 @@ export async function recordBackup(context: PlaneContext, spec: BackupSpec | und
             lastFailure: { time, message: outcome.problem },
             failures: (backupRecord(context).failures ?? 0) + 1,
           };
-    await amendBackupRecord(context, {
-      ...change,
-      ...(typeof purpose === 'number' && { generation: purpose }),
-    });
-    attempt.recordedAt = Date.now();
+    await amendBackupRecord(context, { ...change, ...(generation !== undefined && { generation }) });
+    job.recordedAt = Date.now();
   }
-  if (!attempt || attempt.recordedAt !== undefined) await releaseLock(context, 'backup');
 
   // With no backup asked for any more, nothing could succeed and so end the warning.
-  if (!spec && runningOperation(context) !== 'upgrade' && backupRecord(context).failures)
+  if (!spec && LOCK_HOLDER.get(context) !== 'upgrade' && backupRecord(context).failures)
     await amendBackupRecord(context, { failures: 0 });
   const { scheduledAfter = time, failures, lastFailure, warning } = backupRecord(context);
   await amendBackupRecord(context, {
@@ -92,8 +95,8 @@ export function dueTime({ schedule, timeZone }: BackupSpec = {}, record: BackupR
   return new Date(Math.min(retry, nextTime({ schedule, timeZone }, failedAt)?.getTime() ?? retry));
 }
 
-/** It never waits, since a plane is no less ready for being backed up. The end of a turn gives another reconcile. */
-export async function backUpIfDue(context: PlaneContext, inputs: BackupInputs): Promise<void> {
+/** It never waits, since a plane is no less ready for being backed up. The release of the lock gives another reconcile. */
+export async function backUpIfDue(context: OperationContext, inputs: BackupInputs): Promise<void> {
   const { generation = 0, schedule, timeZone } = inputs.resource.spec?.backup ?? {};
   // There may be no webhook to have refused it.
   const problem = schedule !== undefined && scheduleProblem({ schedule, timeZone });
@@ -103,17 +106,17 @@ export async function backUpIfDue(context: PlaneContext, inputs: BackupInputs): 
   if (due && due > new Date()) context.wakeAt(due);
   const requested = generation > (record.generation ?? 0);
   if (!requested && !(due && due <= new Date())) return;
-  if (runningOperation(context) || isBusy(context) || context.recall(IDENTITY_FACT) === undefined) return;
-  await acquireLock(context, 'backup');
-  start(context, inputs, requested ? 'requested' : 'scheduled', requested ? generation : undefined);
+  if (LOCK_HOLDER.get(context) || isBackingUp(context) || STORE_IDENTITY.get(context) === undefined) return;
+  await context.lock();
+  start(context, inputs, requested ? { occasion: 'requested', generation } : { occasion: 'scheduled' });
 }
 
-/** For an upgrade that has the turn. Throws until there is a backup from just now. */
+/** For an upgrade that has the lock. Throws until there is a backup from just now. */
 export function backUpBefore(context: PlaneContext, inputs: BackupInputs, upgrade: string): void {
-  const attempt = attempts.get(context.env);
-  const retryAt = (attempt?.recordedAt ?? 0) + FIRST_RETRY_MS;
-  const outcome = attempt?.purpose === upgrade && retryAt > Date.now() ? attempt.job.outcome : undefined;
-  if (outcome && 'result' in outcome) return void attempts.delete(context.env);
+  const job = jobOf(context);
+  const retryAt = (job?.recordedAt ?? 0) + FIRST_RETRY_MS;
+  const outcome = job?.purpose.upgrade === upgrade && retryAt > Date.now() ? job.outcome : undefined;
+  if (outcome && 'result' in outcome) return void context.env.jobs.delete('backup');
   if (outcome) {
     context.wakeAt(new Date(retryAt));
     throw new Stalled(
@@ -121,44 +124,31 @@ export function backUpBefore(context: PlaneContext, inputs: BackupInputs, upgrad
       `${upgrade} waits for a backup, which failed: ${outcome.problem}. Fix that, or ask for the earlier version again.`,
     );
   }
-  if (!isBusy(context)) start(context, inputs, 'upgrade', upgrade);
+  if (!isBackingUp(context)) start(context, inputs, { occasion: 'upgrade', upgrade });
   throw new Waiting('BackingUp', `taking a backup before ${upgrade}`);
 }
 
-function isBusy({ env }: PlaneContext): boolean {
-  const attempt = attempts.get(env);
-  return attempt !== undefined && attempt.recordedAt === undefined;
-}
-
-function start(
-  context: PlaneContext,
-  inputs: BackupInputs,
-  occasion: Occasion,
-  purpose?: number | string,
-): void {
+function start(context: PlaneContext, inputs: BackupInputs, purpose: BackupJob['purpose']): void {
+  const { occasion } = purpose;
   const { resource, type, services, keyspace, roots } = inputs;
   const { recipients, keep = DEFAULT_KEEP } = resource.spec?.backup ?? {};
   const { env } = context;
-  const places = new BackupLocations(resource, services, inputs.namespace);
-  const { folder, lasting } = places;
+  const locations = new BackupLocations(resource, services, inputs.namespace);
+  const { folder, lasting } = locations;
   const series = { plane: resource.metadata.name, id: env.id, occasion };
   const name = backupName(series, new Date());
-  // The resource may be a moment older than the facts of this reconcile.
-  const known = Object.keys((resource as Managed).status?.record?.facts ?? {});
-  const facts = Object.fromEntries(
-    known.flatMap((fact) => (context.recall(fact) ? [[fact, context.recall(fact) ?? '']] : [])),
-  );
   const origin = {
     resource,
     type,
-    facts,
+    ...dataFactsOf(context.facts()),
     roots: roots.entries,
     prefix: activePrefix(context, keyspace.first),
   };
 
-  const job: Attempt['job'] = new Job(context, async ({ signal, holding }) => {
-    if (!lasting && occasion !== 'upgrade') throw new Error(`it has no lasting place to go. ${NO_CLAIM}`);
-    const storage = await (await places.storageAt(folder))(signal);
+  const job: BackupJob = new Job(context, purpose, async ({ signal, holding }) => {
+    if (!lasting && occasion !== 'upgrade')
+      throw new Error(`the operator has no persistent folder for it. ${NO_CLAIM}`);
+    const storage = await (await locations.storageAt(folder))(signal);
     const etcd = holding(keyspace.connect());
     const location = within(folder, name);
     const taken = await takeBackup(() => snapshotOf({ ...origin, etcd }), { storage, location, recipients });
@@ -174,5 +164,5 @@ function start(
     const until = new Date(Date.now() + FLEETING_WARNING_MS).toISOString();
     return { taken, warning: lasting ? undefined : { reason: 'NoClaim', message, until } };
   });
-  attempts.set(env, { occasion, purpose, job });
+  env.jobs.set('backup', job);
 }

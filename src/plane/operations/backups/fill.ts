@@ -1,27 +1,23 @@
 import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
 import { verifyBackup } from '../../../backup/source.ts';
 import { despiteCompaction } from '../../../backup/take.ts';
+import type { FactReader } from '../../../engine/facts.ts';
 import { fillPrefix } from '../../../etcd/fill.ts';
 import type { StoredKey } from '../../../etcd/snapshot.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
-import { VERSION_FACT } from '../../kubernetes/versions.ts';
 import type { BackupInputs } from './backup.ts';
 import { incompatibility, requireRoom, type RestoreTarget } from './fit.ts';
 import type { JobScope } from './job.ts';
 import { BackupLocations } from './locations.ts';
 import { snapshotThroughStatus } from './origin.ts';
-import { RESTORED_PREFIX_FACT, type RestoreStatus } from './restore-record.ts';
+import { holdsData, type RestoreStatus } from './restore-record.ts';
 import type { RestoreSpec } from './spec.ts';
 
 type Staging = NonNullable<RestoreStatus['staging']>;
 type Filler = (scope: JobScope) => Promise<Header>;
 
-export function targetOf(
-  { recall }: PlaneContext,
-  { resource, type, version, roots }: BackupInputs,
-): RestoreTarget {
-  const hasData = (recall(VERSION_FACT) ?? recall(RESTORED_PREFIX_FACT)) !== undefined;
-  return { name: resource.metadata.name, type, version, roots: hasData ? roots.entries : undefined };
+export function targetOf(facts: FactReader, { resource, type, version, roots }: BackupInputs): RestoreTarget {
+  return { name: resource.metadata.name, type, version, roots: holdsData(facts) ? roots.entries : undefined };
 }
 
 function requireFit(header: Header, target: RestoreTarget): void {
@@ -36,10 +32,10 @@ export async function backupFiller(
   { from = '', s3, identitySecretRef }: RestoreSpec,
   { prefix, room }: Staging,
 ): Promise<Filler> {
-  const places = new BackupLocations(inputs.resource, inputs.services, inputs.namespace);
-  const location = places.locate(from);
-  const openStorage = await places.storageAt(location, s3);
-  const identities = identitySecretRef && (await places.secret(identitySecretRef, 'identity')).identity;
+  const locations = new BackupLocations(inputs.resource, inputs.services, inputs.namespace);
+  const location = locations.locate(from);
+  const openStorage = await locations.storageAt(location, s3);
+  const identities = identitySecretRef && (await locations.secret(identitySecretRef, 'identity')).identity;
   const target = targetOf(context, inputs);
   return async ({ signal, holding }) => {
     const backup = await verifyBackup({ storage: await openStorage(signal), location, identities });
@@ -70,6 +66,7 @@ export function cloneFiller(
       requireFit(header, target);
       const cloning = {
         identity,
+        leftOut: inputs.leftOutOfClones,
         from: header.roots['encryption.key'] ?? '',
         to: roots.text('encryption.key'),
       };

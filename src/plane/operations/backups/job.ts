@@ -11,12 +11,19 @@ export interface JobScope {
 }
 
 /** Work that outlasts a reconcile. It is not recorded, so after a kill it starts again. Its end wakes the plane. */
-export class Job<Result> {
+export class Job<Result, Purpose> {
   outcome?: { result: Result } | { problem: string };
   private readonly over = new AbortController();
   private readonly ended: Promise<void>;
 
-  constructor({ env, signal: operator }: PlaneContext, work: (scope: JobScope) => Promise<Result>) {
+  /** Set by the step that has recorded the outcome. */
+  recordedAt?: number;
+
+  constructor(
+    { env, signal: operator }: PlaneContext,
+    readonly purpose: Purpose,
+    work: (scope: JobScope) => Promise<Result>,
+  ) {
     const { signal } = this.over;
     operator.addEventListener('abort', () => this.over.abort(), { signal });
     const holding = (etcd: EtcdClient): EtcdClient => {

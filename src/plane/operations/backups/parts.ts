@@ -1,50 +1,58 @@
 import { Waiting } from '../../../engine/errors.ts';
-import type { Part, PartScope } from '../../../engine/graph.ts';
+import type { FactReader } from '../../../engine/facts.ts';
+import type { Part } from '../../../engine/graph.ts';
 import type { StatusFields } from '../../../engine/handler.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
-import { releaseLock } from '../../../parts/operation.ts';
+import { Operation } from '../../../parts/operation.ts';
 import type { Roots } from '../../../parts/roots.ts';
-import { VERSION_FACT } from '../../kubernetes/versions.ts';
+import { RESTORED_PREFIX } from '../../facts.ts';
 import type { Store } from '../../stores/store.ts';
 import type { Safeguard } from '../upgrade.ts';
 import { backupRecord } from './backup-record.ts';
-import { backUpBefore, backUpIfDue, type BackupInputs, dueTime, recordBackup } from './backup.ts';
-import { keepPrefixNote } from './prefix-note.ts';
-import { activePrefix, recordRestore, RESTORED_PREFIX_FACT, restoreRecord } from './restore-record.ts';
+import {
+  backUpBefore,
+  backUpIfDue,
+  type BackupInputs,
+  dueTime,
+  isBackingUp,
+  recordBackup,
+} from './backup.ts';
+import { activePrefix, holdsData, recordRestore, RESTORE_RECORD } from './restore-record.ts';
 import { advanceRestore } from './restore.ts';
 import type { BackupDefinition, RestoreSpec } from './spec.ts';
 
 /** Backups and restores of a plane. Build the plane on the store that this returns, which follows its restores. */
-export function addBackups<Given extends Omit<Store, 'version'>>(
+export function addBackups(
   graph: PlaneGraph,
   definition: BackupDefinition,
-  { store, roots }: { store: Given; roots: Part<Roots> },
-): { store: Given; status: StatusFields } {
+  { store, roots }: { store: Store; roots: Part<Roots> },
+): { store: Store; status: StatusFields } {
   const { backup, restore } = definition.resource.spec ?? {};
   const source = store.keyspace;
   if (!source) return { store, status: () => ({}) };
 
-  const records = graph.add({
+  const backingUp = new Operation('backup', isBackingUp);
+  const restoring = new Operation('restore', (context) => RESTORE_RECORD.get(context)?.phase === 'Switching');
+  // These two need nothing, so that a store that is down cannot keep the lock.
+  const restoreRecords = restoring.addStep(graph, {
+    name: 'restore-records',
+    summary: 'the request for a restore, if there is a new one',
+    converge: (context) => recordRestore(context, restore),
+  });
+  const records = backingUp.addStep(graph, {
     name: 'backup-records',
-    summary: 'what has become of backups and restores',
-    async converge(context): Promise<Pick<PartScope, 'recall'>> {
-      await keepPrefixNote(context);
-      await recordRestore(context, restore);
-      if (restoreRecord(context)?.phase !== 'Switching') await releaseLock(context, 'restore');
-      await recordBackup(context, backup);
-      return context;
-    },
+    summary: 'what has become of backups',
+    needs: [restoreRecords],
+    converge: (context): Promise<FactReader> => recordBackup(context, backup).then(() => context),
   });
   const restored = graph.add({
     name: 'key-prefix',
     summary: "the prefix of the plane's keys, which a restore replaces",
     needs: [records],
     async dryRun(context) {
-      const generation = Math.max(
-        restore?.generation ?? 0,
-        Number(context.recall(RESTORED_PREFIX_FACT) ?? 0),
-      );
-      await context.remember(RESTORED_PREFIX_FACT, String(generation));
+      // In a dry run, the generation stands in for the prefix.
+      const generation = Math.max(restore?.generation ?? 0, Number(RESTORED_PREFIX.get(context) ?? 0));
+      await RESTORED_PREFIX.set(context, String(generation));
       return `/${generation}/`;
     },
     converge: (context) => restoredPrefixOnceWhole(context, restore),
@@ -62,17 +70,17 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
     if (!services) throw new Error('Only an operator takes and restores backups.');
     return { ...definition, services, keyspace: use(access).keyspace, roots: use(roots) };
   };
-  graph.add({
+  restoring.addStep(graph, {
     name: 'restore',
     summary: restore
       ? `the data of ${restore.from ?? restore.cloneOf ?? 'a client'}, verified and then switched to`
       : 'no restore is asked for',
     needs,
     converge: (context) =>
-      restoreRecord(context) && definition.services && advanceRestore(context, inputsOf(context)),
+      RESTORE_RECORD.get(context) && definition.services && advanceRestore(context, inputsOf(context)),
   });
   if (backup) {
-    graph.add({
+    backingUp.addStep(graph, {
       name: 'backup',
       summary: `a backup when one is asked for${backup.schedule ? `, and at ${backup.schedule}` : ''}`,
       needs,
@@ -98,11 +106,11 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
       const [facts, reached, keys] = [outputOf(records), outputOf(access), outputOf(roots)];
       if (!facts) return {};
       const { warning: _, ...backups } = backupRecord(facts);
-      const { replacement: __, ...restoring } = restoreRecord(facts) ?? {};
+      const { replacement: __, ...lastRestore } = RESTORE_RECORD.get(facts) ?? {};
       const nextTime = dueTime(backup, backups)?.toISOString();
       return {
         backup: { ...backups, nextTime },
-        restore: 'phase' in restoring ? restoring : undefined,
+        restore: 'phase' in lastRestore ? lastRestore : undefined,
         store: reached &&
           keys && {
             prefix: activePrefix(facts, reached.keyspace.first),
@@ -117,10 +125,8 @@ export function addBackups<Given extends Omit<Store, 'version'>>(
 }
 
 /** No API server starts on data that is half switched, nor on an empty store that is about to be restored. */
-function restoredPrefixOnceWhole({ recall }: PartScope, asked: RestoreSpec | undefined): string | undefined {
-  const isAwaited =
-    asked !== undefined && (recall(VERSION_FACT) ?? recall(RESTORED_PREFIX_FACT)) === undefined;
-  if (isAwaited || restoreRecord({ recall })?.phase === 'Switching')
+function restoredPrefixOnceWhole(facts: FactReader, asked: RestoreSpec | undefined): string | undefined {
+  if ((asked && !holdsData(facts)) || RESTORE_RECORD.get(facts)?.phase === 'Switching')
     throw new Waiting('Restoring', 'waits for the restore');
-  return recall(RESTORED_PREFIX_FACT);
+  return RESTORED_PREFIX.get(facts);
 }

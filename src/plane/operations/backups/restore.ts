@@ -5,7 +5,9 @@ import { Stalled, Waiting } from '../../../engine/errors.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
 import { restoredPrefix } from '../../../etcd/tenants.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
-import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.ts';
+import type { PlaneContext } from '../../../parts/environment.ts';
+import type { OperationContext } from '../../../parts/operation.ts';
+import { PREFIXES } from '../../facts.ts';
 import type { BackupInputs } from './backup.ts';
 import { backupFiller, cloneFiller, targetOf } from './fill.ts';
 import { incompatibility } from './fit.ts';
@@ -15,22 +17,22 @@ import {
   enterPhase,
   generationOf,
   HEADER_KEY,
+  RESTORE_RECORD,
   type RestoreRecord,
-  restoreRecord,
-  writeRestoreRecord,
 } from './restore-record.ts';
 import { carryOutSwitch, decideSwitch } from './switch.ts';
 
-/** The prefixes that may hold keys of the plane, once it has had more than one. */
-const PREFIXES_FACT = 'store.prefixes';
 /** A client that was killed must not leave a second copy of the data for ever. */
 const UPLOAD_PATIENCE_MS = 3_600_000;
 
-const fills = new WeakMap<PlaneEnvironment, { generation: number; job: Job<void> }>();
+/** Its purpose is the restore's generation. */
+type FillJob = Job<void, number>;
+
+const jobOf = ({ env }: PlaneContext): FillJob | undefined => env.jobs.get('restore') as FillJob | undefined;
 
 /** Takes the recorded restore one step on. */
-export async function advanceRestore(context: PlaneContext, inputs: BackupInputs): Promise<void> {
-  const record = restoreRecord(context);
+export async function advanceRestore(context: OperationContext, inputs: BackupInputs): Promise<void> {
+  const record = RESTORE_RECORD.get(context);
   if (!record) return;
   if (record.phase === 'Switching')
     return carryOutSwitch(
@@ -40,10 +42,10 @@ export async function advanceRestore(context: PlaneContext, inputs: BackupInputs
       record,
       await stagedIn(context, inputs, record),
     );
-  const filling = fills.get(context.env);
-  if (filling && (filling.generation !== record.generation || record.phase !== 'Filling')) {
-    await filling.job.stop();
-    fills.delete(context.env);
+  const filling = jobOf(context);
+  if (filling && (filling.purpose !== record.generation || record.phase !== 'Filling')) {
+    await filling.stop();
+    context.env.jobs.delete('restore');
   }
   await sweep(context, inputs, record);
   if (record.phase === 'Filling') return fill(context, inputs, record);
@@ -87,14 +89,17 @@ async function sweep(
   { keyspace }: BackupInputs,
   { staging }: RestoreRecord,
 ): Promise<void> {
-  const known = context.recall(PREFIXES_FACT)?.split(' ');
+  const known = PREFIXES.get(context);
   if (!known) return;
   const wanted = [activePrefix(context, keyspace.first), staging?.prefix];
   for (const prefix of known) if (!wanted.includes(prefix)) await keyspace.remove(prefix);
-  await context.remember(PREFIXES_FACT, known.filter((prefix) => wanted.includes(prefix)).join(' '));
+  await PREFIXES.set(
+    context,
+    known.filter((prefix) => wanted.includes(prefix)),
+  );
 }
 
-async function fill(context: PlaneContext, inputs: BackupInputs, record: RestoreRecord): Promise<void> {
+async function fill(context: OperationContext, inputs: BackupInputs, record: RestoreRecord): Promise<void> {
   const fail = async (message: string): Promise<never> => {
     await enterPhase(context, record, 'Failed', { message });
     throw new Waiting('Restoring', `removing what was restored: ${message}`);
@@ -115,7 +120,7 @@ async function fill(context: PlaneContext, inputs: BackupInputs, record: Restore
     const message = 'A restore waits for its data. The plane serves what it had until that is whole.';
     return context.notice({ type: 'Restoring', reason: 'AwaitingData', message });
   }
-  const { outcome } = fills.get(context.env)?.job ?? (await startFill(context, inputs, record, staging));
+  const { outcome } = jobOf(context) ?? (await startFill(context, inputs, record, staging));
   if (outcome && 'problem' in outcome) return fail(outcome.problem);
   throw new Waiting('Restoring', `reading ${record.source}`);
 }
@@ -134,9 +139,9 @@ async function stage(
 ): Promise<NonNullable<RestoreRecord['staging']>> {
   const { keyspace } = inputs;
   const prefix = restoredPrefix(keyspace.first, record.generation);
-  await context.remember(PREFIXES_FACT, `${activePrefix(context, keyspace.first)} ${prefix}`);
+  await PREFIXES.set(context, [activePrefix(context, keyspace.first), prefix]);
   const staging = { prefix, secret: stagingSecretOf(inputs, record), room: await keyspace.prepare(prefix) };
-  await writeRestoreRecord(context, { ...record, staging });
+  await RESTORE_RECORD.set(context, { ...record, staging });
   return staging;
 }
 
@@ -145,19 +150,19 @@ async function startFill(
   inputs: BackupInputs,
   { generation }: RestoreRecord,
   staging: NonNullable<RestoreRecord['staging']>,
-): Promise<Job<void>> {
+): Promise<FillJob> {
   const asked = inputs.resource.spec?.restore ?? {};
   const filler = asked.cloneOf
     ? cloneFiller(context, inputs, asked.cloneOf, staging)
     : await backupFiller(context, inputs, asked, staging);
   const { namespace, targets } = context.env;
   const { client } = await targets.openCluster(HOST);
-  const job = new Job(context, async (scope) => {
+  const job = new Job(context, generation, async (scope) => {
     // An operator that was killed may have filled some of it.
     await inputs.keyspace.prepare(staging.prefix);
     const data = dataOfSecret({ [HEADER_KEY]: JSON.stringify(await filler(scope)) });
     await client.patch(secretRef(namespace, staging.secret), { data });
   });
-  fills.set(context.env, { generation, job });
+  context.env.jobs.set('restore', job);
   return job;
 }

@@ -55,4 +55,5 @@ export interface BackupDefinition {
   /** The Kubernetes version that the spec asks for, if any. */
   version?: string;
   services?: BackupServices;
+  leftOutOfClones: RegExp[];
 }

@@ -1,14 +1,13 @@
-import { type Header, versionFactOf, withoutOwnRoots } from '../../../backup/header.ts';
-import { IDENTITY_FACT } from '../../../backup/take.ts';
+import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
 import { digestOf } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
-import type { PlaneContext } from '../../../parts/environment.ts';
-import { acquireLock, stopComponents } from '../../../parts/operation.ts';
+import type { OperationContext } from '../../../parts/operation.ts';
 import { replaceRoots, type Roots } from '../../../parts/roots.ts';
+import { DATA_OLDER_THAN, RESTORED_PREFIX, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
 import { kubernetesProgram } from '../../kubernetes/programs.ts';
 import { isSameLineage } from './fit.ts';
 import type { Keyspace } from './keyspace.ts';
-import { enterPhase, RESTORED_PREFIX_FACT, type RestoreRecord } from './restore-record.ts';
+import { enterPhase, type RestoreRecord } from './restore-record.ts';
 
 const switching = (): Waiting => new Waiting('Restoring', 'switching to the restored data');
 
@@ -23,9 +22,9 @@ function rootsAfter(header: Header, { entries }: Roots): Record<string, string> 
 
 const digestOfRoots = (entries: Record<string, string>): string => digestOf(withoutOwnRoots(entries));
 
-/** The last point at which a restore can wait or be taken back. */
+/** The last point at which a restore can wait or be cancelled. */
 export async function decideSwitch(
-  context: PlaneContext,
+  context: OperationContext,
   roots: Roots,
   record: RestoreRecord & { staging: { prefix: string } },
   header: Header,
@@ -38,7 +37,7 @@ export async function decideSwitch(
   const rootsDigest = digestOfRoots(rootsAfter(header, roots));
   if (roots.rotation.stage && rootsDigest !== digestOfRoots(roots.entries))
     throw new Waiting('TakingTurns', 'the restore waits for the CA rotation to end');
-  await acquireLock(context, 'restore');
+  await context.lock();
   await enterPhase(context, record, 'Switching', {
     replacement: { prefix: record.staging.prefix, rootsDigest, versions },
   });
@@ -47,15 +46,15 @@ export async function decideSwitch(
 
 /** Each step can be repeated. A reconcile that changes what components run from ends, so that the next starts from it. */
 export async function carryOutSwitch(
-  context: PlaneContext,
+  context: OperationContext,
   keyspace: Keyspace,
   roots: Roots,
   record: RestoreRecord,
   header: Header | 'unreadable' | undefined,
 ): Promise<never> {
   const { prefix = '', rootsDigest, versions = {} } = record.replacement ?? {};
-  await acquireLock(context, 'restore');
-  await stopComponents(context, 'clients');
+  await context.lock();
+  await context.stop('clients');
   if (digestOfRoots(roots.entries) !== rootsDigest) {
     if (typeof header === 'object') await replaceRoots(context, roots.secret, rootsAfter(header, roots));
     else
@@ -67,11 +66,10 @@ export async function carryOutSwitch(
   await keyspace.seal(prefix);
   // These reach the host in one write.
   await Promise.all([
-    context.remember(RESTORED_PREFIX_FACT, prefix),
-    context.forget(IDENTITY_FACT),
-    ...Object.entries(versions).map(([product, version]) =>
-      context.remember(versionFactOf(product), version),
-    ),
+    RESTORED_PREFIX.set(context, prefix),
+    STORE_IDENTITY.clear(context),
+    DATA_OLDER_THAN.clear(context),
+    ...Object.entries(versions).map(([product, version]) => VERSIONS.of(product).set(context, version)),
     enterPhase(context, record, 'Done'),
   ]);
   throw switching();

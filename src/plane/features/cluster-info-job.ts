@@ -2,19 +2,25 @@ import { Waiting } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
 import { holds } from '../../kube/conditions.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import type { Feature, Plane } from '../feature.ts';
 
-export const CLUSTER_INFO_JOB = 'update-cluster-info';
+const CLUSTER_INFO_JOB = 'update-cluster-info';
+
+export const clusterInfoJob: Feature = {
+  clusterInfoRole: 'planeyard:cluster-info',
+  install: (graph, plane) => void addClusterInfoJob(graph, plane),
+};
 
 /** KubeFlex's scripts wait for a Job of this name. Ours asks for no completions, so it is complete without a pod. */
 export function addClusterInfoJob(
   graph: PlaneGraph,
-  clusterInfo: Part,
+  { clusterInfo }: Plane,
   elsewhere?: { namespace: string; made: Part },
 ): Part {
   return graph.add({
     name: elsewhere ? `alias-${CLUSTER_INFO_JOB}` : CLUSTER_INFO_JOB,
     summary: `Job ${CLUSTER_INFO_JOB}, which is complete once cluster-info is written`,
-    needs: elsewhere ? [clusterInfo, elsewhere.made] : [clusterInfo],
+    needs: [clusterInfo ?? [], elsewhere?.made ?? []].flat(),
     async converge(context) {
       const { targets, runtime } = context.env;
       const { namespace } = elsewhere ?? context.env;

@@ -1,0 +1,30 @@
+import { keptBundle } from '../../../parts/crds/kept-bundle.ts';
+import type { PlaneType } from '../../feature.ts';
+import { CrdArchives, releaseUrl } from './crd-archives.ts';
+import { karmadaFeature } from './feature.ts';
+import { KARMADA_ADMIN, kubeControllersOf } from './spec.ts';
+
+interface Settings {
+  version?: string;
+  descheduler?: boolean;
+  search?: boolean;
+}
+
+export const karmadaType: PlaneType<Settings> = {
+  name: 'karmada',
+  define({ version, descheduler, search } = {}, { shared }) {
+    const feature = karmadaFeature({
+      version: version?.replace(/^v/, ''),
+      components: { descheduler: descheduler ? {} : undefined, search: search ? {} : undefined },
+      workload: (component) => ({ name: `karmada-${component}`, selector: { app: `karmada-${component}` } }),
+      crdBundle(context, release) {
+        if (!shared) throw new Error("Karmada's CRDs cannot be fetched without a host.");
+        const request = { url: releaseUrl(release) };
+        return keptBundle(context, 'karmada-crds', request, () =>
+          shared(CrdArchives).fromUrl(request, context.env.wake),
+        );
+      },
+    });
+    return { features: [feature], controllers: kubeControllersOf(), admin: { user: KARMADA_ADMIN } };
+  },
+};
