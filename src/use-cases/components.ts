@@ -1,14 +1,19 @@
 import { inventoryOf } from './record.ts';
 import type { Resource } from './subject.ts';
 
+const WORKLOAD_KINDS = ['Process', 'Deployment', 'StatefulSet'];
+
 /** The components that the operator has made, whether or not they run. Only pods have a namespace. */
 export function workloadsOf(resource: Resource): { name: string; namespace?: string }[] {
-  return inventoryOf(resource).flatMap(({ kind, name, namespace, part }) => {
-    if (kind === 'Process') return { name: name.replace(/-\d+$/, '') };
-    return ['Deployment', 'StatefulSet'].includes(kind) && !part.startsWith('hook-')
-      ? { name, namespace }
-      : [];
-  });
+  const byPart = new Map<string, { name: string; namespace?: string }>();
+  // A part runs one component. The process of a sidecar has more after that one's name.
+  for (const { kind, name, namespace, part } of inventoryOf(resource).toSorted((a, b) =>
+    a.name < b.name ? -1 : 1,
+  )) {
+    if (!WORKLOAD_KINDS.includes(kind) || part.startsWith('hook-') || byPart.has(part)) continue;
+    byPart.set(part, { name: kind === 'Process' ? name.replace(/-\d+$/, '') : name, namespace });
+  }
+  return [...byPart.values()];
 }
 
 /** By the whole name, or else by its end: `scheduler` finds `kube-scheduler`. The shortest comes first. */

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../kube/objects.ts';
 import type { Call } from './call.ts';
+import { type FlagsInForce, flagsInForce } from './flags.ts';
 import { membersOf, type MemberSummary } from './members/listing.ts';
 import { refreshContexts } from './plane-context.ts';
 import { findResource, type Labelled, type NamespaceOptions, type Resource, Subject } from './subject.ts';
@@ -15,6 +16,7 @@ export interface Description extends Labelled {
   host: string;
   resource: Resource;
   members?: MemberSummary[];
+  flags?: FlagsInForce[];
   /** The oldest first. */
   events: Event[];
 }
@@ -31,10 +33,11 @@ export async function describe(
     namespace: subject.ref.namespace ?? 'default',
     fieldSelector: `involvedObject.uid=${resource.metadata.uid}`,
   };
-  const [members, events] = await Promise.all([
+  const [members, flags, events] = await Promise.all([
     membersOf(call, host, subject, resource),
+    flagsInForce(call, host, resource),
     options.withEvents ? host.client.list<Event>({ apiVersion: 'v1', kind: 'Event' }, selection) : [],
   ]);
   events.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
-  return { label: subject.label, host: host.context, resource, members, events };
+  return { label: subject.label, host: host.context, resource, members, flags, events };
 }

@@ -45,3 +45,22 @@ export function versionFieldsOf(
     prefix: 'v',
   }));
 }
+
+const KUBERNETES_WORKLOAD = /^(kube-|etcd$)/;
+
+/** The component whose settings are at this path of the spec. It is the one that is named most like its field. */
+export function componentAt({ kind }: Resource, path: string[], components: string[]): string | undefined {
+  const squashed = (name: string): string => name.toLowerCase().replaceAll('-', '');
+  const field = squashed(path.findLast((key) => key !== 'local') ?? '');
+  // A Karmada's workloads start with its own name, where its fields start with "karmada".
+  const wanted = kind === CONTROL_PLANE.kind ? field : field.replace(/^karmada/, '');
+  return components
+    .filter(
+      (name) => kind !== CONTROL_PLANE.kind || KUBERNETES_WORKLOAD.test(name) === (path[0] === 'components'),
+    )
+    .filter((name) => squashed(name).includes(wanted))
+    .sort(
+      (a, b) =>
+        Number(squashed(b).endsWith(wanted)) - Number(squashed(a).endsWith(wanted)) || a.length - b.length,
+    )[0];
+}

@@ -3,8 +3,7 @@ import type { Call } from './call.ts';
 import { openExistingHost } from './host.ts';
 import { typeOf, versionsOf } from './kinds.ts';
 import { refreshContexts } from './plane-context.ts';
-import { listPlanes, type Resource } from './subject.ts';
-import { readyMessageOf } from './wait.ts';
+import { listPlanes, readyMessageOf, type Resource } from './subject.ts';
 
 /** The fields of `list -o json`. */
 export interface PlaneSummary {

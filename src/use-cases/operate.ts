@@ -1,3 +1,4 @@
+import { messageOf } from '../base/errors.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
 import { refreshContexts } from './plane-context.ts';
@@ -44,7 +45,16 @@ export class OperatedPlane {
   async change(spec: object): Promise<void> {
     if (this.resource.spec?.suspend)
       throw new Error(`${this.subject.label} is suspended. Set spec.suspend to false first.`);
-    await this.host.client.patch(this.subject.ref, { spec }, { strict: true, signal: this.call.signal });
+    const options = { strict: true, signal: this.call.signal };
+    await this.host.client.patch(this.subject.ref, { spec }, options).catch((cause: unknown) => {
+      const field = /unknown field "(spec\.[\w.]+)"$/.exec(messageOf(cause))?.[1];
+      if (!field) throw cause;
+      const fix = this.host.local ? 'planeyard up' : `planeyard init --host ${this.host.context}`;
+      throw new Error(
+        `The host's operator is older than this CLI, and lacks ${field}. Upgrade it with: ${fix}`,
+        { cause },
+      );
+    });
   }
 
   /** Returns once the plane is as its spec says, with its context up to date. */

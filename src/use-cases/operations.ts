@@ -3,12 +3,15 @@ import { until } from '../kube/until.ts';
 import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import type { Call } from './call.ts';
+import { resolveComponent, workloadsOf } from './components.ts';
 import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
 import { OperatedPlane, type OperationOptions } from './operate.ts';
 import { refreshContexts } from './plane-context.ts';
 import { checkVersion, obtainVersion } from './preflight.ts';
 import { loadFactReader } from './record.ts';
 import type { Labelled, Resource } from './subject.ts';
+
+const EVERY_COMPONENT = 'all';
 
 /** `settled` is the plane once the operation is done, if that was waited for. */
 interface Operated extends Labelled {
@@ -26,6 +29,30 @@ export async function sleep(call: Call, name: string, options: OperationOptions)
 
 export async function wake(call: Call, name: string, options: OperationOptions): Promise<Operated> {
   return carryOut(await OperatedPlane.find(call, name, options, 'be woken'), { sleep: null }, options);
+}
+
+/** Every component, if none is named. Returns the whole name of the one that was. */
+export async function restart(
+  call: Call,
+  name: string,
+  options: OperationOptions & { component?: string },
+): Promise<Operated & { component?: string }> {
+  const plane = await OperatedPlane.find(call, name, options, 'be restarted');
+  plane.requireAwake();
+  const { subject, resource } = plane;
+  const components = workloadsOf(resource).map((workload) => workload.name);
+  const { component: wanted = EVERY_COMPONENT } = options;
+  const component =
+    wanted === EVERY_COMPONENT ? undefined : resolveComponent(subject.label, components, wanted);
+  // Only a later time restarts, and another machine's clock may be ahead of ours.
+  const earlier = Object.entries(resource.spec?.restart ?? {})
+    .filter(([key]) => !component || [component, EVERY_COMPONENT].includes(key))
+    .map(([, time]) => Date.parse(time) + 1 || 0);
+  const time = new Date(Math.max(Date.now(), ...earlier)).toISOString();
+  return {
+    ...(await carryOut(plane, { restart: { [component ?? EVERY_COMPONENT]: time } }, options)),
+    component,
+  };
 }
 
 export interface RotateOptions extends OperationOptions {

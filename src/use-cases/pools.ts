@@ -5,8 +5,8 @@ import { isReady } from '../engine/managed.ts';
 import type { Call } from './call.ts';
 import { openExistingHost, openHost } from './host.ts';
 import { checkPlane, obtainVersion } from './preflight.ts';
-import { listResources, Subject } from './subject.ts';
-import { readyMessageOf, waitForReady } from './wait.ts';
+import { listResources, readyMessageOf, Subject } from './subject.ts';
+import { waitForReady } from './wait.ts';
 
 export interface PoolOptions {
   size: number;

@@ -1,6 +1,6 @@
 import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import { poolOf } from '../apis/plane-pool/membership.ts';
-import type { Managed, ManagedStatus } from '../engine/managed.ts';
+import { currentCondition, type Managed, type ManagedStatus } from '../engine/managed.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
 import type { Call } from './call.ts';
@@ -22,6 +22,7 @@ export interface Resource extends Managed {
     version?: string;
     suspend?: boolean;
     sleep?: boolean;
+    restart?: Record<string, string>;
     certificates?: { generation?: number; caGeneration?: number };
     hostCluster?: { secretRef?: { name?: string } };
   };
@@ -34,6 +35,10 @@ export interface Resource extends Managed {
       kubernetesVersion?: string;
       secretRef?: { namespace: string; name: string; key?: string; inClusterKey?: string };
     };
+}
+
+export function readyMessageOf(resource: Managed): string {
+  return currentCondition(resource, 'Ready')?.message ?? 'The operator has not taken this up yet.';
 }
 
 /** A resource that a call is about. */

@@ -1,21 +1,17 @@
-import { currentCondition, isReady, type Managed } from '../engine/managed.ts';
+import { currentCondition, isReady } from '../engine/managed.ts';
 import type { PartState } from '../engine/part-state.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { until } from '../kube/until.ts';
 import { isAsleep } from '../plane/operations/sleep.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
-import type { Resource, Subject } from './subject.ts';
+import { readyMessageOf, type Resource, type Subject } from './subject.ts';
 
 // A stall that was there before we looked may have been fixed since, so the operator gets time to try again.
 const EARLIER_STALL_PATIENCE_MS = 15_000;
 
 const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
 const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
-
-export function readyMessageOf(resource: Managed): string {
-  return currentCondition(resource, 'Ready')?.message ?? 'The operator has not taken this up yet.';
-}
 
 function partsOf(resource: Resource): PartState[] {
   return currentCondition(resource, 'Ready') ? (resource.status?.parts ?? []) : UNSEEN;

@@ -101,6 +101,9 @@ describe('a plane on pods', () => {
     expect(await readThroughSecret()).toBe('kept');
     expect(await readThroughSecret('kubeconfig-incluster')).toBe('kept');
     expect(await hosted.home.must(['logs', 'web', 'etcd'])).toContain(status.versions.etcd);
+    expect(await hosted.home.must(['describe', 'web'])).toMatch(
+      /^ {2}kube-apiserver \(kube-apiserver-[-\w]+\), with FILES=\/etc\/planeyard$.*--secure-port=9444/ms,
+    );
   });
 
   it('runs pods that meet the restricted profile and mount only their own keys', async () => {

@@ -24,6 +24,8 @@ compdef _planeyard planeyard`,
   fish: `complete -c planeyard -a '(planeyard __complete -- (commandline -opc)[2..] (commandline -ct) 2>/dev/null)'`,
 };
 
+const USUAL_COMPONENTS = ['apiserver', 'etcd', 'kube-controller-manager'];
+
 export async function completion(session: Session, shell: keyof typeof SCRIPTS): Promise<void> {
   session.print(session.asKflex ? SCRIPTS[shell].replaceAll('planeyard', 'kflex') : SCRIPTS[shell]);
 }
@@ -63,9 +65,12 @@ async function choicesAfter(
       : (awaitingValue.argChoices ?? []);
   if (current.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
   const subcommands = help.visibleCommands(command).map((candidate) => candidate.name());
-  const [argument] = command.registeredArguments;
+  const [argument, second] = command.registeredArguments;
   if (!argument || ['create', 'adopt'].includes(command.name())) return subcommands;
   if (argument.name() === 'context') return contexts.map(({ name }) => name);
   const planes = contexts.flatMap(({ owner }) => (owner?.plane?.includes('/') ? [] : (owner?.plane ?? [])));
+  const last = typed.at(-1) ?? '';
+  if (second?.name() === 'component' && (planes.includes(last) || last.includes('/')))
+    return USUAL_COMPONENTS;
   return argument.argChoices ?? [...planes, ...subcommands];
 }

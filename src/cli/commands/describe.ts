@@ -1,5 +1,6 @@
 import { formatAge } from '../../base/duration.ts';
 import { describe } from '../../use-cases/describe.ts';
+import type { FlagsInForce } from '../../use-cases/flags.ts';
 import { versionsOf } from '../../use-cases/kinds.ts';
 import { summaryOf } from '../../use-cases/list.ts';
 import type { NamespaceOptions, Resource } from '../../use-cases/subject.ts';
@@ -7,6 +8,7 @@ import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';
 
 const EVENTS_SHOWN = 8;
+const FLAGS_WIDTH = 110;
 
 const age = (time = ''): string => formatAge(Date.now() - Date.parse(time));
 const oneLine = (text = ''): string => text.replace(/\s*\n\s*/g, ' ');
@@ -19,12 +21,37 @@ function certificatesOf({ status = {} }: Resource): string | undefined {
   );
 }
 
+/** What the spec set has a line each, and the rest is filled into lines. */
+function flagLines({
+  component,
+  replicas,
+  flags,
+  fromSpec,
+  notInForce,
+  filesFolder,
+}: FlagsInForce): string[] {
+  const short = (flag: string): string => flag.replaceAll(`${filesFolder}/`, '$FILES/');
+  const filled: string[] = [];
+  for (const flag of flags.filter((it) => !fromSpec.includes(it)).map(short)) {
+    const last = filled.at(-1);
+    if (last && last.length + flag.length < FLAGS_WIDTH) filled[filled.length - 1] += ` ${flag}`;
+    else filled.push(flag);
+  }
+  const who = replicas.join() === component ? component : `${component} (${replicas.join(', ')})`;
+  return [
+    flags.some((flag) => short(flag) !== flag) ? `${who}, with FILES=${filesFolder}` : who,
+    ...notInForce.map((flag) => `  ! ${oneLine(flag)} is in the spec, and not in force`),
+    ...fromSpec.map((flag) => `  * ${oneLine(short(flag))}`),
+    ...filled.map((line) => `    ${line}`),
+  ];
+}
+
 export async function run(
   session: Session,
   name: string,
   options: NamespaceOptions & OutputOptions,
 ): Promise<void> {
-  const { label, host, resource, members, events } = await describe(session, name, {
+  const { label, host, resource, members, flags, events } = await describe(session, name, {
     ...options,
     withEvents: !options.output,
   });
@@ -32,7 +59,9 @@ export async function run(
   const { id, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
   if (options.output)
-    return session.print(asData({ ...summary, id, versions, conditions, parts, members }, options.output));
+    return session.print(
+      asData({ ...summary, id, versions, conditions, parts, members, flags }, options.output),
+    );
 
   const facts = {
     Name: label,
@@ -66,6 +95,7 @@ export async function run(
       state,
       message === undefined ? (needs ? `after ${needs.join(', ')}` : '') : oneLine(message),
     ]),
+    'Flags (* is set in the spec)': (flags ?? []).flatMap(flagLines).map((line) => [line]),
     Events: events
       .slice(-EVENTS_SHOWN)
       .map(({ metadata, type = '', reason = '', message }) => [

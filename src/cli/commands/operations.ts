@@ -1,5 +1,5 @@
 import type { OperationOptions } from '../../use-cases/operate.ts';
-import { rotate, type RotateOptions, sleep, upgrade, wake } from '../../use-cases/operations.ts';
+import { restart, rotate, type RotateOptions, sleep, upgrade, wake } from '../../use-cases/operations.ts';
 import type { Session } from '../session.ts';
 
 export async function runSleep(session: Session, name: string, options: OperationOptions): Promise<void> {
@@ -12,6 +12,19 @@ export async function runSleep(session: Session, name: string, options: Operatio
 export async function runWake(session: Session, name: string, options: OperationOptions): Promise<void> {
   const { label, settled } = await wake(session, name, options);
   session.print(settled ? `${label} is ready at ${settled.status?.url}.` : `${label} is waking.`);
+}
+
+export async function runRestart(
+  session: Session,
+  name: string,
+  wanted: string | undefined,
+  options: OperationOptions,
+): Promise<void> {
+  const { label, settled, component } = await restart(session, name, { ...options, component: wanted });
+  const what = component ?? 'every component';
+  session.print(
+    settled ? `${label} has restarted ${what}, and is ready.` : `${label} is restarting ${what}.`,
+  );
 }
 
 export async function runRotate(session: Session, name: string, options: RotateOptions): Promise<void> {

@@ -34,6 +34,11 @@ export function defineDayTwo(program: Command, define: Define): void {
     'back a plane up and move it to a later Kubernetes',
     async () => (await import('../commands/operations.ts')).runUpgrade,
   ).requiredOption('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.34');
+  operation(
+    'restart',
+    'restart one component of a plane, or all',
+    async () => (await import('../commands/operations.ts')).runRestart,
+  ).argument('[component]', 'all if left out');
   defineBackups(define);
   operation(
     'sleep',

@@ -67,7 +67,7 @@ export function definePlanes(program: Command, define: Define): void {
   define('list', 'list the planes', () => import('../commands/list.ts'))
     .alias('ls')
     .addOption(output());
-  define('describe', "show a plane's conditions and parts", () => import('../commands/describe.ts'))
+  define('describe', "show a plane's conditions, parts and flags", () => import('../commands/describe.ts'))
     .argument('<name>', NAME_HELP)
     .addOption(namespace())
     .addOption(output());

@@ -74,16 +74,18 @@ export function specOfNewPlane(
 
 /** Fields that choose what runs, or where its data goes. The images are listed apart. */
 const NOTABLE =
-  /^(extraArgs|featureGates|sidecars|sidecarContainers|extraVolumes|extraVolumeMounts|hostPath|crdTarball|backup|postCreateHooks?|postCreateHookVars|globalVars)$/;
+  /^(extraArgs|omitArgs|files|env|featureGates|sidecars|sidecarContainers|extraVolumes|extraVolumeMounts|hostPath|crdTarball|backup|postCreateHooks?|postCreateHookVars|globalVars)$/;
 
 /** A line for each, by path. */
 export function notableFields(value: unknown, path = 'spec'): string[] {
   if (!isObject(value)) return [];
   return Object.entries(value).flatMap(([key, inner]) => {
     if (inner === undefined) return [];
-    return NOTABLE.test(key)
-      ? [`${path}.${key}: ${JSON.stringify(inner)}`]
-      : notableFields(inner, `${path}.${key}`);
+    if (!NOTABLE.test(key)) return notableFields(inner, `${path}.${key}`);
+    // Their contents may be long, or private.
+    const byName = ['env', 'files'].includes(key) && isObject(inner);
+    const shown = byName ? Object.entries(inner).map(([name, item]) => at(item, 'name') ?? name) : inner;
+    return `${path}.${key}: ${JSON.stringify(shown)}`;
   });
 }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { bundlePath, type Home, succeeded } from '../../support/cli.ts';
-import { coreRef, kill, PATIENTLY, writesTo } from './fixture.ts';
+import { coreRef, kill, PATIENTLY, processesIn, writesTo } from './fixture.ts';
 
 export function commandCases(shared: { home: Home }) {
   const bash = async (script: string, env = {}) => {
@@ -42,6 +42,22 @@ export function commandCases(shared: { home: Home }) {
     expect(shown).toMatch(/Events:.*Normal +SyncSuccess/s);
     const missing = await shared.home.run(['describe', 'nobody']);
     expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('no ControlPlane "nobody"') });
+  });
+
+  test.concurrent('describe shows the flags that run, and marks those of the spec', async ({ expect }) => {
+    const shown = await shared.home.must(['describe', 'tuned']);
+    expect(shown.match(/(?<=^ +\* ).*/gm)).toEqual([
+      '--quota-backend-bytes=1073741824',
+      '--feature-gates=CBORServingAndStorage=true',
+      '--service-node-port-range=31000-31000',
+      '--concurrent-gc-syncs=7',
+    ]);
+    expect(shown).toMatch(/^ {2}kube-scheduler, with FILES=\/.*--kubeconfig=\$FILES\//ms);
+    const { id, flags } = JSON.parse(await shared.home.must(['describe', 'tuned', '-o', 'json']));
+    const running = await processesIn(shared.home, id);
+    expect(Object.fromEntries(flags.map((it) => [it.component, it.flags]))).toEqual(
+      Object.fromEntries(running.map(({ name, command }) => [name, command.split(' ').slice(1).sort()])),
+    );
   });
 
   test.concurrent('kubeconfig prints one that works by itself', async ({ expect }) => {
@@ -86,9 +102,17 @@ export function commandCases(shared: { home: Home }) {
       await writeFile(file, JSON.stringify({ contexts: [{ name: 'odd $HOME', context: { cluster: 'c' } }] }));
       const script = `source <(planeyard completion bash)
       try() { COMP_WORDS=(planeyard "$@"); COMP_CWORD=$#; _planeyard; echo "\${COMPREPLY[*]}"; }
-      try de; try delete --no; try logs t; try list -o ''; try --host od`;
+      try de; try delete --no; try logs t; try list -o ''; try --host od; try restart demo et`;
       const lines = (await bash(script, { KUBECONFIG: `${shared.home.kubeconfig}:${file}` })).split('\n');
-      expect(lines).toEqual(['describe delete', '--no-wait', 'tuned', 'json yaml', 'odd\\ \\$HOME', '']);
+      expect(lines).toEqual([
+        'describe delete',
+        '--no-wait',
+        'tuned',
+        'json yaml',
+        'odd\\ \\$HOME',
+        'etcd',
+        '',
+      ]);
     },
   );
 
