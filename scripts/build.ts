@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build, type Metafile } from 'esbuild';
+import { PLANE_TYPE_NAMES } from '../src/apis/control-plane/type-names.ts';
 import { replaceFile } from '../src/base/files.ts';
 
 const OUT = process.argv[2] ?? 'dist';
@@ -60,7 +61,12 @@ for (const name of await readdir(OUT)) {
   if (CHUNK.test(name) && !files.has(name)) await rm(join(OUT, name), { force: true });
 }
 
-// The library's types are all in its entry file, so no other is read.
+// The library's types are all in its entry file, so no other is read. Its one import is written out.
 const declare =
   '--ignoreConfig --noCheck --noResolve --declaration --emitDeclarationOnly --target es2023'.split(' ');
 execFileSync('node_modules/.bin/tsc', [...declare, '--outDir', OUT, LIBRARY], { stdio: 'inherit' });
+const types = join(OUT, 'index.d.ts');
+const declared = (await readFile(types, 'utf8'))
+  .replace(/^import .*PLANE_TYPE_NAMES.*\n/, '')
+  .replace('(typeof PLANE_TYPE_NAMES)[number]', PLANE_TYPE_NAMES.map((name) => `'${name}'`).join(' | '));
+await replaceFile(types, declared, 0o644, false);

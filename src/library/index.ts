@@ -1,7 +1,9 @@
+import type { PLANE_TYPE_NAMES } from '../apis/control-plane/type-names.ts';
+
 /** What `createPlane` takes. Every field is optional. */
 export interface PlaneOptions {
   /** `k8s` when unset, or the pool's type. */
-  type?: 'k8s' | 'karmada' | 'ocm' | 'vcluster';
+  type?: (typeof PLANE_TYPE_NAMES)[number];
   /** The Kubernetes version, such as `1.34.3` or `1.34`. */
   version?: string;
   /** Runs the scheduler and all controllers, so that Deployments and Jobs make pods. */

@@ -2,7 +2,7 @@ import { currentCondition, isReady } from '../engine/managed.ts';
 import type { PartState } from '../engine/part-state.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { until } from '../kube/until.ts';
-import { isAsleep } from '../plane/operations/sleep.ts';
+import type { ASLEEP } from '../plane/operations/sleep.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
 import { readyMessageOf, type Resource, type Subject } from './subject.ts';
@@ -12,6 +12,10 @@ const EARLIER_STALL_PATIENCE_MS = 15_000;
 
 const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
 const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
+
+// Not the operation's own check, whose module would bring the schemas into the start of every command.
+const isAsleep = (plane: Resource): boolean =>
+  partsOf(plane).some(({ reason }) => reason === ('Asleep' satisfies typeof ASLEEP));
 
 function partsOf(resource: Resource): PartState[] {
   return currentCondition(resource, 'Ready') ? (resource.status?.parts ?? []) : UNSEEN;

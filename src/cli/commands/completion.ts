@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { PLANE_TYPE_NAMES } from '../../apis/control-plane/type-names.ts';
 import { editorOf } from '../../use-cases/host.ts';
 import type { Session } from '../session.ts';
 
@@ -59,6 +60,7 @@ async function choicesAfter(
   );
   // The kubeconfig is read rather than the host, since a key press must never start one.
   const contexts = await editorOf(session).contexts();
+  if (awaitingValue?.long === '--type') return [...PLANE_TYPE_NAMES];
   if (awaitingValue)
     return ['--host', '--adopted-context'].includes(awaitingValue.long ?? '')
       ? contexts.map(({ name }) => name)

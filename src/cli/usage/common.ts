@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { PLANE_TYPE_NAMES } from '../../apis/control-plane/type-names.ts';
 import type { Session } from '../session.ts';
 
 type Action = (session: Session, ...argumentsThenOptions: never[]) => Promise<void>;
@@ -17,5 +18,9 @@ export const timeout = (): Option =>
 export const output = (): Option =>
   new Option('-o, --output <format>', 'print as data').choices(['json', 'yaml']);
 export const namespace = (): Option => new Option('-n, --namespace <name>', 'for a namespaced kind');
+
+/** It has no choices, since the host judges the value and may be of a later release. */
+export const planeType = (more = ''): Option =>
+  new Option('-t, --type <type>', `${PLANE_TYPE_NAMES.join(', ')}${more}`);
 
 export const NAME_HELP = 'a ControlPlane, or KIND/NAME';

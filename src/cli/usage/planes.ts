@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { collect, type Define, NAME_HELP, namespace, output, timeout } from './common.ts';
+import { collect, type Define, NAME_HELP, namespace, output, planeType, timeout } from './common.ts';
 
 function addHookOptions(command: Command): Command {
   return command
@@ -20,7 +20,7 @@ export function definePlanes(program: Command, define: Define): void {
     () => import('../commands/create.ts'),
   )
     .argument('<name>')
-    .option('-t, --type <type>', 'k8s, the default; vcluster, karmada, ocm or host')
+    .addOption(planeType(' or host; k8s by default'))
     .option('-b, --backend <backend>', `dedicated or shared; ${asKflex ? 'shared' : 'dedicated'} by default`)
     .addOption(new Option('--backend-type <backend>').conflicts('backend').hideHelp())
     .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Define, type DefineIn, output, timeout } from './common.ts';
+import { type Define, type DefineIn, output, planeType, timeout } from './common.ts';
 
 export function definePools(program: Command, _define: Define, defineIn: DefineIn): void {
   const define = defineIn(program.command('pool').description('keep planes ready, to be claimed at once'));
@@ -10,7 +10,7 @@ export function definePools(program: Command, _define: Define, defineIn: DefineI
   )
     .argument('<name>')
     .option('--size <count>', 'how many planes to keep ready', '1')
-    .option('-t, --type <type>', 'k8s, vcluster, karmada or ocm', 'k8s')
+    .addOption(planeType().default('k8s'))
     .option('-b, --backend <backend>', 'dedicated, the default, or shared')
     .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
     .option('--workloads', 'run the scheduler and the workload controllers')

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { whyNotBackedUp } from '../../apis/karmada/backups.ts';
-import { KARMADA } from '../../apis/karmada/names.ts';
 import { isS3, type Storage, storageOf } from '../../backup/storage.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import type { Call } from '../call.ts';
@@ -44,7 +43,7 @@ export function requireStore(
   cannot: string,
   direct: boolean,
 ): void {
-  const cause = subject.kind.kind === KARMADA.kind ? whyNotBackedUp(resource.spec) : undefined;
+  const cause = whyNotBackedUp(resource.spec);
   if (cause) throw new Error(`${subject.label} ${cause}, so it cannot ${cannot}.`);
   if (direct && runsElsewhere(resource)) {
     throw new Error(

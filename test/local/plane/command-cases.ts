@@ -102,7 +102,7 @@ export function commandCases(shared: { home: Home }) {
       await writeFile(file, JSON.stringify({ contexts: [{ name: 'odd $HOME', context: { cluster: 'c' } }] }));
       const script = `source <(planeyard completion bash)
       try() { COMP_WORDS=(planeyard "$@"); COMP_CWORD=$#; _planeyard; echo "\${COMPREPLY[*]}"; }
-      try de; try delete --no; try logs t; try list -o ''; try --host od; try restart demo et`;
+      try de; try delete --no; try logs t; try list -o ''; try --host od; try restart demo et; try create a -t vc`;
       const lines = (await bash(script, { KUBECONFIG: `${shared.home.kubeconfig}:${file}` })).split('\n');
       expect(lines).toEqual([
         'describe delete',
@@ -111,6 +111,7 @@ export function commandCases(shared: { home: Home }) {
         'json yaml',
         'odd\\ \\$HOME',
         'etcd',
+        'vcluster',
         '',
       ]);
     },
