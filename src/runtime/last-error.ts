@@ -4,10 +4,16 @@ const FATAL =
 // zap panics with its message alone, after it has logged the cause.
 const ZAP_PANIC = /"level":"panic"/;
 const ERROR = /"level":"error"| E \| |^E\d{4} /;
+// klog quotes an error of one line, and indents a longer one between angle brackets.
+const QUOTED = /^"command failed" err="(.*)"$/;
+const INDENTED = /err=<\n((?:\t.*\n)+) >/g;
 const LENGTH_LIMIT = 500;
 
 function withoutDecoration(line: string): string {
-  if (!line.startsWith('{')) return line.replace(/^[IWEF]\d{4} [^\]]*\] |^\S+ \S+ [CE] \| /, '');
+  if (!line.startsWith('{')) {
+    const text = line.replace(/^[IWEF]\d{4} [^\]]*\] |^\S+ \S+ [CE] \| /, '');
+    return QUOTED.exec(text)?.[1]?.replace(/\\(["\\])/g, '$1') ?? text;
+  }
   try {
     const { msg, error } = JSON.parse(line) as { msg?: string; error?: string };
     return [msg, error].filter(Boolean).join(': ') || line;
@@ -18,7 +24,10 @@ function withoutDecoration(line: string): string {
 
 /** The line of a component's output that best says why it ended. */
 export function lastErrorIn(output: string): string | undefined {
-  const lines = output.split('\n').filter((line) => line.trim() !== '');
+  const lines = output
+    .replace(INDENTED, (_, text: string) => `err="${text.trim().replace(/\s+/g, ' ')}"`)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
   const [line = lines.at(-1)] = [ZAP_PANIC, FATAL, ERROR].flatMap(
     (sign) => lines.findLast((candidate) => sign.test(candidate)) ?? [],
   );

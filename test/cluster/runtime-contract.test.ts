@@ -9,7 +9,7 @@ import { CLAIM, DEPLOYMENT, POD, SERVICE, STATEFUL_SET } from '../../src/runtime
 import { podRuntime } from '../../src/runtime/pods/pod-runtime.ts';
 import { clusterClient } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
-import { runtimeContract } from '../support/runtime-contract.ts';
+import { runtimeContract, type RuntimeHarness } from '../support/runtime-contract.ts';
 
 const KINDS = [
   POD,
@@ -22,7 +22,7 @@ const KINDS = [
 ];
 
 describe('pods', () => {
-  runtimeContract(async () => {
+  async function makeHarness(): Promise<RuntimeHarness> {
     const client = await clusterClient();
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
     const made = await client.create({
@@ -68,5 +68,7 @@ describe('pods', () => {
         client.close();
       },
     };
-  });
+  }
+
+  runtimeContract(makeHarness, { onPods: true });
 });

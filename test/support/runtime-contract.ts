@@ -10,6 +10,7 @@ import { firstProblem } from '../../src/engine/part-state.ts';
 import { type GraphResult, convergeGraph } from '../../src/engine/converge.ts';
 import { newId } from '../../src/engine/reconcile.ts';
 import { removeInReverse } from '../../src/engine/removal.ts';
+import type { ClusterTarget } from '../../src/engine/targets/cluster-target.ts';
 import { addComponent, addService } from '../../src/parts/components.ts';
 import { addCredentials, type Credentials } from '../../src/parts/credentials.ts';
 import type { PlaneEnvironment } from '../../src/parts/environment.ts';
@@ -36,7 +37,7 @@ interface Wanted {
   flags?: Record<string, string>;
   /** Gives its address a second port, which a sidecar may serve. */
   hasSidePort?: boolean;
-  more?(files: Credentials): Partial<Component>;
+  more?: (files: Credentials) => Partial<Component>;
 }
 
 const PORTS = { client: 2379, peer: 2380 };
@@ -142,7 +143,7 @@ function graphOf(components: Record<string, Wanted>) {
 }
 
 /** What every runtime must do alike. */
-export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
+export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>, { onPods = false } = {}) {
   const id = newId();
   let harness: RuntimeHarness;
   let env: PlaneEnvironment;
@@ -378,6 +379,16 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
         expect([await instances('open'), endpoints.open?.otherPorts]).toEqual(before);
       });
 
+      it.runIf(onPods)('gets its node ports back with a Service that was deleted', async () => {
+        const before = endpoints.open;
+        const service = { apiVersion: 'v1', kind: 'Service', namespace: env.namespace, name: 'open-client' };
+        const host = env.targets.host as ClusterTarget;
+        await host.client.delete(service);
+        await eventually(() => host.read(service)).toBeUndefined();
+        await settle();
+        expect(endpoints.open).toMatchObject({ external: before?.external, otherPorts: before?.otherPorts });
+      });
+
       it('restarts when the Secret behind a variable changes, and when it is asked to', async () => {
         wanted.open = open({}, '223456789');
         await settle();
@@ -395,6 +406,27 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>) {
         expect(stored.inventory?.filter(({ name }) => name.startsWith('open'))).toEqual([]);
       });
     });
+
+    it.runIf(onPods)(
+      "names a user's sidecar or volume that holds up a store, and carries on without",
+      async () => {
+        const sidecar = { name: 'a-sidecar', image: 'busybox', imagePullPolicy: 'Never', command: ['false'] };
+        const missing = {
+          volumes: [{ name: 'extra', configMap: { name: 'absent' } }],
+          volumeMounts: [{ name: 'extra', mountPath: '/extra' }],
+        };
+        for (const [pod, cause] of [
+          [{ sidecars: [sidecar] }, 'container a-sidecar exited with code 1'],
+          [missing, 'configmap "absent" not found'],
+        ] as const) {
+          wanted.lone = { note: 'second', more: () => ({ pod }) as Partial<Component> };
+          await passUntil(({ parts }) => firstProblem(parts)?.message?.includes(cause));
+          wanted.lone = { note: 'second' };
+          await settle();
+        }
+        expect(await get('lone')).toBe('kept');
+      },
+    );
 
     it('removes a component that is no longer wanted', async () => {
       delete wanted.plain;

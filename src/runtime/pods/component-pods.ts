@@ -10,12 +10,13 @@ import { type Component, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
-import { ClientProbes } from './client-probes.ts';
+import type { ClientProbes } from './client-probes.ts';
 import { imageOf } from './containers.ts';
 import {
   DEPLOYMENT,
   type Deployment,
   hasLabels,
+  mainStatusOf,
   POD,
   type Pod,
   STATEFUL_SET,
@@ -145,7 +146,9 @@ export class ComponentPods {
       return { component, workload, pods: live, replacing: false, claims: [] };
     }
     // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would fix it.
-    for (const pod of component.storage ? live.filter((it) => !current.includes(it) && isBroken(it)) : [])
+    for (const pod of component.storage
+      ? live.filter((it) => !current.includes(it) && isBroken(it, component))
+      : [])
       await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const replacing =
@@ -210,12 +213,13 @@ function versionIn(tag: string | undefined): string | undefined {
   return /\d+\.\d+\.\d+/.exec(tag ?? '')?.[0];
 }
 
-/** A user's sidecar or volume can hold up a pod as well as our own container can. */
-function isBroken({ status }: Pod): boolean {
-  const isCrashing = status?.containerStatuses?.some(
-    (it) => it.state?.waiting?.reason === 'CrashLoopBackOff',
+/** A user's sidecar or volume can hold up a pod too. While the members change, one that votes is left alone. */
+function isBroken(pod: Pod, component: Component): boolean {
+  if (component.storage?.change && mainStatusOf(pod, component)?.state?.running) return false;
+  const { phase, containerStatuses = [] } = pod.status ?? {};
+  return (
+    phase === 'Pending' || containerStatuses.some((it) => it.state?.waiting?.reason === 'CrashLoopBackOff')
   );
-  return isCrashing === true || status?.phase === 'Pending';
 }
 
 /** No event says that a probe would now pass. It is made often while the pod is young. */

@@ -1,6 +1,6 @@
 import type { Address } from '../../base/address.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
-import { Fact } from '../../engine/facts.ts';
+import type { Fact } from '../../engine/facts.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { Manifest } from '../../kube/objects.ts';

@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { lastErrorIn } from '../../../src/runtime/last-error.ts';
 import { freePorts, listenOnLoopback } from '../../support/free-port.ts';
@@ -36,6 +38,16 @@ describe.skipIf(!havePrograms).concurrent("a program's own last error", () => {
     ['kube-apiserver', '--feature-gates=Bogus=true', /unrecognized feature gate: Bogus/],
   ] as const)('is found when %s gets %s', async ([name, flag, error], { expect, onTestFinished }) => {
     expect(await lastErrorOf(await scratchFolder(onTestFinished), [programPath(name), flag])).toMatch(error);
+  });
+
+  test('is whole when it has several lines', async ({ expect, onTestFinished }) => {
+    const folder = await scratchFolder(onTestFinished);
+    await writeFile(
+      join(folder, 'config'),
+      'apiVersion: kubescheduler.config.k8s.io/v1\n' + 'kind: KubeSchedulerConfiguration\n'.repeat(2),
+    );
+    const command = [programPath('kube-scheduler'), '--config=config', '--secure-port=0'];
+    expect(await lastErrorOf(folder, command)).toMatch(/^strict decoding error: .* key "kind" already set/);
   });
 
   test("is found when etcd's port is taken", async ({ expect, onTestFinished }) => {

@@ -89,7 +89,14 @@ async function setUp({ onTestFinished }: TestContext, base: Partial<Component> =
   await until('Ready', 'first');
   const { launch, process: first } = (await recordOf())!;
   return {
-    ...{ home, plane, notices, first, run, until, recordOf, restartDaemon },
+    home,
+    plane,
+    notices,
+    first,
+    run,
+    until,
+    recordOf,
+    restartDaemon,
     runtime: () => runtime,
     served: () => eventually(async () => (await fetch(launch.probeUrl!)).text(), PATIENTLY),
     trials: () => listFolder(plane.trialsFolder),
