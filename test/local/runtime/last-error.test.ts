@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { generateKey } from '../../../src/pki/keys.ts';
 import { lastErrorIn } from '../../../src/runtime/last-error.ts';
 import { freePorts, listenOnLoopback } from '../../support/free-port.ts';
 import { havePrograms, programPath } from '../../support/programs.ts';
@@ -42,12 +43,22 @@ describe.skipIf(!havePrograms).concurrent("a program's own last error", () => {
 
   test('is whole when it has several lines', async ({ expect, onTestFinished }) => {
     const folder = await scratchFolder(onTestFinished);
-    await writeFile(
-      join(folder, 'config'),
-      'apiVersion: kubescheduler.config.k8s.io/v1\n' + 'kind: KubeSchedulerConfiguration\n'.repeat(2),
-    );
-    const command = [programPath('kube-scheduler'), '--config=config', '--secure-port=0'];
-    expect(await lastErrorOf(folder, command)).toMatch(/^strict decoding error: .* key "kind" already set/);
+    const kind = 'kind: AuthenticationConfiguration\n';
+    await writeFile(join(folder, 'config'), `apiVersion: apiserver.config.k8s.io/v1\n${kind}${kind}`);
+    await writeFile(join(folder, 'sa.key'), await generateKey('ECDSA-P256'));
+    const error = await lastErrorOf(folder, [
+      programPath('kube-apiserver'),
+      '--authentication-config=config',
+      '--etcd-servers=http://127.0.0.1:1',
+      '--cert-dir=.',
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      `--secure-port=${(await freePorts(1))[0]}`,
+      '--service-account-issuer=https://issuer.test',
+      '--service-account-key-file=sa.key',
+      '--service-account-signing-key-file=sa.key',
+    ]);
+    expect(error).toMatch(/^failed to load authentication .* key "kind" already set/);
   });
 
   test("is found when etcd's port is taken", async ({ expect, onTestFinished }) => {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describe, test, type TestContext } from 'vitest';
+import { describe, test, type TestContext, vi } from 'vitest';
 import { listFolder } from '../../../src/base/files.ts';
 import { isRunning } from '../../../src/base/process-identity.ts';
 import { bindHost, type Component, port } from '../../../src/runtime/component.ts';
@@ -18,14 +18,14 @@ import { scratchFolder } from '../../support/scratch.ts';
 const ID = '0123456789abcdef';
 const PATIENTLY = { timeout: 50_000, interval: 20 };
 
-// It serves its policy file, and exits if that says "bad".
+// It serves its policy file, and exits if that says "bad". With "stuck" it never gets ready.
 const PROGRAM = `
 const flags = Object.fromEntries(process.argv.slice(2).map((flag) => flag.slice(2).split('=')));
 const { mkdirSync, readFileSync } = require('node:fs');
 const policy = readFileSync(flags.policy, 'utf8');
 if (policy.startsWith('bad')) (console.error('Error: ' + policy), process.exit(1));
 mkdirSync(flags.data + '/db', { recursive: true });
-const serve = (port) => require('node:http').createServer((_, reply) => reply.end(policy)).listen(port, flags.host);
+const serve = (port) => require('node:http').createServer((_, reply) => reply.writeHead(policy === 'stuck' ? 500 : 200).end(policy)).listen(port, flags.host);
 flags.fixed ? serve(flags.fixed).on('listening', () => serve(flags.port)) : serve(flags.port);
 process.on('uncaughtException', (error) => (console.error('Error: ' + error.message), process.exit(1)));
 `;
@@ -211,3 +211,24 @@ describe.concurrent('an edit of a process', { timeout: 60_000 }, () => {
     await eventually(() => isRunning(trial), PATIENTLY).toBe(false);
   });
 });
+
+test.for([
+  [false, 'Unhealthy', 'stays up and does not get ready: / gave 500: stuck'],
+  [true, 'CrashLoop', 'stayed up and did not get ready'],
+] as const)(
+  'an edit that never gets ready leaves the old serving (exclusive: %s)',
+  async ([exclusive, reason, text], context) => {
+    const { run, served } = await setUp(context, { exclusive });
+    vi.useFakeTimers({ toFake: ['Date'] });
+    context.onTestFinished(() => void vi.useRealTimers());
+    const later = () => {
+      vi.setSystemTime(Date.now() + 5000);
+      return run('stuck');
+    };
+    await eventually(later, PATIENTLY).toMatchObject({
+      reason,
+      message: context.expect.stringContaining(text),
+    });
+    await served().toBe('first');
+  },
+);
