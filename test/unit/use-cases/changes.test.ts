@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { changesOf } from '../../../src/use-cases/changes.ts';
+import { addComponent } from '../../../src/parts/components.ts';
 import { karmada } from '../../../src/apis/karmada/group.ts';
 import { KARMADA } from '../../../src/apis/karmada/names.ts';
 import { kubeflex } from '../../../src/apis/control-plane/group.ts';
@@ -84,4 +85,24 @@ test('works for a Karmada and a DataStore', async () => {
   expect(restored.lines).toContain('restarts kube-apiserver, for --etcd-prefix');
   const store = await changes({}, { etcd: { replicas: 3 } }, { group: planeyard, kind: DATA_STORE });
   expect(store.lines).toContain('scales etcd: 1 -> 3');
+});
+
+const program = { name: 'proxy', version: '1', image: 'proxy:1', pathInImage: '/proxy' };
+const file = { ref: 'file', secret: 'own', key: 'a', content: 'text' };
+
+test.each([
+  [{ env: { TOKEN: file } }, 'its environment'],
+  [{ files: [file] }, 'new certificates or files'],
+  [{ sidecars: [{ program, flags: { v: '2' } }] }, 'its sidecars'],
+  [{ restartedAt: '2030-01-01T00:00:00Z' }, 'the request in spec.restart'],
+])('a component with %j restarts for %s', async (edit, cause) => {
+  const plan = (graph, { spec }) =>
+    addComponent(graph, {
+      name: 'proxy',
+      summary: '',
+      needs: [],
+      component: () => ({ name: 'proxy', program, flags: {}, ports: {}, replicas: 1, ...spec }),
+    });
+  const { lines } = await changes({}, edit, { group: { plan } as never });
+  expect(lines.at(-1)).toBe(`restarts proxy, for ${cause}`);
 });
