@@ -1,17 +1,24 @@
 import { inventoryOf } from './record.ts';
 import type { Resource } from './subject.ts';
 
+interface Workload {
+  name: string;
+  /** Only pods have one. */
+  namespace?: string;
+  part: string;
+}
+
 const WORKLOAD_KINDS = ['Process', 'Deployment', 'StatefulSet'];
 
-/** The components that the operator has made, whether or not they run. Only pods have a namespace. */
-export function workloadsOf(resource: Resource): { name: string; namespace?: string }[] {
-  const byPart = new Map<string, { name: string; namespace?: string }>();
+/** The components that the operator has made, whether or not they run. */
+export function workloadsOf(resource: Resource): Workload[] {
+  const byPart = new Map<string, Workload>();
   // A part runs one component. The process of a sidecar has more after that one's name.
   for (const { kind, name, namespace, part } of inventoryOf(resource).toSorted((a, b) =>
     a.name < b.name ? -1 : 1,
   )) {
     if (!WORKLOAD_KINDS.includes(kind) || part.startsWith('hook-') || byPart.has(part)) continue;
-    byPart.set(part, { name: kind === 'Process' ? name.replace(/-\d+$/, '') : name, namespace });
+    byPart.set(part, { name: kind === 'Process' ? name.replace(/-\d+$/, '') : name, namespace, part });
   }
   return [...byPart.values()];
 }

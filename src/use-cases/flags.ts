@@ -1,11 +1,10 @@
-import { basename } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { isRecord } from '../base/yaml-values.ts';
 import { podCommands, processCommands, type RunningCommand } from '../runtime/running-commands.ts';
 import type { Call } from './call.ts';
 import { workloadsOf } from './components.ts';
 import type { Host } from './host.ts';
-import { componentAt, runsElsewhere } from './kinds.ts';
+import { isSettingsOf, runsElsewhere } from './kinds.ts';
 import type { Resource } from './subject.ts';
 
 /** The replicas of a component that run with the same flags. Each flag is written `--name=value`. */
@@ -44,16 +43,17 @@ export async function flagsInForce(
 }
 
 export function compareWithSpec(resource: Resource, running: RunningCommand[]): FlagsInForce[] {
-  const components = workloadsOf(resource).map(({ name }) => name);
+  const workloads = workloadsOf(resource);
   const extraArgs = [...mapsCalled('extraArgs', resource.spec)];
   const gates = [...mapsCalled('featureGates', resource.spec)].flatMap(({ entries }) =>
     entries.map((pair) => pair.join('=')),
   );
   const groups = new Map<string, FlagsInForce>();
   for (const { component, replica, command, filesFolder } of running) {
-    if (!components.includes(component)) continue;
+    const part = workloads.find(({ name }) => name === component)?.part;
+    if (part === undefined) continue;
     const asked = extraArgs
-      .filter(({ path }) => componentAt(resource, path, components) === component)
+      .filter(({ path }) => isSettingsOf(part, path))
       .flatMap(({ entries }) =>
         entries.flatMap(([name, values]) => [values].flat().map((it) => `--${name}=${String(it)}`)),
       );
@@ -93,12 +93,15 @@ function* mapsCalled(
 
 /** `file:NAME` stands for a path, and `$(NAME)` for anything. Programs read an underscore in a name as a dash. */
 function standsFor(asked: string, given: string): boolean {
-  const split = (flag: string): string[] => flag.split(/=(.*)/s, 2);
-  const [[name = '', value = ''], [givenName = '', givenValue = '']] = [split(asked), split(given)];
-  if (name.replaceAll('_', '-') !== givenName.replaceAll('_', '-')) return false;
-  if (value.startsWith('file:') && basename(givenValue) === value.slice('file:'.length)) return true;
-  return (
-    value === givenValue ||
-    (value.includes('$(') && givenValue.startsWith(value.slice(0, value.indexOf('$('))))
-  );
+  const dashed = (flag: string): string => flag.replace(/^[^=]*/, (name) => name.replaceAll('_', '-'));
+  const pattern = dashed(asked)
+    .split(/(\$\(\w+\)|(?<=[,=])file:[\w.-]+)/)
+    .map((piece, index) => {
+      if (index % 2 === 0) return piece.replace(/\W/g, '\\$&');
+      if (piece.startsWith('$')) return '.*';
+      // A user's CA may be joined with the plane's own, in a file of another name.
+      return `/.*/files/${/^[^=]*ca[-_]file=/.test(asked) ? '[^/]+' : piece.slice('file:'.length)}`;
+    })
+    .join('');
+  return new RegExp(`^${pattern}$`, 's').test(dashed(given));
 }

@@ -46,21 +46,11 @@ export function versionFieldsOf(
   }));
 }
 
-const KUBERNETES_WORKLOAD = /^(kube-|etcd$)/;
-
-/** The component whose settings are at this path of the spec. It is the one that is named most like its field. */
-export function componentAt({ kind }: Resource, path: string[], components: string[]): string | undefined {
-  const squashed = (name: string): string => name.toLowerCase().replaceAll('-', '');
-  const field = squashed(path.findLast((key) => key !== 'local') ?? '');
-  // A Karmada's workloads start with its own name, where its fields start with "karmada".
-  const wanted = kind === CONTROL_PLANE.kind ? field : field.replace(/^karmada/, '');
-  return components
-    .filter(
-      (name) => kind !== CONTROL_PLANE.kind || KUBERNETES_WORKLOAD.test(name) === (path[0] === 'components'),
-    )
-    .filter((name) => squashed(name).includes(wanted))
-    .sort(
-      (a, b) =>
-        Number(squashed(b).endsWith(wanted)) - Number(squashed(a).endsWith(wanted)) || a.length - b.length,
-    )[0];
+/** Whether the settings at this path of a spec are those of the component that this part runs. */
+export function isSettingsOf(part: string, path: string[]): boolean {
+  const field = path.findLast((key) => key !== 'local')?.toLowerCase() ?? '';
+  // `components.scheduler` is kube-scheduler's, and `karmada.components.scheduler` is karmada-scheduler's.
+  const product = path[0] === 'components' ? 'kube' : path[0];
+  const names = field === 'karmadaapiserver' ? ['kubeapiserver'] : [field, `${product}${field}`];
+  return names.includes(part.replaceAll('-', ''));
 }

@@ -12,10 +12,8 @@ const HUB = [
   'kube-controller-manager',
 ];
 
-function planeOf(kind: string, spec: object, inventory: object[]) {
+function planeOf(spec: object, inventory: object[]) {
   return {
-    apiVersion: '',
-    kind,
     metadata: { name: 'hub' },
     spec,
     status: { record: { inventory } },
@@ -50,37 +48,25 @@ test("members, sidecars and hooks' workloads are no components of their own", ()
     ...['etcd-1', 'etcd-0-proxy', 'etcd-0'].map((name) => ({ kind: 'Process', name, part: 'etcd' })),
     { kind: 'Deployment', name: 'mine', part: 'hook-hello/mine' },
   ];
-  expect(workloadsOf(planeOf('ControlPlane', {}, inventory))).toEqual([{ name: 'etcd' }]);
+  expect(workloadsOf(planeOf({}, inventory))).toEqual([{ name: 'etcd', part: 'etcd' }]);
 });
 
 test.each([
-  [
-    'ControlPlane',
-    HUB,
-    { components: { controllerManager: { extraArgs: { v: 4 } } } },
-    'kube-controller-manager',
-  ],
-  [
-    'ControlPlane',
-    HUB,
-    { karmada: { components: { scheduler: { extraArgs: { v: 4 } } } } },
-    'karmada-scheduler',
-  ],
-  [
-    'Karmada',
-    ['a-apiserver', 'a-aggregated-apiserver'],
-    { components: { karmadaAPIServer: { extraArgs: { v: '4' } } } },
-    'a-apiserver',
-  ],
-  [
-    'Karmada',
-    ['a-etcd', 'a-search'],
-    { components: { etcd: { local: { extraArgs: { v: '4' } } } } },
-    'a-etcd',
-  ],
-])("a %s's flag is marked only in its own component", (kind, names, spec, marked) => {
+  ['components.controllerManager', 'kube-controller-manager'],
+  ['karmada.components.controllerManager', 'karmada-controller-manager'],
+  ['karmada.components.aggregatedApiServer', 'karmada-aggregated-apiserver'],
+  ['ocm.components.registrationWebhook', 'registration-webhook'],
+  ['components.syncer', 'syncer'],
+  ['components.karmadaAPIServer', 'kube-apiserver'],
+  ['components.karmadaScheduler', 'karmada-scheduler'],
+  ['components.etcd.local', 'etcd'],
+])('a flag under %s is marked only in %s', (path, marked) => {
+  const spec = path
+    .split('.')
+    .reduceRight<object>((inner, key) => ({ [key]: inner }), { extraArgs: { v: 4 } });
+  const names = [...HUB, 'registration-webhook', 'syncer'];
   const all = compareWithSpec(
-    planeOf(kind, spec, processes(names)),
+    planeOf(spec, processes(names)),
     names.map((name) => running(name, ['--v=4'])),
   );
   expect(all.filter(({ fromSpec }) => fromSpec.length > 0).map(({ component }) => component)).toEqual([
@@ -94,9 +80,9 @@ test('files and lists count as in force, and the value of a variable is not show
     issuer: ['a', 'b', 'c'],
     url: 'https://$(HOST)',
   };
-  const plane = planeOf('ControlPlane', { components: { apiServer: { extraArgs } } }, processes(HUB));
+  const plane = planeOf({ components: { apiServer: { extraArgs } } }, processes(HUB));
   const flags = [
-    '--audit-policy-file=/files/own/audit.yaml',
+    '--audit-policy-file=/etc/files/audit.yaml',
     '--issuer=a',
     '--issuer=b',
     '--url=https://private',
