@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: f48f0a3eb918dc8ce79c955691e2e3f6
+    planeyard.dev/schema: ccedad56d5d3990789f5678bb059da3f
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -97,7 +97,7 @@ spec:
                   description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
                   type: boolean
                 karmada:
-                  description: "For `type: karmada`. The Karmada kind has settings for each of its components."
+                  description: "For `type: karmada`."
                   type: object
                   properties:
                     version:
@@ -108,6 +108,1662 @@ spec:
                       type: boolean
                     search:
                       type: boolean
+                    components:
+                      description: Karmada's own programs.
+                      type: object
+                      properties:
+                        controllerManager:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        scheduler:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        webhook:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        aggregatedApiServer:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        metricsAdapter:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        descheduler:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        search:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                    - rule: "!self.?components.?descheduler.hasValue() || self.?descheduler.orValue(false)"
+                      fieldPath: .components.descheduler
+                      message: it runs only if spec.karmada.descheduler is true; set that, or remove this
+                    - rule: "!self.?components.?search.hasValue() || self.?search.orValue(false)"
+                      fieldPath: .components.search
+                      message: it runs only if spec.karmada.search is true; set that, or remove this
                 ocm:
                   description: "For `type: ocm`. The ClusterManager kind has more settings."
                   type: object
@@ -128,6 +1784,1662 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
                           message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
+                    components:
+                      description: OCM's own programs.
+                      type: object
+                      properties:
+                        registrationController:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        placementController:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        addonManagerController:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        workController:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        registrationWebhook:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        workWebhook:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                        addonWebhook:
+                          type: object
+                          properties:
+                            replicas:
+                              description: One when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 9
+                              format: int32
+                            featureGates:
+                              type: object
+                              additionalProperties:
+                                type: boolean
+                              maxProperties: 256
+                              x-kubernetes-validations:
+                                - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                  message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                              description: Feature gates to turn on or off.
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                    - rule: "!self.?components.?addonManagerController.hasValue() || self.?featureGates[?'AddonManagement'].orValue(true)"
+                      fieldPath: .components.addonManagerController
+                      message: it runs only with the gate AddonManagement; turn that on, or remove this
+                    - rule: "!self.?components.?workController.hasValue() || self.?featureGates[?'ManifestWorkReplicaSet'].orValue(false) || self.?featureGates[?'CleanUpCompletedManifestWork'].orValue(false)"
+                      fieldPath: .components.workController
+                      message: it runs only with the gate ManifestWorkReplicaSet or CleanUpCompletedManifestWork; turn that on, or remove this
                 vcluster:
                   description: "For `type: vcluster`."
                   type: object
@@ -157,14 +3469,14 @@ spec:
                         - RSA-3072
                         - RSA-4096
                     lifetime:
-                      description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                      description: Of each certificate, which is renewed after two thirds of it. 8760h, a year, when unset.
                       type: string
                       maxLength: 16
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
                           message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
                     generation:
-                      description: Raise it to have every leaf reissued now.
+                      description: Raise it to have every certificate but the CAs reissued now.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
@@ -185,6 +3497,12 @@ spec:
                 sleep:
                   description: While true, no component runs. Data, address and credentials stay.
                   type: boolean
+                restart:
+                  description: A time for a component's name, or for `all`. Each later time restarts it once.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    format: date-time
                 backup:
                   description: Where backups go, and when they are taken.
                   type: object
@@ -445,6 +3763,223 @@ spec:
                       description: The plane's own etcd.
                       type: object
                       properties:
+                        extraArgs:
+                          description: Flags to add or override, named without dashes. A list repeats the flag.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          maxProperties: 256
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                        imagePullPolicy:
+                          type: string
+                          enum:
+                            - Always
+                            - IfNotPresent
+                            - Never
+                        imagePullSecrets:
+                          description: Secrets in the plane's namespace.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                            required:
+                              - name
+                        resources:
+                          description: The container's resources. They replace the default requests.
+                          type: object
+                          properties:
+                            requests:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            limits:
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            claims:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                  request:
+                                    type: string
+                                required:
+                                  - name
+                        nodeSelector:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: A pod's `affinity`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                enum:
+                                  - Exists
+                                  - Equal
+                              value:
+                                type: string
+                              effect:
+                                type: string
+                                enum:
+                                  - ""
+                                  - NoSchedule
+                                  - PreferNoSchedule
+                                  - NoExecute
+                              tolerationSeconds:
+                                type: integer
+                        topologySpreadConstraints:
+                          description: They replace the default, which spreads replicas over nodes where it can.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          type: string
+                        labels:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: For the workload and its pods.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecars:
+                          description: More `containers` for its pods.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         replicas:
                           description: The number of members. One when unset.
                           type: integer
@@ -454,17 +3989,6 @@ spec:
                           x-kubernetes-validations:
                             - rule: self in [1, 3, 5]
                               message: must be 1, 3 or 5, so that there is a majority
-                        extraArgs:
-                          type: object
-                          additionalProperties:
-                            type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls)$'))"
-                              message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls"
-                          description: Flags to add or override, named without dashes.
                         featureGates:
                           description: Feature gates to turn on or off, from etcd 3.6.
                           type: object
@@ -492,102 +4016,6 @@ spec:
                               description: The cluster's default class when unset.
                               type: string
                               maxLength: 253
-                        imagePullPolicy:
-                          type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
-                        imagePullSecrets:
-                          description: Secrets in the plane's namespace.
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              name:
-                                type: string
-                            required:
-                              - name
-                        resources:
-                          description: The container's resources. They replace the default requests.
-                          type: object
-                          properties:
-                            requests:
-                              type: object
-                              additionalProperties:
-                                anyOf:
-                                  - type: integer
-                                  - type: string
-                                x-kubernetes-int-or-string: true
-                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                            limits:
-                              type: object
-                              additionalProperties:
-                                anyOf:
-                                  - type: integer
-                                  - type: string
-                                x-kubernetes-int-or-string: true
-                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                            claims:
-                              type: array
-                              items:
-                                type: object
-                                properties:
-                                  name:
-                                    type: string
-                                  request:
-                                    type: string
-                                required:
-                                  - name
-                        nodeSelector:
-                          type: object
-                          additionalProperties:
-                            type: string
-                        affinity:
-                          description: A pod's `affinity`.
-                          type: object
-                          x-kubernetes-preserve-unknown-fields: true
-                        tolerations:
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              key:
-                                type: string
-                              operator:
-                                type: string
-                                enum:
-                                  - Exists
-                                  - Equal
-                              value:
-                                type: string
-                              effect:
-                                type: string
-                                enum:
-                                  - ""
-                                  - NoSchedule
-                                  - PreferNoSchedule
-                                  - NoExecute
-                              tolerationSeconds:
-                                type: integer
-                        topologySpreadConstraints:
-                          description: They replace the default, which spreads replicas over nodes where it can.
-                          type: array
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                        priorityClassName:
-                          type: string
-                        labels:
-                          description: For the workload and its pods.
-                          type: object
-                          additionalProperties:
-                            type: string
-                        annotations:
-                          description: For the workload and its pods.
-                          type: object
-                          additionalProperties:
-                            type: string
                     apiServer:
                       type: object
                       properties:
@@ -597,17 +4025,6 @@ spec:
                           minimum: 1
                           maximum: 9
                           format: int32
-                        extraArgs:
-                          type: object
-                          additionalProperties:
-                            type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port|etcd[-_]servers|etcd[-_]prefix|encryption[-_]provider[-_]config)$'))"
-                              message: "planeyard sets these flags, so remove them: bind-address, secure-port, etcd-servers, etcd-prefix, encryption-provider-config"
-                          description: Flags to add or override, named without dashes.
                         featureGates:
                           type: object
                           additionalProperties:
@@ -617,11 +4034,109 @@ spec:
                             - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                               message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                           description: Feature gates to turn on or off.
-                        image:
-                          description: Replaces the default image.
-                          type: string
-                          maxLength: 512
-                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        extraArgs:
+                          description: Flags to add or override, named without dashes. A list repeats the flag.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          maxProperties: 256
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         imagePullPolicy:
                           type: string
                           enum:
@@ -718,6 +4233,29 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecars:
+                          description: More `containers` for its pods.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
                     controllerManager:
                       type: object
                       properties:
@@ -727,17 +4265,6 @@ spec:
                           minimum: 1
                           maximum: 9
                           format: int32
-                        extraArgs:
-                          type: object
-                          additionalProperties:
-                            type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
-                              message: "planeyard sets these flags, so remove them: bind-address, secure-port"
-                          description: Flags to add or override, named without dashes.
                         featureGates:
                           type: object
                           additionalProperties:
@@ -747,11 +4274,109 @@ spec:
                             - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                               message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                           description: Feature gates to turn on or off.
-                        image:
-                          description: Replaces the default image.
-                          type: string
-                          maxLength: 512
-                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        extraArgs:
+                          description: Flags to add or override, named without dashes. A list repeats the flag.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          maxProperties: 256
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         imagePullPolicy:
                           type: string
                           enum:
@@ -848,6 +4473,29 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecars:
+                          description: More `containers` for its pods.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
                     scheduler:
                       type: object
                       properties:
@@ -857,17 +4505,6 @@ spec:
                           minimum: 1
                           maximum: 9
                           format: int32
-                        extraArgs:
-                          type: object
-                          additionalProperties:
-                            type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                            - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
-                              message: "planeyard sets these flags, so remove them: bind-address, secure-port"
-                          description: Flags to add or override, named without dashes.
                         featureGates:
                           type: object
                           additionalProperties:
@@ -877,11 +4514,109 @@ spec:
                             - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                               message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                           description: Feature gates to turn on or off.
-                        image:
-                          description: Replaces the default image.
-                          type: string
-                          maxLength: 512
-                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        extraArgs:
+                          description: Flags to add or override, named without dashes. A list repeats the flag.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          maxProperties: 256
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         imagePullPolicy:
                           type: string
                           enum:
@@ -978,15 +4713,136 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecars:
+                          description: More `containers` for its pods.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
                     syncer:
                       description: vcluster's own program.
                       type: object
                       properties:
-                        image:
-                          description: Replaces the default image.
-                          type: string
-                          maxLength: 512
-                          pattern: ^[a-zA-Z0-9[][^\s]*$
+                        extraArgs:
+                          description: Flags to add or override, named without dashes. A list repeats the flag.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          maxProperties: 256
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         imagePullPolicy:
                           type: string
                           enum:
@@ -1083,6 +4939,29 @@ spec:
                           type: object
                           additionalProperties:
                             type: string
+                        extraVolumes:
+                          description: A pod's `volumes`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        extraVolumeMounts:
+                          description: A container's `volumeMounts`.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        sidecars:
+                          description: More `containers` for its pods.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        image:
+                          description: Replaces the default image.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
                 bootstrapSecretRef:
                   description: "For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used."
                   type: object
@@ -1210,6 +5089,9 @@ spec:
                   message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.sleep))"
                   fieldPath: .sleep
+                  message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.restart))"
+                  fieldPath: .restart
                   message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.backup))"
                   fieldPath: .backup
@@ -1384,11 +5266,11 @@ spec:
                   required:
                     - formatVersion
                 certificateExpiry:
-                  description: When the first of its leaves expires.
+                  description: When the first of its certificates expires.
                   type: string
                   format: date-time
                 certificateRenewal:
-                  description: When the first of its leaves is to be renewed.
+                  description: When the first of its certificates is to be renewed.
                   type: string
                   format: date-time
                 caExpiry:
@@ -1403,7 +5285,7 @@ spec:
                       minimum: -2147483648
                       maximum: 2147483647
                       format: int32
-                      description: The generation that every leaf has reached.
+                      description: The generation that every certificate has reached.
                     caGeneration:
                       type: integer
                       minimum: -2147483648

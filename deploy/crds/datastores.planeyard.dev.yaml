@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 2817e2c8a9280f4221fb04785792b655
+    planeyard.dev/schema: 5e5479fd00b596e6bcf28dc7b00b2491
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -68,53 +68,109 @@ spec:
                   description: The etcd that planeyard runs, unless `external` is set.
                   type: object
                   properties:
-                    replicas:
-                      description: The number of members. One when unset.
-                      type: integer
-                      minimum: -2147483648
-                      maximum: 2147483647
-                      format: int32
-                      x-kubernetes-validations:
-                        - rule: self in [1, 3, 5]
-                          message: must be 1, 3 or 5, so that there is a majority
                     extraArgs:
+                      description: Flags to add or override, named without dashes. A list repeats the flag.
                       type: object
                       additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      maxProperties: 256
+                    omitArgs:
+                      description: Default flags to leave out.
+                      type: array
+                      items:
                         type: string
-                      maxProperties: 256
-                      x-kubernetes-validations:
-                        - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                          message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                        - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls|client[-_]cert[-_]auth|peer[-_]client[-_]cert[-_]auth|peer[-_]cert[-_]allowed[-_]cn|quota[-_]backend[-_]bytes)$'))"
-                          message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls, client-cert-auth, peer-client-cert-auth, peer-cert-allowed-cn, quota-backend-bytes"
-                      description: Flags to add or override, named without dashes.
-                    featureGates:
-                      description: Feature gates to turn on or off, from etcd 3.6.
+                    files:
+                      description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
                       type: object
                       additionalProperties:
-                        type: boolean
-                      maxProperties: 256
-                      x-kubernetes-validations:
-                        - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                          message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                    image:
-                      description: Replaces the default image.
-                      type: string
-                      maxLength: 512
-                      pattern: ^[a-zA-Z0-9[][^\s]*$
-                    storage:
-                      description: Each member's claim.
-                      type: object
-                      properties:
-                        size:
-                          description: 8Gi when unset.
-                          type: string
-                          maxLength: 16
-                          pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
-                        storageClassName:
-                          description: The cluster's default class when unset.
-                          type: string
-                          maxLength: 253
+                        type: object
+                        properties:
+                          text:
+                            type: string
+                          configMapKeyRef:
+                            type: object
+                            properties:
+                              namespace:
+                                description: The plane's own when unset.
+                                type: string
+                                pattern: ^[a-z0-9][-a-z0-9]*$
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                              key:
+                                type: string
+                                minLength: 1
+                            required:
+                              - name
+                              - key
+                          secretKeyRef:
+                            type: object
+                            properties:
+                              namespace:
+                                description: The plane's own when unset.
+                                type: string
+                                pattern: ^[a-z0-9][-a-z0-9]*$
+                              name:
+                                type: string
+                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                              key:
+                                type: string
+                                minLength: 1
+                            required:
+                              - name
+                              - key
+                    env:
+                      description: Environment variables. A change of a value restarts the component.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            pattern: ^[A-Za-z_]\w*$
+                          value:
+                            type: string
+                          valueFrom:
+                            type: object
+                            properties:
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        required:
+                          - name
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
                     imagePullPolicy:
                       type: string
                       enum:
@@ -211,6 +267,60 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    extraVolumes:
+                      description: A pod's `volumes`.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    extraVolumeMounts:
+                      description: A container's `volumeMounts`.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    sidecars:
+                      description: More `containers` for its pods.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    replicas:
+                      description: The number of members. One when unset.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      x-kubernetes-validations:
+                        - rule: self in [1, 3, 5]
+                          message: must be 1, 3 or 5, so that there is a majority
+                    featureGates:
+                      description: Feature gates to turn on or off, from etcd 3.6.
+                      type: object
+                      additionalProperties:
+                        type: boolean
+                      maxProperties: 256
+                      x-kubernetes-validations:
+                        - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                          message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                    image:
+                      description: Replaces the default image.
+                      type: string
+                      maxLength: 512
+                      pattern: ^[a-zA-Z0-9[][^\s]*$
+                    storage:
+                      description: Each member's claim.
+                      type: object
+                      properties:
+                        size:
+                          description: 8Gi when unset.
+                          type: string
+                          maxLength: 16
+                          pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
+                        storageClassName:
+                          description: The cluster's default class when unset.
+                          type: string
+                          maxLength: 253
                 external:
                   description: An etcd that you run, with authentication on.
                   type: object
@@ -402,11 +512,11 @@ spec:
                   required:
                     - formatVersion
                 certificateExpiry:
-                  description: When the first of its leaves expires.
+                  description: When the first of its certificates expires.
                   type: string
                   format: date-time
                 certificateRenewal:
-                  description: When the first of its leaves is to be renewed.
+                  description: When the first of its certificates is to be renewed.
                   type: string
                   format: date-time
                 caExpiry:
@@ -421,7 +531,7 @@ spec:
                       minimum: -2147483648
                       maximum: 2147483647
                       format: int32
-                      description: The generation that every leaf has reached.
+                      description: The generation that every certificate has reached.
                     caGeneration:
                       type: integer
                       minimum: -2147483648

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 0c4170e2ebb3bf03d5718d1695398bfc
+    planeyard.dev/schema: a63788312f868062592c8b3a4ad5b989
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -486,6 +486,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         featureGates:
                           type: object
                           additionalProperties:
@@ -684,6 +780,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         featureGates:
                           type: object
                           additionalProperties:
@@ -842,6 +1034,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         featureGates:
                           type: object
                           additionalProperties:
@@ -999,6 +1287,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         featureGates:
                           type: object
                           additionalProperties:
@@ -1156,6 +1540,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                         featureGates:
                           type: object
                           additionalProperties:
@@ -1307,6 +1787,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     karmadaMetricsAdapter:
                       type: object
                       properties:
@@ -1449,6 +2025,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     karmadaDescheduler:
                       description: Runs when present, even as `{}`.
                       type: object
@@ -1592,6 +2264,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     karmadaSearch:
                       description: Runs when present, even as `{}`.
                       type: object
@@ -1735,6 +2503,102 @@ spec:
                             - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
                               message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
                           description: Flags to add or override, named without dashes.
+                        omitArgs:
+                          description: Default flags to leave out.
+                          type: array
+                          items:
+                            type: string
+                        files:
+                          description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                          type: object
+                          additionalProperties:
+                            type: object
+                            properties:
+                              text:
+                                type: string
+                              configMapKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                              secretKeyRef:
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The plane's own when unset.
+                                    type: string
+                                    pattern: ^[a-z0-9][-a-z0-9]*$
+                                  name:
+                                    type: string
+                                    pattern: ^[a-z0-9][-.a-z0-9]*$
+                                  key:
+                                    type: string
+                                    minLength: 1
+                                required:
+                                  - name
+                                  - key
+                        env:
+                          description: Environment variables. A change of a value restarts the component.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                pattern: ^[A-Za-z_]\w*$
+                              value:
+                                type: string
+                              valueFrom:
+                                type: object
+                                properties:
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                   required:
                     - etcd
                 featureGates:
@@ -1825,14 +2689,14 @@ spec:
                   type: object
                   properties:
                     lifetime:
-                      description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                      description: Of each certificate, which is renewed after two thirds of it. 8760h, a year, when unset.
                       type: string
                       maxLength: 16
                       x-kubernetes-validations:
                         - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
                           message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
                     generation:
-                      description: Raise it to have every leaf reissued now.
+                      description: Raise it to have every certificate but the CAs reissued now.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
@@ -1853,6 +2717,12 @@ spec:
                 sleep:
                   description: While true, no component runs. Data, address and credentials stay.
                   type: boolean
+                restart:
+                  description: A time for a component's name, or for `all`. Each later time restarts it once.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    format: date-time
                 backup:
                   description: Where backups go, and when they are taken.
                   type: object
@@ -2174,11 +3044,11 @@ spec:
                   required:
                     - formatVersion
                 certificateExpiry:
-                  description: When the first of its leaves expires.
+                  description: When the first of its certificates expires.
                   type: string
                   format: date-time
                 certificateRenewal:
-                  description: When the first of its leaves is to be renewed.
+                  description: When the first of its certificates is to be renewed.
                   type: string
                   format: date-time
                 caExpiry:
@@ -2193,7 +3063,7 @@ spec:
                       minimum: -2147483648
                       maximum: 2147483647
                       format: int32
-                      description: The generation that every leaf has reached.
+                      description: The generation that every certificate has reached.
                     caGeneration:
                       type: integer
                       minimum: -2147483648

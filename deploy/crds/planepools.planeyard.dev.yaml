@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: f6c93f25aa2267db75c6f9cc0f97cf8d
+    planeyard.dev/schema: 7dad0743c87eee124077cb7dab3a6278
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -96,6 +96,3359 @@ spec:
                     workloads:
                       description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
                       type: boolean
+                    karmada:
+                      description: "For `type: karmada`."
+                      type: object
+                      properties:
+                        version:
+                          description: When unset, a new plane gets v1.18.2 and keeps it.
+                          type: string
+                          pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$
+                        descheduler:
+                          type: boolean
+                        search:
+                          type: boolean
+                        components:
+                          description: Karmada's own programs.
+                          type: object
+                          properties:
+                            controllerManager:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            scheduler:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            webhook:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            aggregatedApiServer:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            metricsAdapter:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            descheduler:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            search:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: "!self.?components.?descheduler.hasValue() || self.?descheduler.orValue(false)"
+                          fieldPath: .components.descheduler
+                          message: it runs only if spec.karmada.descheduler is true; set that, or remove this
+                        - rule: "!self.?components.?search.hasValue() || self.?search.orValue(false)"
+                          fieldPath: .components.search
+                          message: it runs only if spec.karmada.search is true; set that, or remove this
+                    ocm:
+                      description: "For `type: ocm`. The ClusterManager kind has more settings."
+                      type: object
+                      properties:
+                        version:
+                          description: v1.3.1 when unset.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^v?1[.]([3-9]|[1-9][0-9])[.][0-9]+$')
+                              message: must be a release of OCM from v1.3.0 on
+                        featureGates:
+                          description: The hub's gates, each true or false.
+                          type: object
+                          additionalProperties:
+                            type: boolean
+                          maxProperties: 32
+                          x-kubernetes-validations:
+                            - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
+                              message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
+                        components:
+                          description: OCM's own programs.
+                          type: object
+                          properties:
+                            registrationController:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            placementController:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            addonManagerController:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            workController:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            registrationWebhook:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            workWebhook:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                            addonWebhook:
+                              type: object
+                              properties:
+                                replicas:
+                                  description: One when unset.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 9
+                                  format: int32
+                                featureGates:
+                                  type: object
+                                  additionalProperties:
+                                    type: boolean
+                                  maxProperties: 256
+                                  x-kubernetes-validations:
+                                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
+                                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
+                                  description: Feature gates to turn on or off.
+                                extraArgs:
+                                  description: Flags to add or override, named without dashes. A list repeats the flag.
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                                  maxProperties: 256
+                                omitArgs:
+                                  description: Default flags to leave out.
+                                  type: array
+                                  items:
+                                    type: string
+                                files:
+                                  description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                                  type: object
+                                  additionalProperties:
+                                    type: object
+                                    properties:
+                                      text:
+                                        type: string
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                env:
+                                  description: Environment variables. A change of a value restarts the component.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        pattern: ^[A-Za-z_]\w*$
+                                      value:
+                                        type: string
+                                      valueFrom:
+                                        type: object
+                                        properties:
+                                          configMapKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                          secretKeyRef:
+                                            type: object
+                                            properties:
+                                              namespace:
+                                                description: The plane's own when unset.
+                                                type: string
+                                                pattern: ^[a-z0-9][-a-z0-9]*$
+                                              name:
+                                                type: string
+                                                pattern: ^[a-z0-9][-.a-z0-9]*$
+                                              key:
+                                                type: string
+                                                minLength: 1
+                                            required:
+                                              - name
+                                              - key
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                imagePullPolicy:
+                                  type: string
+                                  enum:
+                                    - Always
+                                    - IfNotPresent
+                                    - Never
+                                imagePullSecrets:
+                                  description: Secrets in the plane's namespace.
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                      - name
+                                resources:
+                                  description: The container's resources. They replace the default requests.
+                                  type: object
+                                  properties:
+                                    requests:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    limits:
+                                      type: object
+                                      additionalProperties:
+                                        anyOf:
+                                          - type: integer
+                                          - type: string
+                                        x-kubernetes-int-or-string: true
+                                        pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                    claims:
+                                      type: array
+                                      items:
+                                        type: object
+                                        properties:
+                                          name:
+                                            type: string
+                                          request:
+                                            type: string
+                                        required:
+                                          - name
+                                nodeSelector:
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                affinity:
+                                  description: A pod's `affinity`.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                tolerations:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                        enum:
+                                          - Exists
+                                          - Equal
+                                      value:
+                                        type: string
+                                      effect:
+                                        type: string
+                                        enum:
+                                          - ""
+                                          - NoSchedule
+                                          - PreferNoSchedule
+                                          - NoExecute
+                                      tolerationSeconds:
+                                        type: integer
+                                topologySpreadConstraints:
+                                  description: They replace the default, which spreads replicas over nodes where it can.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                priorityClassName:
+                                  type: string
+                                labels:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                annotations:
+                                  description: For the workload and its pods.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                extraVolumes:
+                                  description: A pod's `volumes`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                extraVolumeMounts:
+                                  description: A container's `volumeMounts`.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                sidecars:
+                                  description: More `containers` for its pods.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                        - rule: "!self.?components.?addonManagerController.hasValue() || self.?featureGates[?'AddonManagement'].orValue(true)"
+                          fieldPath: .components.addonManagerController
+                          message: it runs only with the gate AddonManagement; turn that on, or remove this
+                        - rule: "!self.?components.?workController.hasValue() || self.?featureGates[?'ManifestWorkReplicaSet'].orValue(false) || self.?featureGates[?'CleanUpCompletedManifestWork'].orValue(false)"
+                          fieldPath: .components.workController
+                          message: it runs only with the gate ManifestWorkReplicaSet or CleanUpCompletedManifestWork; turn that on, or remove this
+                    vcluster:
+                      description: "For `type: vcluster`."
+                      type: object
+                      properties:
+                        dnsImage:
+                          description: Replaces the image of the vcluster's CoreDNS.
+                          type: string
+                          maxLength: 512
+                          pattern: ^[a-zA-Z0-9[][^\s]*$
                     certSANs:
                       description: More names and addresses for the API server's certificate.
                       maxItems: 100
@@ -116,14 +3469,14 @@ spec:
                             - RSA-3072
                             - RSA-4096
                         lifetime:
-                          description: Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.
+                          description: Of each certificate, which is renewed after two thirds of it. 8760h, a year, when unset.
                           type: string
                           maxLength: 16
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1m') && duration(self) <= duration('87600h')
                               message: must be a time from 1m to 87600h, in hours, minutes and seconds, such as 1h30m
                         generation:
-                          description: Raise it to have every leaf reissued now.
+                          description: Raise it to have every certificate but the CAs reissued now.
                           type: integer
                           minimum: 0
                           maximum: 2147483647
@@ -230,6 +3583,223 @@ spec:
                           description: The plane's own etcd.
                           type: object
                           properties:
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
                             replicas:
                               description: The number of members. One when unset.
                               type: integer
@@ -239,17 +3809,6 @@ spec:
                               x-kubernetes-validations:
                                 - rule: self in [1, 3, 5]
                                   message: must be 1, 3 or 5, so that there is a majority
-                            extraArgs:
-                              type: object
-                              additionalProperties:
-                                type: string
-                              maxProperties: 256
-                              x-kubernetes-validations:
-                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                                - rule: "!self.exists(name, name.matches('^(name|data[-_]dir|wal[-_]dir|config[-_]file|initial[-_]cluster|listen[-_]client[-_]urls|listen[-_]peer[-_]urls|listen[-_]metrics[-_]urls)$'))"
-                                  message: "planeyard sets these flags, so remove them: name, data-dir, wal-dir, config-file, initial-cluster, listen-client-urls, listen-peer-urls, listen-metrics-urls"
-                              description: Flags to add or override, named without dashes.
                             featureGates:
                               description: Feature gates to turn on or off, from etcd 3.6.
                               type: object
@@ -277,102 +3836,6 @@ spec:
                                   description: The cluster's default class when unset.
                                   type: string
                                   maxLength: 253
-                            imagePullPolicy:
-                              type: string
-                              enum:
-                                - Always
-                                - IfNotPresent
-                                - Never
-                            imagePullSecrets:
-                              description: Secrets in the plane's namespace.
-                              type: array
-                              items:
-                                type: object
-                                properties:
-                                  name:
-                                    type: string
-                                required:
-                                  - name
-                            resources:
-                              description: The container's resources. They replace the default requests.
-                              type: object
-                              properties:
-                                requests:
-                                  type: object
-                                  additionalProperties:
-                                    anyOf:
-                                      - type: integer
-                                      - type: string
-                                    x-kubernetes-int-or-string: true
-                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                                limits:
-                                  type: object
-                                  additionalProperties:
-                                    anyOf:
-                                      - type: integer
-                                      - type: string
-                                    x-kubernetes-int-or-string: true
-                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
-                                claims:
-                                  type: array
-                                  items:
-                                    type: object
-                                    properties:
-                                      name:
-                                        type: string
-                                      request:
-                                        type: string
-                                    required:
-                                      - name
-                            nodeSelector:
-                              type: object
-                              additionalProperties:
-                                type: string
-                            affinity:
-                              description: A pod's `affinity`.
-                              type: object
-                              x-kubernetes-preserve-unknown-fields: true
-                            tolerations:
-                              type: array
-                              items:
-                                type: object
-                                properties:
-                                  key:
-                                    type: string
-                                  operator:
-                                    type: string
-                                    enum:
-                                      - Exists
-                                      - Equal
-                                  value:
-                                    type: string
-                                  effect:
-                                    type: string
-                                    enum:
-                                      - ""
-                                      - NoSchedule
-                                      - PreferNoSchedule
-                                      - NoExecute
-                                  tolerationSeconds:
-                                    type: integer
-                            topologySpreadConstraints:
-                              description: They replace the default, which spreads replicas over nodes where it can.
-                              type: array
-                              items:
-                                type: object
-                                x-kubernetes-preserve-unknown-fields: true
-                            priorityClassName:
-                              type: string
-                            labels:
-                              description: For the workload and its pods.
-                              type: object
-                              additionalProperties:
-                                type: string
-                            annotations:
-                              description: For the workload and its pods.
-                              type: object
-                              additionalProperties:
-                                type: string
                         apiServer:
                           type: object
                           properties:
@@ -382,17 +3845,6 @@ spec:
                               minimum: 1
                               maximum: 9
                               format: int32
-                            extraArgs:
-                              type: object
-                              additionalProperties:
-                                type: string
-                              maxProperties: 256
-                              x-kubernetes-validations:
-                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port|etcd[-_]servers|etcd[-_]prefix|encryption[-_]provider[-_]config)$'))"
-                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port, etcd-servers, etcd-prefix, encryption-provider-config"
-                              description: Flags to add or override, named without dashes.
                             featureGates:
                               type: object
                               additionalProperties:
@@ -402,11 +3854,109 @@ spec:
                                 - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                                   message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                               description: Feature gates to turn on or off.
-                            image:
-                              description: Replaces the default image.
-                              type: string
-                              maxLength: 512
-                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
                             imagePullPolicy:
                               type: string
                               enum:
@@ -503,6 +4053,29 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
                         controllerManager:
                           type: object
                           properties:
@@ -512,17 +4085,6 @@ spec:
                               minimum: 1
                               maximum: 9
                               format: int32
-                            extraArgs:
-                              type: object
-                              additionalProperties:
-                                type: string
-                              maxProperties: 256
-                              x-kubernetes-validations:
-                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
-                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port"
-                              description: Flags to add or override, named without dashes.
                             featureGates:
                               type: object
                               additionalProperties:
@@ -532,11 +4094,109 @@ spec:
                                 - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                                   message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                               description: Feature gates to turn on or off.
-                            image:
-                              description: Replaces the default image.
-                              type: string
-                              maxLength: 512
-                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
                             imagePullPolicy:
                               type: string
                               enum:
@@ -633,6 +4293,29 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
                         scheduler:
                           type: object
                           properties:
@@ -642,17 +4325,6 @@ spec:
                               minimum: 1
                               maximum: 9
                               format: int32
-                            extraArgs:
-                              type: object
-                              additionalProperties:
-                                type: string
-                              maxProperties: 256
-                              x-kubernetes-validations:
-                                - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                                  message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                                - rule: "!self.exists(name, name.matches('^(bind[-_]address|secure[-_]port)$'))"
-                                  message: "planeyard sets these flags, so remove them: bind-address, secure-port"
-                              description: Flags to add or override, named without dashes.
                             featureGates:
                               type: object
                               additionalProperties:
@@ -662,11 +4334,109 @@ spec:
                                 - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
                                   message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                               description: Feature gates to turn on or off.
-                            image:
-                              description: Replaces the default image.
-                              type: string
-                              maxLength: 512
-                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
                             imagePullPolicy:
                               type: string
                               enum:
@@ -763,15 +4533,136 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
                         syncer:
                           description: vcluster's own program.
                           type: object
                           properties:
-                            image:
-                              description: Replaces the default image.
-                              type: string
-                              maxLength: 512
-                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            extraArgs:
+                              description: Flags to add or override, named without dashes. A list repeats the flag.
+                              type: object
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              maxProperties: 256
+                            omitArgs:
+                              description: Default flags to leave out.
+                              type: array
+                              items:
+                                type: string
+                            files:
+                              description: Files by name, which a flag names as `file:NAME`. A change of content restarts the component.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  text:
+                                    type: string
+                                  configMapKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                                  secretKeyRef:
+                                    type: object
+                                    properties:
+                                      namespace:
+                                        description: The plane's own when unset.
+                                        type: string
+                                        pattern: ^[a-z0-9][-a-z0-9]*$
+                                      name:
+                                        type: string
+                                        pattern: ^[a-z0-9][-.a-z0-9]*$
+                                      key:
+                                        type: string
+                                        minLength: 1
+                                    required:
+                                      - name
+                                      - key
+                            env:
+                              description: Environment variables. A change of a value restarts the component.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    pattern: ^[A-Za-z_]\w*$
+                                  value:
+                                    type: string
+                                  valueFrom:
+                                    type: object
+                                    properties:
+                                      configMapKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                      secretKeyRef:
+                                        type: object
+                                        properties:
+                                          namespace:
+                                            description: The plane's own when unset.
+                                            type: string
+                                            pattern: ^[a-z0-9][-a-z0-9]*$
+                                          name:
+                                            type: string
+                                            pattern: ^[a-z0-9][-.a-z0-9]*$
+                                          key:
+                                            type: string
+                                            minLength: 1
+                                        required:
+                                          - name
+                                          - key
+                                required:
+                                  - name
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - name
                             imagePullPolicy:
                               type: string
                               enum:
@@ -868,6 +4759,29 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                            extraVolumes:
+                              description: A pod's `volumes`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            extraVolumeMounts:
+                              description: A container's `volumeMounts`.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            sidecars:
+                              description: More `containers` for its pods.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
                   required:
                     - type
                   x-kubernetes-validations:

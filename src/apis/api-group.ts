@@ -43,5 +43,9 @@ export interface ApiGroup {
   /** The operator that this group replaces, which we must not fight. */
   upstream?: UpstreamOperator;
   /** For what CEL cannot check. Each problem is a field's path, a colon, and the rule with its fix. */
-  validate?(object: Manifest, hosting: Pick<Hosting, 'client' | 'policy'>): Promise<string[]>;
+  validate?(
+    object: Manifest,
+    hosting: Pick<Hosting, 'client' | 'policy'>,
+    previous?: Manifest,
+  ): Promise<string[]>;
 }

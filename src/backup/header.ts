@@ -22,6 +22,8 @@ export const headerSchema = z.object({
     .and(z.record(z.string().regex(/^[a-z]+$/), z.string().regex(/^\d+\.\d+\.\d+(-[\w.]+)?$/))),
   /** The root keys, but for those of the store. */
   roots: texts,
+  /** What its components' files and variables took from ConfigMaps and Secrets, by a digest of each reference. */
+  files: z.record(z.string().regex(/^[0-9a-f]{32}$/), z.string()).optional(),
 });
 
 export type Header = z.output<typeof headerSchema>;

@@ -15,6 +15,9 @@ export interface StoreStatus {
   rootsSecret: string;
 }
 
+/** Beside the root keys: copies of the ConfigMaps and Secrets that the plane's components use, for its backups. */
+export const filesSecretOf = (rootsSecret: string): string => `${rootsSecret}-files`;
+
 export function clientTlsOf(text: (key: string) => string): ClientTls {
   return { ca: text('etcd-ca.crt'), cert: text('etcd-client.crt'), key: text('etcd-client.key') };
 }

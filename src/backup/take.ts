@@ -20,6 +20,7 @@ export interface Origin {
   /** By product. */
   versions: Record<string, string>;
   roots: Record<string, string>;
+  files?: Header['files'];
   etcd: EtcdClient;
   prefix: string;
 }
@@ -38,7 +39,7 @@ export interface Taken {
 }
 
 /** Fields that ask something of one plane at one time, and are no part of what it is. */
-const REQUESTS = ['restore', 'sleep', 'suspend'];
+const REQUESTS = ['restart', 'restore', 'sleep', 'suspend'];
 const TRIES = 3;
 const OTHER_DATA =
   'its store does not hold the data that the plane had. Restore it, or to go on with this data, annotate its namespace kube-system with planeyard.dev/accept-data=true';
@@ -66,6 +67,7 @@ export async function snapshotOf(origin: Origin): Promise<Snapshot> {
       plane: { apiVersion, kind, name, namespace, type, spec: without({ ...spec }, REQUESTS) },
       versions: { kubernetes, ...others },
       roots: withoutOwnRoots(roots),
+      files: origin.files,
     },
     identity:
       identity ?? /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(String(entries[0].value))?.[0] ?? '',

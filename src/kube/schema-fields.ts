@@ -44,6 +44,16 @@ export function intOrString(): z.ZodType<number | string, number | string> {
   return z.union([z.int(), z.string()]).meta({ 'x-kubernetes-int-or-string': true });
 }
 
+type Scalar = string | number | boolean;
+
+/** A CRD has no type for this, so the API server stores any value, and the operator checks it. */
+export function scalarOrList(): z.ZodType<Scalar | Scalar[], Scalar | Scalar[]> {
+  const schema: z.ZodType = z
+    .unknown()
+    .meta({ 'x-kubernetes-preserve-unknown-fields': true, nullable: true });
+  return schema as z.ZodType<Scalar | Scalar[], Scalar | Scalar[]>;
+}
+
 /** An amount such as `500m`, `8Gi` or `2`. */
 export function quantity(): z.ZodType<number | string, number | string> {
   return z

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef } from './objects.ts';
+import type { KubeObject, Manifest, ObjectRef } from './objects.ts';
 
 export interface Secret extends KubeObject {
   data?: Record<string, string>;
@@ -6,6 +6,10 @@ export interface Secret extends KubeObject {
 
 export function secretRef(namespace: string, name: string): ObjectRef {
   return { apiVersion: 'v1', kind: 'Secret', namespace, name };
+}
+
+export function secretOf(namespace: string, name: string, texts: Record<string, string>): Manifest {
+  return { apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, data: dataOfSecret(texts) };
 }
 
 function recode(

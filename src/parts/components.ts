@@ -1,9 +1,14 @@
-import { Waiting } from '../engine/errors.ts';
+import * as z from 'zod';
+import { Stalled, Waiting } from '../engine/errors.ts';
+import { asJson, asTime, FactFamily } from '../engine/facts.ts';
 import type { Part } from '../engine/graph.ts';
+import { secretOf } from '../kube/secrets.ts';
 import type { Component } from '../runtime/component.ts';
 import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
 import { LOCK_HOLDER, STOPPED_COMPONENTS } from './operation.ts';
+import { type ComponentSpec, UserSettings } from './settings.ts';
+import { type Sources, sourcesOf } from './sources.ts';
 
 export function addService(
   graph: PlaneGraph,
@@ -20,33 +25,105 @@ export function addService(
   });
 }
 
+/** What a plane's spec holds for all its components. */
+export interface ComponentInputs {
+  /** Unset if no component names a ConfigMap or Secret. */
+  sources?: Part<Sources>;
+  /** By a component's name, or `all`: the time of the last request to restart it. */
+  restart?: Record<string, string>;
+}
+
 export interface ComponentDefinition {
   name: string;
   summary: string;
   needs: Part[];
   overlaps?: Part[];
-  component(context: PlaneContext): Component;
+  /** The user's, which are applied over what `component` returns. */
+  settings?: ComponentSpec;
+  inputs?: ComponentInputs;
+  /** With its own flags. It leaves out those that the user's exclude. */
+  component(context: PlaneContext, user: UserSettings): Component;
   /** Records what follows from its being rolled out. */
   onRolledOut?(context: PlaneContext): Promise<unknown>;
 }
 
-export function addComponent(graph: PlaneGraph, definition: ComponentDefinition): Part<Running> {
-  const { name, summary, needs, overlaps } = definition;
+/** By component. It stays when the request is removed, which would otherwise restart the component again. */
+export const RESTARTED_AT = new FactFamily('*.restartedAt', asTime);
+
+/** By component, the digests of the user's settings with which it was last rolled out. */
+const WORKING_SETTINGS = new FactFamily('*.settings', asJson(z.record(z.string(), z.string())));
+
+export function addComponent(
+  graph: PlaneGraph,
+  definition: ComponentDefinition,
+): Part<Running & { name: string }> {
+  const { name, summary, needs, overlaps, settings = {}, inputs = {} } = definition;
+  const sources = sourcesOf(settings).length > 0 ? inputs.sources : undefined;
   return graph.add({
     name,
     tag: 'component',
     summary,
-    needs,
+    needs: sources ? [...needs, sources] : needs,
     overlaps,
     dryRun: true,
     async converge(context) {
-      const component = definition.component(context);
+      const { namespace, targets, runtime } = context.env;
+      const user = new UserSettings(settings, sources && context.use(sources));
+      const own = definition.component(context, user);
       const stopped = STOPPED_COMPONENTS.get(context);
-      if (stopped === 'all' || (stopped && !component.storage))
+      if (stopped === 'all' || (stopped && !own.storage))
         throw new Waiting('Stopped', `stopped for the ${LOCK_HOLDER.get(context)}`);
-      const running = await context.env.runtime.run(context, component);
-      await definition.onRolledOut?.(context);
-      return running;
+      for (const flag of user.needlessOmissions(own))
+        context.notice({
+          type: 'Unsupported',
+          reason: 'NoSuchFlag',
+          message: `${own.name} has no flag --${flag} to omit.`,
+        });
+
+      const { component, secret } = user.applyTo(own);
+      // The Secret of the earlier files is pruned only once this part is ready.
+      if (secret) await targets.host.apply(context, secretOf(namespace, secret.name, secret.entries));
+      const restartedAt = await lastRestart(context, own.name, inputs.restart);
+      const { digests } = user;
+      const working = WORKING_SETTINGS.of(own.name);
+      const running = await runtime.run(context, { ...component, restartedAt }).catch((error: unknown) => {
+        throw namingChanges(error, working.get(context) ?? {}, digests);
+      });
+      await Promise.all([
+        working.set(context, Object.keys(digests).length > 0 ? digests : undefined),
+        definition.onRolledOut?.(context),
+      ]);
+      return { ...running, name: own.name };
     },
   });
+}
+
+async function lastRestart(
+  context: PlaneContext,
+  component: string,
+  asked: Record<string, string> = {},
+): Promise<string | undefined> {
+  const fact = RESTARTED_AT.of(component);
+  const times = [fact.get(context), asked.all, asked[component]].flatMap((time) =>
+    time ? [new Date(time).getTime()] : [],
+  );
+  if (times.length === 0) return undefined;
+  const latest = new Date(Math.max(...times));
+  await fact.set(context, latest);
+  return latest.toISOString();
+}
+
+/** Those with which a program that was started fails. */
+const FAILURES = ['CrashLoop', 'Restarting', 'Unhealthy'];
+
+/** A program's own error does not always say which flag it is about. */
+function namingChanges(error: unknown, before: Record<string, string>, now: Record<string, string>): unknown {
+  const changed = Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
+  if (
+    (error instanceof Waiting || error instanceof Stalled) &&
+    FAILURES.includes(error.reason) &&
+    changed.length > 0
+  )
+    error.message = `${error.message.replace(/\.$/, '')}. Fix or undo the change to ${changed.join(', ')}.`;
+  return error;
 }

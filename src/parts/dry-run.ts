@@ -134,5 +134,11 @@ function endpointOf(spec: ServiceSpec, onPods: boolean): Endpoint {
     host: `${spec.name}-${index}`,
   }));
   const names = [internal, external, ...(onPods ? servers : [])].map(({ host }) => host);
-  return { spec, internal, external, servers, names, inClusterDns: onPods };
+  const others = spec.ports.slice(1).map(({ name, port: number }) => {
+    const [inside, outside] = [internal, external].map(({ host }) => ({ host, port: number }));
+    return [name, { internal: inside, external: outside }];
+  });
+  const otherPorts =
+    others.length > 0 && !spec.members ? (Object.fromEntries(others) as Endpoint['otherPorts']) : undefined;
+  return { spec, internal, external, otherPorts, servers, names, inClusterDns: onPods };
 }

@@ -4,7 +4,8 @@ import type { Part } from '../engine/graph.ts';
 import { certificateStatus } from '../parts/certificate-status.ts';
 import type { Credentials } from '../parts/credentials.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
-import type { Roots } from '../parts/roots.ts';
+import type { ComponentSpec } from '../parts/settings.ts';
+import { addSources } from '../parts/sources.ts';
 import type { Running } from '../runtime/contract.ts';
 import type { Foundation, Plane } from './feature.ts';
 import { addApiAccess } from './kubernetes/api-access.ts';
@@ -16,10 +17,11 @@ import { addControllers } from './kubernetes/controllers.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
 import { skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackups } from './operations/backups/parts.ts';
+import { addRestartCheck } from './operations/restart.ts';
 import { addRotation } from './operations/rotation.ts';
 import { addSleep } from './operations/sleep.ts';
 import { addVersion, type Product } from './operations/upgrade.ts';
-import type { ComponentSpec, PlaneSpec } from './spec.ts';
+import type { PlaneSpec } from './spec.ts';
 import { addEtcd } from './stores/etcd.ts';
 import { addExternalStore } from './stores/external-store.ts';
 import { addSharedStore } from './stores/shared-store.ts';
@@ -60,20 +62,24 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     generations: spec.rotation,
     seed: spec.seed,
   });
+  const sources =
+    spec.sources.length > 0 ? addSources(graph, spec.sources, spec.usersNamespace, roots) : undefined;
+  const inputs = { sources, restart: spec.restart };
   const { store, status: backupStatus } = addBackups(
     graph,
     {
       ...spec.backups,
+      namespace: spec.usersNamespace,
       version: spec.version,
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
     },
-    { store: addStore(graph, spec, namespace, roots), roots },
+    { store: addStore(graph, { spec, inputs, namespace, roots }), roots, sources },
   );
   const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
   const [own] = features.flatMap((feature) => feature.addEntrance?.(graph, spec, namespace) ?? []);
   const endpoint = addApiAddress(graph, spec, namespace, own ? undefined : (spec.exposure ?? {}));
   const entrance = own ?? { outside: endpoint, inside: endpoint };
-  const foundation: Foundation = { spec, namespace, roots, store, version, endpoint, entrance };
+  const foundation: Foundation = { spec, inputs, namespace, roots, store, version, endpoint, entrance };
 
   const contributions = features.flatMap((feature) => feature.prepare?.(graph, foundation) ?? []);
   const certificates = addCertificates(graph, foundation, contributions);
@@ -97,6 +103,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     if (!feature.condition) usable.push(...parts);
   }
 
+  addRestartCheck(graph, spec.restart);
   // Last, since the old CAs are dropped only once every part that carries a certificate has the new ones.
   addRotation(
     graph,
@@ -129,7 +136,10 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   return { adminKubeconfig, usable, status };
 }
 
-function addStore(graph: PlaneGraph, spec: PlaneSpec, namespace: Part, roots: Part<Roots>): Store {
+function addStore(
+  graph: PlaneGraph,
+  { spec, inputs, namespace, roots }: Pick<Foundation, 'spec' | 'inputs' | 'namespace' | 'roots'>,
+): Store {
   const { store, layout, leaves, features } = spec;
   const clients = { [API_SERVER_CLIENT]: 'kube-apiserver' };
   for (const feature of features) Object.assign(clients, feature.storeClients);
@@ -142,6 +152,7 @@ function addStore(graph: PlaneGraph, spec: PlaneSpec, namespace: Part, roots: Pa
         workload: layout.workload('etcd'),
         services: layout.etcdServices,
         roots,
+        inputs,
       });
     case 'shared':
       return addSharedStore(graph, { ...common, ...store });

@@ -1,12 +1,14 @@
 import type { Part, Use } from '../engine/graph.ts';
 import type { ClusterTarget } from '../engine/targets/cluster-target.ts';
+import type { ComponentInputs } from '../parts/components.ts';
 import type { DownloadSettings } from '../parts/crds/downloads.ts';
 import type { Credentials, SecretContent } from '../parts/credentials.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from '../parts/environment.ts';
 import type { Roots } from '../parts/roots.ts';
+import type { ComponentSpec } from '../parts/settings.ts';
 import type { FileReference, Flags, Sidecar } from '../runtime/component.ts';
 import type { Endpoint, Running } from '../runtime/contract.ts';
-import type { AdminKubeconfig, ComponentSpec, PlaneSpec } from './spec.ts';
+import type { AdminKubeconfig, PlaneSpec } from './spec.ts';
 import type { Store } from './stores/store.ts';
 
 /** Something that a plane has besides its API server, store and controllers. `addPlane` calls these in this order. */
@@ -47,6 +49,8 @@ export interface Entrance {
 /** What a plane has before its API server. */
 export interface Foundation {
   spec: PlaneSpec;
+  /** For each `addComponent`. */
+  inputs: ComponentInputs;
   namespace: Part;
   roots: Part<Roots>;
   store: Store;

@@ -1,8 +1,10 @@
 import type { Part } from '../engine/graph.ts';
+import type { ComponentInputs } from '../parts/components.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { Generations, RootsDefinition } from '../parts/roots.ts';
+import type { ComponentSpec } from '../parts/settings.ts';
+import type { Source } from '../parts/sources.ts';
 import type { KeyAlgorithm } from '../pki/keys.ts';
-import type { Flags, PodSettings } from '../runtime/component.ts';
 import type { Exposure } from '../runtime/contract.ts';
 import type { Feature } from './feature.ts';
 import type { KubernetesProgram } from './kubernetes/programs.ts';
@@ -10,14 +12,6 @@ import type { BackupDefinition } from './operations/backups/spec.ts';
 import type { EtcdDefinition } from './stores/etcd.ts';
 import type { ExternalStoreDefinition } from './stores/external-store.ts';
 import type { TenancyDefinition } from './stores/shared-store.ts';
-
-/** What a user may set on any component. */
-export interface ComponentSpec {
-  replicas?: number;
-  extraArgs?: Record<string, string>;
-  featureGates?: Record<string, boolean>;
-  pod?: PodSettings;
-}
 
 export interface LeafPolicy {
   algorithm: KeyAlgorithm;
@@ -42,8 +36,13 @@ export interface PlaneSpec {
   rotation: Generations & { overlapMs?: number };
   sleep?: boolean;
   store: StoreSpec;
-  backups: Pick<BackupDefinition, 'resource' | 'namespace' | 'type' | 'services'>;
+  /** Of the ConfigMaps and Secrets that its spec names without one. */
+  usersNamespace: string;
+  backups: Pick<BackupDefinition, 'resource' | 'type' | 'services'>;
   features: Feature[];
+  /** The ConfigMaps and Secrets that its components name. */
+  sources: Source[];
+  restart?: ComponentInputs['restart'];
   /** When unset, a plane keeps the version that it has, and a new one gets the default. */
   version?: string;
   leaves: LeafPolicy;
@@ -82,10 +81,4 @@ export interface Layout {
   admin: AdminKubeconfig;
   /** Where a component's kubeconfig is kept. */
   kubeconfig(program: Exclude<KubernetesProgram, 'kube-apiserver'>): { secret: string; key: string };
-}
-
-/** The user's feature gates and extra arguments, to spread after a component's own flags. */
-export function userFlags({ featureGates = {}, extraArgs }: ComponentSpec = {}): Flags {
-  const gates = Object.entries(featureGates).map(([name, enabled]) => `${name}=${enabled}`);
-  return { ...(gates.length > 0 && { 'feature-gates': gates.sort().join(',') }), ...extraArgs };
 }

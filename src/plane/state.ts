@@ -11,7 +11,7 @@ import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { describeRef, type KubeObject, type ObjectRef, refOf } from '../kube/objects.ts';
 import { int32 } from '../kube/schema-fields.ts';
-import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../kube/secrets.ts';
+import { type Secret, secretOf, secretRef, textOfSecret } from '../kube/secrets.ts';
 import { FILLED_CLAIM } from '../runtime/facts.ts';
 import { DATA_OLDER_THAN, RESTORED_PREFIX } from './facts.ts';
 import { RESTORE_RECORD, restoreRecordSchema } from './operations/backups/restore-record.ts';
@@ -104,11 +104,11 @@ export class StateSecret implements StateStore {
     const text = stateFormat.encode(state);
     if (text === this.stored?.text) return true;
     const host = await this.place.host();
-    const { apiVersion, kind, ...metadata } = this.place.secret;
+    const { namespace = '', name } = this.place.secret;
     const exists = this.stored !== undefined && (await host.read(this.place.secret)) !== undefined;
     if (!exists && !(await this.mayCreate(host))) return false;
     try {
-      const manifest = { apiVersion, kind, metadata, data: dataOfSecret({ [STATE_KEY]: text }) };
+      const manifest = secretOf(namespace, name, { [STATE_KEY]: text });
       // It is in no inventory, since it holds the inventory.
       const written = await host.apply({ own: () => Promise.resolve() }, manifest);
       this.stored = { uid: written.metadata.uid, text };

@@ -36,7 +36,7 @@ export type Value = string | Reference | (string | Reference)[];
 /** Names without dashes. An undefined value leaves the flag out, and `each` gives it once for each value. */
 export type Flags = Record<string, Value | { each: Value[] } | undefined>;
 
-function valuesOf(flag: Flags[string]): Value[] {
+export function valuesOf(flag: Flags[string]): Value[] {
   if (flag === undefined) return [];
   return typeof flag === 'object' && 'each' in flag ? flag.each : [flag];
 }

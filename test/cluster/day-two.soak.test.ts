@@ -3,17 +3,10 @@ import { KubeClient } from '../../src/kube/client.ts';
 import { Hosted } from '../support/cluster.ts';
 import * as cases from '../support/day-two/cases.ts';
 import { connectionIn, LONG, type Place, Plane, statusFor, steadily } from '../support/day-two/place.ts';
-import { podPlace } from '../support/day-two/pods.ts';
+import { makeImagesOf, podPlace } from '../support/day-two/pods.ts';
 import { eventually } from '../support/eventually.ts';
 import { configMap } from '../support/hooks.ts';
-import { makeImage } from '../support/images.ts';
-import { installKubernetes } from '../support/install-programs.ts';
 import { haveVcluster } from '../support/vcluster.ts';
-
-async function makeImagesOf(version: string) {
-  for (const { image, pathInImage, path } of await installKubernetes(version))
-    await makeImage(image, `${pathInImage}=${path}`);
-}
 
 describe('a plane on pods', { timeout: 1_200_000 }, () => {
   let hosted: Hosted;

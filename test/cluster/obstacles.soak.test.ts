@@ -3,6 +3,7 @@ import { kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
 import { succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
 import { tagImage } from '../support/containerd.ts';
+import { idleDeployment } from '../support/hooks.ts';
 
 let hosted: Hosted;
 
@@ -63,12 +64,13 @@ describe('what keeps a plane from being ready', () => {
     succeeded(await hosted.apply(controlPlane('kept'), '--no-wait'));
   });
 
-  it('neither takes over nor deletes a namespace that it did not make', async () => {
+  it('neither takes over nor deletes a namespace that runs something else', async () => {
     await hosted.kubectl('create', 'namespace', 'theirs-system');
+    await hosted.client.create(idleDeployment('theirs-system'));
     const { code, stderr } = await hosted.home.run(['create', 'theirs']);
     expect({ code, stderr }).toEqual({
       code: 1,
-      stderr: expect.stringContaining('Namespace theirs-system exists and was not made for'),
+      stderr: expect.stringContaining('Namespace theirs-system runs something else (Deployment theirs)'),
     });
     await hosted.home.must(['delete', 'theirs']);
     const namespace = await hosted.get({ apiVersion: 'v1', kind: 'Namespace', name: 'theirs-system' });

@@ -181,7 +181,10 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
     ],
     ['endpoints\\[0\\]: .*must be https', dataStore('x', { external: external('http://127.0.0.1:1') })],
     ['spec.quota: .*Mi or Gi', dataStore('x', { quota: '2GB' })],
-    ['planeyard sets these flags', dataStore('x', { etcd: { extraArgs: { 'client-cert-auth': 'false' } } })],
+    [
+      'client-cert-auth: planeyard sets this flag',
+      dataStore('x', { etcd: { extraArgs: { 'client-cert-auth': 'false' } } }),
+    ],
     ['metadata.name: .*system', dataStore('x-system', {})],
   ])('refuses at admission: %s', async (message, object) => {
     await expect(apply(object, true)).rejects.toThrow(new RegExp(message));

@@ -40,3 +40,18 @@ export async function untilHook(host: KubeClient, plane: string, hook: string, e
   await eventually(look).toMatchObject(expected);
   return current;
 }
+
+/** Makes a namespace one that runs something, though no pod comes of it. */
+export const idleDeployment = (namespace: string) => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  metadata: { namespace, name: 'theirs' },
+  spec: {
+    replicas: 0,
+    selector: { matchLabels: { app: 'theirs' } },
+    template: {
+      metadata: { labels: { app: 'theirs' } },
+      spec: { containers: [{ name: 'a', image: 'a.invalid/a' }] },
+    },
+  },
+});

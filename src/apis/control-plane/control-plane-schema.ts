@@ -1,23 +1,24 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { type CelRule, int64, keepsValue, withRules } from '../../kube/schema-fields.ts';
-import { DEFAULT_KARMADA_VERSION } from '../../plane/features/karmada/spec.ts';
 import { DEFAULT_VERSION, VERSION_PATTERN, VERSION_RULE } from '../../plane/kubernetes/versions.ts';
 import { DEFAULT_STORE, STORE_NAME_PATTERN } from '../data-store/names.ts';
+import { karmadaPlaneFields } from '../karmada/plane-fields.ts';
 import { ocmPlaneFields } from '../ocm/plane-fields.ts';
 import { backupFields } from '../schema/backups.ts';
+import { asComponent, componentsIn, type FoundComponent } from '../schema/component-checks.ts';
 import {
   certificateNames,
-  extraArgs,
-  featureGates,
+  componentFields,
+  imageField,
   imageReference,
-  podFields,
-  replicas,
+  programFields,
+  restartField,
   strings,
 } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
-import { etcdFields } from '../schema/etcd.ts';
+import { etcdSchema } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
@@ -40,6 +41,7 @@ const ONLY_IF_WE_RUN_IT = [
   'certSANs',
   'certificates',
   'sleep',
+  'restart',
   'backup',
   'restore',
   'pool',
@@ -48,24 +50,21 @@ const ONLY_IF_WE_RUN_IT = [
   'components',
 ];
 const OWN_ADDRESS_FLAGS = ['bind-address', 'secure-port'];
+const OTHER_CERTIFICATE = 'give your certificate in tls-sni-cert-key, or add names to spec.certSANs';
 
-const componentFields = {
-  replicas: replicas(),
-  extraArgs: extraArgs(OWN_ADDRESS_FLAGS).optional(),
-  featureGates: featureGates().optional(),
-  image: imageReference().optional().describe('Replaces the default image.'),
-  ...podFields,
-};
-const component = z.object(componentFields);
-const apiServer = z.object({
-  ...componentFields,
-  extraArgs: extraArgs([
-    ...OWN_ADDRESS_FLAGS,
-    'etcd-servers',
-    'etcd-prefix',
-    'encryption-provider-config',
-  ]).optional(),
+const component = asComponent(z.object({ ...componentFields, image: imageField }), {
+  reserved: OWN_ADDRESS_FLAGS,
+  breaking: { 'authorization-always-allow-paths': 'remove it, since its health check needs the default' },
 });
+const apiServer = asComponent(z.object(component.shape), {
+  reserved: [...OWN_ADDRESS_FLAGS, 'etcd-servers', 'etcd-prefix', 'encryption-provider-config'],
+  breaking: {
+    'tls-cert-file': OTHER_CERTIFICATE,
+    'tls-private-key-file': OTHER_CERTIFICATE,
+    'client-ca-file': "give your CAs as file:NAME, which adds them to the plane's own",
+  },
+});
+const syncer = asComponent(z.object({ ...programFields, image: imageField }), { reserved: ['config'] });
 
 function onlyFor(field: string, type: string): CelRule {
   return {
@@ -105,18 +104,7 @@ export const controlPlaneFields = {
     .describe(
       'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
     ),
-  karmada: z
-    .object({
-      version: z
-        .string()
-        .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
-        .optional()
-        .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
-      descheduler: z.boolean().optional(),
-      search: z.boolean().optional(),
-    })
-    .optional()
-    .describe('For `type: karmada`. The Karmada kind has settings for each of its components.'),
+  karmada: karmadaPlaneFields.optional().describe('For `type: karmada`.'),
   ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
   vcluster: z
     .object({
@@ -137,6 +125,7 @@ export const controlPlaneFields = {
     })
     .optional(),
   sleep: sleepField,
+  restart: restartField,
   ...backupFields,
   exposure: exposure.optional(),
   dataRetention: z
@@ -147,14 +136,11 @@ export const controlPlaneFields = {
     ),
   components: z
     .object({
-      etcd: z.object(etcdFields).optional().describe("The plane's own etcd."),
+      etcd: etcdSchema().optional().describe("The plane's own etcd."),
       apiServer: apiServer.optional(),
       controllerManager: component.optional(),
       scheduler: component.optional(),
-      syncer: z
-        .object({ image: componentFields.image, ...podFields })
-        .optional()
-        .describe("vcluster's own program."),
+      syncer: syncer.optional().describe("vcluster's own program."),
     })
     .optional(),
   bootstrapSecretRef: z
@@ -257,6 +243,10 @@ const status = z.object({
 });
 
 export type ControlPlaneSpec = z.input<typeof spec>;
+
+export function componentsOfPlane(plane: ControlPlaneSpec): FoundComponent[] {
+  return componentsIn(spec, plane);
+}
 
 export interface ControlPlane extends KubeObject {
   spec: ControlPlaneSpec;

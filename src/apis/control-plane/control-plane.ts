@@ -3,6 +3,7 @@ import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import { HOST, PLANE, type TargetName } from '../../engine/targets/targets.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import { componentSpecOf } from '../../parts/settings.ts';
 import { addPlane, imagesOf } from '../../plane/assemble.ts';
 import type { Feature, Shared, TypeDefinition } from '../../plane/feature.ts';
 import { clusterInfoJob } from '../../plane/features/cluster-info-job.ts';
@@ -14,11 +15,12 @@ import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { SharedStores } from '../../plane/stores/shared-store.ts';
 import { DEFAULT_STORE } from '../data-store/names.ts';
 import { poolOf } from '../plane-pool/membership.ts';
+import { sourcesIn } from '../schema/component-checks.ts';
 import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
-import { componentSpecOf, etcdSpecOf } from '../schema/etcd.ts';
+import { etcdSpecOf } from '../schema/etcd.ts';
 import { addExternalPlane, adoptedTarget } from './adopted/external-plane.ts';
 import { addHostPlane } from './adopted/host-plane.ts';
-import type { ControlPlane } from './control-plane-schema.ts';
+import { componentsOfPlane, type ControlPlane } from './control-plane-schema.ts';
 import { definitionOf } from './definition.ts';
 import { addExpiry } from './expiry.ts';
 import { addHooks, type HookInputs } from './hooks/hooks.ts';
@@ -59,13 +61,15 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     certSANs: spec.certSANs,
     exposure: spec.exposure,
     sleep: spec.sleep,
+    restart: spec.restart,
+    sources: sourcesIn(componentsOfPlane(spec)),
+    usersNamespace: namespaceOf(metadata.name),
     store:
       store === undefined
         ? { kind: 'own', spec: etcdSpecOf(components.etcd) }
         : { kind: 'shared', store, stores: services.stores, owner: `${plane.kind} ${metadata.name}` },
     backups: {
       resource: plane,
-      namespace: namespaceOf(metadata.name),
       type: spec.type,
       services: services.backups,
     },

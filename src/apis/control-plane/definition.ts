@@ -1,5 +1,5 @@
+import { componentSpecOf } from '../../parts/settings.ts';
 import type { Shared, TypeDefinition } from '../../plane/feature.ts';
-import { componentSpecOf } from '../schema/etcd.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { namespaceOf } from './names.ts';
 import { startedAs } from './plane-state.ts';

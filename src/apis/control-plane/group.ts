@@ -1,20 +1,25 @@
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
+import { factsOf } from '../../engine/facts.ts';
 import type { Handler } from '../../engine/handler.ts';
 import { ClusterTarget, type Owner } from '../../engine/targets/cluster-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
+import { KUBERNETES_VERSION } from '../../plane/facts.ts';
 import type { Shared } from '../../plane/feature.ts';
 import { ASLEEP } from '../../plane/operations/sleep.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../data-store/store-directory.ts';
 import { Claims, type Planes, problemsWithPool } from '../plane-pool/claims.ts';
+import { poolOf } from '../plane-pool/membership.ts';
 import { type PlanePool, poolDefinition } from '../plane-pool/pool-schema.ts';
 import { memberOf, poolHandler } from '../plane-pool/pool.ts';
-import { type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
+import type { Policy } from '../policy.ts';
+import { componentProblems, referencesIn } from '../schema/component-checks.ts';
+import { componentsOfPlane, type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
 import { addControlPlane, imagesOfControlPlane } from './control-plane.ts';
 import { definitionOf } from './definition.ts';
 import { deleteIfExpired } from './expiry.ts';
@@ -32,7 +37,8 @@ import {
   PLANE_POOL,
   POST_CREATE_HOOK,
 } from './names.ts';
-import { isOwnedBy, recoverPlane, refuseIfKubeflexMade, startedAs, stateStoreOf } from './plane-state.ts';
+import { mayAdopt, removeFromHost } from './plane-namespace.ts';
+import { recoverPlane, refuseIfKubeflexMade, startedAs, stateStoreOf } from './plane-state.ts';
 import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
@@ -75,13 +81,10 @@ function controlPlaneHandler(
     stateStore: stateStoreOf,
     open(plane, id, wake) {
       const namespace = namespaceOf(startedAs(plane));
-      // Every part waits for the namespace to be ours, and then so is whatever has one of our names in it.
-      const adopts = (object: KubeObject): boolean =>
-        [namespace, namespaceOf(plane.metadata.name)].includes(object.metadata.namespace ?? '') ||
-        isOwnedBy(plane, object);
-      const owner: Owner = { id, wake, adopts };
-      const host = new ClusterTarget(HOST, objects, owner);
+      const owner: Owner = { id, wake, adopts: (object) => mayAdopt(host, plane, object) };
+      const host: ClusterTarget = new ClusterTarget(HOST, objects, owner);
       const env = hooks.host(openPlane(namespace, owner, host, runtime));
+      env.targets.register(HOST, { remove: (item) => removeFromHost(host, id, item) });
       env.targets.register(SHARED, sharedObjects.removerFor(id, host));
       for (const { open } of definitionOf(plane)?.features ?? []) open?.(env);
       const store = sharedStoreOf(plane.spec);
@@ -89,7 +92,11 @@ function controlPlaneHandler(
     },
     async plan(graph, plane, env) {
       // There may be no webhook to have refused these.
-      const problems = sharedStoreProblems(plane.spec, policy);
+      const problems = settingProblems(
+        plane,
+        policy,
+        KUBERNETES_VERSION.get(factsOf(plane)) ? plane : undefined,
+      );
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
       const find = await hooks.follow(hookNamesOf(plane), env.wake);
       const serves = (kind: Kind): boolean => !isHook(kind) && hosting.serves(kind);
@@ -114,12 +121,27 @@ function planeIn(object: KubeObject): ControlPlane | undefined {
   return isPool(object) ? memberOf(object as PlanePool) : (object as ControlPlane);
 }
 
+function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlPlane): string[] {
+  const components = componentsOfPlane(plane.spec);
+  const isPooled = (plane.spec.pool ?? poolOf(plane)) !== undefined;
+  return [
+    ...componentProblems(components, running && componentsOfPlane(running.spec)),
+    ...sharedStoreProblems(plane.spec, policy),
+    ...referencesIn(components).flatMap(([path, { namespace }]) =>
+      isPooled && !namespace
+        ? [`${path}.namespace: is needed in a pool, whose planes start before they have their names`]
+        : [],
+    ),
+  ];
+}
+
 async function planeProblems(
   plane: ControlPlane,
   { client, policy }: Pick<Hosting, 'client' | 'policy'>,
+  previous?: ControlPlane,
 ): Promise<string[]> {
   return [
-    ...sharedStoreProblems(plane.spec, policy),
+    ...settingProblems(plane, policy, previous),
     ...(await backupProblems(plane.spec)),
     ...(await problemsWithPool(client, plane)),
   ];
@@ -147,9 +169,9 @@ export const kubeflex: ApiGroup = {
   },
   // A hook may hold any object, and a plane of type host is given cluster-admin.
   rules: [rule('*', ['*'], ['*'])],
-  async validate(object: KubeObject, hosting) {
+  async validate(object: KubeObject, hosting, previous) {
     const plane = planeIn(object);
-    return plane ? planeProblems(plane, hosting) : hookProblems(object);
+    return plane ? planeProblems(plane, hosting, previous && planeIn(previous)) : hookProblems(object);
   },
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

@@ -1,6 +1,7 @@
+import { flagName } from '../../parts/settings.ts';
 import { DEFAULT_STORE } from '../data-store/names.ts';
 import type { Policy } from '../policy.ts';
-import type { ControlPlaneSpec } from './control-plane-schema.ts';
+import { componentsOfPlane, type ControlPlaneSpec } from './control-plane-schema.ts';
 import { isAdopted } from './names.ts';
 
 /** Undefined for a plane with an etcd of its own. */
@@ -9,21 +10,21 @@ export function sharedStoreOf(spec: ControlPlaneSpec): string | undefined {
   return backend === 'shared' && !isAdopted(spec) ? dataStore : undefined;
 }
 
-interface Overrides {
-  image?: string;
-  extraArgs?: Record<string, string>;
-}
-
 /** What would hand a tenant's etcd credentials to a program, or a use, that the store's owner has not chosen. */
 export function sharedStoreProblems(spec: ControlPlaneSpec, policy: Policy): string[] {
   if (sharedStoreOf(spec) === undefined || policy.sharedStoreOverrides) return [];
-  const paths = Object.entries<Overrides>(spec.components ?? {}).flatMap(([component, settings]) => {
-    const { image, extraArgs = {} } = settings;
-    // Kubernetes programs read an underscore in a flag's name as a dash.
-    const flags = Object.keys(extraArgs).filter((flag) => /^etcd[-_]/.test(flag));
-    return [...(image === undefined ? [] : ['image']), ...flags.map((flag) => `extraArgs.${flag}`)].map(
-      (field) => `spec.components.${component}.${field}`,
-    );
+  const paths = componentsOfPlane(spec).flatMap(({ path, fields }) => {
+    const { extraArgs = {}, omitArgs = [], env = [] } = fields;
+    const isEtcds = (flag: string): boolean => flagName(flag).startsWith('etcd-');
+    return [
+      ...(['image', 'sidecars', 'extraVolumes', 'extraVolumeMounts'] as const).filter(
+        (field) => fields[field] !== undefined,
+      ),
+      ...Object.keys(extraArgs).flatMap((flag) => (isEtcds(flag) ? [`extraArgs.${flag}`] : [])),
+      ...omitArgs.flatMap((flag, index) => (isEtcds(flag) ? [`omitArgs[${index}]`] : [])),
+      // The dynamic loader would run the user's code in the API server.
+      ...env.flatMap(({ name }, index) => (/^(DY)?LD_/.test(name) ? [`env[${index}]`] : [])),
+    ].map((field) => `${path}.${field}`);
   });
   return paths.map(
     (path) =>

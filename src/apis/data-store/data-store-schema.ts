@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
-import { extraArgs, strings } from '../schema/components.ts';
+import { componentsIn, type FoundComponent } from '../schema/component-checks.ts';
+import { strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { expiryStatusFields } from '../schema/day-two.ts';
-import { etcdFields, OWN_ETCD_FLAGS } from '../schema/etcd.ts';
+import { etcdSchema } from '../schema/etcd.ts';
 import { managedStatusFields } from '../schema/status.ts';
 import { PLANEYARD_GROUP, STORE_NAME_PATTERN } from './names.ts';
 
@@ -34,11 +35,7 @@ const external = z.object({
 
 const spec = withRules(
   z.object({
-    etcd: z
-      .object({
-        ...etcdFields,
-        extraArgs: extraArgs([...OWN_ETCD_FLAGS, ...ISOLATION_FLAGS, 'quota-backend-bytes']).optional(),
-      })
+    etcd: etcdSchema([...ISOLATION_FLAGS, 'quota-backend-bytes'])
       .optional()
       .describe('The etcd that planeyard runs, unless `external` is set.'),
     external: external.optional().describe('An etcd that you run, with authentication on.'),
@@ -84,6 +81,10 @@ export type ExternalEtcd = z.input<typeof external>;
 export interface DataStore extends KubeObject {
   spec?: DataStoreSpec;
   status?: z.output<typeof status>;
+}
+
+export function componentsOfStore(store: DataStoreSpec = {}): FoundComponent[] {
+  return componentsIn(spec, store);
 }
 
 export function quotaBytesOf({ quota = DEFAULT_QUOTA }: DataStoreSpec = {}): number {

@@ -30,7 +30,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
   const namespace = addNamespace(graph, name);
   const { access } = spec.external
     ? addExternalEtcd(graph, spec.external, namespace)
-    : addOwnEtcd(graph, spec, namespace);
+    : addOwnEtcd(graph, store, namespace);
 
   const upkeep = graph.add({
     name: 'upkeep',

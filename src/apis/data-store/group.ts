@@ -10,7 +10,8 @@ import { etcdProgram } from '../../plane/kubernetes/programs.ts';
 import { recoverState, StateSecret } from '../../plane/state.ts';
 import type { TenantRecord } from '../../plane/stores/tenant-record.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
-import { type DataStore, dataStoreDefinition } from './data-store-schema.ts';
+import { componentProblems } from '../schema/component-checks.ts';
+import { componentsOfStore, type DataStore, dataStoreDefinition } from './data-store-schema.ts';
 import { addDataStore } from './data-store.ts';
 import { DATA_STORE, STORE_LABEL } from './names.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
@@ -53,7 +54,13 @@ function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment
       const tenants = await env.tenants();
       return tenants.length > 0 ? refusal(env.namespace, tenants) : undefined;
     },
-    plan: addDataStore,
+    plan(graph, store) {
+      // There may be no webhook to have refused these.
+      const components = componentsOfStore(store.spec);
+      const problems = componentProblems(components, store.status?.versions && components);
+      if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
+      return addDataStore(graph, store);
+    },
   };
 }
 
@@ -65,5 +72,7 @@ export const planeyard: ApiGroup = {
     const { external, etcd } = object?.spec ?? {};
     return external ? [] : [etcd?.image ?? etcdProgram().image];
   },
+  validate: async (object: DataStore, _, previous?: DataStore) =>
+    componentProblems(componentsOfStore(object.spec), componentsOfStore(previous?.spec)),
   rules: [rule('', ['namespaces', 'secrets'], MANAGE), rule('', ['configmaps'], READ)],
 };

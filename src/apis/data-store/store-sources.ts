@@ -9,21 +9,23 @@ import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { addCredentials, Credentials } from '../../parts/credentials.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { addRoots } from '../../parts/roots.ts';
+import { addSources, sourcesOf } from '../../parts/sources.ts';
 import { checkAuthority, type KeyPair } from '../../pki/certificates.ts';
 import { DEFAULT_LEAF_POLICY } from '../../plane/spec.ts';
 import { addEtcd } from '../../plane/stores/etcd.ts';
+import { storeNamespaceOf } from '../../plane/stores/tenant-record.ts';
 import { etcdSpecOf } from '../schema/etcd.ts';
-import { type DataStoreSpec, type ExternalEtcd, quotaBytesOf } from './data-store-schema.ts';
+import { type DataStore, type ExternalEtcd, quotaBytesOf } from './data-store-schema.ts';
 import { ACCESS_SECRET, accessContent } from './store-access.ts';
 
 /** An etcd, ours or another's. */
 export interface StoreSource {
   /** The store's access Secret. It does not wait for etcd to be healthy, since a full one is not. */
   access: Part<Credentials>;
-  /** Ready when every member that we run is. */
 }
 
-export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Part): StoreSource {
+export function addOwnEtcd(graph: PlaneGraph, store: DataStore, namespace: Part): StoreSource {
+  const { spec = {} } = store;
   const roots = addRoots(graph, {
     secret: 'planeyard-roots',
     needs: [namespace],
@@ -31,6 +33,9 @@ export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Pa
     authorities: { 'etcd-ca': 'etcd-ca' },
   });
   const asked = etcdSpecOf(spec.etcd);
+  const named = sourcesOf(asked);
+  const sources =
+    named.length > 0 ? addSources(graph, named, storeNamespaceOf(store.metadata.name), roots) : undefined;
   const { endpoint, members, credentials } = addEtcd(graph, {
     spec: {
       ...asked,
@@ -48,6 +53,7 @@ export function addOwnEtcd(graph: PlaneGraph, spec: DataStoreSpec, namespace: Pa
     clients: { root: ROOT_USER },
     leaves: DEFAULT_LEAF_POLICY,
     readyWhenFull: true,
+    inputs: { sources },
     namespace,
     roots,
   });

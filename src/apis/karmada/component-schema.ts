@@ -1,6 +1,16 @@
 import * as z from 'zod';
 import { int32, intOrString, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
-import { certificateNames, extraArgs, featureGates, podFields, strings } from '../schema/components.ts';
+import { asComponent } from '../schema/component-checks.ts';
+import {
+  certificateNames,
+  featureGates,
+  inputFields,
+  podFields,
+  stringArgs,
+  strings,
+  volumeFields,
+} from '../schema/components.ts';
+import { KARMADA_OWN_FLAGS } from './plane-fields.ts';
 
 export const DEFAULT_PRIORITY_CLASS = 'system-node-critical';
 
@@ -49,7 +59,12 @@ const common = {
   priorityClassName: z.string().default(DEFAULT_PRIORITY_CLASS),
 };
 
-const withArgs = { ...common, extraArgs: extraArgs().optional() };
+const withArgs = { ...common, extraArgs: stringArgs().optional(), ...inputFields };
+const component = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> =>
+  asComponent(z.object(shape), {
+    reserved: [...KARMADA_OWN_FLAGS, 'encryption-provider-config'],
+    anyArgs: true,
+  });
 const gated = { ...withArgs, featureGates: featureGates().optional() };
 const controllers = z.array(z.string().regex(/^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$/)).optional();
 
@@ -113,7 +128,7 @@ const etcd = withRules(
 );
 
 const apiServer = withRules(
-  z.object({
+  component({
     ...gated,
     serviceSubnet: z
       .string()
@@ -125,8 +140,7 @@ const apiServer = withRules(
     serviceAnnotations: strings().optional(),
     loadBalancerClass: z.string().optional(),
     certSANs: certificateNames().optional(),
-    extraVolumes: z.array(openObject()).optional().describe("A pod's `volumes`."),
-    extraVolumeMounts: z.array(openObject()).optional().describe("A container's `volumeMounts`."),
+    ...volumeFields,
     sidecarContainers: z.array(openObject()).optional().describe("A pod's `containers`."),
   }),
   {
@@ -136,24 +150,23 @@ const apiServer = withRules(
   },
 );
 
-const plain = z.object(withArgs);
+const plain = component(withArgs);
 
 export const components = z.object({
   etcd,
   karmadaAPIServer: apiServer.optional(),
-  karmadaAggregatedAPIServer: z.object({ ...gated, certSANs: certificateNames().optional() }).optional(),
-  kubeControllerManager: z
-    .object({
-      ...gated,
-      controllers: controllers.describe(
-        "`*` stands for Karmada's usual set, `name` adds one and `-name` takes one away.",
-      ),
-    })
-    .optional(),
-  karmadaControllerManager: z
-    .object({ ...gated, controllers: controllers.describe('Its `--controllers`.') })
-    .optional(),
-  karmadaScheduler: z.object(gated).optional(),
+  karmadaAggregatedAPIServer: component({ ...gated, certSANs: certificateNames().optional() }).optional(),
+  kubeControllerManager: component({
+    ...gated,
+    controllers: controllers.describe(
+      "`*` stands for Karmada's usual set, `name` adds one and `-name` takes one away.",
+    ),
+  }).optional(),
+  karmadaControllerManager: component({
+    ...gated,
+    controllers: controllers.describe('Its `--controllers`.'),
+  }).optional(),
+  karmadaScheduler: component(gated).optional(),
   karmadaWebhook: plain.optional(),
   karmadaMetricsAdapter: plain.optional(),
   karmadaDescheduler: plain.optional().describe('Runs when present, even as `{}`.'),

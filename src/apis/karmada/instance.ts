@@ -20,9 +20,10 @@ import {
 import { clientIdentity } from '../../plane/kubernetes/certificates.ts';
 import type { BackupServices } from '../../plane/operations/backups/spec.ts';
 import type { LeafPolicy, PlaneSpec } from '../../plane/spec.ts';
+import { sourcesIn } from '../schema/component-checks.ts';
 import { rotationOf } from '../schema/day-two.ts';
 import { whyNotBackedUp } from './backups.ts';
-import type { Karmada } from './karmada-schema.ts';
+import { componentsOfKarmada, type Karmada } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { KARMADA } from './names.ts';
 import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
@@ -61,12 +62,14 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
     seed: (context) => inheritedRoots(context, karmada),
     rotation: rotationOf(spec.certificates),
     sleep: spec.sleep,
+    restart: spec.restart,
+    sources: sourcesIn(componentsOfKarmada(spec)),
+    usersNamespace: namespace,
     store: external
       ? { kind: 'external', servers: external.endpoints, source: usersSecretRef(karmada, external.secretRef) }
       : { kind: 'own', spec: etcdSpecOf(spec), keepsAuthorityKey: true },
     backups: {
       resource: karmada,
-      namespace,
       type: 'karmada',
       services: whyNotBackedUp(spec) ? undefined : services.backups,
     },

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { KubeObject } from '../../kube/objects.ts';
 import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { backupFields } from '../schema/backups.ts';
-import { featureGates, HOSTNAME } from '../schema/components.ts';
+import { componentsIn, type FoundComponent } from '../schema/component-checks.ts';
+import { featureGates, HOSTNAME, restartField } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, sleepField } from '../schema/day-two.ts';
 import { planeStatusFields } from '../schema/status.ts';
@@ -100,6 +101,7 @@ const spec = withRules(
       .optional(),
     certificates: z.object(certificateFields).optional(),
     sleep: sleepField,
+    restart: restartField,
     ...backupFields,
     suspend: z.boolean().optional().describe('While true, nothing is changed, renewed or removed.'),
     dataRetention: z
@@ -149,6 +151,10 @@ const status = z.object({
 });
 
 export type KarmadaResourceSpec = z.input<typeof spec>;
+
+export function componentsOfKarmada(karmada: KarmadaResourceSpec): FoundComponent[] {
+  return componentsIn(spec, karmada);
+}
 
 export interface Karmada extends KubeObject {
   spec?: KarmadaResourceSpec;

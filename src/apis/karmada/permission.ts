@@ -4,8 +4,9 @@ import { messageOf } from '../../base/errors.ts';
 import { canonicalNames } from '../../pki/names.ts';
 import { namespacedBackupProblems } from '../backups.ts';
 import { allowsUrl, type Policy } from '../policy.ts';
+import { componentProblems, referencesIn } from '../schema/component-checks.ts';
 import { whyNotBackedUp } from './backups.ts';
-import type { Karmada } from './karmada-schema.ts';
+import { componentsOfKarmada, type Karmada } from './karmada-schema.ts';
 
 // A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
 
@@ -81,7 +82,12 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
   const problems: Record<string, string | false | undefined> = {};
   const notAllowedPath = "is not under a folder that the operator's --allow-host-paths names";
 
+  const components = componentsOfKarmada(spec);
+  const references = referencesIn(components).map(
+    ([path, ref]) => [path.replace(/^spec\./, ''), ref] as const,
+  );
   const secrets = {
+    ...Object.fromEntries(references),
     'hostCluster.secretRef': spec.hostCluster?.secretRef,
     'customCertificate.apiServerCACert': spec.customCertificate?.apiServerCACert,
     'components.etcd.external.secretRef': etcd?.external?.secretRef,
@@ -141,6 +147,7 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
 
   return [
     ...Object.entries(problems).flatMap(([path, problem]) => (problem ? [`spec.${path}: ${problem}`] : [])),
+    ...componentProblems(components),
     ...namespacedBackupProblems(metadata.namespace, spec, policy),
   ];
 }

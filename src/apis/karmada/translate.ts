@@ -1,4 +1,5 @@
 import { withRegistry } from '../../artifacts/image-reference.ts';
+import { type ComponentSpec, componentSpecOf } from '../../parts/settings.ts';
 import {
   type KarmadaComponentSpec,
   type KarmadaSpec,
@@ -6,7 +7,7 @@ import {
 } from '../../plane/features/karmada/spec.ts';
 import { etcdProgram } from '../../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../../plane/kubernetes/versions.ts';
-import { type ComponentSpec, DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
+import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
 import type { PodSettings, Storage } from '../../runtime/component.ts';
 import { podFields } from '../schema/components.ts';
@@ -25,12 +26,9 @@ function versionIn(tag: string | undefined): string | undefined {
 }
 
 function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): ComponentSpec {
-  const { replicas, extraArgs, featureGates, podDisruptionBudgetConfig, priorityClassName, resources } =
-    settings;
+  const { podDisruptionBudgetConfig, priorityClassName, resources } = settings;
   return {
-    replicas,
-    extraArgs,
-    featureGates,
+    ...componentSpecOf(settings),
     pod: {
       ...Object.fromEntries(Object.entries(settings).filter(([field]) => field in podFields)),
       // Go clients write an unset one as `{}`.

@@ -1,5 +1,13 @@
 import * as z from 'zod';
-import { type CelRule, int32, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
+import {
+  int32,
+  listMap,
+  openObject,
+  quantity,
+  scalarOrList,
+  timestamp,
+  withRules,
+} from '../../kube/schema-fields.ts';
 
 export const strings = (): z.ZodRecord<z.ZodString, z.ZodString> => z.record(z.string(), z.string());
 
@@ -25,27 +33,50 @@ export function featureGates(): z.ZodType<Record<string, boolean>, Record<string
   }).describe('Feature gates to turn on or off.');
 }
 
-/** `reserved` are flags that would move a component's data or address from where the plane has them. */
-export function extraArgs(
-  reserved: string[] = [],
-): z.ZodType<Record<string, string>, Record<string, string>> {
-  const rules: CelRule[] = [
-    {
-      rule: "self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))",
-      message: 'write each key as the name of a flag without its dashes, as in `v: "2"`',
-    },
-  ];
-  if (reserved.length > 0) {
-    rules.push({
-      // Kubernetes programs read an underscore in a flag's name as a dash.
-      rule: `!self.exists(name, name.matches('^(${reserved.join('|').replaceAll('-', '[-_]')})$'))`,
-      message: `planeyard sets these flags, so remove them: ${reserved.join(', ')}`,
-    });
-  }
-  return withRules(strings().meta({ maxProperties: 256 }), ...rules).describe(
-    'Flags to add or override, named without dashes.',
-  );
+/** As an upstream API has them. */
+export function stringArgs(): z.ZodType<Record<string, string>, Record<string, string>> {
+  return withRules(strings().meta({ maxProperties: 256 }), {
+    rule: "self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))",
+    message: 'write each key as the name of a flag without its dashes, as in `v: "2"`',
+  }).describe('Flags to add or override, named without dashes.');
 }
+
+const keySelector = z.object({
+  namespace: z
+    .string()
+    .regex(/^[a-z0-9][-a-z0-9]*$/)
+    .optional()
+    .describe("The plane's own when unset."),
+  name: z.string().regex(/^[a-z0-9][-.a-z0-9]*$/),
+  key: z.string().min(1),
+});
+const source = { configMapKeyRef: keySelector.optional(), secretKeyRef: keySelector.optional() };
+
+/** What every kind offers beside `extraArgs`. */
+export const inputFields = {
+  omitArgs: z.array(z.string()).optional().describe('Default flags to leave out.'),
+  files: z
+    .record(z.string(), z.object({ text: z.string().optional(), ...source }))
+    .optional()
+    .describe(
+      'Files by name, which a flag names as `file:NAME`. A change of content restarts the component.',
+    ),
+  env: listMap(
+    z.object({
+      name: z.string().regex(/^[A-Za-z_]\w*$/),
+      value: z.string().optional(),
+      valueFrom: z.object(source).optional(),
+    }),
+    'name',
+  )
+    .optional()
+    .describe('Environment variables. A change of a value restarts the component.'),
+};
+
+export const volumeFields = {
+  extraVolumes: z.array(openObject()).optional().describe("A pod's `volumes`."),
+  extraVolumeMounts: z.array(openObject()).optional().describe("A container's `volumeMounts`."),
+};
 
 const amounts = (): z.ZodType<Record<string, string | number>> => z.record(z.string(), quantity());
 
@@ -84,6 +115,28 @@ export const podFields = {
   annotations: strings().optional().describe('For the workload and its pods.'),
 };
 
-export function replicas(): z.ZodOptional<z.ZodInt32> {
-  return int32().min(1).max(9).optional().describe('One when unset.');
-}
+/** What every component of our own kinds takes. */
+export const programFields = {
+  extraArgs: z
+    .record(z.string(), scalarOrList())
+    .meta({ maxProperties: 256 })
+    .optional()
+    .describe('Flags to add or override, named without dashes. A list repeats the flag.'),
+  ...inputFields,
+  ...podFields,
+  ...volumeFields,
+  sidecars: z.array(openObject()).optional().describe('More `containers` for its pods.'),
+};
+
+export const componentFields = {
+  replicas: int32().min(1).max(9).optional().describe('One when unset.'),
+  featureGates: featureGates().optional(),
+  ...programFields,
+};
+
+export const imageField = imageReference().optional().describe('Replaces the default image.');
+
+export const restartField = z
+  .record(z.string(), timestamp())
+  .optional()
+  .describe("A time for a component's name, or for `all`. Each later time restarts it once.");

@@ -15,8 +15,11 @@ export function duration(least: string, most: string): z.ZodString {
 export const certificateFields = {
   lifetime: duration('1m', '87600h')
     .optional()
-    .describe('Of each leaf, which is renewed after two thirds of it. 8760h, a year, when unset.'),
-  generation: int32().min(0).optional().describe('Raise it to have every leaf reissued now.'),
+    .describe('Of each certificate, which is renewed after two thirds of it. 8760h, a year, when unset.'),
+  generation: int32()
+    .min(0)
+    .optional()
+    .describe('Raise it to have every certificate but the CAs reissued now.'),
   caGeneration: int32().min(0).optional().describe('Raise it to have the CAs replaced, in stages.'),
   caOverlap: duration('0s', '8760h')
     .optional()
@@ -45,12 +48,12 @@ export const sleepField = z
   .describe('While true, no component runs. Data, address and credentials stay.');
 
 export const expiryStatusFields = {
-  certificateExpiry: timestamp().optional().describe('When the first of its leaves expires.'),
-  certificateRenewal: timestamp().optional().describe('When the first of its leaves is to be renewed.'),
+  certificateExpiry: timestamp().optional().describe('When the first of its certificates expires.'),
+  certificateRenewal: timestamp().optional().describe('When the first of its certificates is to be renewed.'),
   caExpiry: timestamp().optional().describe('When the first of its CAs expires.'),
   rotation: z
     .object({
-      generation: int32().describe('The generation that every leaf has reached.'),
+      generation: int32().describe('The generation that every certificate has reached.'),
       caGeneration: int32().describe('That of the CAs, or of the rotation under way.'),
       stage: z.enum(ROTATION_STAGES).optional().describe('Set while the CAs are rotated.'),
     })

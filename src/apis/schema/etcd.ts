@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { int32, withRules } from '../../kube/schema-fields.ts';
-import type { ComponentSpec } from '../../plane/spec.ts';
+import { componentSpecOf } from '../../parts/settings.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
-import type { PodSettings } from '../../runtime/component.ts';
-import { extraArgs, featureGates, imageReference, podFields } from './components.ts';
+import { asComponent } from './component-checks.ts';
+import { featureGates, imageField, programFields } from './components.ts';
 
-export const OWN_ETCD_FLAGS = [
+const OWN_FLAGS = [
   'name',
   'data-dir',
   'wal-dir',
@@ -15,18 +15,26 @@ export const OWN_ETCD_FLAGS = [
   'listen-peer-urls',
   'listen-metrics-urls',
 ];
+const OWN_CERTIFICATES = ['', 'peer-'].flatMap((side) =>
+  ['cert-file', 'key-file', 'trusted-ca-file'].map((flag) => side + flag),
+);
+const BREAKING_FLAGS = Object.fromEntries(
+  [...OWN_CERTIFICATES, 'advertise-client-urls', 'initial-advertise-peer-urls'].map((flag) => [
+    flag,
+    'remove it',
+  ]),
+);
 
-/** An etcd that we run, for one plane or as a DataStore. */
-export const etcdFields = {
+const etcdFields = {
+  ...programFields,
   replicas: withRules(int32(), {
     rule: 'self in [1, 3, 5]',
     message: 'must be 1, 3 or 5, so that there is a majority',
   })
     .optional()
     .describe('The number of members. One when unset.'),
-  extraArgs: extraArgs(OWN_ETCD_FLAGS).optional(),
   featureGates: featureGates().optional().describe('Feature gates to turn on or off, from etcd 3.6.'),
-  image: imageReference().optional().describe('Replaces the default image.'),
+  image: imageField,
   storage: z
     .object({
       size: z
@@ -39,19 +47,14 @@ export const etcdFields = {
     })
     .optional()
     .describe("Each member's claim."),
-  ...podFields,
 };
 
-type Flat = Omit<ComponentSpec, 'pod'> & PodSettings;
-
-/** Our APIs give a component's settings side by side, and a blueprint takes those for pods apart. */
-export function componentSpecOf({
-  replicas,
-  extraArgs: args,
-  featureGates: gates,
-  ...pod
-}: Flat = {}): ComponentSpec {
-  return { replicas, extraArgs: args, featureGates: gates, pod };
+/** An etcd that we run, for one plane or as a DataStore. */
+export function etcdSchema(alsoReserved: string[] = []): z.ZodObject<typeof etcdFields> {
+  return asComponent(z.object(etcdFields), {
+    reserved: [...OWN_FLAGS, ...alsoReserved],
+    breaking: BREAKING_FLAGS,
+  });
 }
 
 export function etcdSpecOf({ storage, ...rest }: z.input<z.ZodObject<typeof etcdFields>> = {}): EtcdSpec {

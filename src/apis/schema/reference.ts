@@ -31,7 +31,8 @@ function row(cells: string[]): string {
 
 function typeOf(node: StructuralSchema): string {
   if (node['x-kubernetes-int-or-string']) return 'integer or string';
-  if (node['x-kubernetes-preserve-unknown-fields']) return 'object (any fields)';
+  if (node['x-kubernetes-preserve-unknown-fields'])
+    return node.type ? 'object (any fields)' : 'string, number, boolean or list';
   if (node.items) return `list of ${typeOf(node.items)}`;
   if (node.additionalProperties) return `map of ${typeOf(node.additionalProperties)}`;
   return node.format ? `${node.type} (${node.format})` : String(node.type);

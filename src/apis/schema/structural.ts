@@ -53,7 +53,8 @@ function problemWith(node: StructuralSchema): string | undefined {
   if (node.anyOf ?? node.oneOf) return 'a union. Use an enum, intOrString(), or one object with rules';
   if (node.allOf) return 'an intersection or several patterns. Use one object or one pattern';
   if (unknown) return `the keyword ${unknown}. Leave it out (.meta({ id }) makes a $ref)`;
-  if (!node.type) return 'a value of any type. Give it a type, or use openObject()';
+  if (!node.type && !node['x-kubernetes-preserve-unknown-fields'])
+    return 'a value of any type. Give it a type, or use openObject()';
   if (node.properties && node.additionalProperties) {
     return 'both named and free-form fields. Use z.object(), z.record() or openObject()';
   }

@@ -28,7 +28,7 @@ export interface Owner {
   id: string;
   wake: () => void;
   /** Whether an object that exists without our label may be taken over. */
-  adopts?: (object: KubeObject) => boolean;
+  adopts?: (object: KubeObject) => boolean | Promise<boolean>;
   /** Labels that its API puts on what it makes, besides ours. */
   labels?: (object: KubeObject) => Record<string, string>;
   /** Sees the connection to each cluster that a Secret leads to, and may amend it or throw. */
@@ -163,8 +163,8 @@ export class ClusterTarget implements ObjectTarget {
     for (const { stop } of this.watches.values()) stop.abort();
   }
 
-  mayAdopt(object: KubeObject): boolean {
-    return this.owner.adopts?.(object) ?? false;
+  async mayAdopt(object: KubeObject): Promise<boolean> {
+    return (await this.owner.adopts?.(object)) ?? false;
   }
 
   private isOurs(object: KubeObject): boolean {
@@ -177,7 +177,7 @@ export class ClusterTarget implements ObjectTarget {
     options?: WriteOptions,
   ): Promise<T | undefined> {
     const stored = await this.read<T>(ref);
-    if (stored && !this.isOurs(stored) && !this.mayAdopt(stored)) {
+    if (stored && !this.isOurs(stored) && !(await this.mayAdopt(stored))) {
       await this.watch(ref);
       throw new Stalled(
         'NotOurs',

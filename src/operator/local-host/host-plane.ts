@@ -1,4 +1,3 @@
-import type { ControlPlane } from '../../apis/control-plane/control-plane-schema.ts';
 import { planeSpecOf } from '../../apis/control-plane/control-plane.ts';
 import { ADMIN_SECRET } from '../../apis/control-plane/layout.ts';
 import { CONTROL_PLANE, namespaceOf } from '../../apis/control-plane/names.ts';
@@ -13,13 +12,14 @@ import { FileTarget } from '../../engine/targets/file-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import { addPlane } from '../../plane/assemble.ts';
+import type { PlaneSpec } from '../../plane/spec.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { type HostFolder, LOCAL_CONTEXT } from './home.ts';
 
-const HOST_PLANE: ControlPlane = {
-  ...CONTROL_PLANE,
-  metadata: { name: LOCAL_CONTEXT },
-  spec: { type: 'k8s' },
+const HOST_PLANE: PlaneSpec = {
+  ...planeSpecOf({ ...CONTROL_PLANE, metadata: { name: LOCAL_CONTEXT }, spec: { type: 'k8s' } }),
+  addNamespace: (graph) =>
+    graph.add({ name: 'namespace', summary: 'a folder, in place of a namespace', converge() {} }),
 };
 
 export interface HostPlaneOptions {
@@ -60,7 +60,7 @@ export async function startHostPlane({
     onError: (_, error) => void options.onReconcile([stateOfFailure('state', error)]).catch(() => {}),
     async work() {
       const graph = new Graph<PlaneEnvironment>();
-      const { adminKubeconfig } = addPlane(graph, planeSpecOf(HOST_PLANE));
+      const { adminKubeconfig } = addPlane(graph, HOST_PLANE);
       const ledger = new Ledger(state ?? {}, store);
       const result = await convergeGraph(graph, { env, ledger, signal });
       if (signal.aborted) return {};

@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { CONVERT_PATH, VALIDATE_PATH } from './route.ts';
 
-export type Validate = (object: Manifest) => Promise<string[]>;
+export type Validate = (object: Manifest, previous?: Manifest) => Promise<string[]>;
 export type Convert = (object: Manifest, apiVersion: string) => Manifest;
 
 type Answer = [code: number, body: object];
@@ -44,7 +44,7 @@ async function readRequest<Request>(message: IncomingMessage, limit: number): Pr
 async function verdictOn({ object, oldObject }: AdmissionRequest, validate: Validate): Promise<object> {
   // A rule that came after the object must not stop its finalizer from being removed.
   if (oldObject && oldObject.metadata.generation === object.metadata.generation) return { allowed: true };
-  const problems = await validate(object);
+  const problems = await validate(object, oldObject ?? undefined);
   if (problems.length === 0) return { allowed: true };
   const { kind, metadata } = object;
   const causes = problems.map((problem) => {

@@ -60,9 +60,9 @@ export async function startWebhooks(
 
   const defines = (object: Kind) => (definition: ResourceDefinition) =>
     definition.kind === object.kind && object.apiVersion.startsWith(`${definition.group}/`);
-  const validate: Validate = async (object) => {
+  const validate: Validate = async (object, previous) => {
     const api = apis.find(({ definitions }) => definitions.some(defines(object)));
-    return (await api?.validate?.(object, { client, policy })) ?? [];
+    return (await api?.validate?.(object, { client, policy }, previous)) ?? [];
   };
   const toVersion: Convert = (object, apiVersion) => {
     const definition = apis.flatMap((api) => api.definitions).find(defines(object));

@@ -2,11 +2,12 @@ import type { Part } from '../../engine/graph.ts';
 import { addComponent, addService } from '../../parts/components.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
-import { bindHost, type Flags, port } from '../../runtime/component.ts';
+import type { UserSettings } from '../../parts/settings.ts';
+import { bindHost, type Flags, port, valuesOf } from '../../runtime/component.ts';
 import type { Endpoint, Exposure, Running, ServiceSpec } from '../../runtime/contract.ts';
 import { KUBERNETES_VERSION } from '../facts.ts';
 import type { Contribution, Foundation } from '../feature.ts';
-import { type PlaneSpec, userFlags } from '../spec.ts';
+import type { PlaneSpec } from '../spec.ts';
 import { API_SERVER_CLIENT } from '../stores/store.ts';
 import { FRONT_PROXY_CLIENT } from './certificates.ts';
 import { kubernetesProgram } from './programs.ts';
@@ -15,6 +16,15 @@ const DEFAULT_SERVICE_RANGE = '10.96.0.0/12';
 
 /** While a lone etcd restarts, every replica fails its probe. Requests should wait for it, and not be refused. */
 const STORE_RESTART_SECONDS = 20;
+
+const ADMISSION_FLAGS = ['enable-admission-plugins', 'disable-admission-plugins'];
+
+/** Our flags that cannot stand beside one of the user's. */
+const EXCLUDED_BY = {
+  'authorization-config': ['authorization-mode'],
+  'admission-control': ADMISSION_FLAGS,
+  'service-account-signing-endpoint': ['service-account-key-file', 'service-account-signing-key-file'],
+};
 
 /** How a server behind the aggregator, and the aggregator itself, learn who is calling. */
 export function authenticationFlags(files: Credentials): Flags {
@@ -66,14 +76,12 @@ export function addApiAddress(
 
 export function addApiServer(
   graph: PlaneGraph,
-  { spec, version, endpoint, store }: Foundation,
+  { spec, inputs, version, endpoint, store }: Foundation,
   certificates: Part<Credentials>,
   contributions: Contribution[],
 ): Part<Running> {
   const shape = shapeOf(spec);
   const { replicas } = shape;
-  const extraArgs = {};
-  for (const feature of spec.features) Object.assign(extraArgs, feature.apiServerArgs);
   return addComponent(graph, {
     name: 'kube-apiserver',
     summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
@@ -85,17 +93,21 @@ export function addApiServer(
       ...contributions.flatMap(({ needs = [] }) => needs),
     ],
     overlaps: store.overlaps,
-    component({ use }) {
-      const flags = apiServerFlags(use(certificates), replicas, spec.serviceRange);
+    settings: spec.apiServer,
+    inputs,
+    component({ use }, user) {
+      const files = use(certificates);
+      const flags = apiServerFlags(files, replicas, spec.serviceRange);
       for (const contribution of contributions) Object.assign(flags, contribution.flags?.(use));
+      Object.assign(flags, store.flags(use, API_SERVER_CLIENT));
+      // The order of the flags is part of what restarts a component, and the gates stand here.
+      if (user.hasGates) flags['feature-gates'] ??= undefined;
+      for (const feature of spec.features) Object.assign(flags, feature.apiServerArgs);
+      const operator = { cert: files.file('operator.crt'), key: files.file('operator.key') };
       return {
         ...shape,
         program: kubernetesProgram('kube-apiserver', use(version)),
-        flags: {
-          ...flags,
-          ...store.flags(use, API_SERVER_CLIENT),
-          ...userFlags({ ...spec.apiServer, extraArgs: { ...extraArgs, ...spec.apiServer?.extraArgs } }),
-        },
+        flags: { ...flags, ...givingWay(flags, user, files) },
         files: contributions.flatMap((contribution) => contribution.files?.(use) ?? []),
         sidecars: contributions.flatMap((contribution) => contribution.sidecars?.(use) ?? []),
         // A restart does not bring the store back.
@@ -105,6 +117,7 @@ export function addApiServer(
           path: '/readyz',
           livenessPath: '/livez?exclude=etcd',
           patienceSeconds: STORE_RESTART_SECONDS,
+          client: answersAnonymous(user) ? undefined : operator,
         },
         requests: { cpu: '50m', memory: '256Mi' },
         holdsBindCapability: true,
@@ -114,6 +127,47 @@ export function addApiServer(
     // Only a version that has served may have written data, so one that never started can be undone.
     onRolledOut: (context) => KUBERNETES_VERSION.set(context, context.use(version)),
   });
+}
+
+/** The changes to our flags that the user's call for. The API server would refuse to start with both. */
+function givingWay(ours: Flags, user: UserSettings, files: Credentials): Flags {
+  const changes: Flags = {};
+  for (const [flag, excluded] of Object.entries(EXCLUDED_BY))
+    if (user.flag(flag) !== undefined) for (const name of excluded) changes[name] = undefined;
+  // Endpoints may not have a loopback address.
+  if ((user.flag('endpoint-reconciler-type') ?? 'none') !== 'none' || user.omits('endpoint-reconciler-type'))
+    changes['advertise-address'] = undefined;
+  for (const [flag, opposite] of [ADMISSION_FLAGS, ADMISSION_FLAGS.toReversed()] as [string, string][]) {
+    const [plugins, theirs] = [ours[flag], user.flag(opposite)?.split(',')];
+    if (typeof plugins === 'string' && theirs)
+      changes[flag] =
+        plugins
+          .split(',')
+          .filter((plugin) => !theirs.includes(plugin))
+          .join(',') || undefined;
+  }
+  // The operator asks for this name, which the user's certificate may have too.
+  if (user.fileOf('tls-sni-cert-key') !== undefined) {
+    const own = [files.file('apiserver.crt'), ',', files.file('apiserver.key'), ':kubernetes'];
+    changes['tls-sni-cert-key'] = { each: [own, ...valuesOf(ours['tls-sni-cert-key'])] };
+  }
+  return changes;
+}
+
+/** Whether a probe needs no credential. RBAC is what lets anyone read the health checks. */
+function answersAnonymous(user: UserSettings): boolean {
+  const modes = user.omits('authorization-mode')
+    ? 'AlwaysAllow'
+    : (user.flag('authorization-mode') ?? 'RBAC');
+  const authorizers =
+    user.flag('authorization-config') === undefined ? modes : (user.fileOf('authorization-config') ?? 'RBAC');
+  return (
+    !/^(false|f|0)$/i.test(user.flag('anonymous-auth') ?? '') &&
+    !user.fileOf('authentication-config')?.includes('anonymous') &&
+    authorizers.includes('RBAC') &&
+    // With this, the API server turns anonymous requests off by itself.
+    !authorizers.includes('AlwaysAllow')
+  );
 }
 
 function apiServerFlags(files: Credentials, replicas: number, serviceRange = DEFAULT_SERVICE_RANGE): Flags {

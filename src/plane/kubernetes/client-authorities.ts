@@ -1,6 +1,7 @@
 import type { Part } from '../../engine/graph.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import { flagName } from '../../parts/settings.ts';
 import { certificatesIn, fingerprintOf } from '../../pki/certificates.ts';
 import type { Plane } from '../feature.ts';
 
@@ -26,7 +27,7 @@ export function addClientAuthorities(
   { api, certificates, spec }: Pick<Plane, 'api' | 'certificates' | 'spec'>,
 ): Part {
   // The API server would put a CA of the user's own back as fast as we removed it.
-  const overridden = Object.keys(spec.apiServer?.extraArgs ?? {}).map((flag) => flag.replaceAll('_', '-'));
+  const overridden = Object.keys(spec.apiServer?.extraArgs ?? {}).map(flagName);
   const ours = Object.entries(TRUSTED).filter(([flag]) => !overridden.includes(flag));
   return graph.add({
     name: 'client-authorities',

@@ -3,9 +3,10 @@ import type { Part } from '../../engine/graph.ts';
 import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import type { UserSettings } from '../../parts/settings.ts';
+import { type ComponentSpec } from '../../parts/settings.ts';
 import type { Flags } from '../../runtime/component.ts';
 import type { Foundation, Plane } from '../feature.ts';
-import { type ComponentSpec, userFlags } from '../spec.ts';
 import { authenticationFlags, servingFlags } from './api-server.ts';
 import { clientIdentity, serverIdentity } from './certificates.ts';
 import { kubernetesProgram } from './programs.ts';
@@ -30,12 +31,15 @@ export const API_CONTROLLERS = [
 
 export const ALL_CONTROLLERS = ['*', 'bootstrapsigner', 'tokencleaner'];
 
+/** A CA for one of these excludes a CA for all. */
+const SIGNERS = ['kubelet-serving', 'kubelet-client', 'kube-apiserver-client', 'legacy-unknown'];
+
 interface Client {
   program: 'kube-controller-manager' | 'kube-scheduler';
   summary: string;
   port: number;
   spec: ComponentSpec | undefined;
-  flags(certificates: Credentials): Flags;
+  flags(certificates: Credentials, user: UserSettings): Flags;
 }
 
 type Served = Foundation & Pick<Plane, 'certificates' | 'apiServer'>;
@@ -48,13 +52,17 @@ export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentia
     summary: `kube-controller-manager, with ${spec.controllers.includes('*') ? 'all' : spec.controllers.length} controllers`,
     port: 10257,
     spec: spec.controllerManager,
-    flags: (certificates) => ({
+    flags: (certificates, user) => ({
       controllers: spec.controllers.join(','),
       'use-service-account-credentials': 'true',
       'service-account-private-key-file': certificates.file('sa.key'),
       'root-ca-file': certificates.file('ca.crt'),
       'cluster-signing-cert-file': certificates.file('signer.crt'),
       'cluster-signing-key-file': certificates.file('ca.key'),
+      ...(SIGNERS.some((signer) => user.flag(`cluster-signing-${signer}-cert-file`)) && {
+        'cluster-signing-cert-file': undefined,
+        'cluster-signing-key-file': undefined,
+      }),
       // At the default of 20, starting the controllers takes seconds.
       'kube-api-qps': '200',
       'kube-api-burst': '400',
@@ -95,7 +103,9 @@ function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Crede
     // It waits 10 s for an API server that is starting. One that is being replaced is not under way, so a client is
     // never upgraded ahead of it.
     overlaps: [parts.apiServer],
-    component({ use }) {
+    settings: spec,
+    inputs: parts.inputs,
+    component({ use }, user) {
       const kubeconfig = use(credentials).file(key);
       return {
         ...layout.workload(program),
@@ -109,8 +119,7 @@ function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Crede
           ...servingFlags(use(credentials), 'serving'),
           // A lone replica would only wait out its own lease after each restart.
           'leader-elect': String(replicas > 1),
-          ...client.flags(use(certificates)),
-          ...userFlags(spec),
+          ...client.flags(use(certificates), user),
         },
         ports: { https: client.port },
         probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },

@@ -1,9 +1,10 @@
 import { asFlag, Fact, type FactReader } from '../../engine/facts.ts';
 import type { Credentials } from '../../parts/credentials.ts';
+import type { ComponentSpec } from '../../parts/settings.ts';
 import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
 import { DATA_VERSION } from '../../runtime/facts.ts';
 import { etcdProgram } from '../kubernetes/programs.ts';
-import { type ComponentSpec, userFlags, type Workload } from '../spec.ts';
+import type { Workload } from '../spec.ts';
 import { MEMBER_CHANGE, MEMBERS_CHANGED, runningSize } from './etcd-members.ts';
 
 export interface EtcdSpec extends ComponentSpec {
@@ -42,10 +43,12 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
     flags: {
       ...memberFlags(files),
       ...(replicas === 1 && LONE_MEMBER_TIMING),
+      // etcd wants an election timeout of five heartbeats or more.
+      ...(Number(spec.extraArgs?.['heartbeat-interval']) > 20 &&
+        !spec.extraArgs?.['election-timeout'] && { 'election-timeout': undefined }),
       // An empty member must join the others, and not found a cluster of its own.
       ...(replicas > 1 && MEMBERS_CHANGED.get(facts) && { 'initial-cluster-state': 'existing' }),
       ...(PLAIN_PEERS.get(facts) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
-      ...userFlags(spec),
     },
     // 3.4 has no /readyz.
     probe: {

@@ -3,7 +3,7 @@ import type { FactReader } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { GrpcServer } from '../../etcd/grpc.ts';
 import { Membership } from '../../etcd/membership.ts';
-import { addComponent } from '../../parts/components.ts';
+import { addComponent, type ComponentInputs } from '../../parts/components.ts';
 import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { Operation, type OperationContext } from '../../parts/operation.ts';
@@ -22,6 +22,7 @@ export type { EtcdSpec };
 export interface EtcdDefinition extends EtcdShape {
   secret: string;
   leaves: LeafPolicy;
+  inputs: ComponentInputs;
   /** Puts the CA's key in the Secret too, for an API whose users expect it there. No component mounts it. */
   keepsAuthorityKey?: boolean;
   /** The common names of its clients, by the stem of their keys in the Secret. */
@@ -97,6 +98,8 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     name: 'etcd',
     summary: `etcd, ${replicas} ${replicas === 1 ? 'member' : 'members'}`,
     needs: [credentials, changing],
+    settings: spec,
+    inputs: definition.inputs,
     component: (context) => etcdComponent(context, definition, context.use(credentials)),
   });
   graph.add({

@@ -63,7 +63,8 @@ export class ComponentPods {
     if (component.storage) this.checkDataVersion(component);
     if (stored && component.storage) {
       this.checkStorage(component, stored as StatefulSet);
-      if (!stored.metadata.labels?.[OWNER_LABEL] && host.mayAdopt(stored)) await this.takeOverData(component);
+      if (!stored.metadata.labels?.[OWNER_LABEL] && (await host.mayAdopt(stored)))
+        await this.takeOverData(component);
     }
 
     const claims = await ensureClaims(scope, host, component, site);

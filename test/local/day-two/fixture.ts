@@ -10,15 +10,19 @@ export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
   const host = await home.clientOf('planeyard-local');
   const processesOf = async (plane: string, below = '') =>
     processesIn(home, join(await folderOf(home, host, plane), below));
+  const withoutOperator: Place['withoutOperator'] = async (work) => {
+    await kill((await home.processes()).filter(({ name }) => name === 'operator'));
+    await work().finally(() => home.must(['list']));
+  };
   return {
     home,
     host,
+    context: 'planeyard-local',
+    ownAddress: '127.0.0.1',
+    withoutOperator,
     running: async (plane) =>
       (await processesOf(plane)).map(({ name, pid }) => ({ program: name, id: `${pid}` })),
-    async killOperator() {
-      await kill((await home.processes()).filter(({ name }) => name === 'operator'));
-      await home.must(['list']);
-    },
+    killOperator: () => withoutOperator(async () => {}),
     async etcdAddress(plane) {
       const [{ command }] = await processesOf(plane, 'data/etcd-0');
       return { host: '127.0.0.1', port: Number(/--listen-client-urls=\S+:(\d+)/.exec(command)![1]) };

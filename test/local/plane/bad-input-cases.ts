@@ -4,6 +4,7 @@ import { test } from 'vitest';
 import { findCondition } from '../../../src/engine/conditions.ts';
 import { ROOT } from '../../support/bundle.ts';
 import type { Home } from '../../support/cli.ts';
+import { idleDeployment } from '../../support/hooks.ts';
 import { applyPlane, conditionOf, coreRef, manifestOf, PATIENTLY, planeRef } from './fixture.ts';
 
 const BAD_NAMES = ['Upper', 'a_b', 'kube', '../up', '1a', 'a.b', 'a'.repeat(57)];
@@ -79,6 +80,7 @@ export function badInputCases(shared: { home: Home }) {
     // The first reconcile finds a namespace of another's, and so must not take the plane on.
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old-system' } };
     await host.create(namespace);
+    await host.create(idleDeployment('old-system'));
     const plane = await host.apply(manifestOf('old'));
     await expect
       .poll(() => conditionOf(host, 'old', 'Stalled'), PATIENTLY)

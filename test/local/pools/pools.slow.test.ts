@@ -8,6 +8,7 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { CONTROL_PLANE, PLANE_POOL } from '../../../src/apis/control-plane/names.ts';
 import { bundlePath, type Home, makeHome } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
+import { idleDeployment } from '../../support/hooks.ts';
 import { configMap, hookOf } from '../../support/hooks.ts';
 import { havePrograms } from '../../support/programs.ts';
 import {
@@ -89,6 +90,7 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
     await eventually(async () => (await json('pool', 'list'))[0].available).toBe(1);
     const waiting = (await members()).map(({ metadata }) => metadata.uid);
     await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'flux-system' } });
+    await host.create(idleDeployment('flux-system'));
     await host.apply(manifestOf('flux', { pool: 'warm' }));
     await eventually(() => conditionOf(host, 'flux', 'Stalled')).toMatchObject({ reason: 'NotOurs' });
     expect((await members()).map(({ metadata }) => metadata.uid)).toEqual(waiting);

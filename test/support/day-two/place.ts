@@ -16,13 +16,19 @@ import { eventually } from '../eventually.ts';
 export interface Place {
   home: Home;
   host: KubeClient;
+  /** The host's. */
+  context: string;
+  /** At which a plane's components reach a server of the test. */
+  ownAddress: string;
+  /** Kills the operator before `work`, and starts another after it. */
+  withoutOperator(work: () => Promise<unknown>): Promise<void>;
   /** A lasting id of each process or pod of the plane, by the name of its replica. */
   running(plane: string): Promise<{ program: string; id: string }[]>;
   /** With SIGKILL. Returns once another is on its way. */
   killOperator: () => Promise<void>;
   /** The client port of the plane's first etcd member. */
   etcdAddress(plane: string): Promise<Address>;
-  loseVolume(plane: string, member: number): Promise<void>;
+  loseVolume(plane: string, member: number, options?: { wait: boolean }): Promise<void>;
 }
 
 export const LONG = { timeout: 280_000, interval: 100 };

@@ -1,21 +1,33 @@
 import type { Hosted } from '../cluster.ts';
+import { makeImage } from '../images.ts';
+import { installKubernetes } from '../install-programs.ts';
 import type { Place } from './place.ts';
+
+export async function makeImagesOf(version: string) {
+  for (const { image, pathInImage, path } of await installKubernetes(version))
+    await makeImage(image, `${pathInImage}=${path}`);
+}
 
 export function podPlace(hosted: Hosted): Place {
   const { home, client: host } = hosted;
+  const withoutOperator: Place['withoutOperator'] = async (work) => {
+    await hosted.stopOperator('SIGKILL');
+    await work().finally(() => hosted.startOperator());
+  };
   return {
     home,
     host,
+    context: hosted.context,
+    // The test cluster's node.
+    ownAddress: '10.99.0.1',
+    withoutOperator,
     async running(plane) {
       const pods = await host.list<any>({ apiVersion: 'v1', kind: 'Pod' }, { namespace: `${plane}-system` });
       return pods
         .filter(({ status }) => status.phase !== 'Succeeded')
         .map(({ metadata, spec }) => ({ program: spec.containers[0].name, id: metadata.uid }));
     },
-    async killOperator() {
-      await hosted.stopOperator('SIGKILL');
-      await hosted.startOperator();
-    },
+    killOperator: () => withoutOperator(async () => {}),
     async etcdAddress(plane) {
       const pod = await hosted.get({
         apiVersion: 'v1',
@@ -25,13 +37,13 @@ export function podPlace(hosted: Hosted): Place {
       });
       return { host: pod.status.podIP, port: 2379 };
     },
-    async loseVolume(plane, member) {
+    async loseVolume(plane, member, { wait } = { wait: false }) {
       const objects = [`pvc/etcd-data-etcd-${member}`, `pod/etcd-${member}`];
       await hosted.kubectl(
         '-n',
         `${plane}-system`,
         'delete',
-        '--wait=false',
+        `--wait=${wait}`,
         '--ignore-not-found',
         ...objects,
       );

@@ -29,7 +29,7 @@ function partsOf(group: ApiGroup, object: Manifest) {
 
 describe('overrides on a shared store', () => {
   const components = {
-    apiServer: { image: 'mine', extraArgs: { 'etcd-cafile': 'x', etcd_prefix: '/', v: '2' } },
+    apiServer: { image: 'mine', extraArgs: { 'etcd-cafile': 'x', etcd_keyfile: '/', v: '2' } },
     controllerManager: { image: 'mine' },
   };
   const pathsIn = async (object: Manifest, sharedStoreOverrides = false) => {
@@ -43,7 +43,7 @@ describe('overrides on a shared store', () => {
     expect(await pathsIn(plane({ components }))).toEqual([
       'spec.components.apiServer.image',
       'spec.components.apiServer.extraArgs.etcd-cafile',
-      'spec.components.apiServer.extraArgs.etcd_prefix',
+      'spec.components.apiServer.extraArgs.etcd_keyfile',
       'spec.components.controllerManager.image',
     ]);
   });

@@ -55,6 +55,7 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
     recall: (fact) => facts[fact],
     remember: async () => {},
     forget: async () => {},
+    notice: () => {},
     wakeAt: () => {},
   };
   for (const part of graph.parts.values()) {

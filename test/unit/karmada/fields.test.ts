@@ -33,6 +33,8 @@ function* samplesOf(schema, path: string[] = []): Generator<[string[], unknown]>
 function sampleOf(schema) {
   if (schema.enum)
     return schema.enum.find((value) => ![schema.default, 'IfNotPresent'].includes(value)) ?? 'Never';
+  if (schema.properties?.text) return { text: 'other' };
+  if (schema.properties?.valueFrom) return { name: 'OTHER' };
   if (schema.type === 'array') return [sampleOf(schema.items)];
   if (schema.type === 'object') return { other: sampleOf(schema.additionalProperties || { type: 'string' }) };
   return ANY[schema.type ?? 'integer'];
@@ -71,7 +73,13 @@ test('every field of the components, the registry and the certificates changes w
       baselines.set(key, await outcomeOf(base));
       expect(await outcomeOf(base), 'the same spec builds the same').toBe(baselines.get(key));
     }
-    const given = { serviceSubnet: '10.1.0.0/16', lifetime: '1h' }[path.split('.').at(-1)] ?? value;
+    const given =
+      {
+        serviceSubnet: '10.1.0.0/16',
+        lifetime: '1h',
+        omitArgs: ['profiling', 'metrics-bind-address'],
+        restart: { all: '2030-01-01T00:00:00Z' },
+      }[path.split('.').at(-1)] ?? value;
     if ((await outcomeOf(changed(base, path.split('.'), given))) === baselines.get(key)) idle.push(path);
   }
   expect(idle).toEqual([]);
@@ -159,7 +167,7 @@ describe('what is built', () => {
       (w) => w.template.spec.containers[0].image,
     );
     expect(images.filter((image) => !image.startsWith('mirror.test/'))).toEqual([]);
-    expect(new Set(images)).toEqual(new Set(imagesOfKarmada(spec)));
+    expect(new Set(images)).toEqual(new Set(imagesOfKarmada({ metadata: { name: 'hub' }, spec })));
   });
 
   test("follows the components' version with the CRDs, the other images and the webhooks", async () => {

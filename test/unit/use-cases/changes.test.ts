@@ -101,6 +101,7 @@ test.each([
       name: 'proxy',
       summary: '',
       needs: [],
+      inputs: { restart: { all: spec.restartedAt } },
       component: () => ({ name: 'proxy', program, flags: {}, ports: {}, replicas: 1, ...spec }),
     });
   const { lines } = await changes({}, edit, { group: { plan } as never });

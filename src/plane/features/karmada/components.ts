@@ -7,7 +7,7 @@ import type { Component, Flags } from '../../../runtime/component.ts';
 import type { Endpoint, Running } from '../../../runtime/contract.ts';
 import type { Plane } from '../../feature.ts';
 import { clientIdentity } from '../../kubernetes/certificates.ts';
-import { type LeafPolicy, userFlags } from '../../spec.ts';
+import type { LeafPolicy } from '../../spec.ts';
 import {
   type KarmadaComponent,
   type KarmadaDefinition,
@@ -89,10 +89,12 @@ export function addProgram(
     summary: `karmada-${component}`,
     needs: [hub.karmadaVersion, config, ...definition.needs],
     overlaps: definition.overlaps,
+    settings: spec,
+    inputs: hub.inputs,
     component: ({ use }) => ({
       ...hub.workload(component),
       program: karmadaProgram(component, hub.spec, use(hub.karmadaVersion)),
-      flags: { kubeconfig: use(config).file(KUBECONFIG_KEY), ...definition.flags(use), ...userFlags(spec) },
+      flags: { kubeconfig: use(config).file(KUBECONFIG_KEY), ...definition.flags(use) },
       ports,
       probe,
       exclusive,

@@ -1,7 +1,8 @@
 import { withRegistry } from '../../../artifacts/image-reference.ts';
 import type { Program } from '../../../artifacts/program.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
-import type { ComponentSpec, Workload } from '../../spec.ts';
+import type { ComponentSpec } from '../../../parts/settings.ts';
+import type { Workload } from '../../spec.ts';
 import type { CrdBundle } from './crd-bundle.ts';
 
 export const DEFAULT_KARMADA_VERSION = '1.18.2';

@@ -1,4 +1,5 @@
 import { keptBundle } from '../../../parts/crds/kept-bundle.ts';
+import { type ComponentFields, componentSpecsOf } from '../../../parts/settings.ts';
 import type { PlaneType } from '../../feature.ts';
 import { CrdArchives, releaseUrl } from './crd-archives.ts';
 import { karmadaFeature } from './feature.ts';
@@ -8,14 +9,23 @@ interface Settings {
   version?: string;
   descheduler?: boolean;
   search?: boolean;
+  components?: Record<string, ComponentFields | undefined>;
 }
 
 export const karmadaType: PlaneType<Settings> = {
   name: 'karmada',
-  define({ version, descheduler, search } = {}, { shared }) {
+  define(
+    { version, descheduler, search, components: { aggregatedApiServer, ...others } = {} } = {},
+    { shared },
+  ) {
+    const components = componentSpecsOf({ ...others, aggregatedApiserver: aggregatedApiServer });
     const feature = karmadaFeature({
       version: version?.replace(/^v/, ''),
-      components: { descheduler: descheduler ? {} : undefined, search: search ? {} : undefined },
+      components: {
+        ...components,
+        descheduler: descheduler ? { ...components.descheduler } : undefined,
+        search: search ? { ...components.search } : undefined,
+      },
       workload: (component) => ({ name: `karmada-${component}`, selector: { app: `karmada-${component}` } }),
       crdBundle(context, release) {
         if (!shared) throw new Error("Karmada's CRDs cannot be fetched without a host.");

@@ -3,6 +3,7 @@ import type { Part } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
+import { type ComponentFields, componentSpecsOf } from '../../../parts/settings.ts';
 import type { Running } from '../../../runtime/contract.ts';
 import type { Feature, Plane, PlaneType } from '../../feature.ts';
 import { clusterInfoJob } from '../cluster-info-job.ts';
@@ -16,15 +17,17 @@ import { imagesOfRelease } from './programs.ts';
 interface Settings {
   version?: string;
   featureGates?: Gates;
+  components?: Record<string, ComponentFields | undefined>;
 }
 
 export const ocmType: PlaneType<Settings> = {
   name: 'ocm',
-  define({ version, featureGates } = {}, { namespace, shared }) {
+  define({ version, featureGates, components } = {}, { namespace, shared }) {
     const spec: HubSpec = {
       name: 'cluster-manager',
       hubNamespace: DEFAULT_HUB_NAMESPACE,
       images: imagesOfRelease(version),
+      components: componentSpecsOf(components),
       gates: withDefaults(HUB_GATES, featureGates),
     };
     const hub: Feature = {
@@ -79,5 +82,12 @@ function addHubToPlane(
     dryRun: true,
     converge: ({ use }) => ({ ...base.spec.leaves, authority: use(roots).authority('ca') }),
   });
-  return addHub(graph, spec, { ...more, hub: { name: PLANE, open }, namespace, hubNamespace, signer });
+  return addHub(graph, spec, {
+    ...more,
+    inputs: base.inputs,
+    hub: { name: PLANE, open },
+    namespace,
+    hubNamespace,
+    signer,
+  });
 }

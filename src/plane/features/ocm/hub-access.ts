@@ -1,6 +1,6 @@
 import type { Manifest } from '../../../kube/objects.ts';
-import { binding, clusterRole, type PolicyRule, READ, rule } from '../../../kube/rbac.ts';
-import { accountOf, componentsOf, type HubComponent, type HubSpec } from './hub-spec.ts';
+import { binding, clusterRole, type PolicyRule, READ, role, rule } from '../../../kube/rbac.ts';
+import { accountOf, componentsOf, controllersOf, type HubComponent, type HubSpec } from './hub-spec.ts';
 import {
   account,
   accountObject,
@@ -9,6 +9,7 @@ import {
   CLUSTER_GROUP,
   EDIT,
   grant,
+  LEASES,
   RBAC_GROUP,
   READS_CLIENT_CAS,
   RECORDS_EVENTS,
@@ -143,6 +144,12 @@ export function hubAccess(spec: HubSpec): Manifest[] {
         ? grant(`${name}-${component.replace(/-(?=\w+$)/, ':')}`, accountFor(component), RIGHTS[component])
         : []),
     ]),
+    // Several replicas elect a leader.
+    ...controllersOf(spec).flatMap((controller) => {
+      if ((spec.components?.[controller]?.replicas ?? 1) === 1) return [];
+      const electing = role(hubNamespace, roleName(`${name}-${controller}:election`), [LEASES]);
+      return [electing, binding(electing.metadata.name, electing, accountFor(controller))];
+    }),
     executor,
     ...(gates.AddonManagement
       ? [

@@ -1,3 +1,4 @@
+import type { ComponentSpec } from '../../../parts/settings.ts';
 import type { PodSettings } from '../../../runtime/component.ts';
 import type { Gates } from './feature-gates.ts';
 import { type Images, type OcmProgram, ocmProgram } from './programs.ts';
@@ -25,7 +26,9 @@ export interface HubSpec {
   gates: Gates;
   autoApproveUsers?: string[];
   webhooks?: Partial<Record<Webhook, WebhookSettings>>;
+  /** For a component that has no settings of its own. */
   pod?: PodSettings;
+  components?: Partial<Record<HubComponent, ComponentSpec>>;
 }
 
 export const CONTROLLERS = {

@@ -2,7 +2,7 @@ import { hostPort } from '../../../base/address.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
 import type { Manifest } from '../../../kube/objects.ts';
-import { addComponent, addService } from '../../../parts/components.ts';
+import { addComponent, addService, type ComponentInputs } from '../../../parts/components.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { port } from '../../../runtime/component.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
@@ -24,7 +24,8 @@ export interface WebhookServer {
   clientConfig(use: Use, path: string): object;
 }
 
-export interface WebhookInputs {
+export interface WebhookFoundation {
+  inputs?: ComponentInputs;
   hub: Cluster;
   namespace: Part;
   /** The name of that namespace, in the host. */
@@ -37,11 +38,12 @@ export function addWebhookServer(
   graph: PlaneGraph,
   spec: HubSpec,
   webhook: Webhook,
-  inputs: WebhookInputs,
+  foundation: WebhookFoundation,
 ): WebhookServer {
-  const { signer, identity } = inputs;
+  const { signer, identity } = foundation;
   const { address, port: givenPort = SERVING_PORT, bind = {} } = spec.webhooks?.[webhook] ?? {};
   const name = `${spec.name}-${webhook}-webhook`;
+  const settings = spec.components?.[`${webhook}-webhook`];
   const component = {
     name,
     selector: { app: name },
@@ -50,9 +52,9 @@ export function addWebhookServer(
       health: bind.healthProbePort ?? 8000,
       ...(bind.metricsPort ? { metrics: bind.metricsPort } : {}),
     },
-    replicas: 1,
+    replicas: settings?.replicas ?? 1,
   };
-  const endpoint = addService(graph, `${webhook}-webhook-address`, [inputs.namespace], {
+  const endpoint = addService(graph, `${webhook}-webhook-address`, [foundation.namespace], {
     name: `cluster-manager-${webhook}-webhook`,
     component,
     ports: [{ name: 'https', port: address ? SERVING_PORT : givenPort, target: 'https' }],
@@ -68,6 +70,8 @@ export function addWebhookServer(
     name: `${webhook}-webhook`,
     summary: `${webhook} webhook-server`,
     needs: [certificate, identity],
+    settings,
+    inputs: foundation.inputs,
     component: ({ use }) => ({
       ...component,
       program: ocmProgram(webhook, spec.images),
@@ -88,14 +92,14 @@ export function addWebhookServer(
       exclusive: bind.hostNetwork,
       requests: REQUESTS,
       inCluster: inClusterAs(use(identity)),
-      pod: { ...spec.pod, hostNetwork: bind.hostNetwork || undefined },
+      pod: { ...(settings?.pod ?? spec.pod), hostNetwork: bind.hostNetwork || undefined },
     }),
   });
 
   const route = ({ internal, inClusterDns, spec: service }: Endpoint, path: string): object =>
     // A cluster's own API server seldom uses the cluster's DNS.
-    inputs.hub.name === HOST && inClusterDns
-      ? { service: { namespace: inputs.home, name: service.name, port: internal.port, path } }
+    foundation.hub.name === HOST && inClusterDns
+      ? { service: { namespace: foundation.home, name: service.name, port: internal.port, path } }
       : { url: `https://${hostPort(address ? { host: address, port: givenPort } : internal)}${path}` };
   return {
     running,

@@ -1,6 +1,6 @@
 import type { Part } from '../../../engine/graph.ts';
 import { HOST, PLANE } from '../../../engine/targets/targets.ts';
-import { addComponent } from '../../../parts/components.ts';
+import { addComponent, type ComponentInputs } from '../../../parts/components.ts';
 import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
@@ -36,6 +36,7 @@ export interface HubFoundation {
   signer: Part<Signer>;
   /** Unset in a dry run. */
   crds?: OcmCrds;
+  inputs?: ComponentInputs;
 }
 
 /** Makes a cluster a hub, with the programs in the host. Returns the registration controller. */
@@ -77,6 +78,7 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
       namespace,
       home,
       signer,
+      inputs: foundation.inputs,
       identity: identityOf(`${webhook}-webhook`),
     });
   const servers = {
@@ -98,10 +100,13 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
   const addController = (controller: HubController): Part<Running> => {
     const { program, subcommand } = CONTROLLERS[controller];
     const [name, identity] = [`${spec.name}-${controller}`, identityOf(controller)];
+    const settings = spec.components?.[controller];
     return addComponent(graph, {
       name: controller,
       summary: `${program} ${subcommand}`,
       needs: [identity, health, crds, admission],
+      settings,
+      inputs: foundation.inputs,
       component: ({ use }) => ({
         name,
         selector: { app: name },
@@ -112,8 +117,9 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
           health: use(health),
           namespace: spec.hubNamespace,
           flags: flagsOf(controller, spec),
+          replicas: settings?.replicas,
         }),
-        pod: spec.pod,
+        pod: settings?.pod ?? spec.pod,
       }),
     });
   };

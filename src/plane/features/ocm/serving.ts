@@ -93,6 +93,7 @@ export interface ControllerInputs {
   /** For its Events, in the cluster of its identity. */
   namespace: string;
   flags: Flags;
+  replicas?: number;
 }
 
 /** What all of OCM's controllers and agents have in common. */
@@ -101,6 +102,7 @@ export function controllerShape({
   health,
   namespace,
   flags,
+  replicas = 1,
 }: ControllerInputs): Omit<Component, 'name' | 'selector' | 'program'> {
   return {
     flags: {
@@ -112,13 +114,13 @@ export function controllerShape({
       },
       listen: [bindHost, ':', port('https')],
       // A lone replica that was killed would wait over two minutes for its own lease.
-      'disable-leader-election': 'true',
+      'disable-leader-election': String(replicas === 1),
       ...flags,
     },
     ports: { https: 8443 },
     probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },
-    replicas: 1,
-    exclusive: true,
+    replicas,
+    exclusive: replicas === 1,
     stopGraceSeconds: 2,
     requests: REQUESTS,
     inCluster: inClusterAs(identity),

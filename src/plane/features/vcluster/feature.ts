@@ -15,7 +15,7 @@ import { etcdProgram } from '../../kubernetes/programs.ts';
 import { clusterInfoJob } from '../cluster-info-job.ts';
 import { defaultAccount } from '../k8s.ts';
 import { CONFIGURED_FILES, MAPPINGS_ADDRESS, SYNCER_SECRET, syncerConfig } from './config.ts';
-import { accountsOf, removeSyncedFrom, stopSyncedPods, syncedItem, SYNCER_ACCOUNT } from './host-objects.ts';
+import { accountsOf, removeSyncedFrom, stopSyncedPods, syncedItems, SYNCER_ACCOUNT } from './host-objects.ts';
 import {
   DNS_IMAGE,
   RELEASE,
@@ -122,7 +122,7 @@ function addSyncer(graph: PlaneGraph, spec: VclusterSpec, base: Plane): Part<Run
     dryRun: true,
     async converge(context) {
       const { namespace, targets, runtime } = context.env;
-      await context.own(syncedItem(namespace));
+      await Promise.all(syncedItems(namespace).map((item) => context.own(item)));
       for (const object of accountsOf(namespace)) await targets.host.apply(context, object);
       const dnsImage = spec.dnsImage ?? DNS_IMAGE;
       return {
@@ -149,6 +149,8 @@ function addSyncer(graph: PlaneGraph, spec: VclusterSpec, base: Plane): Part<Run
     summary: `vcluster ${SYNCER.version}, with a throwaway etcd for its name mappings`,
     needs: [credentials, config],
     overlaps: [apiServer],
+    settings: spec.syncer,
+    inputs: base.inputs,
     component: ({ use }) => ({
       ...COMPONENT,
       program: SYNCER,

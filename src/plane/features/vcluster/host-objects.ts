@@ -36,19 +36,32 @@ export function accountsOf(namespace: string): Manifest[] {
 const TARGET = 'synced';
 const LOOK_AGAIN_MS = 500;
 
-/** Stands in the inventory for what the syncer runs in the host. */
-export function syncedItem(namespace: string): Item {
-  return { target: TARGET, kind: 'SyncedPods', namespace, name: RELEASE };
+/** What the syncer makes in the host, by the kind of the item that stands for it. */
+const SYNCED: Record<string, string[]> = {
+  Pod: ['Pod'],
+  SyncedPods: ['Pod', 'Service', 'Endpoints'],
+  SyncedData: ['PersistentVolumeClaim', 'ConfigMap', 'Secret'],
+};
+
+const itemOf = (kind: string, namespace: string): Item => ({
+  target: TARGET,
+  kind,
+  namespace,
+  name: RELEASE,
+});
+
+export function syncedItems(namespace: string): Item[] {
+  return [itemOf('SyncedPods', namespace), { ...itemOf('SyncedData', namespace), holdsData: true }];
 }
 
 /** For a plane that sleeps. Its Services stay, and its controllers make the pods again when it wakes. */
 export function stopSyncedPods({ env }: PlaneContext): Promise<void> {
-  return env.targets.remove({ ...syncedItem(env.namespace), kind: 'Pod' });
+  return env.targets.remove(itemOf('Pod', env.namespace));
 }
 
 /**
- * Lets a plane's deletion end its tenants' pods and Services, also where the namespace is retained. vcluster's own
- * way, an owner reference, would take the tenants' claims too.
+ * Lets a plane's deletion remove what its tenants have in the host, also where the namespace stays. vcluster's own
+ * way, an owner reference, would take retained claims too.
  */
 export function removeSyncedFrom({ namespace, targets, wake }: PlaneEnvironment): void {
   targets.register(TARGET, {
@@ -58,7 +71,7 @@ export function removeSyncedFrom({ namespace, targets, wake }: PlaneEnvironment)
         namespace,
         labelSelector: `vcluster.loft.sh/managed-by=${RELEASE}`,
       };
-      const kinds = item.kind === 'Pod' ? ['Pod'] : ['Pod', 'Service'];
+      const kinds = SYNCED[item.kind] ?? [];
       const lists = kinds.map((kind) => client.list({ apiVersion: 'v1', kind }, selection));
       const deleting = (await Promise.all(lists))
         .flat()

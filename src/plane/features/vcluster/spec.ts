@@ -1,6 +1,6 @@
 import type { Program } from '../../../artifacts/program.ts';
+import type { ComponentSpec } from '../../../parts/settings.ts';
 import { etcdProgram } from '../../kubernetes/programs.ts';
-import type { ComponentSpec } from '../../spec.ts';
 
 /** vcluster's release name, from which it derives the names of the objects that it looks up. */
 export const RELEASE = 'vcluster';

@@ -1,3 +1,4 @@
+import type { Header } from '../../../backup/header.ts';
 import { backupName, type Occasion, prune } from '../../../backup/retention.ts';
 import { nextTime, scheduleProblem } from '../../../backup/schedule.ts';
 import { within } from '../../../backup/storage.ts';
@@ -20,6 +21,7 @@ export interface BackupInputs extends BackupDefinition {
   services: BackupServices;
   keyspace: Keyspace;
   roots: Roots;
+  files?: Header['files'];
 }
 
 type BackupJob = Job<
@@ -142,6 +144,7 @@ function start(context: PlaneContext, inputs: BackupInputs, purpose: BackupJob['
     type,
     ...dataFactsOf(context.facts()),
     roots: roots.entries,
+    files: inputs.files,
     prefix: activePrefix(context, keyspace.first),
   };
 

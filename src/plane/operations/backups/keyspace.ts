@@ -6,6 +6,7 @@ import { EtcdClient } from '../../../etcd/etcd-client.ts';
 import { ensureTenant, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
 import type { Credentials } from '../../../parts/credentials.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
+import type { ComponentSpec } from '../../../parts/settings.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
 
 /** A plane's keys in its store, for backups and restores. */
@@ -61,7 +62,7 @@ export interface OwnEtcd {
   members: Part<Endpoint>;
   credentials: Part<Credentials>;
   running: Part;
-  extraArgs?: Record<string, string>;
+  extraArgs?: ComponentSpec['extraArgs'];
 }
 
 export function ownKeyspace({ endpoint, members, credentials, running, extraArgs }: OwnEtcd): KeyspaceSource {

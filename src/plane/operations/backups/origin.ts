@@ -1,10 +1,11 @@
-import { connectStore, readSecret, type StoreStatus } from '../../../backup/store-access.ts';
+import { connectStore, filesSecretOf, readSecret, type StoreStatus } from '../../../backup/store-access.ts';
 import { type Origin, type Snapshot, snapshotOf } from '../../../backup/take.ts';
 import { factsOf, readerOf, type StoredFacts } from '../../../engine/facts.ts';
 import type { Managed, ManagedStatus } from '../../../engine/managed.ts';
 import type { EtcdClient } from '../../../etcd/etcd-client.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { ObjectRef } from '../../../kube/objects.ts';
+import { type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import { until } from '../../../kube/until.ts';
 import { LOCK_HOLDER } from '../../../parts/operation.ts';
 import { KUBERNETES_VERSION, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
@@ -59,12 +60,14 @@ export async function snapshotThroughStatus(ref: ObjectRef, reading: Reading): P
   for (;;) {
     const [resource, store] = await until(client, ref, settled, signal);
     const roots = await readSecret(client, store.namespace, store.rootsSecret);
+    const copies = await client.get<Secret>(secretRef(store.namespace, filesSecretOf(store.rootsSecret)));
     const etcd = holding(await connectStore(client, store, inCluster));
     const snapshot = await snapshotOf({
       resource,
       type: typeOf(resource),
       ...dataFactsOf(resource.status?.record?.facts),
       roots,
+      files: copies && textOfSecret(copies),
       etcd,
       prefix: store.prefix,
     });

@@ -5,6 +5,7 @@ import type { StatusFields } from '../../../engine/handler.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import { Operation } from '../../../parts/operation.ts';
 import type { Roots } from '../../../parts/roots.ts';
+import type { Sources } from '../../../parts/sources.ts';
 import { RESTORED_PREFIX } from '../../facts.ts';
 import type { Store } from '../../stores/store.ts';
 import type { Safeguard } from '../upgrade.ts';
@@ -25,7 +26,7 @@ import type { BackupDefinition, RestoreSpec } from './spec.ts';
 export function addBackups(
   graph: PlaneGraph,
   definition: BackupDefinition,
-  { store, roots }: { store: Store; roots: Part<Roots> },
+  { store, roots, sources }: { store: Store; roots: Part<Roots>; sources?: Part<Sources> },
 ): { store: Store; status: StatusFields } {
   const { backup, restore } = definition.resource.spec ?? {};
   const source = store.keyspace;
@@ -64,11 +65,17 @@ export function addBackups(
     converge: (context) => ({ keyspace: source.open(context), namespace: context.env.namespace }),
   });
 
-  const needs = [records, access, roots];
+  const needs = [records, access, roots, ...(sources ? [sources] : [])];
   const inputsOf = ({ use }: PlaneContext): BackupInputs => {
     const { services } = definition;
     if (!services) throw new Error('Only an operator takes and restores backups.');
-    return { ...definition, services, keyspace: use(access).keyspace, roots: use(roots) };
+    return {
+      ...definition,
+      services,
+      keyspace: use(access).keyspace,
+      roots: use(roots),
+      files: sources && use(sources).contents,
+    };
   };
   restoring.addStep(graph, {
     name: 'restore',

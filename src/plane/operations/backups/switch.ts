@@ -3,6 +3,7 @@ import { digestOf } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
 import type { OperationContext } from '../../../parts/operation.ts';
 import { replaceRoots, type Roots } from '../../../parts/roots.ts';
+import { keepRestoredFiles } from '../../../parts/sources.ts';
 import { DATA_OLDER_THAN, RESTORED_PREFIX, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
 import { kubernetesProgram } from '../../kubernetes/programs.ts';
 import { isSameLineage } from './fit.ts';
@@ -64,6 +65,7 @@ export async function carryOutSwitch(
     throw switching();
   }
   await keyspace.seal(prefix);
+  if (typeof header === 'object') await keepRestoredFiles(context, roots, header.files);
   // These reach the host in one write.
   await Promise.all([
     RESTORED_PREFIX.set(context, prefix),

@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { withRules } from '../../kube/schema-fields.ts';
+import { DEFAULT_KARMADA_VERSION, ON_REQUEST } from '../../plane/features/karmada/spec.ts';
+import { asComponent } from '../schema/component-checks.ts';
+import { componentFields } from '../schema/components.ts';
+
+export const KARMADA_OWN_FLAGS = [
+  'kubeconfig',
+  'bind-address',
+  'secure-port',
+  'health-probe-bind-address',
+  'metrics-bind-address',
+  'cert-dir',
+  'tls-cert-file',
+  'tls-private-key-file',
+  'etcd-servers',
+  'etcd-prefix',
+];
+
+const component = asComponent(z.object(componentFields), { reserved: KARMADA_OWN_FLAGS }).optional();
+
+/** `spec.karmada` of a ControlPlane. */
+export const karmadaPlaneFields = withRules(
+  z.object({
+    version: z
+      .string()
+      .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
+      .optional()
+      .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
+    descheduler: z.boolean().optional(),
+    search: z.boolean().optional(),
+    components: z
+      .object({
+        controllerManager: component,
+        scheduler: component,
+        webhook: component,
+        aggregatedApiServer: component,
+        metricsAdapter: component,
+        descheduler: component,
+        search: component,
+      })
+      .optional()
+      .describe("Karmada's own programs."),
+  }),
+  ...ON_REQUEST.map((name) => ({
+    rule: `!self.?components.?${name}.hasValue() || self.?${name}.orValue(false)`,
+    fieldPath: `.components.${name}`,
+    message: `it runs only if spec.karmada.${name} is true; set that, or remove this`,
+  })),
+);
