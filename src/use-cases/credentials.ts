@@ -50,6 +50,6 @@ function userOf({ user, group, ttl }: KubeconfigOptions): User | undefined {
   }
   const lifetimeMs = parseDuration(ttl ?? '1h');
   if (lifetimeMs < 1000 || lifetimeMs > parseDuration(LONGEST_TTL))
-    throw new Error(`--ttl must be from 1s to ${LONGEST_TTL}, since a certificate cannot be taken back.`);
+    throw new Error(`--ttl must be from 1s to ${LONGEST_TTL}, since a certificate cannot be revoked.`);
   return { name: user, groups: group ?? [], lifetimeMs };
 }

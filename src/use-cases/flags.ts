@@ -61,7 +61,7 @@ export function compareWithSpec(resource: Resource, running: RunningCommand[]): 
     // A process has the values of variables in its command, which are not ours to show.
     const flags = given
       .map((flag) => asked.find((it) => it.includes('$(') && standsFor(it, flag)) ?? flag)
-      .sort();
+      .sort(byName);
     const setsGate = (flag: string): boolean =>
       /^--feature-gates=(.*)/
         .exec(flag)?.[1]
@@ -78,6 +78,12 @@ export function compareWithSpec(resource: Resource, running: RunningCommand[]): 
     });
   }
   return [...groups.values()];
+}
+
+/** The values of a repeated flag keep their order, which may matter. */
+function byName(...flags: [string, string]): number {
+  const [one = '', other = ''] = flags.map((flag) => flag.replace(/=.*/s, '='));
+  return Number(one > other) - Number(one < other);
 }
 
 function* mapsCalled(

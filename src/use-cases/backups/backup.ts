@@ -14,9 +14,9 @@ import type { Call } from '../call.ts';
 import { OperatedPlane } from '../operate.ts';
 import { loadFactReader } from '../record.ts';
 import type { Labelled, NamespaceOptions } from '../subject.ts';
-import { openPlace, type PlaceOptions, requireStore } from './options.ts';
+import { openLocation, type LocationOptions, requireStore } from './options.ts';
 
-export interface BackupOptions extends NamespaceOptions, PlaceOptions {
+export interface BackupOptions extends NamespaceOptions, LocationOptions {
   to?: string;
   recipient?: string[];
 }
@@ -35,7 +35,7 @@ export async function backup(call: Call, name: string, options: BackupOptions): 
   const { subject } = plane;
   requireStore(subject, plane.resource, 'be backed up', to !== undefined);
   plane.requireAwake();
-  const taking = to === undefined ? byOperator(call, plane) : toPlace(call, plane, to, options);
+  const taking = to === undefined ? byOperator(call, plane) : toLocation(call, plane, to, options);
   const taken = await taking.catch((cause: unknown) => {
     throw new Error(`${subject.label} was not backed up: ${messageOf(cause).replace(/\.$/, '')}.`, { cause });
   });
@@ -68,12 +68,17 @@ async function byOperator(call: Call, plane: OperatedPlane): Promise<Taken> {
   return until(host.client, subject.ref, taken, call.signal);
 }
 
-async function toPlace(call: Call, plane: OperatedPlane, to: string, options: BackupOptions): Promise<Taken> {
+async function toLocation(
+  call: Call,
+  plane: OperatedPlane,
+  to: string,
+  options: BackupOptions,
+): Promise<Taken> {
   const { host, subject, resource } = plane;
   const { signal } = call;
-  const { storage, location: place } = await openPlace(call, to, options);
+  const { storage, location: given } = await openLocation(call, to, options);
   const series = { plane: subject.ref.name, id: resource.status?.id ?? '', occasion: 'manual' } as const;
-  const location = (await isFolder(place)) ? within(place, backupName(series, new Date())) : place;
+  const location = (await isFolder(given)) ? within(given, backupName(series, new Date())) : given;
   if (!isS3(location)) await requireReplaceable(location);
   options.onBegin?.();
   const holding = (etcd: EtcdClient): EtcdClient => {

@@ -6,20 +6,24 @@ import type { Call } from '../call.ts';
 import { runsElsewhere } from '../kinds.ts';
 import type { Resource, Subject } from '../subject.ts';
 
-export interface PlaceOptions {
+export interface LocationOptions {
   s3Endpoint?: string;
   s3Region?: string;
   /** From now on, a call that fails or is aborted has something to remove before it returns. */
   onBegin?: () => void;
 }
 
-export interface Place {
+export interface BackupLocation {
   location: string;
   storage: Storage;
 }
 
 /** A file of this machine, or an object in S3 with the user's own AWS settings. */
-export async function openPlace(call: Call, text: string, options: PlaceOptions): Promise<Place> {
+export async function openLocation(
+  call: Call,
+  text: string,
+  options: LocationOptions,
+): Promise<BackupLocation> {
   const { env } = call.settings;
   if (text === '' || text === '-' || (/^\w+:\/\//.test(text) && !isS3(text)))
     throw new Error(`"${text}" is no place for a backup. Give a file's path or s3://BUCKET/KEY.`);

@@ -11,12 +11,12 @@ import { OperatedPlane } from '../operate.ts';
 import { obtainVersion } from '../preflight.ts';
 import { type Labelled, type NamespaceOptions, type Resource, Subject } from '../subject.ts';
 import { checkName, createWaiting, enterPlane } from './new-plane.ts';
-import { openPlace, type PlaceOptions, requireStore } from './options.ts';
+import { openLocation, type LocationOptions, requireStore } from './options.ts';
 import { Restoring } from './restoring.ts';
 import { hooksIn, notableFields, type Spec, specOfNewPlane, versionPatch } from './spec.ts';
 import { summaryOf } from './summary.ts';
 
-export interface BackupSource extends NamespaceOptions, PlaceOptions {
+export interface BackupSource extends NamespaceOptions, LocationOptions {
   from: string;
   /** The path of an age key file. */
   identity?: string;
@@ -49,7 +49,7 @@ export async function inspectBackup(call: Call, name: string, options: BackupSou
     throw new Error(`${subject.label} is a ${subject.kind.kind} and not a plane, so it cannot be restored.`);
   checkName(subject);
   const identities = options.identity === undefined ? undefined : await readIdentity(options.identity);
-  const backup = await verifyBackup({ ...(await openPlace(call, options.from, options)), identities });
+  const backup = await verifyBackup({ ...(await openLocation(call, options.from, options)), identities });
   const { plane: original, versions } = backup.header;
   const besideOriginal = original.name !== subject.ref.name || original.namespace !== subject.ref.namespace;
   const { spec, leftOut } = specOfNewPlane(original.spec, versions, {
@@ -148,7 +148,12 @@ async function carryOut(
   host: Host,
   subject: Subject,
   backup: VerifiedBackup,
-  { generation, isNew, patch, onBegin }: PlaceOptions & { generation?: number; isNew: boolean; patch?: Spec },
+  {
+    generation,
+    isNew,
+    patch,
+    onBegin,
+  }: LocationOptions & { generation?: number; isNew: boolean; patch?: Spec },
 ): Promise<Restored> {
   const { label } = subject;
   const restoring = new Restoring(call, host, subject, generation);
