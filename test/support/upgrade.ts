@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { writeFile } from 'node:fs/promises';
+import { realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -60,9 +60,9 @@ export function onLocalHost(home: Home, planes: string[]): Upgrade {
       ),
     async replaceOperator() {
       const daemon = async () => (await home.processes()).find(({ name }) => name === 'operator')?.command;
-      expect(await daemon()).not.toContain(home.build);
+      expect(await daemon()).not.toContain(await realpath(home.build));
       await home.must(['up']);
-      expect(await daemon()).toContain(home.build);
+      expect(await daemon()).toContain(await realpath(home.build));
     },
   };
 }
