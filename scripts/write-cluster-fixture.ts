@@ -21,7 +21,9 @@ function portable({ metadata, status, ...object }: Manifest): object {
     annotations = {},
     managedFields,
     ...rest
-  } = metadata as Manifest['metadata'] & { managedFields: { manager: string; subresource?: string }[] };
+  } = metadata as Omit<Manifest['metadata'], 'managedFields'> & {
+    managedFields: { manager: string; subresource?: string }[];
+  };
   if (object.kind === 'PersistentVolumeClaim') delete (object.spec as { volumeName?: string }).volumeName;
   const ours = Object.entries(annotations).filter(([name]) => !/kubernetes\.io\//.test(name));
   return {
