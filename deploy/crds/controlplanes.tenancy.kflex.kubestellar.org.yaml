@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: ccedad56d5d3990789f5678bb059da3f
+    planeyard.dev/schema: b293962b0f6b23823223511be86a6e09
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -182,6 +182,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -417,6 +418,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -652,6 +654,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -887,6 +890,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -1122,6 +1126,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -1357,6 +1362,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -1592,6 +1598,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -1858,6 +1865,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -2093,6 +2101,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -2328,6 +2337,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -2563,6 +2573,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -2798,6 +2809,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -3033,6 +3045,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -3268,6 +3281,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -3815,6 +3829,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -4086,6 +4101,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -4326,6 +4342,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -4566,6 +4583,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -4792,6 +4810,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array

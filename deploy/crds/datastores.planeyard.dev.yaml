@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 5e5479fd00b596e6bcf28dc7b00b2491
+    planeyard.dev/schema: 699adc84b9333b1866e1ccc5d3e7159d
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -120,6 +120,7 @@ spec:
                             required:
                               - name
                               - key
+                      x-kubernetes-map-type: atomic
                     env:
                       description: Environment variables. A change of a value restarts the component.
                       type: array

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: a63788312f868062592c8b3a4ad5b989
+    planeyard.dev/schema: a1da7ca04f4a62850fa8ead8e0dd373b
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -531,6 +531,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -825,6 +826,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -1079,6 +1081,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -1332,6 +1335,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -1585,6 +1589,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -1832,6 +1837,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -2070,6 +2076,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -2309,6 +2316,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array
@@ -2548,6 +2556,7 @@ spec:
                                 required:
                                   - name
                                   - key
+                          x-kubernetes-map-type: atomic
                         env:
                           description: Environment variables. A change of a value restarts the component.
                           type: array

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 7dad0743c87eee124077cb7dab3a6278
+    planeyard.dev/schema: 858c20ea57a524ca8e6b4db298d8273b
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -182,6 +182,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -417,6 +418,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -652,6 +654,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -887,6 +890,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -1122,6 +1126,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -1357,6 +1362,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -1592,6 +1598,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -1858,6 +1865,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -2093,6 +2101,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -2328,6 +2337,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -2563,6 +2573,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -2798,6 +2809,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -3033,6 +3045,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -3268,6 +3281,7 @@ spec:
                                         required:
                                           - name
                                           - key
+                                  x-kubernetes-map-type: atomic
                                 env:
                                   description: Environment variables. A change of a value restarts the component.
                                   type: array
@@ -3635,6 +3649,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -3906,6 +3921,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -4146,6 +4162,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -4386,6 +4403,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array
@@ -4612,6 +4630,7 @@ spec:
                                     required:
                                       - name
                                       - key
+                              x-kubernetes-map-type: atomic
                             env:
                               description: Environment variables. A change of a value restarts the component.
                               type: array

@@ -44,7 +44,7 @@ export function verdictsOf(parts: PartState[], reasons: ReadyReasons): Verdict[]
 }
 
 /** A condition that is True, other than these, is a warning. */
-export function isWarning({ type, status }: Pick<Condition, 'type' | 'status'>): boolean {
+function isWarning({ type, status }: Pick<Condition, 'type' | 'status'>): boolean {
   return status === 'True' && !/Ready$|^Synced$|^Stalled$/.test(type);
 }
 

@@ -57,6 +57,8 @@ export const inputFields = {
   omitArgs: z.array(z.string()).optional().describe('Default flags to leave out.'),
   files: z
     .record(z.string(), z.object({ text: z.string().optional(), ...source }))
+    // Server-side apply turns a map that it has emptied key by key into a null, which is then refused.
+    .meta({ 'x-kubernetes-map-type': 'atomic' })
     .optional()
     .describe(
       'Files by name, which a flag names as `file:NAME`. A change of content restarts the component.',

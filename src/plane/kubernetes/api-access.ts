@@ -4,6 +4,7 @@ import { inSeconds } from '../../engine/conditions.ts';
 import { Stalled } from '../../engine/errors.ts';
 import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
@@ -42,7 +43,14 @@ export function addApiAccess(
           throw new Error(`the API does not answer: ${messageOf(error)}`, { cause: error });
         });
       // Anyone may read /readyz. This takes an identity, a right and the store.
-      const system = await ask<KubeObject>('/api/v1/namespaces/kube-system');
+      const system = await ask<KubeObject>('/api/v1/namespaces/kube-system').catch((error: Error) => {
+        const hadData = (STORE_IDENTITY.get(context) ?? DATA_OLDER_THAN.get(context)) !== undefined;
+        if (!hadData || store.ephemeral || !isApiError(error.cause, 404)) throw error;
+        throw new Stalled(
+          'DataMissing',
+          'its store was emptied while the API server ran. Put the earlier store back or restore a backup. To go on empty, restart the plane, and follow the message that comes then.',
+        );
+      });
       await requireSameData(context, system, store.ephemeral);
       const { gitVersion } = await ask<{ gitVersion: string }>('/version');
       return { plane, version: gitVersion.replace(/^v/, '') };

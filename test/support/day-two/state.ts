@@ -69,7 +69,7 @@ async function comesBackWithoutStatus(place: Place) {
   const client = await plane.client();
   expect(await notesIn(client)).toMatchObject({ note: 'written since' });
   expect(await client.get(refOf(made))).toMatchObject({ data: made.data });
-  await plane.expectIntact();
+  expect(await client.get(secretRef('default', 'keepsake'))).toMatchObject({ data: { a: 'Yg==' } });
   await host.patch(plane.ref, { spec: { dataRetention: 'Delete' } });
   await home.must(['delete', plane.name, ...PATIENT]);
   await host.delete(refOf(hookOf('remembered', [])));
@@ -102,7 +102,6 @@ async function stallsWithoutData(place: Place, loss: keyof typeof LOSSES) {
     await wipeStatus(plane);
   });
   await place.host.patch(plane.ref, { spec: { backup: { generation: 5 } } });
-  // An API server that outlived its store serves nothing from it, and makes kube-system anew.
   await plane.until('Stalled', { reason: 'DataMissing' });
   await place.killOperator();
   await plane.until('Stalled', { reason: 'DataMissing' });
