@@ -42,6 +42,6 @@ export function failureOfTrial({ process: { health }, runFolder }: Managed, who:
 export function failureOfRefused(cause: string, who: string): Error {
   return new Stalled(
     'CrashLoop',
-    `with its new settings, ${who || 'it '}${cause}. It has gone back to the earlier ones. Change them, or restart it to try again.`,
+    `with its new settings, ${who || 'it '}${cause}. It has gone back to the earlier ones.`,
   );
 }
