@@ -49,7 +49,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
   private readonly log: Logger;
   private readonly queue: Queue;
   private readonly awaitingFirstReconcile = new Map<string, () => void>();
-  private readonly passes = new Map<string, Promise<unknown>>();
+  private readonly reconciles = new Map<string, Promise<unknown>>();
   private readonly listeners = new Set<(resource: Resource, previous?: Resource) => void>();
 
   constructor(
@@ -65,15 +65,15 @@ export abstract class KindController<Resource extends Managed> implements Runnin
       workers: WORKERS,
       signal: options.signal,
       work: (key) => {
-        const pass = this.pass(key).finally(() => this.passes.delete(key));
-        this.passes.set(key, pass);
-        return pass;
+        const running = this.reconcileKey(key).finally(() => this.reconciles.delete(key));
+        this.reconciles.set(key, running);
+        return running;
       },
       onError: (key, error) => {
         // A conflict, or a resource that went during its reconcile, is routine.
         this.log[isApiError(error, 404, 409) ? 'debug' : 'error'](
           { key, error: messageOf(error) },
-          'pass failed',
+          'reconcile failed',
         );
       },
     });
@@ -103,7 +103,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     const key = keyOf(resource.metadata);
     const writer = this.writerOf(resource);
     await writer.amend({ metadata });
-    await Promise.allSettled([this.passes.get(key)]);
+    await Promise.allSettled([this.reconciles.get(key)]);
     this.forget(key);
     return this.informer.get(key) ?? writer.resource;
   }
@@ -158,7 +158,7 @@ export abstract class KindController<Resource extends Managed> implements Runnin
     });
   }
 
-  private async pass(key: string): Promise<Next> {
+  private async reconcileKey(key: string): Promise<Next> {
     const began = performance.now();
     let next: Next = { retry: true };
     try {

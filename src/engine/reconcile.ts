@@ -139,9 +139,10 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
   const proposed = resource.status?.id ?? work.proposedId();
   const env = work.environment(proposed);
   const found = await handler.recover?.(resource, env).catch((error: unknown) => {
-    // What a refused resource found is not its own to remove.
-    if (deleting && error instanceof Stalled) return undefined;
-    throw error;
+    if (!deleting || !(error instanceof Stalled)) throw error;
+    // What a refused resource found may be another's retained data, so it is not removed.
+    work.onEvent({ type: 'Warning', reason: 'LeftBehind', message: `Nothing is removed: ${error.message}` });
+    return undefined;
   });
   if (deleting && !found) return undefined;
   const {

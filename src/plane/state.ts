@@ -67,12 +67,12 @@ export interface StatePlace {
   host: () => Promise<ClusterTarget>;
   secret: ObjectRef;
   id: string;
-  /** A Secret that has gone is then not made again. */
+  /** A Secret that has gone is then made again only for what is retained. */
   deleting: boolean;
   /** Nothing is written until the namespace has this resource's label. */
   ownsNamespace?: boolean;
   /** Whoever may write Secrets in that namespace could have written this. Returns what is safe to act on. */
-  trusted?(content: LedgerContent): LedgerContent;
+  trusted?(content: LedgerContent): LedgerContent | Promise<LedgerContent>;
   /** Where release 0.1.0 left the facts of a retained plane. */
   formerHolder?: ObjectRef;
   /** Returns what the next resource of this name is to find of a deleted one that kept its data. */
@@ -86,27 +86,38 @@ export class StateSecret implements StateStore {
   constructor(private readonly place: StatePlace) {}
 
   async open(mirror: LedgerContent): Promise<LedgerContent> {
-    const { secret, id, formerHolder } = this.place;
+    const { secret, id, deleting, formerHolder } = this.place;
     const host = await this.place.host();
     const found = await host.read<Secret>(secret);
     const ours = found?.metadata.labels?.[OWNER_LABEL] === id ? found : undefined;
     this.stored = ours && { uid: ours.metadata.uid, text: textOfSecret(ours)[STATE_KEY] };
-    const read = (ours && contentOf(ours)) ?? withoutPrefixNote(mirror, id);
-    const content = this.place.trusted?.(read) ?? read;
+    const read = (ours && contentOf(ours)) ?? mirror;
+    const trusted = (await this.place.trusted?.(read)) ?? read;
+    const content = deleting ? trusted : withoutPrefixNote(trusted, id);
     const holder = (await this.write(content)) && formerHolder && (await host.read(formerHolder));
     if (holder && holder.metadata.annotations?.[RETAINED_FACTS] !== undefined)
       await host.client.patch(formerHolder, { metadata: { annotations: { [RETAINED_FACTS]: null } } });
     return content;
   }
 
-  async write(content: LedgerContent): Promise<boolean> {
+  write(content: LedgerContent): Promise<boolean> {
+    return this.save(content, !this.place.deleting);
+  }
+
+  async close(kept: LedgerContent): Promise<void> {
+    // A resource from release 0.1.0 may be deleted before it has had this Secret.
+    if (kept.inventory.length > 0) await this.save((await this.place.retain?.(kept)) ?? kept, true);
+    else await (await this.place.host()).remove({ target: '', ...this.place.secret });
+  }
+
+  private async save(content: LedgerContent, creates: boolean): Promise<boolean> {
     const state = { formatVersion: FORMAT_VERSION, uid: this.stored?.uid, ...content } as const;
     const text = stateFormat.encode(state);
     if (text === this.stored?.text) return true;
     const host = await this.place.host();
     const { namespace = '', name } = this.place.secret;
     const exists = this.stored !== undefined && (await host.read(this.place.secret)) !== undefined;
-    if (!exists && !(await this.mayCreate(host))) return false;
+    if (!exists && !(creates && (await this.hasNamespace(host)))) return false;
     try {
       const manifest = secretOf(namespace, name, { [STATE_KEY]: text });
       // It is in no inventory, since it holds the inventory.
@@ -119,14 +130,9 @@ export class StateSecret implements StateStore {
     }
   }
 
-  async close(kept: LedgerContent): Promise<void> {
-    if (kept.inventory.length > 0) await this.write((await this.place.retain?.(kept)) ?? kept);
-    else await (await this.place.host()).remove({ target: '', ...this.place.secret });
-  }
-
-  private async mayCreate(host: ClusterTarget): Promise<boolean> {
-    const { secret, id, deleting, ownsNamespace } = this.place;
-    if (deleting || !ownsNamespace) return !deleting;
+  private async hasNamespace(host: ClusterTarget): Promise<boolean> {
+    const { secret, id, ownsNamespace } = this.place;
+    if (!ownsNamespace) return true;
     const namespace = await host.read({ apiVersion: 'v1', kind: 'Namespace', name: secret.namespace ?? '' });
     return namespace?.metadata.labels?.[OWNER_LABEL] === id;
   }

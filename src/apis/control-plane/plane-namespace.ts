@@ -72,7 +72,7 @@ async function moveInto(context: PlaneContext, stored: KubeObject, wanted: Objec
   const { id, targets } = context.env;
   const host = await targets.openCluster(HOST);
   const { labels: present = {}, resourceVersion } = stored.metadata;
-  if (present[OWNER_LABEL] === undefined) await requireVacant(host, stored, id);
+  if (present[OWNER_LABEL] === undefined) await requireVacant(host, stored, id, wanted.labels?.[PLANE_LABEL]);
   await context.own({ target: HOST, ...refOf(stored), holdsData: true });
   const missing = Object.entries({ ...wanted.labels, [OWNER_LABEL]: id }).filter(
     ([label, value]) => present[label] !== value && !(label in POD_SECURITY && label in present),
@@ -91,7 +91,7 @@ const WORKLOADS = [
 ];
 
 /** A plane's keys must not be within reach of other pods, and its Pod Security level could stop them. */
-async function requireVacant(host: ClusterTarget, stored: KubeObject, id: string): Promise<void> {
+async function requireVacant(host: ClusterTarget, stored: KubeObject, id: string, plane = ''): Promise<void> {
   const namespace = stored.metadata.name;
   const { client } = host;
   const secrets = await client.list(
@@ -107,13 +107,17 @@ async function requireVacant(host: ClusterTarget, stored: KubeObject, id: string
       { namespace, fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' },
     ),
   ]);
-  const [occupant] = [...running.flat(), ...secrets];
+  const [occupant] = [...secrets, ...running.flat()];
   if (!occupant) return host.unwatch(refOf(stored));
   await host.watch(refOf(stored));
-  const use = occupant.kind === 'Secret' ? 'holds another plane' : 'runs something else';
+  const found = `(${occupant.kind} ${occupant.metadata.name}), so it is left alone`;
+  const other = secrets[0]?.metadata.labels?.[OWNER_LABEL];
+  // A restore of the host does not give an existing namespace its labels back.
   throw new Stalled(
     'NotOurs',
-    `Namespace ${namespace} ${use} (${occupant.kind} ${occupant.metadata.name}), so it is left alone. Empty it, or give the plane another name.`,
+    other === undefined
+      ? `Namespace ${namespace} runs something else ${found}. Empty it, or give the plane another name.`
+      : `Namespace ${namespace} holds another plane ${found}. Give this plane another name. If that is this plane's own data, delete this ControlPlane, give the namespace the labels ${OWNER_LABEL}=${other} and ${PLANE_LABEL}=${plane} and the annotation ${PREPARED_ANNOTATION}=${OWNER_LABEL},${PLANE_LABEL}, and create the plane again.`,
   );
 }
 

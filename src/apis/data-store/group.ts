@@ -1,5 +1,6 @@
 import { Controller } from '../../engine/controller.ts';
 import { Stalled } from '../../engine/errors.ts';
+import { factsOf } from '../../engine/facts.ts';
 import type { Handler } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
@@ -8,6 +9,7 @@ import { MANAGE, READ, rule } from '../../kube/rbac.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { etcdProgram } from '../../plane/kubernetes/programs.ts';
 import { recoverState, StateSecret } from '../../plane/state.ts';
+import { MEMBERS } from '../../plane/stores/etcd-members.ts';
 import type { TenantRecord } from '../../plane/stores/tenant-record.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { componentProblems } from '../schema/component-checks.ts';
@@ -57,7 +59,7 @@ function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment
     plan(graph, store) {
       // There may be no webhook to have refused these.
       const components = componentsOfStore(store.spec);
-      const problems = componentProblems(components, store.status?.versions && components);
+      const problems = componentProblems(components, MEMBERS.get(factsOf(store)) ? components : []);
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
       return addDataStore(graph, store);
     },

@@ -45,6 +45,10 @@ function missingDefaults({ metadata, spec }: Karmada): object | undefined {
 
 const keepsAll = ({ metadata }: Karmada): boolean => (metadata.labels?.[KEEP_LABEL] ?? 'false') !== 'false';
 
+/** Keeping everything is the way out when a remote host can no longer be reached. */
+const isGivenUp = (karmada: Karmada): boolean =>
+  karmada.metadata.deletionTimestamp !== undefined && isRemote(karmada) && keepsAll(karmada);
+
 function keeps(karmada: Karmada, entry: InventoryEntry): boolean {
   if (keepsAll(karmada)) return true;
   const { spec, status } = karmada;
@@ -78,18 +82,17 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
     defaults: missingDefaults,
     open: (karmada, id, wake) => new InstanceEnvironment(karmada, id, wake, hosting),
     async recover(karmada, env) {
+      if (isGivenUp(karmada)) return undefined;
       refuseIfBad(karmada);
       return recoverKarmada((await env.follow(karmada)).client, karmada);
     },
     admit: async (karmada, env) => admitKarmada((await env.follow(karmada)).client, karmada, env.id),
     stateStore(karmada, env) {
+      // The store is opened on the host that the spec names, before `plan`.
       if (!karmada.metadata.deletionTimestamp) refuseIfBad(karmada);
-      // Keeping everything is the way out when a remote host can no longer be reached.
-      else if (isRemote(karmada) && keepsAll(karmada)) return undefined;
-      return stateStoreOf(karmada, env);
+      return isGivenUp(karmada) ? undefined : stateStoreOf(karmada, env);
     },
     async plan(graph, karmada, env) {
-      refuseIfBad(karmada);
       await env.follow(karmada);
       const home = env.home.targets.host;
       return addInstance(graph, karmada, {

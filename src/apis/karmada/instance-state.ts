@@ -3,12 +3,12 @@ import type { InventoryEntry } from '../../engine/ledger.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST, kubeconfigTarget, PLANE } from '../../engine/targets/targets.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { UnknownKindError } from '../../kube/discovery.ts';
 import type { ObjectRef } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { recoverState, StateSecret } from '../../plane/state.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
-import type { InstanceEnvironment } from './instance-environment.ts';
-import { unreachableHost } from './instance-environment.ts';
+import { type InstanceEnvironment, unreachableHost } from './instance-environment.ts';
 import { isRemote } from './instance.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { INSTANCE_LABEL, karmadaLayout } from './layout.ts';
@@ -29,15 +29,31 @@ export function stateStoreOf(karmada: Karmada, env: InstanceEnvironment): StateS
   const { namespace = '', name } = usersSecretRef(karmada, karmada.spec?.hostCluster?.secretRef ?? {});
   const hosts: string[] = [HOST, kubeconfigTarget(namespace, name, 'kubeconfig')];
   // Its author may write that Secret, and must not have the operator remove anything in another namespace.
-  const isOwn = ({ target, namespace: place }: InventoryEntry): boolean =>
-    target === PLANE || target === PROCESSES || (hosts.includes(target) && place === env.namespace);
+  const isOwn = async ({
+    target,
+    apiVersion = '',
+    kind,
+    namespace: place,
+  }: InventoryEntry): Promise<boolean> => {
+    if (target === PLANE || target === PROCESSES) return true;
+    if (!hosts.includes(target) || place !== env.namespace) return false;
+    // The namespace of an entry is ignored for a cluster-wide kind.
+    const { discovery } = (await env.follow(karmada)).client;
+    return discovery.resolve({ apiVersion, kind }).then(
+      ({ namespaced }) => namespaced,
+      (error: unknown) => (error instanceof UnknownKindError ? false : Promise.reject(error)),
+    );
+  };
   const store = new StateSecret({
     host: () => env.follow(karmada),
     secret: state,
     id: env.id,
     deleting: karmada.metadata.deletionTimestamp !== undefined,
     formerHolder: roots,
-    trusted: ({ inventory, facts }) => ({ inventory: inventory.filter(isOwn), facts }),
+    async trusted({ inventory, facts }) {
+      const own = await Promise.all(inventory.map(isOwn));
+      return { inventory: inventory.filter((_, index) => own[index]), facts };
+    },
   });
   if (!isRemote(karmada) || !karmada.metadata.deletionTimestamp) return store;
   return {

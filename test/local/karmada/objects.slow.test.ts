@@ -8,6 +8,8 @@ import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { parseKubeconfig } from '../../../src/kube/kubeconfig-format.ts';
 import { dataOfSecret } from '../../../src/kube/secrets.ts';
 import { createAuthority } from '../../../src/pki/certificates.ts';
+import { INSTANCE_LABEL } from '../../../src/apis/karmada/layout.ts';
+import { NAMESPACE_LABEL } from '../../../src/apis/karmada/takeover.ts';
 import { KEEP_LABEL } from '../../../src/apis/karmada/names.ts';
 import { type Home, makeHome } from '../../support/cli.ts';
 import { havePrograms, programPath } from '../../support/programs.ts';
@@ -71,6 +73,24 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     for (const client of clients) client.close();
     await home?.dispose();
     await Promise.all([etcd?.stop(), server?.close()]);
+  });
+
+  test('a state Secret that its author wrote removes nothing outside the namespace', async () => {
+    const labels = { 'planeyard.dev/id': 'abcdefghij' };
+    const victim = { apiVersion: 'v1', kind: 'Namespace', name: 'victim' };
+    await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: victim.name, labels } });
+    const entry = { ...victim, target: 'host', namespace: NAMESPACE, part: 'roots', depth: 0 };
+    const state = JSON.stringify({ formatVersion: 1, inventory: [entry], facts: {} });
+    const own = { ...labels, [INSTANCE_LABEL]: 'forged', [NAMESPACE_LABEL]: NAMESPACE };
+    const metadata = { namespace: NAMESPACE, name: 'forged-karmada-state', labels: own };
+    await give('Secret', metadata.name, { metadata, data: dataOfSecret({ 'state.json': state }) });
+    const forged = new Instance(host, 'forged');
+    await host.apply(forged.manifest({ crdTarball: { configMapRef: { name: 'none' } } }));
+    await forged.until({ id: labels['planeyard.dev/id'] });
+    await forged.untilParts('roots');
+    await host.delete(forged.ref);
+    await eventually(async () => expect(await forged.get()).toBeUndefined());
+    expect(await host.get(victim)).toMatchObject({ status: { phase: 'Active' } });
   });
 
   describe('refusals', () => refusalCases(shared));

@@ -129,11 +129,63 @@ async function isDeletedWithoutStatus(place: Place) {
   expect((await place.host.get<any>(store)).status.id).toBe(status.id);
 }
 
+/** As one from release 0.1.0 that is deleted while the operator is upgraded. */
+async function isRetainedBeforeItHasState(place: Place) {
+  const spec = { backend: 'shared', dataRetention: 'Retain' };
+  const plane = await Plane.create(place, 'hasty', spec);
+  const remove = () => plane.must('delete', ...PATIENT);
+  await putNote(await plane.client(), 'note', 'saved');
+  await place.withoutOperator(async () => {
+    await place.host.delete(stateRef(plane));
+    await place.host.delete(plane.ref);
+  });
+  await eventually(() => place.host.get(plane.ref), LONG).toBeUndefined();
+
+  await plane.apply({ backend: 'dedicated' }, '--no-wait');
+  await plane.until('Stalled', { reason: 'RetainedElsewhere' });
+  await remove();
+  succeeded(await plane.apply({ backend: 'shared' }));
+  await plane.must('ctx');
+  expect(await notesIn(await plane.client())).toMatchObject({ note: 'saved' });
+  await remove();
+}
+
+/** A restore of the host leaves the labels of a namespace that exists alone. */
+async function findsItsDataInAPreparedNamespace(place: Place) {
+  const { host } = place;
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', name: 'gitops-system' };
+  await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace.name } });
+  const plane = await Plane.create(place, 'gitops', { backend: 'shared' });
+  const { id } = await plane.status();
+  await putNote(await plane.client(), 'note', 'saved');
+  await place.withoutOperator(async () => {
+    await host.patch(namespace, { metadata: { labels: null, annotations: null } });
+    await wipeStatus(plane);
+  });
+  const labels = { 'planeyard.dev/id': id, 'planeyard.dev/control-plane': plane.name };
+  const prepared = Object.keys(labels).join(',');
+  const advice = `labels planeyard.dev/id=${id} and planeyard.dev/control-plane=gitops and the annotation planeyard.dev/prepared=${prepared},`;
+  await plane.until('Stalled', { reason: 'NotOurs', message: expect.stringContaining(advice) });
+
+  await plane.must('delete', ...PATIENT);
+  await host.patch(namespace, { metadata: { labels, annotations: { 'planeyard.dev/prepared': prepared } } });
+  succeeded(await plane.apply({ backend: 'shared' }));
+  await plane.must('ctx');
+  expect(await notesIn(await plane.client())).toMatchObject({ note: 'saved' });
+  await plane.must('delete', ...PATIENT);
+  expect((await host.get<any>(namespace)).status.phase).toBe('Active');
+  await host.delete(namespace);
+}
+
 export function testState(test: TestAPI, place: () => Place) {
   test('comes back without its status, after a Retain, an upgrade, a rotation and a restore', () =>
     comesBackWithoutStatus(place()));
   test.each(STATE_LOSSES)('stalls without its status and its data, and prunes no backup, when %s', (loss) =>
     stallsWithoutData(place(), loss),
   );
+  test('retains its state when it is deleted before it has stored any', () =>
+    isRetainedBeforeItHasState(place()));
+  test('says how to take up its data in a prepared namespace that lost its labels', () =>
+    findsItsDataInAPreparedNamespace(place()));
   test('gives up its tenancy when it is deleted without its status', () => isDeletedWithoutStatus(place()));
 }
