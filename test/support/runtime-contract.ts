@@ -37,6 +37,7 @@ interface Wanted {
   flags?: Record<string, string>;
   /** Gives its address a second port, which a sidecar may serve. */
   hasSidePort?: boolean;
+  restart?: string;
   more?: (files: Credentials) => Partial<Component>;
 }
 
@@ -60,7 +61,7 @@ function throwaway(client: string, peer: string): Flags {
 function graphOf(components: Record<string, Wanted>) {
   const graph = new Graph<PlaneEnvironment>();
   const endpoints = Object.entries(components).map(
-    ([name, { replicas = 1, stateless, note = 'first', flags, hasSidePort, more }]) => {
+    ([name, { replicas = 1, stateless, note = 'first', flags, hasSidePort, restart, more }]) => {
       const ports = hasSidePort ? { ...PORTS, ...SIDE_PORTS } : PORTS;
       const base = { name, selector: { app: name }, ports, replicas };
       const component = { ...base, stateful: !stateless };
@@ -105,6 +106,7 @@ function graphOf(components: Record<string, Wanted>) {
         name,
         summary: name,
         needs: [endpoint, peers, files],
+        inputs: { restart: restart ? { all: restart } : {} },
         component: ({ use }) => ({
           ...base,
           program: etcdProgram(),
@@ -394,7 +396,7 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>, { on
         await settle();
         await read('/metrics').toContain('etcd_server_quota_backend_bytes 2.23456789e+08');
         const before = await instances('open');
-        wanted.open = open({ restartedAt: '2030-01-01T00:00:00Z' }, '223456789');
+        wanted.open = { ...wanted.open, restart: '2030-01-01T00:00:00Z' };
         await settle();
         expect((await instances('open')).filter((instance) => before.includes(instance))).toEqual([]);
       });

@@ -85,10 +85,11 @@ export function adoptedCases(shared: Shared) {
     await eventually(() => conditionOf(host, plane, 'Ready')).toMatchObject({
       message: expect.stringContaining('is left there if this lasts until'),
     });
-    const { facts } = (await statusOf(host, plane)).record;
-    const since = Object.keys(facts).find((name) => name.startsWith('unreachableSince'));
-    const longAgo = { status: { record: { facts: { [since!]: '2000-01-01T00:00:00Z' } } } };
-    await host.patch(planeRef(plane), longAgo, { subresource: 'status' });
+    const stateRef = secretRef(`${plane}-system`, 'planeyard-state');
+    const state = JSON.parse(textOfSecret(await host.get(stateRef))['state.json']);
+    const since = Object.keys(state.facts).find((name) => name.startsWith('unreachableSince'));
+    state.facts[since!] = '2000-01-01T00:00:00Z';
+    await host.patch(stateRef, { data: dataOfSecret({ 'state.json': JSON.stringify(state) }) });
     await untilGone(host, planeRef(plane));
     const fieldSelector = `involvedObject.name=${plane},reason=LeftBehind`;
     await eventually(() => host.list(coreRef('Event', ''), { fieldSelector })).toMatchObject([

@@ -6,6 +6,7 @@ import { controlPlaneDefinition } from '../../../src/apis/control-plane/control-
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from '../../../src/apis/control-plane/names.ts';
 import { crdOf } from '../../../src/apis/schema/crd.ts';
 import { startFaultProxy } from '../../support/fault-proxy.ts';
+import { idleDeployment } from '../../support/hooks.ts';
 import { freePort } from '../../support/free-port.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { type BareHost, type Operator, PATIENCE, startBareHost } from './bare-host.ts';
@@ -121,9 +122,10 @@ describe.skipIf(!havePrograms)('planeyard operator', () => {
     await expect.poll(() => admission(AGAINST_POLICY), PATIENCE).toContain('spec.components.apiServer.image');
   });
 
-  it('reports passes, parts, its queue and planes', async () => {
+  it('reports reconciles, parts, its queue and planes', async () => {
     // Its namespace is someone else's, so the plane stalls and the host comes to rest.
     await host.client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'stuck-system' } });
+    await host.client.create(idleDeployment('stuck-system'));
     await host.client.create(plane('stuck'));
     await expect
       .poll(() => operator.metrics(), PATIENCE)
