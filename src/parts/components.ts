@@ -79,6 +79,12 @@ export function addComponent(
           reason: 'NoSuchFlag',
           message: `${own.name} has no flag --${flag} to omit.`,
         });
+      if (user.hasGates && user.flag('feature-gates') !== undefined)
+        context.notice({
+          type: 'Unsupported',
+          reason: 'GatesReplaced',
+          message: `${own.name} has feature-gates in extraArgs, which replaces its featureGates. Keep one of them.`,
+        });
 
       const { component, secret } = user.applyTo(own);
       // The Secret of the earlier files is pruned only once this part is ready.

@@ -7,7 +7,7 @@ import {
   type PodSettings,
   valuesOf,
 } from '../runtime/component.ts';
-import { NO_SOURCES, type Source, type Sources } from './sources.ts';
+import { NO_SOURCES, type Source, type Sources, sourcesOf } from './sources.ts';
 
 // What a user may set on any component, and how that combines with the component's own flags.
 
@@ -114,20 +114,26 @@ export class UserSettings {
   /** A digest of each setting, under the name by which a message points to it. */
   get digests(): Record<string, string> {
     const { omitArgs = [], featureGates = {}, env = [] } = this.spec;
+    const isSourced = (file: string): boolean => this.spec.files?.[file]?.text === undefined;
     const named = this.args.flatMap(([, values]) => values.flatMap(filesNamedIn));
-    const settings: (readonly [string, unknown])[] = [
-      ...this.args.map(
-        ([flag, values]) =>
-          [`--${flag}`, [values, values.flatMap(filesNamedIn).map((name) => this.files[name])]] as const,
-      ),
+    const settings: (readonly [name: string, value: unknown, isSecret?: boolean])[] = [
+      ...this.args.map(([flag, values]) => {
+        const files = values.flatMap(filesNamedIn);
+        return [`--${flag}`, [values, files.map((name) => this.files[name])], files.some(isSourced)] as const;
+      }),
       ...omitArgs.map((flag) => [`--${flag}`, 'omitted'] as const),
       ...Object.entries(featureGates).map(([gate, enabled]) => [`feature gate ${gate}`, enabled] as const),
       ...Object.entries(this.files).flatMap(([name, text]) =>
-        named.includes(name) ? [] : [[`file ${name}`, text] as const],
+        named.includes(name) ? [] : [[`file ${name}`, text, isSourced(name)] as const],
       ),
-      ...env.map(({ name, value }) => [`variable ${name}`, this.secretEnv[name] ?? value] as const),
+      ...env.map(
+        ({ name, value }) =>
+          [`variable ${name}`, this.secretEnv[name] ?? value, name in this.secretEnv] as const,
+      ),
     ];
-    return Object.fromEntries(settings.map(([name, value]) => [name, this.digestOf(value)]));
+    return Object.fromEntries(
+      settings.map(([name, value, isSecret]) => [name, this.digestOf(value, isSecret)]),
+    );
   }
 
   /**
@@ -141,7 +147,7 @@ export class UserSettings {
     const bundles = this.caBundles(own.flags);
     const variables = Object.entries(this.secretEnv).map(([name, value]) => [`_env.${name}`, value] as const);
     const entries = { ...this.files, ...bundles, ...Object.fromEntries(variables) };
-    const secret = `${own.name}-files-${this.digestOf(entries)}`;
+    const secret = `${own.name}-files-${this.digestOf(entries, sourcesOf(this.spec).length > 0)}`;
     const file = (key: string): FileReference => {
       const content = entries[key];
       if (content !== undefined) return { ref: 'file', secret, key, folder: FOLDER, content };
@@ -195,10 +201,7 @@ export class UserSettings {
   }
 
   /** These appear in status and in names, where a plain digest would let a short password be guessed. */
-  private digestOf(value: unknown): string {
-    const isSecret =
-      Object.keys(this.secretEnv).length > 0 ||
-      Object.values(this.spec.files ?? {}).some(({ text }) => text === undefined);
+  private digestOf(value: unknown, isSecret = false): string {
     return digestOf([isSecret ? this.sources.salt : '', value]).slice(0, 10);
   }
 }

@@ -54,7 +54,8 @@ const OTHER_CERTIFICATE = 'give your certificate in tls-sni-cert-key, or add nam
 
 const component = asComponent(z.object({ ...componentFields, image: imageField }), {
   reserved: OWN_ADDRESS_FLAGS,
-  breaking: { 'authorization-always-allow-paths': 'remove it, since its health check needs the default' },
+  breaking: { 'authorization-always-allow-paths': 'add /healthz, which its health check asks' },
+  harmless: { 'authorization-always-allow-paths': /(^|,)\/?(healthz\*?|\*)(,|$)/ },
 });
 const apiServer = asComponent(z.object(component.shape), {
   reserved: [...OWN_ADDRESS_FLAGS, 'etcd-servers', 'etcd-prefix', 'encryption-provider-config'],

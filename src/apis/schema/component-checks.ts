@@ -11,6 +11,8 @@ export interface FlagRules {
   reserved: string[];
   /** They would cut the operator off from the component, each with what to do instead. */
   breaking?: Record<string, string>;
+  /** By breaking flag, the values with which it does no harm. */
+  harmless?: Record<string, RegExp>;
   /** Its `extraArgs` are an upstream API's, which accepts any flag. */
   anyArgs?: boolean;
 }
@@ -51,7 +53,8 @@ const FLAG = /^[a-zA-Z0-9][-a-zA-Z0-9_.]*$/;
 const FILE = /^[a-zA-Z0-9][-\w.]{0,127}$/;
 const OWN_VARIABLES = ['POD_NAME', 'POD_IP', 'VCLUSTER_NAME'];
 /** Without these, the plane's components and the operator could not prove who they are. */
-const CREDENTIAL_FLAGS = /^(kubeconfig|client-ca-file|etcd-(ca|cert|key)file)$/;
+const CREDENTIAL_FLAGS =
+  /^(kubeconfig|client-ca-file|etcd-(ca|cert|key)file|service-account-(issuer|(signing-)?key-file))$/;
 
 type Problem = [path: string, problem: string | false | undefined];
 
@@ -65,13 +68,14 @@ export function componentProblems(components: FoundComponent[], inUse: FoundComp
 }
 
 function flagProblems({ path, fields, rules }: FoundComponent, inUse: FoundComponent[]): Problem[] {
-  const { extraArgs = {}, omitArgs = [], files = {}, env = [] } = fields;
-  const { reserved, breaking = {}, anyArgs } = rules;
+  const { extraArgs = {}, omitArgs = [], featureGates = {}, files = {}, env = [] } = fields;
+  const { reserved, breaking = {}, harmless = {}, anyArgs } = rules;
   const earlier = inUse.find((it) => it.path === path)?.fields.extraArgs;
   const argProblem = (written: string, value: unknown): Problem[1] => {
     const [flag, values] = [flagName(written), [value].flat()];
     if (!FLAG.test(written)) return 'write the name of a flag without its dashes, as in `v: 2`';
-    if (value === null) return 'has no value. To leave a default flag out, name it in omitArgs';
+    if (value === null || values.length === 0)
+      return 'has no value. To leave a default flag out, name it in omitArgs';
     if (values.some((it) => typeof it === 'object'))
       return 'must be a string, a number, a boolean, or a list of those';
     const texts = values.map(String);
@@ -89,6 +93,7 @@ function flagProblems({ path, fields, rules }: FoundComponent, inUse: FoundCompo
     if (flag === 'client-ca-file' && namesFile) return undefined;
     return (
       Object.hasOwn(breaking, flag) &&
+      !harmless[flag]?.test(texts.join(',')) &&
       (namesFile || earlier?.[written] !== value) &&
       `would lock the operator out; ${breaking[flag]}`
     );
@@ -98,6 +103,8 @@ function flagProblems({ path, fields, rules }: FoundComponent, inUse: FoundCompo
     if (!FLAG.test(written)) return 'write the name of a flag without its dashes';
     if (Object.keys(extraArgs).map(flagName).includes(flag))
       return `${written} is in extraArgs too; remove one`;
+    if (flag === 'feature-gates' && Object.keys(featureGates).length > 0)
+      return `${written} would leave out featureGates; remove one`;
     const isNeeded = reserved.includes(flag) || Object.hasOwn(breaking, flag) || CREDENTIAL_FLAGS.test(flag);
     return isNeeded && `the plane cannot work without ${written}, so remove it from this list`;
   };

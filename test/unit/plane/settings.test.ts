@@ -172,6 +172,17 @@ describe('flags', () => {
   });
 });
 
+test('a new Secret changes the digest of no other setting', () => {
+  const sources = { read: () => 'secret', contents: {}, salt: 'salt' };
+  const env = [{ name: 'A', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } }];
+  const before = new UserSettings({ extraArgs: { v: 2 } }).digests;
+  const after = new UserSettings({ extraArgs: { v: 2 }, env }, sources).digests;
+  expect(after).toMatchObject(before);
+  expect(new UserSettings({ env }, { ...sources, salt: 'other' }).digests['variable A']).not.toBe(
+    after['variable A'],
+  );
+});
+
 describe('admission', () => {
   const secretKeyRef = { name: 's', key: 'k' };
 
@@ -187,6 +198,9 @@ describe('admission', () => {
     [{ extraArgs: { 'client-ca-file': '/a' } }, /client-ca-file: would lock the operator out; .*file:NAME/],
     [{ extraArgs: { a: 'file:constructor' } }, /extraArgs.a: names file:constructor/],
     [{ extraArgs: { a: '$(A)' }, env: [{ name: 'A', valueFrom: { secretKeyRef } }] }, /on a command line/],
+    [{ extraArgs: { 'etcd-certfile': [] } }, /extraArgs.etcd-certfile: has no value/],
+    [{ omitArgs: ['service-account-issuer'] }, /omitArgs\[0\]: the plane cannot work without/],
+    [{ omitArgs: ['feature-gates'], featureGates: { A: true } }, /omitArgs\[0\]: .*leave out featureGates/],
     [{ omitArgs: ['client-ca-file'] }, /omitArgs\[0\]: the plane cannot work without/],
     [{ omitArgs: ['v'], extraArgs: { v: 1 } }, /omitArgs\[0\]: v is in extraArgs too/],
     [{ files: { '../a': { text: '' } } }, /must be a plain file name/],
@@ -195,6 +209,15 @@ describe('admission', () => {
     [{ env: [{ name: 'A', valueFrom: {} }] }, /env\[0\].valueFrom: needs exactly one/],
   ])('refuses %o', async (apiServer, problem) => {
     expect(await problemsOf(withApiServer(apiServer))).toEqual([expect.stringMatching(problem)]);
+  });
+
+  test.each([
+    ['/healthz,/readyz,/livez,/metrics', 0],
+    [['/metrics', '/healthz'], 0],
+    ['/metrics', 1],
+  ])('takes always-allowed paths %s only with the health check among them', async (paths, count) => {
+    const controllerManager = { extraArgs: { 'authorization-always-allow-paths': paths } };
+    expect(await problemsOf(planeOf({ components: { controllerManager } }))).toHaveLength(count);
   });
 
   test('lets a plane keep a flag that it already works with', async () => {
