@@ -16,7 +16,7 @@ import { applyPlane, coreRef, planeRef } from './plane/fixture.ts';
 /** Builds the CLI from a copy of the source with the page's three additions, and nothing else. */
 async function buildAsThePageSays() {
   const folder = await scratchFolder();
-  for (const name of ['src', 'scripts', 'package.json', 'tsconfig.json'])
+  for (const name of ['src', 'scripts', 'test/support', 'package.json', 'tsconfig.json'])
     await cp(join(ROOT, name), join(folder, name), { recursive: true });
   await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
 

@@ -76,7 +76,7 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
   });
 
   test('a state Secret that its author wrote removes nothing outside the namespace', async () => {
-    const labels = { 'planeyard.dev/id': 'abcdefghij' };
+    const labels = { 'planeyard.dev/id': '0123456789abcdef' };
     const victim = { apiVersion: 'v1', kind: 'Namespace', name: 'victim' };
     await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: victim.name, labels } });
     const entry = { ...victim, target: 'host', namespace: NAMESPACE, part: 'roots', depth: 0 };
@@ -279,7 +279,7 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     await (await hubOf(own)).create(kept);
     await home.must(['delete', 'karmada/own-karmada', '-n', NAMESPACE]);
     expect(await processesIn(home, id)).toEqual([]);
-    expect(await secretsOf('own-')).toEqual(['own-karmada-roots']);
+    expect(await secretsOf('own-')).toEqual(['own-karmada-roots', 'own-karmada-state']);
     expect(await secretsOf('my-')).toEqual(['my-ca', 'my-etcd']);
     await plain.untilParts(...IN_HUB);
 
