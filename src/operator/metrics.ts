@@ -21,7 +21,7 @@ export class Metrics implements Observer {
     this.named('queue_depth', 'Resources that wait for a reconcile.', 'kind'),
   );
   private readonly resources = new ResourceGauges((...gauge) => new Gauge(this.named(...gauge)));
-  private readonly passes = new Counter(
+  private readonly reconciles = new Counter(
     this.named('passes_total', 'Passes over a resource, by how they ended.', 'kind', 'outcome'),
   );
   private readonly passSeconds = new Histogram({
@@ -42,7 +42,7 @@ export class Metrics implements Observer {
   }
 
   onReconcile(kind: string, outcome: 'done' | 'retry', seconds: number): void {
-    this.passes.inc({ kind, outcome });
+    this.reconciles.inc({ kind, outcome });
     this.passSeconds.observe({ kind }, seconds);
   }
 
@@ -75,7 +75,7 @@ export class Metrics implements Observer {
   private sample(controller: RunningController): void {
     const { kind } = controller;
     this.queueDepth.set({ kind }, controller.queueDepth);
-    for (const outcome of ['done', 'retry']) this.passes.inc({ kind, outcome }, 0);
+    for (const outcome of ['done', 'retry']) this.reconciles.inc({ kind, outcome }, 0);
     this.resources.sample(kind, controller.resources());
   }
 

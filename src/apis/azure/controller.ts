@@ -9,7 +9,7 @@ import { Account } from './account.ts';
 import { Family } from './family.ts';
 import type { AzureKind, AzureObject } from './kind.ts';
 import { AZURE_GROUP, AZURE_KINDS, OPERATOR_ANNOTATION } from './names.ts';
-import { type Outcome, passOver } from './pass.ts';
+import { type Outcome, reconcileOnce } from './reconcile.ts';
 import { Schedule } from './schedule.ts';
 import { isSkipped, specHashOf } from './story.ts';
 
@@ -74,7 +74,7 @@ class AzureController extends KindController<AzureObject> {
     if (!schedule.dueAt) {
       const began = performance.now();
       outcome = await schedule.run(
-        () => this.passIfOurs(key, object),
+        () => this.reconcileIfOurs(key, object),
         () => this.resyncMs(),
       );
       if (outcome.part) this.notePart(key, object, outcome.part, (performance.now() - began) / 1000);
@@ -88,7 +88,7 @@ class AzureController extends KindController<AzureObject> {
     this.tracked.delete(key);
   }
 
-  private async passIfOurs(key: string, object: AzureObject): Promise<Outcome> {
+  private async reconcileIfOurs(key: string, object: AzureObject): Promise<Outcome> {
     const { account } = this.shared;
     const { namespace = '', annotations } = object.metadata;
     if (!account.covers(namespace)) return { again: 'never' };
@@ -98,7 +98,7 @@ class AzureController extends KindController<AzureObject> {
       this.announce(key, object, { type: 'Warning', reason: 'Overlap', message });
       return { again: 'never' };
     }
-    return passOver({
+    return reconcileOnce({
       ...this.shared,
       kind: this.azureKind,
       object,

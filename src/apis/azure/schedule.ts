@@ -1,4 +1,4 @@
-import type { Outcome } from './pass.ts';
+import type { Outcome } from './reconcile.ts';
 
 const FIRST_DELAY_MS = 250;
 const LAST_DELAY_MS = 20_000;
@@ -30,9 +30,9 @@ export class Schedule {
   }
 
   /** Runs a reconcile and plans the next. A wake during the reconcile still counts. */
-  async run(pass: () => Promise<Outcome>, resyncMs: () => Promise<number>): Promise<Outcome> {
+  async run(reconcile: () => Promise<Outcome>, resyncMs: () => Promise<number>): Promise<Outcome> {
     const wakes = this.wakes;
-    const outcome = await pass();
+    const outcome = await reconcile();
     const { again, notBefore } = outcome;
     // Jittered, so that objects which were made together drift apart.
     const jitter = 1 + Math.random() / 5;

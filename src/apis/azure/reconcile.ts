@@ -110,7 +110,7 @@ function outcomeOf(error: unknown): Outcome & { part: PartState } {
 }
 
 /** One reconcile over an object that is this operator's: mark it, bring Azure in line with it, and report. */
-export async function passOver(work: Work): Promise<Outcome> {
+export async function reconcileOnce(work: Work): Promise<Outcome> {
   const { object, writer, family, hosting } = work;
   const { deletionTimestamp, finalizers } = object.metadata;
   if (deletionTimestamp && !finalizers?.includes(FINALIZER)) return { again: 'never' };
