@@ -79,7 +79,7 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     const labels = { 'planeyard.dev/id': '0123456789abcdef' };
     const victim = { apiVersion: 'v1', kind: 'Namespace', name: 'victim' };
     await host.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: victim.name, labels } });
-    const entry = { ...victim, target: 'host', namespace: NAMESPACE, part: 'roots', depth: 0 };
+    const entry = { ...victim, target: 'host', namespace: NAMESPACE, part: 'authorities', depth: 0 };
     const state = JSON.stringify({ formatVersion: 1, inventory: [entry], facts: {} });
     const own = { ...labels, [INSTANCE_LABEL]: 'forged', [NAMESPACE_LABEL]: NAMESPACE };
     const metadata = { namespace: NAMESPACE, name: 'forged-karmada-state', labels: own };
@@ -87,7 +87,7 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     const forged = new Instance(host, 'forged');
     await host.apply(forged.manifest({ crdTarball: { configMapRef: { name: 'none' } } }));
     await forged.until({ id: labels['planeyard.dev/id'] });
-    await forged.untilParts('roots');
+    await forged.untilParts('authorities');
     await host.delete(forged.ref);
     await eventually(async () => expect(await forged.get()).toBeUndefined());
     expect(await host.get(victim)).toMatchObject({ status: { phase: 'Active' } });

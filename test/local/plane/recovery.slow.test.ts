@@ -83,7 +83,7 @@ describe.skipIf(!havePrograms)('a plane keeps its objects', () => {
     expect(outcome).toMatchObject({ code: 1, stderr: cause });
     expect(await conditionOf(host, 'demo', 'Ready')).toMatchObject({ status: 'False', message: cause });
     expect(await home.must(['describe', 'demo'])).toMatch(
-      / kube-controller-manager +Stalled +exited with code 1: /,
+      / kube-controller-manager +Stalled +with its new settings, it exited with code 1: /,
     );
 
     succeeded(await applyPlane(home, 'demo'));

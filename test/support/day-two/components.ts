@@ -75,7 +75,7 @@ async function takesTwoIssuers(place: Place) {
     tokens.map((token) => JSON.parse(Buffer.from(token.split('.')[1], 'base64url').toString()).iss),
   ).toEqual(['https://kubernetes.default.svc.cluster.local', 'https://issuer.example.com']);
   for (const token of tokens)
-    expect(await whoIs(plane, { token })).toMatchObject({
+    await eventually(() => whoIs(plane, { token })).toMatchObject({
       username: 'system:serviceaccount:default:default',
     });
   const description = await plane.must('describe');
