@@ -6,14 +6,14 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { holds } from '../../src/kube/conditions.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
-import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import { tagImage } from '../support/containerd.ts';
 import { tagUpstreamImages } from '../support/karmada-operator.ts';
 import { checkPropagation, haveKarmada } from '../support/karmada.ts';
+import { UPSTREAM } from '../support/programs.ts';
 
-const SAMPLES = join(ROOT, '../shared/upstream/karmada/samples');
+const SAMPLES = join(UPSTREAM, 'karmada/samples');
 const DEMO = { ...KARMADA, namespace: 'test', name: 'karmada-demo' };
 
 let hosted: Hosted;

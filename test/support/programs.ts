@@ -18,6 +18,9 @@ export const testCache = readSettings(process.env).cache;
 /** For PLANEYARD_REGISTRY: a loopback port where nothing listens, so that no public registry is asked. */
 export const CLOSED_REGISTRY = '127.0.0.1:1';
 
+/** Other projects' schemas and samples, which are never part of this one. */
+export const UPSTREAM = join(process.env.PLANEYARD_BIN_DIR ?? '$PLANEYARD_BIN_DIR', 'upstream');
+
 /** Says that tests are skipped for want of something, or fails in CI, where everything must run. */
 export function skipOrFail(missing: string): void {
   if (process.env.CI === 'true') throw new Error(`CI must run every test, and lacks ${missing}`);

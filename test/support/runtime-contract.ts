@@ -185,6 +185,8 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>, { on
     }
   }
 
+  // What processes do not have is no skipped test.
+  const itOnPods = onPods ? it : () => {};
   const settle = () => passUntil(({ parts }) => !firstProblem(parts));
   const instances = async (name: string) => (await harness.instances(id, name)).sort();
   const everyInstance = async () => ({
@@ -381,7 +383,7 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>, { on
         expect([await instances('open'), endpoints.open?.otherPorts]).toEqual(before);
       });
 
-      it.runIf(onPods)('gets its node ports back with a Service that was deleted', async () => {
+      itOnPods('gets its node ports back with a Service that was deleted', async () => {
         const before = endpoints.open;
         const service = { apiVersion: 'v1', kind: 'Service', namespace: env.namespace, name: 'open-client' };
         const host = env.targets.host as ClusterTarget;
@@ -409,26 +411,23 @@ export function runtimeContract(makeHarness: () => Promise<RuntimeHarness>, { on
       });
     });
 
-    it.runIf(onPods)(
-      "names a user's sidecar or volume that holds up a store, and carries on without",
-      async () => {
-        const sidecar = { name: 'a-sidecar', image: 'busybox', imagePullPolicy: 'Never', command: ['false'] };
-        const missing = {
-          volumes: [{ name: 'extra', configMap: { name: 'absent' } }],
-          volumeMounts: [{ name: 'extra', mountPath: '/extra' }],
-        };
-        for (const [pod, cause] of [
-          [{ sidecars: [sidecar] }, 'container a-sidecar exited with code 1'],
-          [missing, 'configmap "absent" not found'],
-        ] as const) {
-          wanted.lone = { note: 'second', more: () => ({ pod }) as Partial<Component> };
-          await passUntil(({ parts }) => firstProblem(parts)?.message?.includes(cause));
-          wanted.lone = { note: 'second' };
-          await settle();
-        }
-        expect(await get('lone')).toBe('kept');
-      },
-    );
+    itOnPods("names a user's sidecar or volume that holds up a store, and carries on without", async () => {
+      const sidecar = { name: 'a-sidecar', image: 'busybox', imagePullPolicy: 'Never', command: ['false'] };
+      const missing = {
+        volumes: [{ name: 'extra', configMap: { name: 'absent' } }],
+        volumeMounts: [{ name: 'extra', mountPath: '/extra' }],
+      };
+      for (const [pod, cause] of [
+        [{ sidecars: [sidecar] }, 'container a-sidecar exited with code 1'],
+        [missing, 'configmap "absent" not found'],
+      ] as const) {
+        wanted.lone = { note: 'second', more: () => ({ pod }) as Partial<Component> };
+        await passUntil(({ parts }) => firstProblem(parts)?.message?.includes(cause));
+        wanted.lone = { note: 'second' };
+        await settle();
+      }
+      expect(await get('lone')).toBe('kept');
+    });
 
     it('removes a component that is no longer wanted', async () => {
       delete wanted.plain;

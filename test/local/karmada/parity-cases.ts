@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseYamlDocuments } from '../../../src/base/yaml.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { ROOT } from '../../support/bundle.ts';
+import { UPSTREAM } from '../../support/programs.ts';
 
-const UPSTREAM = join(ROOT, '../shared/upstream');
 const PLACEHOLDERS = {
   karmada_instance_name: 'karmada-sample',
   karmada_instance_namespace: 'test',
@@ -41,7 +40,6 @@ function gaps(theirs, ours, path: string): string[] {
 }
 
 export function parityCases(shared: { host: KubeClient }) {
-  // Other projects' files are never part of this one, so these cases may skip in CI too.
   const haveUpstream = existsSync(UPSTREAM);
   if (!haveUpstream) process.stderr.write(`\nSKIPPING tests that need upstream's schemas in ${UPSTREAM}\n\n`);
 

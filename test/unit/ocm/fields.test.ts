@@ -24,9 +24,12 @@ async function podsOf(manifest) {
   const pods = {};
   for (const { name } of graph.tagged('component')) {
     const run = async (_, component) => (pods[name] = podTemplateOf(component, SITE, false).spec);
-    await graph.parts
-      .get(name)
-      .converge({ use: outputOf, recall: () => undefined, env: { runtime: { run } } });
+    await graph.parts.get(name).converge({
+      use: outputOf,
+      recall: () => undefined,
+      forget: async () => {},
+      env: { runtime: { run } },
+    });
   }
   return pods;
 }
