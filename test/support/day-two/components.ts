@@ -70,12 +70,14 @@ async function takesTwoIssuers(place: Place) {
     succeeded(await place.home.kubectl(['--context', plane.name, 'create', 'token', 'default'])).trim();
   const earlier = await tokenOf(await Plane.create(place, 'issuers'));
   const plane = await applied(place, 'issuers', manifest('two-issuers'));
+  // A node port may lead to the old pod for a moment after the roll.
+  await eventually(() => whoIs(plane, { token: earlier })).toHaveProperty('username');
   const tokens = [earlier, await tokenOf(plane)];
   expect(
     tokens.map((token) => JSON.parse(Buffer.from(token.split('.')[1], 'base64url').toString()).iss),
   ).toEqual(['https://kubernetes.default.svc.cluster.local', 'https://issuer.example.com']);
   for (const token of tokens)
-    await eventually(() => whoIs(plane, { token })).toMatchObject({
+    expect(await whoIs(plane, { token })).toMatchObject({
       username: 'system:serviceaccount:default:default',
     });
   const description = await plane.must('describe');
