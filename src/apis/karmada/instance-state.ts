@@ -29,16 +29,13 @@ export function stateStoreOf(karmada: Karmada, env: InstanceEnvironment): StateS
   const { namespace = '', name } = usersSecretRef(karmada, karmada.spec?.hostCluster?.secretRef ?? {});
   const hosts: string[] = [HOST, kubeconfigTarget(namespace, name, 'kubeconfig')];
   // Its author may write that Secret, and must not have the operator remove anything in another namespace.
-  const isOwn = async ({
-    target,
-    apiVersion = '',
-    kind,
-    namespace: place,
-  }: InventoryEntry): Promise<boolean> => {
+  const isOwn = async (
+    { discovery }: KubeClient,
+    { target, apiVersion = '', kind, namespace: place }: InventoryEntry,
+  ): Promise<boolean> => {
     if (target === PLANE || target === PROCESSES) return true;
     if (!hosts.includes(target) || place !== env.namespace) return false;
     // The namespace of an entry is ignored for a cluster-wide kind.
-    const { discovery } = (await env.follow(karmada)).client;
     return discovery.resolve({ apiVersion, kind }).then(
       ({ namespaced }) => namespaced,
       (error: unknown) => (error instanceof UnknownKindError ? false : Promise.reject(error)),
@@ -51,7 +48,8 @@ export function stateStoreOf(karmada: Karmada, env: InstanceEnvironment): StateS
     deleting: karmada.metadata.deletionTimestamp !== undefined,
     formerHolder: roots,
     async trusted({ inventory, facts }) {
-      const own = await Promise.all(inventory.map(isOwn));
+      const { client } = await env.follow(karmada);
+      const own = await Promise.all(inventory.map((entry) => isOwn(client, entry)));
       return { inventory: inventory.filter((_, index) => own[index]), facts };
     },
   });
