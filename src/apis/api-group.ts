@@ -28,6 +28,15 @@ export interface UpstreamOperator {
   deployment: RegExp;
 }
 
+/** What happens to one object of an upstream operator's when we take its resource over. */
+export interface TakeoverStep {
+  /** As `describeRef` words it. */
+  object: string;
+  /** `adopt` does not interrupt it, `restart` replaces it with ours, and `leave` does not touch it. */
+  action: 'adopt' | 'restart' | 'leave';
+  reason?: string;
+}
+
 /** One API that the operator can serve. */
 export interface ApiGroup {
   definitions: ResourceDefinition[];
@@ -42,6 +51,8 @@ export interface ApiGroup {
   rules: PolicyRule[];
   /** The operator that this group replaces, which we must not fight. */
   upstream?: UpstreamOperator;
+  /** For `migrate --dry-run`. It only reads, and `object` is as upstream's operator and CRD left it. */
+  previewTakeover?(object: Manifest, hosting: Pick<Hosting, 'client' | 'policy'>): Promise<TakeoverStep[]>;
   /** For what CEL cannot check. Each problem is a field's path, a colon, and the rule with its fix. */
   validate?(
     object: Manifest,
