@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: a1da7ca04f4a62850fa8ead8e0dd373b
+    planeyard.dev/schema: 9834ef1580312a554613ea1584dc17a9
 spec:
   group: operator.karmada.io
   scope: Namespaced
@@ -62,12 +62,8 @@ spec:
                   type: object
                   properties:
                     apiEndpoint:
-                      description: Replaces the server in the Secret's kubeconfig.
+                      description: An `https://` URL that replaces the server in the Secret's kubeconfig.
                       type: string
-                      maxLength: 2048
-                      x-kubernetes-validations:
-                        - rule: isURL(self) && self.matches('^(https)://[^/]')
-                          message: must be a URL that starts with https://
                     secretRef:
                       description: Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.
                       type: object
@@ -85,20 +81,12 @@ spec:
                         dnsDomain:
                           description: The operator's `--cluster-domain` when unset.
                           type: string
-                          maxLength: 200
-                          pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
-                  x-kubernetes-validations:
-                    - rule: "!has(self.apiEndpoint) || (has(self.secretRef) && has(self.secretRef.name) && self.secretRef.name != '')"
-                      fieldPath: .apiEndpoint
-                      message: needs secretRef, which holds the credentials for it; add that, or remove this
                 privateRegistry:
                   description: Replaces the registry of every image of this instance.
                   type: object
                   properties:
                     registry:
                       type: string
-                      maxLength: 253
-                      pattern: ^[a-zA-Z0-9[][^\s@]*$
                   required:
                     - registry
                 components:
@@ -112,17 +100,13 @@ spec:
                           properties:
                             imageRepository:
                               type: string
-                              maxLength: 400
-                              pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                             imageTag:
                               type: string
-                              maxLength: 256
-                              pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                             replicas:
                               description: The number of members. One when unset.
                               type: integer
-                              minimum: 1
-                              maximum: 9
+                              minimum: 0
+                              maximum: 2147483647
                               format: int32
                             podDisruptionBudgetConfig:
                               description: "When unset, a replicated component gets `maxUnavailable: 1`."
@@ -145,10 +129,6 @@ spec:
                                   message: minAvailable and maxUnavailable are mutually exclusive
                             imagePullPolicy:
                               type: string
-                              enum:
-                                - Always
-                                - IfNotPresent
-                                - Never
                             imagePullSecrets:
                               description: Secrets in the plane's namespace.
                               type: array
@@ -207,9 +187,6 @@ spec:
                                     type: string
                                   operator:
                                     type: string
-                                    enum:
-                                      - Exists
-                                      - Equal
                                   value:
                                     type: string
                                   effect:
@@ -241,19 +218,13 @@ spec:
                               additionalProperties:
                                 type: string
                             serverCertSANs:
-                              maxItems: 100
                               type: array
                               items:
                                 type: string
-                                maxLength: 253
-                                pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
                             peerCertSANs:
-                              maxItems: 100
                               type: array
                               items:
                                 type: string
-                                maxLength: 253
-                                pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
                             volumeData:
                               type: object
                               properties:
@@ -280,6 +251,7 @@ spec:
                                   required:
                                     - path
                                 volumeClaim:
+                                  description: It comes before the other two.
                                   type: object
                                   properties:
                                     metadata:
@@ -289,7 +261,7 @@ spec:
                                           description: The start of the claims' names. `etcd-data` when unset.
                                           type: string
                                         namespace:
-                                          description: If set, it must be the resource's own.
+                                          description: The claims are always in the resource's own.
                                           type: string
                                         labels:
                                           type: object
@@ -310,19 +282,17 @@ spec:
                                   required:
                                     - spec
                               x-kubernetes-validations:
-                                - rule: "(has(self.emptyDir) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) + (has(self.volumeClaim) ? 1 : 0) <= 1"
-                                  message: set only one of emptyDir, hostPath and volumeClaim
+                                - rule: has(self.volumeClaim) || !(has(self.emptyDir) && has(self.hostPath))
+                                  message: set either emptyDir or hostPath, not both
                               description: A claim of 8Gi from the default class when unset.
                         external:
+                          description: It comes before `local`.
                           type: object
                           properties:
                             endpoints:
-                              minItems: 1
                               type: array
                               items:
                                 type: string
-                                maxLength: 512
-                                pattern: ^https:\/\/[^\s,/]+\/?$
                             secretRef:
                               type: object
                               properties:
@@ -341,20 +311,13 @@ spec:
                           required:
                             - endpoints
                             - secretRef
-                      x-kubernetes-validations:
-                        - rule: "!(has(self.local) && has(self.external))"
-                          message: set either local or external, not both
                     karmadaAPIServer:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -382,10 +345,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -444,9 +403,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -478,14 +434,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -584,19 +536,13 @@ spec:
                           x-kubernetes-list-map-keys:
                             - name
                         featureGates:
+                          description: Feature gates to turn on or off.
                           type: object
                           additionalProperties:
                             type: boolean
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                          description: Feature gates to turn on or off.
                         serviceSubnet:
                           description: 10.96.0.0/12 when unset.
                           type: string
-                          maxLength: 100
-                          pattern: ^[0-9a-fA-F.:]+\/\d+(,[0-9a-fA-F.:]+\/\d+)?$
                         serviceType:
                           default: ClusterIP
                           type: string
@@ -611,12 +557,9 @@ spec:
                         loadBalancerClass:
                           type: string
                         certSANs:
-                          maxItems: 100
                           type: array
                           items:
                             type: string
-                            maxLength: 253
-                            pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
                         extraVolumes:
                           description: A pod's `volumes`.
                           type: array
@@ -635,21 +578,13 @@ spec:
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                      x-kubernetes-validations:
-                        - rule: "!has(self.loadBalancerClass) || self.serviceType == 'LoadBalancer'"
-                          fieldPath: .loadBalancerClass
-                          message: applies only to serviceType LoadBalancer; remove it or change the type
                     karmadaAggregatedAPIServer:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -677,10 +612,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -739,9 +670,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -773,14 +701,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -879,32 +803,21 @@ spec:
                           x-kubernetes-list-map-keys:
                             - name
                         featureGates:
+                          description: Feature gates to turn on or off.
                           type: object
                           additionalProperties:
                             type: boolean
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                          description: Feature gates to turn on or off.
                         certSANs:
-                          maxItems: 100
                           type: array
                           items:
                             type: string
-                            maxLength: 253
-                            pattern: ^((\*\.)?[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*|[0-9a-fA-F.]*:[0-9a-fA-F:.]+)$
                     kubeControllerManager:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -932,10 +845,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -994,9 +903,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -1028,14 +934,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -1134,31 +1036,22 @@ spec:
                           x-kubernetes-list-map-keys:
                             - name
                         featureGates:
+                          description: Feature gates to turn on or off.
                           type: object
                           additionalProperties:
                             type: boolean
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                          description: Feature gates to turn on or off.
                         controllers:
                           description: "`*` stands for Karmada's usual set, `name` adds one and `-name` takes one away."
                           type: array
                           items:
                             type: string
-                            pattern: ^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$
                     karmadaControllerManager:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -1186,10 +1079,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -1248,9 +1137,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -1282,14 +1168,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -1388,31 +1270,22 @@ spec:
                           x-kubernetes-list-map-keys:
                             - name
                         featureGates:
+                          description: Feature gates to turn on or off.
                           type: object
                           additionalProperties:
                             type: boolean
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                          description: Feature gates to turn on or off.
                         controllers:
                           description: Its `--controllers`.
                           type: array
                           items:
                             type: string
-                            pattern: ^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$
                     karmadaScheduler:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -1440,10 +1313,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -1502,9 +1371,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -1536,14 +1402,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -1642,25 +1504,17 @@ spec:
                           x-kubernetes-list-map-keys:
                             - name
                         featureGates:
+                          description: Feature gates to turn on or off.
                           type: object
                           additionalProperties:
                             type: boolean
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                              message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
-                          description: Feature gates to turn on or off.
                     karmadaWebhook:
                       type: object
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -1688,10 +1542,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -1750,9 +1600,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -1784,14 +1631,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -1894,12 +1737,8 @@ spec:
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -1927,10 +1766,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -1989,9 +1824,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -2023,14 +1855,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -2134,12 +1962,8 @@ spec:
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -2167,10 +1991,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -2229,9 +2049,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -2263,14 +2080,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -2374,12 +2187,8 @@ spec:
                       properties:
                         imageRepository:
                           type: string
-                          maxLength: 400
-                          pattern: ^([a-zA-Z0-9[][^\s@]*)?$
                         imageTag:
                           type: string
-                          maxLength: 256
-                          pattern: ^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$
                         replicas:
                           description: One when unset; two for the metrics adapter on pods.
                           type: integer
@@ -2407,10 +2216,6 @@ spec:
                               message: minAvailable and maxUnavailable are mutually exclusive
                         imagePullPolicy:
                           type: string
-                          enum:
-                            - Always
-                            - IfNotPresent
-                            - Never
                         imagePullSecrets:
                           description: Secrets in the plane's namespace.
                           type: array
@@ -2469,9 +2274,6 @@ spec:
                                 type: string
                               operator:
                                 type: string
-                                enum:
-                                  - Exists
-                                  - Equal
                               value:
                                 type: string
                               effect:
@@ -2503,14 +2305,10 @@ spec:
                           additionalProperties:
                             type: string
                         extraArgs:
+                          description: Flags to add or override, named without dashes.
                           type: object
                           additionalProperties:
                             type: string
-                          maxProperties: 256
-                          x-kubernetes-validations:
-                            - rule: self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))
-                              message: 'write each key as the name of a flag without its dashes, as in `v: "2"`'
-                          description: Flags to add or override, named without dashes.
                         omitArgs:
                           description: Default flags to leave out.
                           type: array
@@ -2615,10 +2413,6 @@ spec:
                   type: object
                   additionalProperties:
                     type: boolean
-                  maxProperties: 256
-                  x-kubernetes-validations:
-                    - rule: self.all(name, name.matches('^[A-Za-z0-9]+$'))
-                      message: each key must be the name of one feature gate, such as MutatingAdmissionPolicy
                 crdTarball:
                   type: object
                   properties:
@@ -2627,19 +2421,17 @@ spec:
                       properties:
                         url:
                           type: string
-                          maxLength: 2048
                           x-kubernetes-validations:
-                            - rule: isURL(self) && self.matches('^(https|http)://[^/]')
-                              message: must be a URL that starts with https:// or http://
+                            - rule: isURL(self)
+                              message: must be a URL, such as https://example.com/a
                         proxy:
                           type: object
                           properties:
                             proxyURL:
                               type: string
-                              maxLength: 2048
                               x-kubernetes-validations:
-                                - rule: isURL(self) && self.matches('^(https|http)://[^/]')
-                                  message: must be a URL that starts with https:// or http://
+                                - rule: isURL(self)
+                                  message: must be a URL, such as https://example.com/a
                           required:
                             - proxyURL
                       required:
@@ -2915,9 +2707,6 @@ spec:
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.hostCluster) && has(self.hostCluster.secretRef) && has(self.hostCluster.secretRef.__namespace__) ? self.hostCluster.secretRef.__namespace__ : "") == (has(oldSelf.hostCluster) && has(oldSelf.hostCluster.secretRef) && has(oldSelf.hostCluster.secretRef.__namespace__) ? oldSelf.hostCluster.secretRef.__namespace__ : "")'
                   fieldPath: .hostCluster.secretRef.namespace
-                  message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.customCertificate) && has(self.customCertificate.apiServerCACert) && has(self.customCertificate.apiServerCACert.name) ? self.customCertificate.apiServerCACert.name : "") == (has(oldSelf.customCertificate) && has(oldSelf.customCertificate.apiServerCACert) && has(oldSelf.customCertificate.apiServerCACert.name) ? oldSelf.customCertificate.apiServerCACert.name : "")'
-                  fieldPath: .customCertificate.apiServerCACert.name
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: "!(has(self.certificates) && has(self.certificates.lifetime) && has(self.customCertificate) && has(self.customCertificate.leafCertValidityDays))"
                   fieldPath: .certificates.lifetime
@@ -3248,7 +3037,7 @@ spec:
                   description: As the API server gives it.
                   type: string
           x-kubernetes-validations:
-            - rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[a-z][-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))"
+            - rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))"
               optionalOldSelf: true
               fieldPath: .metadata.name
-              message: must start with a letter, hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"
+              message: must hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"

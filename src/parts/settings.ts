@@ -15,6 +15,8 @@ type Scalar = string | number | boolean;
 
 export interface ComponentSpec {
   replicas?: number;
+  /** For a controller: it takes a lease though it has only one replica. */
+  alwaysElects?: boolean;
   /** A list repeats the flag. */
   extraArgs?: Record<string, Scalar | Scalar[]>;
   omitArgs?: string[];
@@ -25,7 +27,7 @@ export interface ComponentSpec {
 }
 
 /** As our APIs have them: those for pods stand beside the others. */
-export type ComponentFields = Omit<ComponentSpec, 'pod'> &
+export type ComponentFields = Omit<ComponentSpec, 'pod' | 'alwaysElects'> &
   Omit<PodSettings, 'volumes' | 'volumeMounts'> & {
     extraVolumes?: PodSettings['volumes'];
     extraVolumeMounts?: PodSettings['volumeMounts'];
@@ -157,6 +159,7 @@ export class UserSettings {
       );
     };
 
+    const hasFiles = Object.keys(this.files).length > 0;
     const flags = { ...own.flags };
     if (this.hasGates) {
       const gates = Object.entries(this.spec.featureGates ?? {}).map(
@@ -169,7 +172,7 @@ export class UserSettings {
     for (const [flag, values] of this.args) {
       const bundle = bundleKey(flag);
       const given = values.map((value) =>
-        value.split(FILE_NAME).map((piece, i) => (i % 2 ? file(piece) : piece)),
+        hasFiles ? value.split(FILE_NAME).map((piece, i) => (i % 2 ? file(piece) : piece)) : [value],
       );
       const kept = ADDED_TO.includes(flag) ? valuesOf(flags[flag]) : [];
       flags[flag] = bundle in bundles ? file(bundle) : { each: [...kept, ...given] };

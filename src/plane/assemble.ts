@@ -15,7 +15,7 @@ import { addClientAuthorities } from './kubernetes/client-authorities.ts';
 import { addClusterInfo } from './kubernetes/cluster-info.ts';
 import { addControllers } from './kubernetes/controllers.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
-import { skewProblem, wantedVersion } from './kubernetes/versions.ts';
+import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackups } from './operations/backups/parts.ts';
 import { addRestartCheck } from './operations/restart.ts';
 import { addRotation } from './operations/rotation.ts';
@@ -187,7 +187,8 @@ function kubernetesProduct(spec: PlaneSpec): Product {
     prefix: '',
     name: 'kubernetes',
     wanted: (current) => wantedVersion(spec.version, current),
-    problem: skewProblem,
+    problem: (from, to) =>
+      spec.revertsPatches && minorOf(from) === minorOf(to) ? undefined : skewProblem(from, to),
     programs: (version) => components.map(([program]) => kubernetesProgram(program, version)),
     pinned: components.some(([, component]) => component?.pod?.image),
   };

@@ -45,6 +45,8 @@ export interface PlaneSpec {
   restart?: ComponentInputs['restart'];
   /** When unset, a plane keeps the version that it has, and a new one gets the default. */
   version?: string;
+  /** It may go back to an earlier patch of its minor. */
+  revertsPatches?: boolean;
   leaves: LeafPolicy;
   certSANs?: string[];
   exposure?: Exposure;

@@ -88,6 +88,8 @@ export interface PodSettings {
   hostAliases?: { ip: string; hostnames: string[] }[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
+  /** Other names for its ports, by which an API's users scrape them. */
+  portNames?: Record<string, string>;
   sidecars?: Json[];
   volumes?: Json[];
   volumeMounts?: Json[];

@@ -1,16 +1,10 @@
 import * as z from 'zod';
 import { int32, intOrString, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
 import { asComponent } from '../schema/component-checks.ts';
-import {
-  certificateNames,
-  featureGates,
-  inputFields,
-  podFields,
-  stringArgs,
-  strings,
-  volumeFields,
-} from '../schema/components.ts';
+import { inputFields, podFields, strings, volumeFields } from '../schema/components.ts';
 import { KARMADA_OWN_FLAGS } from './plane-fields.ts';
+
+// karmada-operator's fields are no stricter here than there. `honoured.ts` deals with what cannot be used.
 
 export const DEFAULT_PRIORITY_CLASS = 'system-node-critical';
 
@@ -41,32 +35,35 @@ const disruptionBudget = withRules(
 );
 
 const common = {
-  imageRepository: z
-    .string()
-    .max(400)
-    .regex(/^([a-zA-Z0-9[][^\s@]*)?$/)
-    .optional(),
-  imageTag: z
-    .string()
-    .max(256)
-    .regex(/^(\w[\w.-]*(@sha256:[0-9a-f]{64})?)?$/)
-    .optional(),
+  imageRepository: z.string().optional(),
+  imageTag: z.string().optional(),
   replicas: int32().min(0).optional().describe('One when unset; two for the metrics adapter on pods.'),
   podDisruptionBudgetConfig: disruptionBudget
     .optional()
     .describe('When unset, a replicated component gets `maxUnavailable: 1`.'),
   ...podFields,
+  // The host judges these, and a later Kubernetes knows more values.
+  imagePullPolicy: z.string().optional(),
+  tolerations: z
+    .array(podFields.tolerations.unwrap().element.extend({ operator: z.string().optional() }))
+    .optional(),
   priorityClassName: z.string().default(DEFAULT_PRIORITY_CLASS),
 };
 
-const withArgs = { ...common, extraArgs: stringArgs().optional(), ...inputFields };
+export const featureGates = z.record(z.string(), z.boolean()).optional();
+const names = z.array(z.string()).optional();
+
+const withArgs = {
+  ...common,
+  extraArgs: strings().optional().describe('Flags to add or override, named without dashes.'),
+  ...inputFields,
+};
 const component = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> =>
   asComponent(z.object(shape), {
     reserved: [...KARMADA_OWN_FLAGS, 'encryption-provider-config'],
     anyArgs: true,
   });
-const gated = { ...withArgs, featureGates: featureGates().optional() };
-const controllers = z.array(z.string().regex(/^(\*|-?[a-zA-Z][-a-zA-Z0-9]*)$/)).optional();
+const gated = { ...withArgs, featureGates: featureGates.describe('Feature gates to turn on or off.') };
 
 const volumeData = withRules(
   z.object({
@@ -83,7 +80,7 @@ const volumeData = withRules(
         metadata: z
           .object({
             name: z.string().optional().describe("The start of the claims' names. `etcd-data` when unset."),
-            namespace: z.string().optional().describe("If set, it must be the resource's own."),
+            namespace: z.string().optional().describe("The claims are always in the resource's own."),
             labels: strings().optional(),
             annotations: strings().optional(),
             finalizers: z.array(z.string()).optional(),
@@ -91,80 +88,60 @@ const volumeData = withRules(
           .optional(),
         spec: openObject().describe("A PersistentVolumeClaim's `spec`."),
       })
-      .optional(),
+      .optional()
+      .describe('It comes before the other two.'),
   }),
   {
-    rule: '(has(self.emptyDir) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) + (has(self.volumeClaim) ? 1 : 0) <= 1',
-    message: 'set only one of emptyDir, hostPath and volumeClaim',
+    rule: 'has(self.volumeClaim) || !(has(self.emptyDir) && has(self.hostPath))',
+    message: 'set either emptyDir or hostPath, not both',
   },
 ).describe('A claim of 8Gi from the default class when unset.');
 
-const etcd = withRules(
-  z.object({
-    local: z
-      .object({
-        ...common,
-        replicas: int32().min(1).max(9).optional().describe('The number of members. One when unset.'),
-        serverCertSANs: certificateNames().optional(),
-        peerCertSANs: certificateNames().optional(),
-        volumeData: volumeData.optional(),
-      })
-      .optional(),
-    external: z
-      .object({
-        endpoints: z
-          .array(
-            z
-              .string()
-              .max(512)
-              .regex(/^https:\/\/[^\s,/]+\/?$/),
-          )
-          .min(1),
-        secretRef: namedSecret('With the keys `ca.crt`, `tls.crt` and `tls.key`.'),
-      })
-      .optional(),
-  }),
-  { rule: '!(has(self.local) && has(self.external))', message: 'set either local or external, not both' },
-);
+const etcd = z.object({
+  local: z
+    .object({
+      ...common,
+      replicas: int32().min(0).optional().describe('The number of members. One when unset.'),
+      serverCertSANs: names,
+      peerCertSANs: names,
+      volumeData: volumeData.optional(),
+    })
+    .optional(),
+  external: z
+    .object({
+      endpoints: z.array(z.string()),
+      secretRef: namedSecret('With the keys `ca.crt`, `tls.crt` and `tls.key`.'),
+    })
+    .optional()
+    .describe('It comes before `local`.'),
+});
 
-const apiServer = withRules(
-  component({
-    ...gated,
-    serviceSubnet: z
-      .string()
-      .max(100)
-      .regex(/^[0-9a-fA-F.:]+\/\d+(,[0-9a-fA-F.:]+\/\d+)?$/)
-      .optional()
-      .describe('10.96.0.0/12 when unset.'),
-    serviceType: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).default('ClusterIP'),
-    serviceAnnotations: strings().optional(),
-    loadBalancerClass: z.string().optional(),
-    certSANs: certificateNames().optional(),
-    ...volumeFields,
-    sidecarContainers: z.array(openObject()).optional().describe("A pod's `containers`."),
-  }),
-  {
-    rule: "!has(self.loadBalancerClass) || self.serviceType == 'LoadBalancer'",
-    fieldPath: '.loadBalancerClass',
-    message: 'applies only to serviceType LoadBalancer; remove it or change the type',
-  },
-);
+const apiServer = component({
+  ...gated,
+  serviceSubnet: z.string().optional().describe('10.96.0.0/12 when unset.'),
+  serviceType: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).default('ClusterIP'),
+  serviceAnnotations: strings().optional(),
+  loadBalancerClass: z.string().optional(),
+  certSANs: names,
+  ...volumeFields,
+  sidecarContainers: z.array(openObject()).optional().describe("A pod's `containers`."),
+});
 
 const plain = component(withArgs);
 
 export const components = z.object({
   etcd,
   karmadaAPIServer: apiServer.optional(),
-  karmadaAggregatedAPIServer: component({ ...gated, certSANs: certificateNames().optional() }).optional(),
+  karmadaAggregatedAPIServer: component({ ...gated, certSANs: names }).optional(),
   kubeControllerManager: component({
     ...gated,
-    controllers: controllers.describe(
+    controllers: names.describe(
       "`*` stands for Karmada's usual set, `name` adds one and `-name` takes one away.",
     ),
   }).optional(),
   karmadaControllerManager: component({
     ...gated,
-    controllers: controllers.describe('Its `--controllers`.'),
+    controllers: names.describe('Its `--controllers`.'),
   }).optional(),
   karmadaScheduler: component(gated).optional(),
   karmadaWebhook: plain.optional(),

@@ -10,6 +10,7 @@ import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { crdSourceOf } from './crd-source.ts';
+import { honoured } from './honoured.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
 import { recoverKarmada, stateStoreOf } from './instance-state.ts';
 import { addInstance, imagesOfKarmada, isRemote } from './instance.ts';
@@ -17,6 +18,7 @@ import { type Karmada, karmadaDefinition } from './karmada-schema.ts';
 import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
 import { admitKarmada } from './takeover.ts';
+import { UPSTREAM_PODS } from './upstream-pods.ts';
 
 const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated', ASLEEP];
 const ALWAYS_PRESENT = [
@@ -51,14 +53,14 @@ const isGivenUp = (karmada: Karmada): boolean =>
 
 function keeps(karmada: Karmada, entry: InventoryEntry): boolean {
   if (keepsAll(karmada)) return true;
-  const { spec, status } = karmada;
-  const { external, local } = spec?.components?.etcd ?? {};
+  const [{ status }, { spec }] = [karmada, honoured(karmada)];
+  const { external, local } = spec.components?.etcd ?? {};
   // A process keeps its data in the plane's own folder, whatever the spec says.
   const asProcesses = status?.record?.inventory?.some(({ target }) => target === PROCESSES);
   // Data that we cannot delete would be unreadable without the key that encrypts its Secrets.
   const dataStays =
     entry.kind === 'Secret' && Boolean(external ?? (local?.volumeData?.hostPath && !asProcesses));
-  return entry.holdsData === true && (spec?.dataRetention === 'Retain' || dataStays);
+  return entry.holdsData === true && (spec.dataRetention === 'Retain' || dataStays);
 }
 
 function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment> {
@@ -86,7 +88,13 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       refuseIfBad(karmada);
       return recoverKarmada((await env.follow(karmada)).client, karmada);
     },
-    admit: async (karmada, env) => admitKarmada((await env.follow(karmada)).client, karmada, env.id),
+    async admit(karmada, env) {
+      const inherited = await admitKarmada((await env.follow(karmada)).client, karmada, env.id);
+      return {
+        id: env.id,
+        facts: { ...inherited?.facts, ...(env.runtime.cluster && UPSTREAM_PODS.entry(true)) },
+      };
+    },
     stateStore(karmada, env) {
       // The store is opened on the host that the spec names, before `plan`.
       if (!karmada.metadata.deletionTimestamp) refuseIfBad(karmada);

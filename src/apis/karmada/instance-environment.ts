@@ -8,8 +8,9 @@ import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import type { Runtime } from '../../runtime/contract.ts';
 import { podRuntime } from '../../runtime/pods/pod-runtime.ts';
 import type { Hosting } from '../api-group.ts';
+import { honoured } from './honoured.ts';
 import { isRemote } from './instance.ts';
-import type { Karmada } from './karmada-schema.ts';
+import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 import { INSTANCE_LABEL, MANAGED_BY } from './layout.ts';
 import { KEEP_LABEL } from './names.ts';
 import { checkUrl } from './permission.ts';
@@ -31,15 +32,17 @@ export class InstanceEnvironment implements PlaneEnvironment {
   readonly home: PlaneEnvironment;
   private readonly owner: Owner;
   private remote?: PlaneEnvironment;
+  private hostCluster: KarmadaResourceSpec['hostCluster'];
 
   constructor(
-    private karmada: Karmada,
+    karmada: Karmada,
     readonly id: string,
     readonly wake: () => void,
     private readonly hosting: Hosting,
   ) {
     const { name, namespace = '' } = karmada.metadata;
     this.namespace = namespace;
+    this.hostCluster = honoured(karmada).spec.hostCluster;
     this.owner = {
       id,
       wake,
@@ -67,7 +70,7 @@ export class InstanceEnvironment implements PlaneEnvironment {
 
   /** Call it before each reconcile. Returns the cluster that the instance runs on. */
   async follow(karmada: Karmada): Promise<ClusterTarget> {
-    this.karmada = karmada;
+    this.hostCluster = honoured(karmada).spec.hostCluster;
     const { namespace = '', name } = usersSecretRef(karmada, karmada.spec?.hostCluster?.secretRef ?? {});
     const host = await this.home.targets.open(
       isRemote(karmada) ? kubeconfigTarget(namespace, name, 'kubeconfig') : HOST,
@@ -103,14 +106,14 @@ export class InstanceEnvironment implements PlaneEnvironment {
   }
 
   private open(host: ClusterTarget, runtime: Hosting['runtime']): PlaneEnvironment {
-    const clusterDomain = (): string | undefined => this.karmada.spec?.hostCluster?.networking?.dnsDomain;
+    const clusterDomain = (): string | undefined => this.hostCluster?.networking?.dnsDomain;
     return openPlane(this.namespace, this.owner, host, (plane, ...rest) =>
       runtime({ ...plane, clusterDomain }, ...rest),
     );
   }
 
   private vet(connection: Connection): Connection {
-    const server = this.karmada.spec?.hostCluster?.apiEndpoint ?? connection.server;
+    const server = this.hostCluster?.apiEndpoint ?? connection.server;
     try {
       checkUrl(this.hosting.policy, new URL(server));
     } catch (error) {

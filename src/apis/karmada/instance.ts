@@ -23,11 +23,14 @@ import type { LeafPolicy, PlaneSpec } from '../../plane/spec.ts';
 import { sourcesIn } from '../schema/component-checks.ts';
 import { rotationOf } from '../schema/day-two.ts';
 import { whyNotBackedUp } from './backups.ts';
+import { honoured, namingIgnored } from './honoured.ts';
 import { componentsOfKarmada, type Karmada } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { KARMADA } from './names.ts';
 import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
 import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf } from './translate.ts';
+import { withUpstreamFiles } from './upstream-files.ts';
+import { UPSTREAM_PODS, withUpstreamPods } from './upstream-pods.ts';
 
 /** What only a running operator has. A dry run never calls these. */
 export interface InstanceServices {
@@ -48,15 +51,20 @@ export function isRemote({ spec }: Karmada): boolean {
 }
 
 function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
-  const {
-    metadata: { name, namespace = '' },
-    spec = {},
-  } = karmada;
+  const { name, namespace = '' } = karmada.metadata;
+  const facts = factsOf(karmada);
+  const { spec: usable, unsupported } = honoured(karmada);
+  const spec = withUpstreamFiles({ ...karmada, spec: usable });
+  const asked = {
+    kubernetes: kubernetesSpecOf(spec, KUBERNETES_VERSION.get(facts)),
+    karmada: karmadaSpecOf(spec),
+  };
+  const programs = UPSTREAM_PODS.get(facts) ? withUpstreamPods(asked) : asked;
   const layout = karmadaLayout(name);
   const external = spec.components?.etcd.external;
-  const hub = { ...karmadaSpecOf(spec), workload: layout.component, crdBundle: services.crdBundle };
+  const hub = { ...programs.karmada, workload: layout.component, crdBundle: services.crdBundle };
   return {
-    ...kubernetesSpecOf(spec, KUBERNETES_VERSION.get(factsOf(karmada))),
+    ...programs.kubernetes,
     layout,
     addNamespace: (graph) => addNamespace(graph, karmada),
     seed: (context) => inheritedRoots(context, karmada),
@@ -73,7 +81,11 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
       type: 'karmada',
       services: whyNotBackedUp(spec) ? undefined : services.backups,
     },
-    features: [karmadaFeature(hub), asUpstreamHasIt(karmada, hub, services)],
+    features: [
+      karmadaFeature(hub),
+      asUpstreamHasIt(karmada, hub, services),
+      namingIgnored(karmada, unsupported),
+    ],
   };
 }
 

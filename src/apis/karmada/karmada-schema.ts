@@ -3,49 +3,33 @@ import type { KubeObject } from '../../kube/objects.ts';
 import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { backupFields } from '../schema/backups.ts';
 import { componentsIn, type FoundComponent } from '../schema/component-checks.ts';
-import { featureGates, HOSTNAME, restartField } from '../schema/components.ts';
+import { restartField } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, sleepField } from '../schema/day-two.ts';
 import { planeStatusFields } from '../schema/status.ts';
-import { components, namedSecret, secretReference } from './component-schema.ts';
+import { components, featureGates, namedSecret, secretReference } from './component-schema.ts';
 import { KARMADA_GROUP } from './names.ts';
 
-function httpUrl(schemes: string): z.ZodString {
-  return withRules(z.string().max(2048), {
-    rule: `isURL(self) && self.matches('^(${schemes})://[^/]')`,
-    message: `must be a URL that starts with ${schemes.replaceAll('|', ':// or ')}://`,
-  });
-}
+/** CEL parses it with the function that karmada-operator uses. */
+const url = (): z.ZodString =>
+  withRules(z.string(), { rule: 'isURL(self)', message: 'must be a URL, such as https://example.com/a' });
 
-const hostCluster = withRules(
-  z.object({
-    apiEndpoint: httpUrl('https').optional().describe("Replaces the server in the Secret's kubeconfig."),
-    secretRef: secretReference
-      .optional()
-      .describe('Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.'),
-    networking: z
-      .object({
-        dnsDomain: z
-          .string()
-          .max(200)
-          .regex(HOSTNAME)
-          .optional()
-          .describe("The operator's `--cluster-domain` when unset."),
-      })
-      .optional(),
-  }),
-  {
-    rule: "!has(self.apiEndpoint) || (has(self.secretRef) && has(self.secretRef.name) && self.secretRef.name != '')",
-    fieldPath: '.apiEndpoint',
-    message: 'needs secretRef, which holds the credentials for it; add that, or remove this',
-  },
-);
+const hostCluster = z.object({
+  apiEndpoint: z
+    .string()
+    .optional()
+    .describe("An `https://` URL that replaces the server in the Secret's kubeconfig."),
+  secretRef: secretReference
+    .optional()
+    .describe('Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.'),
+  networking: z
+    .object({ dnsDomain: z.string().optional().describe("The operator's `--cluster-domain` when unset.") })
+    .optional(),
+});
 
 const crdTarball = withRules(
   z.object({
-    httpSource: z
-      .object({ url: httpUrl('https|http'), proxy: z.object({ proxyURL: httpUrl('https|http') }).optional() })
-      .optional(),
+    httpSource: z.object({ url: url(), proxy: z.object({ proxyURL: url() }).optional() }).optional(),
     crdDownloadPolicy: z
       .enum(['Always', 'IfNotPresent'])
       .default('IfNotPresent')
@@ -73,20 +57,13 @@ const spec = withRules(
   z.object({
     hostCluster: hostCluster.optional(),
     privateRegistry: z
-      .object({
-        registry: z
-          .string()
-          .max(253)
-          .regex(/^[a-zA-Z0-9[][^\s@]*$/),
-      })
+      .object({ registry: z.string() })
       .optional()
       .describe('Replaces the registry of every image of this instance.'),
     components: components.optional(),
-    featureGates: featureGates()
-      .optional()
-      .describe(
-        "For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.",
-      ),
+    featureGates: featureGates.describe(
+      "For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.",
+    ),
     crdTarball: crdTarball.optional(),
     customCertificate: z
       .object({
@@ -118,7 +95,6 @@ const spec = withRules(
   },
   keepsValue('hostCluster.secretRef.name', ''),
   keepsValue('hostCluster.secretRef.namespace', ''),
-  keepsValue('customCertificate.apiServerCACert.name', ''),
   {
     rule: '!(has(self.certificates) && has(self.certificates.lifetime) && has(self.customCertificate) && has(self.customCertificate.leafCertValidityDays))',
     fieldPath: '.certificates.lifetime',
@@ -176,11 +152,10 @@ export const karmadaDefinition: ResourceDefinition = {
   rules: [
     {
       // The longest name that is made of it is that of the Service `<prefix>-aggregated-apiserver`.
-      rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[a-z][-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))",
+      rule: "oldSelf.hasValue() || (self.metadata.name.matches('^[-a-z0-9]*$') && size(self.metadata.name) <= (self.metadata.name.contains('karmada') ? 42 : 34))",
       optionalOldSelf: true,
       fieldPath: '.metadata.name',
-      message:
-        'must start with a letter, hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"',
+      message: 'must hold no dot, and be at most 34 characters long, or 42 if it contains "karmada"',
     },
   ],
   columns: [

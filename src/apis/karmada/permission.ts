@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
-import { withRegistry } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
-import { canonicalNames } from '../../pki/names.ts';
 import { namespacedBackupProblems } from '../backups.ts';
 import { allowsUrl, type Policy } from '../policy.ts';
 import { componentProblems, referencesIn } from '../schema/component-checks.ts';
 import { whyNotBackedUp } from './backups.ts';
+import { honoured } from './honoured.ts';
 import { componentsOfKarmada, type Karmada } from './karmada-schema.ts';
 
 // A Karmada is namespaced, so whoever may create one must gain nothing beyond that namespace.
@@ -76,9 +75,10 @@ function failure(check: () => unknown): string | undefined {
 }
 
 /** What CEL cannot check, as it depends on the operator's settings or on the resource's namespace. */
-export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): string[] {
-  const { etcd, karmadaAPIServer: api, karmadaAggregatedAPIServer: aggregated } = spec.components ?? {};
-  const { hostPath, volumeClaim } = etcd?.local?.volumeData ?? {};
+export function problemsOf(karmada: Karmada, policy: Policy): string[] {
+  const [{ metadata }, { spec }] = [karmada, honoured(karmada)];
+  const { etcd, karmadaAPIServer: api } = spec.components ?? {};
+  const { hostPath } = etcd?.local?.volumeData ?? {};
   const problems: Record<string, string | false | undefined> = {};
   const notAllowedPath = "is not under a folder that the operator's --allow-host-paths names";
 
@@ -102,10 +102,6 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
 
   problems['components.etcd.local.volumeData.hostPath.path'] =
     hostPath && !allowsPath(policy, hostPath.path) && notAllowedPath;
-  problems['components.etcd.local.volumeData.volumeClaim.metadata.namespace'] =
-    !!volumeClaim?.metadata?.namespace &&
-    volumeClaim.metadata.namespace !== metadata.namespace &&
-    "must be the resource's own; remove it";
   api?.extraVolumes?.forEach((volume, index) => {
     const path = (volume.hostPath as { path?: unknown } | undefined)?.path;
     const foreign = Object.keys(volume).find(
@@ -125,21 +121,11 @@ export function problemsOf({ metadata, spec = {} }: Karmada, policy: Policy): st
   });
 
   const { apiEndpoint } = spec.hostCluster ?? {};
-  const proxy = spec.crdTarball?.httpSource?.proxy?.proxyURL;
+  const proxy = URL.parse(spec.crdTarball?.httpSource?.proxy?.proxyURL ?? '');
   problems['hostCluster.apiEndpoint'] = apiEndpoint && failure(() => checkUrl(policy, new URL(apiEndpoint)));
-  problems['crdTarball.httpSource.proxy.proxyURL'] = proxy && failure(() => checkUrl(policy, new URL(proxy)));
-  problems['privateRegistry.registry'] = failure(() =>
-    withRegistry('example', spec.privateRegistry?.registry),
-  );
-
-  const names = {
-    'karmadaAPIServer.certSANs': api?.certSANs,
-    'karmadaAggregatedAPIServer.certSANs': aggregated?.certSANs,
-    'etcd.local.serverCertSANs': etcd?.local?.serverCertSANs,
-    'etcd.local.peerCertSANs': etcd?.local?.peerCertSANs,
-  };
-  for (const [path, list] of Object.entries(names))
-    problems[`components.${path}`] = failure(() => canonicalNames(list));
+  // One of another kind is never contacted.
+  problems['crdTarball.httpSource.proxy.proxyURL'] =
+    !!proxy && /^https?:$/.test(proxy.protocol) && failure(() => checkUrl(policy, proxy));
 
   const cause = whyNotBackedUp(spec);
   for (const field of ['backup', 'restore'] as const)

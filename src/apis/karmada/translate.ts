@@ -21,7 +21,7 @@ const DAY_MS = 24 * 3600_000;
 const UPSTREAM_ETCD = { repository: 'registry.k8s.io/etcd', tag: '3.6.6-0' };
 
 /** `v1.35.2` gives `1.35.2`, and `latest` nothing. */
-function versionIn(tag: string | undefined): string | undefined {
+export function versionIn(tag: string | undefined): string | undefined {
   return /^v?(\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?)/.exec(tag ?? '')?.[1];
 }
 
@@ -33,11 +33,22 @@ function componentOf(settings: CommonSettings = {}, more: PodSettings = {}): Com
       ...Object.fromEntries(Object.entries(settings).filter(([field]) => field in podFields)),
       // Go clients write an unset one as `{}`.
       resources: resources && Object.keys(resources).length > 0 ? resources : undefined,
+      imagePullPolicy: settings.imagePullPolicy || undefined,
       disruptionBudget: podDisruptionBudgetConfig,
       priorityClassName: priorityClassName === DEFAULT_PRIORITY_CLASS ? undefined : priorityClassName,
       ...more,
       defaults: { priorityClassName: DEFAULT_PRIORITY_CLASS, ...more.defaults },
     },
+  };
+}
+
+function sidecarOf(sidecar: Record<string, unknown>, registry: string | undefined): Record<string, unknown> {
+  const { image, securityContext } = sidecar as { image?: unknown; securityContext?: { runAsUser?: number } };
+  return {
+    ...sidecar,
+    ...(typeof image === 'string' && { image: withRegistry(image, registry) }),
+    // Our pods say `runAsNonRoot`, which karmada-operator's do not.
+    ...(securityContext?.runAsUser === 0 && { securityContext: { runAsNonRoot: false, ...securityContext } }),
   };
 }
 
@@ -47,6 +58,7 @@ export function kubernetesSpecOf(
 ): Pick<
   PlaneSpec,
   | 'version'
+  | 'revertsPatches'
   | 'leaves'
   | 'certSANs'
   | 'serviceRange'
@@ -68,24 +80,21 @@ export function kubernetesSpecOf(
   };
   const apiServer = componentOf(api, {
     image: imageOf('kube-apiserver', api),
-    sidecars: api.sidecarContainers?.map((sidecar) =>
-      typeof sidecar.image === 'string'
-        ? { ...sidecar, image: withRegistry(sidecar.image, privateRegistry?.registry) }
-        : sidecar,
-    ),
+    sidecars: api.sidecarContainers?.map((sidecar) => sidecarOf(sidecar, privateRegistry?.registry)),
     volumes: api.extraVolumes,
     volumeMounts: api.extraVolumeMounts,
   });
   const days = customCertificate?.leafCertValidityDays;
   return {
     version,
+    revertsPatches: true,
     leaves: {
       ...DEFAULT_LEAF_POLICY,
       ...(days && { lifetimeMs: days * DAY_MS }),
       ...lifetimeOf(certificates),
     },
     certSANs: api.certSANs,
-    serviceRange: api.serviceSubnet,
+    serviceRange: api.serviceSubnet || undefined,
     exposure: {
       type: api.serviceType ?? 'ClusterIP',
       annotations: api.serviceAnnotations,

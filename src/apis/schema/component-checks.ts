@@ -73,14 +73,16 @@ function flagProblems({ path, fields, rules }: FoundComponent, inUse: FoundCompo
   const earlier = inUse.find((it) => it.path === path)?.fields.extraArgs;
   const argProblem = (written: string, value: unknown): Problem[1] => {
     const [flag, values] = [flagName(written), [value].flat()];
-    if (!FLAG.test(written)) return 'write the name of a flag without its dashes, as in `v: 2`';
+    if (!anyArgs && !FLAG.test(written)) return 'write the name of a flag without its dashes, as in `v: 2`';
     if (value === null || values.length === 0)
       return 'has no value. To leave a default flag out, name it in omitArgs';
     if (values.some((it) => typeof it === 'object'))
       return 'must be a string, a number, a boolean, or a list of those';
     const texts = values.map(String);
     const missing = texts.flatMap(filesNamedIn).find((name) => !Object.hasOwn(files, name));
-    if (missing) return `names file:${missing}, and the component has no such file; add it to its files`;
+    // To upstream, `file:NAME` is a value like any other.
+    if (missing && !(anyArgs && Object.keys(files).length === 0))
+      return `names file:${missing}, and the component has no such file; add it to its files`;
     const secret = env.find(
       ({ name, valueFrom }) => valueFrom && texts.some((text) => text.includes(`$(${name})`)),
     );

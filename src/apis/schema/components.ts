@@ -33,14 +33,6 @@ export function featureGates(): z.ZodType<Record<string, boolean>, Record<string
   }).describe('Feature gates to turn on or off.');
 }
 
-/** As an upstream API has them. */
-export function stringArgs(): z.ZodType<Record<string, string>, Record<string, string>> {
-  return withRules(strings().meta({ maxProperties: 256 }), {
-    rule: "self.all(name, name.matches('^[a-zA-Z0-9][-a-zA-Z0-9_.]*$'))",
-    message: 'write each key as the name of a flag without its dashes, as in `v: "2"`',
-  }).describe('Flags to add or override, named without dashes.');
-}
-
 const keySelector = z.object({
   namespace: z
     .string()

@@ -67,6 +67,8 @@ export class CrdDownloads<Bundle> {
 
   async download({ url, proxy, checkUrl }: Download): Promise<Buffer> {
     const { signal, settings } = this;
+    if ([url, proxy ?? url].some((address) => !/^https?:$/.test(URL.parse(address)?.protocol ?? '')))
+      throw new Error("its URL and its proxy's must start with https:// or http://");
     const proxyFor = proxy === undefined ? proxyFromEnv(settings.env) : (): URL => new URL(proxy);
     const client = new HttpClient({ proxyFor, checkUrl, signal });
     const limits = { what: 'it', maxBytes: UNPACKED_LIMIT_BYTES, signal };

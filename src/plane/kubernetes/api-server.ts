@@ -98,6 +98,7 @@ export function addApiServer(
     component({ use }, user) {
       const files = use(certificates);
       const flags = apiServerFlags(files, replicas, spec.serviceRange);
+      if (Number(use(version).split('.')[1]) < 27) delete flags['shutdown-watch-termination-grace-period'];
       for (const contribution of contributions) Object.assign(flags, contribution.flags?.(use));
       Object.assign(flags, store.flags(use, API_SERVER_CLIENT));
       // The order of the flags is part of what restarts a component, and the gates stand here.

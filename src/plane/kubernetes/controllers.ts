@@ -118,7 +118,7 @@ function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Crede
           ...authenticationFlags(use(certificates)),
           ...servingFlags(use(credentials), 'serving'),
           // A lone replica would only wait out its own lease after each restart.
-          'leader-elect': String(replicas > 1),
+          'leader-elect': String(replicas > 1 || spec?.alwaysElects === true),
           ...client.flags(use(certificates), user),
         },
         ports: { https: client.port },

@@ -60,14 +60,19 @@ function mainContainer(component: Component, site: Site): ContainerWithVolumes {
   const extraMounts = (pod.volumeMounts ?? []) as unknown as IVolumeMount[];
   const hasOwnTmp = extraMounts.some(({ mountPath }) => mountPath === '/tmp');
   const volume = storage?.volume;
+  const shown = (port: string): string => pod.portNames?.[port] ?? port;
   return {
     container: {
       ...container,
       image: imageOf(component, site),
       imagePullPolicy: (pod.imagePullPolicy as IContainer['imagePullPolicy']) ?? container.imagePullPolicy,
-      ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
+      ports: Object.entries(ports).map(([name, containerPort]) => ({
+        name: shown(name),
+        containerPort,
+        protocol: 'TCP',
+      })),
       resources: pod.resources ?? container.resources,
-      ...probesOf(probe, probe.port),
+      ...probesOf(probe, shown(probe.port)),
       volumeMounts: [
         ...(container.volumeMounts ?? []).filter(({ mountPath }) => !(hasOwnTmp && mountPath === '/tmp')),
         ...(storage ? [{ name: dataVolumeName(component), mountPath: dataFolder }] : []),

@@ -31,7 +31,7 @@ export function podTemplateOf(component: Component, site: Site, asRoot: boolean)
   const spec = {
     containers: [...ours.map(({ container }) => container), ...sidecars],
     volumes: [...ours.flatMap(({ volumes }) => volumes), ...(pod.volumes ?? [])],
-    securityContext: securityContextOf(site, asRoot),
+    securityContext: { ...securityContextOf(site, asRoot), ...lowPortsOf(component) },
     terminationGracePeriodSeconds: component.stopGraceSeconds,
     serviceAccountName: inCluster?.account,
     automountServiceAccountToken: inCluster !== undefined,
@@ -102,6 +102,14 @@ function securityContextOf(site: Site, asRoot: boolean): IPodSecurityContext {
   if (site.assignsUserIds) return { runAsNonRoot: true, seccompProfile };
   const ids = { runAsUser: NONROOT, runAsGroup: NONROOT, fsGroup: NONROOT };
   return { runAsNonRoot: true, ...ids, fsGroupChangePolicy: 'OnRootMismatch', seccompProfile };
+}
+
+/** A capability would not do, since a program that is not root loses it at its start. `restricted` allows this. */
+function lowPortsOf({ ports, pod }: Component): IPodSecurityContext {
+  const lowest = Math.min(...Object.values(ports));
+  return lowest < 1024 && !pod?.hostNetwork
+    ? { sysctls: [{ name: 'net.ipv4.ip_unprivileged_port_start', value: String(lowest) }] }
+    : {};
 }
 
 /** A preference, so that one node is still enough. It is there for one replica too, so that scaling rolls nothing. */

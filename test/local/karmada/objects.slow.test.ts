@@ -127,6 +127,19 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     expect((await processesIn(home, id)).map(({ name }) => name)).not.toContain('etcd');
   });
 
+  test('goes on with a setting that it cannot honour, and names it', async () => {
+    const before = await own.secret('cert');
+    await own.change({
+      customCertificate: { apiServerCACert: { name: 'another-ca' } },
+      components: { karmadaAPIServer: { certSANs: ['https://hub.test'] } },
+    });
+    const { conditions } = await own.untilParts('ignored-settings', ...IN_HUB);
+    expect(conditions.find(({ type }) => type === 'Unsupported').message).toMatch(
+      /certSANs\[0\] is ignored.*apiServerCACert is ignored/,
+    );
+    expect(await own.secret('cert')).toEqual(before);
+  });
+
   test('leaves last as long as the spec says, and status shows the expiry', async () => {
     const expiry = Date.parse(new X509Certificate((await own.secret('cert'))['apiserver.crt']).validTo);
     expect((expiry - Date.now()) / DAY_MS).toBeCloseTo(2, 1);

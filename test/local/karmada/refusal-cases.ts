@@ -12,9 +12,7 @@ export function refusalCases(shared: { host: KubeClient }) {
 
   test.for([
     ['components.karmadaAPIServer.serviceType', { hostCluster: { secretRef: { name: 'remote' } } }],
-    ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://a.test' } }],
-    ['hostCluster.networking.dnsDomain', { hostCluster: { networking: { dnsDomain: 'a b' } } }],
-    ['crdTarball.httpSource.url', { crdTarball: { httpSource: { url: 'file:///crds.tar.gz' } } }],
+    ['crdTarball.httpSource.url', { crdTarball: { httpSource: { url: 'crds.tar.gz' } } }],
     [
       'crdTarball.httpSource.proxy.proxyURL',
       { crdTarball: { httpSource: { url: 'http://local', proxy: { proxyURL: 'nowhere' } } } },
@@ -33,14 +31,9 @@ export function refusalCases(shared: { host: KubeClient }) {
     ['sleep', { sleep: true, ...components({ etcd: { local: { volumeData: { emptyDir: {} } } } }) }],
     ['components.etcd.external.secretRef', external({})],
     ['components.etcd.external.secretRef.name', external({ secretRef: {} })],
-    ['components.karmadaAPIServer.certSANs[0]', components({ karmadaAPIServer: { certSANs: ['a,b'] } })],
     [
-      'components.karmadaAPIServer.loadBalancerClass',
-      components({ karmadaAPIServer: { loadBalancerClass: 'a' } }),
-    ],
-    [
-      'components.karmadaScheduler.extraArgs',
-      components({ karmadaScheduler: { extraArgs: { '--v': '2' } } }),
+      'components.etcd.local.volumeData',
+      components({ etcd: { local: { volumeData: { emptyDir: {}, hostPath: { path: '/a' } } } } }),
     ],
     [
       'components.karmadaWebhook.podDisruptionBudgetConfig',
@@ -63,7 +56,27 @@ export function refusalCases(shared: { host: KubeClient }) {
     ).rejects.toThrow(/etcd\.external.*cannot be changed/);
   });
 
-  test('but not what karmada-operator refuses or trips over by mistake', async () => {
+  test('but not what karmada-operator accepts', async () => {
+    const spec = {
+      hostCluster: { apiEndpoint: '192.0.2.1:6443', networking: { dnsDomain: '' } },
+      privateRegistry: { registry: 'https://mirror.test' },
+      featureGates: { 'kube:Alpha': true },
+      crdTarball: { httpSource: { url: 'file:///crds.tar.gz', proxy: { proxyURL: 'socks5://proxy.test' } } },
+      ...components({
+        etcd: {
+          local: { replicas: 11, volumeData: { emptyDir: {}, volumeClaim: { spec: {} } } },
+          external: { endpoints: ['e.test:2379', 'http://e.test'], secretRef: { name: 'e' } },
+        },
+        karmadaAPIServer: { certSANs: ['a,b'], loadBalancerClass: 'a', serviceSubnet: '' },
+        kubeControllerManager: { controllers: ['a,b'], imagePullPolicy: '', tolerations: [{ operator: '' }] },
+        karmadaScheduler: { extraArgs: { '--v': '2', 'feature-gates=A': 'true', b: 'file:c' } },
+        karmadaWebhook: { imageRepository: 'mirror.test/webhook@sha256', imageTag: 'a'.repeat(64) },
+      }),
+    };
+    expect(await attempt('good', spec)).toMatchObject({ spec });
+  });
+
+  test('nor what it refuses or trips over by mistake', async () => {
     const karmadaAPIServer = { serviceType: 'LoadBalancer', loadBalancerClass: 'example.com/internal-vip' };
     const spec = { crdTarball: {}, ...components({ karmadaAPIServer }) };
     expect(await attempt('good', spec)).toMatchObject({ spec });

@@ -14,10 +14,10 @@ let roots: Promise<object> | undefined;
 
 /** Converges an instance's parts in order, and returns what they asked of the runtime and the targets. */
 export async function built(spec: object, name = 'a', facts: Record<string, string> = {}) {
-  const made = { workloads: {}, services: {}, objects: {}, read: [], waits: {} };
+  const made = { workloads: {}, services: {}, objects: {}, read: [], waits: {}, notices: [] };
   const target = {
     read: async () => undefined,
-    watch: async (ref) => made.read.push(ref) && USERS_SECRET,
+    watch: async (ref) => made.read.push(ref) && (made.objects[`Secret/${ref.name}`] ?? USERS_SECRET),
     provide: async (ref) => made.read.push(ref),
     ensure: (_, __, make) => (roots ??= make()),
     async apply(_, object) {
@@ -33,17 +33,24 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
     },
     members: () => ({ lost: async () => [] }),
     async run(_, component) {
-      const { replicas, selector, pod } = component;
+      const { replicas, selector, pod, exclusive } = component;
       const template = podTemplateOf(component, SITE, false);
       const claim = claimOf(component);
-      made.workloads[component.name] = { replicas, selector, template, claim, budget: pod?.disruptionBudget };
+      made.workloads[component.name] = {
+        replicas,
+        selector,
+        exclusive,
+        template,
+        claim,
+        budget: pod?.disruptionBudget,
+      };
       return { version: component.program.version };
     },
   };
   const graph = new Graph();
   addInstance(
     graph,
-    { ...KARMADA, metadata: { namespace: 'test', name }, spec },
+    { ...KARMADA, metadata: { namespace: 'test', name }, spec, status: { record: { facts } } },
     { home: () => target, crdBundle: (_, version) => ({ crds: [], converted: [version] }) },
   );
 
@@ -55,7 +62,7 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
     recall: (fact) => facts[fact],
     remember: async () => {},
     forget: async () => {},
-    notice: () => {},
+    notice: ({ message }) => made.notices.push(message),
     wakeAt: () => {},
   };
   for (const part of graph.parts.values()) {

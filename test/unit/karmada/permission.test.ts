@@ -27,7 +27,7 @@ test.for([
   ['hostCluster.secretRef.namespace', { hostCluster: { secretRef: foreign } }],
   ['customCertificate.apiServerCACert.namespace', { customCertificate: { apiServerCACert: foreign } }],
   ['components.etcd.external.secretRef.namespace', etcd({ external: { secretRef: foreign } })],
-  ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://b.test' } }],
+  ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://b.test', secretRef: { name: 's' } } }],
   ['crdTarball.httpSource.proxy.proxyURL', proxy('http://proxy.test:8080')],
   [HOST_PATH, hostPath('/srv')],
   [HOST_PATH, hostPath('/srv/karmada-2')],
@@ -57,18 +57,12 @@ test.for([
   volume({ hostPath: { path: '/srv/karmada/a' } }),
   sidecar({ capabilities: { add: ['NET_BIND_SERVICE'] } }, [{ containerPort: 80 }]),
   proxy('http://me:word@proxy.test:3128'),
+  // None of these is used.
+  proxy('socks5://other.test'),
+  { hostCluster: { apiEndpoint: 'https://b.test' } },
+  etcd({ local: { volumeData: { hostPath: { path: '/etc' }, volumeClaim: { spec: {} } } } }),
 ])('%j is allowed', (spec) => {
   expect(check(spec)).toEqual([]);
-});
-
-test.for([
-  ['components.karmadaAPIServer.certSANs', api({ certSANs: ['1::2::3'] })],
-  [
-    'components.etcd.local.volumeData.volumeClaim.metadata.namespace',
-    etcd({ local: { volumeData: { volumeClaim: { metadata: { namespace: 'other' } } } } }),
-  ],
-] as const)('a bad spec.%s is refused under any policy', ([path, spec]) => {
-  expect(check(spec, OPEN_POLICY)).toEqual([expect.stringContaining(`spec.${path}: `)]);
 });
 
 test.for([

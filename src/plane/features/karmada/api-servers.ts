@@ -7,7 +7,7 @@ import { addObjects } from '../../../parts/objects.ts';
 import { bindHost, type Flags, port } from '../../../runtime/component.ts';
 import { authenticationFlags, servingFlags } from '../../kubernetes/api-server.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
-import { addConfig, addHttpsService, addProgram, HTTPS_PORT, type Hub } from './components.ts';
+import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
 import { KARMADA_NAMESPACE, KUBECONFIG_KEY, storeClientOf } from './spec.ts';
 
 interface Server {
@@ -63,7 +63,7 @@ export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, n
   const running = addProgram(hub, component, {
     config,
     needs: [certificates, ...(server.stores ? store.needs : []), ...needs],
-    ports: { https: HTTPS_PORT, ...server.ports },
+    ports: { https: httpsPortOf(hub, component), ...server.ports },
     stopGraceSeconds: 2,
     probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping' },
     flags: (use) => ({

@@ -25,8 +25,9 @@ export interface Hub extends Omit<Plane, 'spec'>, Pick<KarmadaDefinition, 'workl
   karmadaVersion: Part<string>;
 }
 
-// Not 443, which would take a capability.
-export const HTTPS_PORT = 8443;
+export function httpsPortOf({ spec }: Hub, component: KarmadaComponent): number {
+  return spec.components[component]?.ports?.https ?? 8443;
+}
 
 export function replicasOf({ spec }: Hub, component: KarmadaComponent): number {
   return spec.components[component]?.replicas ?? 1;
@@ -36,7 +37,11 @@ export function addHttpsService(hub: Hub, component: KarmadaComponent): Part<End
   const workload = hub.workload(component);
   return addService(hub.graph, `${component}-address`, [hub.namespace], {
     name: workload.name,
-    component: { ...workload, ports: { https: HTTPS_PORT }, replicas: replicasOf(hub, component) },
+    component: {
+      ...workload,
+      ports: { https: httpsPortOf(hub, component) },
+      replicas: replicasOf(hub, component),
+    },
     ports: [{ name: 'https', port: 443, target: 'https' }],
   });
 }

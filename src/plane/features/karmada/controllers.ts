@@ -14,7 +14,7 @@ export function addController(hub: Hub, component: keyof typeof HEALTH_PORTS, ne
     leaves: (use) =>
       asksEstimators ? { estimator: clientIdentity(use(roots), hub.leaves, userOf(component)) } : undefined,
   });
-  const elects = replicasOf(hub, component) > 1;
+  const elects = replicasOf(hub, component) > 1 || hub.spec.components[component]?.alwaysElects === true;
   return addProgram(hub, component, {
     config,
     needs: [certificates, endpoint, ...needs],

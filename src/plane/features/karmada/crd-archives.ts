@@ -91,7 +91,8 @@ export class CrdArchives {
   }
 
   private async download({ url, proxy, checkUrl }: ArchiveRequest): Promise<Buffer> {
-    if (proxy !== undefined) checkUrl?.(new URL(proxy));
+    const through = URL.parse(proxy ?? '');
+    if (through) checkUrl?.(through);
     // A release, and wherever it redirects to, is the operator's own choice.
     return this.downloads.download({ url, proxy, checkUrl: RELEASE_URL.test(url) ? undefined : checkUrl });
   }

@@ -17,7 +17,7 @@ import { addVersion, type Product } from '../../operations/upgrade.ts';
 import { agentAccess, asSystem, componentAccess, userAccess } from './access.ts';
 import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
-import { addConfig, addHttpsService, addProgram, HTTPS_PORT, type Hub } from './components.ts';
+import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
 import { addController } from './controllers.ts';
 import type { CrdBundle } from './crd-bundle.ts';
 import {
@@ -204,10 +204,11 @@ function addWebhook(hub: Hub, address: Part<Endpoint>, crdsFirst: Part): Part {
       leaves: { tls: serverIdentity(use(hub.roots), hub.leaves, 'karmada-webhook', use(address).names) },
     }),
   });
+  const { health } = hub.spec.components.webhook?.ports ?? {};
   return addProgram(hub, 'webhook', {
     config: addConfig(hub, 'webhook'),
     needs: [certificate, crdsFirst],
-    ports: { https: HTTPS_PORT, metrics: 8080 },
+    ports: { https: httpsPortOf(hub, 'webhook'), metrics: 8080, ...(health && { health }) },
     // Without the last slash it answers with a redirect.
     probe: { scheme: 'https', port: 'https', path: '/readyz/' },
     flags: (use) => ({
@@ -218,7 +219,7 @@ function addWebhook(hub: Hub, address: Part<Endpoint>, crdsFirst: Part): Part {
         files: [use(certificate).file('tls.crt'), use(certificate).file('tls.key')],
       },
       'metrics-bind-address': [bindHost, ':', port('metrics')],
-      'health-probe-bind-address': '0',
+      'health-probe-bind-address': health ? [bindHost, ':', port('health')] : '0',
     }),
   });
 }

@@ -27,6 +27,8 @@ export interface KarmadaComponentSpec extends ComponentSpec {
   imageRepository?: string;
   imageTag?: string;
   certSANs?: string[];
+  /** Other numbers for its ports on pods. The webhook opens `health` only if it is here. */
+  ports?: { https?: number; health?: number };
 }
 
 export interface KarmadaSpec {
