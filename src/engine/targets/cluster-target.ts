@@ -17,6 +17,7 @@ import type { PartScope } from '../graph.ts';
 import type { Item } from '../ledger.ts';
 import { stillThere } from '../removal.ts';
 import { inheritFields } from './adoption.ts';
+import { blockersOf } from './blockers.ts';
 import { covers } from './drift.ts';
 import { type OwnedObjects, startInformer } from './owned-objects.ts';
 import { type ObjectTarget, OWNER_LABEL, type WriteOptions } from './target.ts';
@@ -155,7 +156,7 @@ export class ClusterTarget implements ObjectTarget {
     const lingering = stored.metadata.deletionTimestamp
       ? stored
       : await this.client.delete(ref, { uid: stored.metadata.uid, propagation });
-    if (lingering) throw stillThere(item, `is being deleted${blockersOf(lingering)}`);
+    if (lingering) throw stillThere(item, `is being deleted${await blockersOf(this.client, lingering)}`);
   }
 
   close(): void {
@@ -221,16 +222,4 @@ export class ClusterTarget implements ObjectTarget {
 function contentDigest(stored: KubeObject, wanted: Manifest): string {
   const { uid, labels, annotations } = stored.metadata;
   return digestOf([wanted, { ...stored, metadata: { uid, labels, annotations }, status: undefined }]);
-}
-
-export function blockersOf(
-  object: KubeObject & { status?: { conditions?: Record<string, string>[] } },
-): string {
-  // Only a namespace says what is left in it.
-  const causes = object.status?.conditions?.filter(
-    ({ type, status }) => type?.startsWith('Namespace') && status === 'True',
-  );
-  if (causes?.length) return `: ${causes.map(({ message }) => message).join('; ')}`;
-  const { finalizers = [] } = object.metadata;
-  return finalizers.length > 0 ? `; it waits for ${finalizers.join(', ')}` : '';
 }

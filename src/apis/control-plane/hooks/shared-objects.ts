@@ -1,6 +1,7 @@
 import { type Item, itemKey } from '../../../engine/ledger.ts';
 import type { Managed } from '../../../engine/managed.ts';
 import { type Remover, stillThere } from '../../../engine/removal.ts';
+import { blockersOf } from '../../../engine/targets/blockers.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import type { KubeObject, ObjectRef } from '../../../kube/objects.ts';
 
@@ -66,6 +67,7 @@ async function remove(host: ClusterTarget, item: Item): Promise<void> {
     (stored.metadata.deletionTimestamp
       ? stored
       : await host.client.delete(ref, { uid: stored.metadata.uid }));
-  if (lingering && (await host.watch(ref))) throw stillThere(item, 'is being deleted');
+  if (lingering && (await host.watch(ref)))
+    throw stillThere(item, `is being deleted${await blockersOf(host.client, lingering)}`);
   host.unwatch(ref);
 }

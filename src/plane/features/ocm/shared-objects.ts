@@ -4,7 +4,8 @@ import { asFlag, asText, Fact, FactFamily } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { Item } from '../../../engine/ledger.ts';
 import { stillThere } from '../../../engine/removal.ts';
-import { blockersOf, type ClusterTarget } from '../../../engine/targets/cluster-target.ts';
+import { blockersOf } from '../../../engine/targets/blockers.ts';
+import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
@@ -190,7 +191,7 @@ async function releaseNamespace(target: ClusterTarget, item: Item, id: string): 
   const { annotations, uid, deletionTimestamp } = stored?.metadata ?? {};
   const lingering =
     isUnused(annotations) && (deletionTimestamp ? stored : await target.client.delete(ref, { uid }));
-  if (lingering) throw stillThere(item, `is being deleted${blockersOf(lingering)}`);
+  if (lingering) throw stillThere(item, `is being deleted${await blockersOf(target.client, lingering)}`);
   target.unwatch(ref);
 }
 
