@@ -67,6 +67,8 @@ export interface Probe {
   livenessPath?: string;
   /** How long a replica that fails `path` still gets requests from a Service. 3 when unset. */
   patienceSeconds?: number;
+  /** On pods, the server has no such paths, and is ready when its port is open. */
+  portOnly?: boolean;
   /** For an HTTPS server that refuses anonymous requests. A kubelet has no certificate, so it only opens the port. */
   client?: { cert: FileReference; key: FileReference };
 }
@@ -118,6 +120,8 @@ export interface Component {
   /** The labels that tell this component from every other in the namespace. */
   selector: Record<string, string>;
   program: Program;
+  /** On pods, where an API's users know it by another name than its program's. */
+  containerName?: string;
   subcommand?: string[];
   flags: Flags;
   /** Files that it gets though no flag names them. */
@@ -148,7 +152,12 @@ export interface Component {
 }
 
 /** It has files of its own, and a data folder that does not outlast its replica. Its ports are among the component's. */
-export type Sidecar = Pick<Component, 'program' | 'subcommand' | 'flags' | 'files' | 'env' | 'requests'> & {
+export type Sidecar = Pick<
+  Component,
+  'program' | 'containerName' | 'subcommand' | 'flags' | 'files' | 'env' | 'requests'
+> & {
+  /** On pods, in place of `requests`. */
+  resources?: Json;
   /** Without one, the component's probe speaks for both. */
   probe?: Probe;
 };
@@ -192,6 +201,10 @@ export function namedSidecars({ program, sidecars = [] }: Component): { name: st
     const count = programs.slice(0, index + 2).filter((it) => it.name === name).length;
     return { name: count > 1 ? `${name}-${count}` : name, sidecar };
   });
+}
+
+export function containerNameOf({ containerName, program }: Sidecar): string {
+  return containerName ?? program.name;
 }
 
 export function memberName(component: string, index: number): string {

@@ -2,11 +2,12 @@ import { tagOf } from '../../artifacts/image-reference.ts';
 import { digestOf } from '../../base/digest.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
+import { inheritFields } from '../../engine/targets/adoption.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { describeRef, refOf } from '../../kube/objects.ts';
-import { type Component, memberName } from '../component.ts';
+import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
+import { type Component, containerNameOf, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
@@ -23,6 +24,7 @@ import {
   type StatefulSet,
 } from './kinds.ts';
 import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
+import { Replacement, runsOthersPods } from './replacement.ts';
 import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
 import type { Site } from './site.ts';
 import {
@@ -45,6 +47,9 @@ const EVENTS_LOOK_MS = 3000;
 const MIN_READY_SECONDS = { untried: 300, passed: 5 };
 
 type Workload = Deployment | StatefulSet;
+
+/** `trial` is set while it replaces another operator's pods. */
+type Applied = Rollout & { trial?: { replacement: Replacement; wanted: Manifest } };
 
 /** One reconcile over one component: its claims, its workload and budget, and then its pods. */
 export class ComponentPods {
@@ -85,11 +90,17 @@ export class ComponentPods {
       if (isStatefulSet(component) || component.pod?.volumes) this.lookAgain();
       if (rollout.failing) this.lookAgain(nextProbeMs(rollout.failing.pod));
       const why = await whyNotRolledOut(host.client, rollout);
+      if (rollout.trial) {
+        const { replacement, wanted } = rollout.trial;
+        const { error, back } = replacement.judge(wanted, rollout.workload, rollout.pods, why);
+        if (back) await host.apply(scope, back);
+        throw error;
+      }
       // The others serve meanwhile, and a member fails until the cluster knows of it.
       throw component.storage?.change ? new Waiting(why.reason, why.message, { underway: true }) : why;
     }
 
-    const main = rollout.pods[0]?.spec.containers.find(({ name }) => name === component.program.name);
+    const main = rollout.pods[0]?.spec.containers.find(({ name }) => name === containerNameOf(component));
     const image = main?.image ?? imageOf(component, site);
     const tag = tagOf(image) ?? component.program.version;
     const dataVersion = component.storage && versionIn(tag);
@@ -105,7 +116,7 @@ export class ComponentPods {
     this.scope.wakeAt(new Date(Date.now() + afterMs));
   }
 
-  private async apply(component: Component, claims: Claims, stored: Workload | undefined): Promise<Rollout> {
+  private async apply(component: Component, claims: Claims, stored: Workload | undefined): Promise<Applied> {
     const { scope, host, site } = this;
     const volume = volumeKindOf(component);
     // Such files belong to root, and no image of ours has a program that could change that.
@@ -114,7 +125,7 @@ export class ComponentPods {
       site,
       volume === 'hostPath' || INHERITED_DATA.of(component.name).get(scope) !== undefined,
     );
-    const revision = template.metadata.annotations[REVISION_ANNOTATION];
+    const revision = template.metadata.annotations[REVISION_ANNOTATION] ?? '';
     const isCurrent = ({ metadata }: Pod): boolean =>
       metadata.annotations?.[REVISION_ANNOTATION] === revision;
     // Read once, so that no pod gets ready between the probes and the count.
@@ -134,7 +145,11 @@ export class ComponentPods {
         )
       : deploymentOf(component, site, template, stored as Deployment, minReadySeconds);
     if (stored && keepsItsPods(component)) await this.endRollingUpdates(stored as StatefulSet);
-    const workload = await host.apply<Workload>(scope, wanted);
+    const replacement =
+      stored?.kind === DEPLOYMENT.kind
+        ? await this.replacementOf(stored, revision, pods.filter(isCurrent))
+        : undefined;
+    const workload = await host.apply<Workload>(scope, replacement?.onTrial(wanted) ?? wanted);
     const budget = disruptionBudgetOf(component, workload);
     if (budget) await host.apply(scope, budget);
 
@@ -152,10 +167,34 @@ export class ComponentPods {
       : [])
       await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     // The pods of a workload that was taken over lack our label, so only its status counts them.
-    const replacing =
-      current.length <
-      Math.max(live.length, STARTED.of(component.name).get(scope) ? 0 : (workload.status?.replicas ?? 0));
-    return { component, workload, pods: current, replacing, claims: claims.claims, failing: probed?.failing };
+    const allOurs = STARTED.of(component.name).get(scope) && !replacement;
+    const replacing = current.length < Math.max(live.length, allOurs ? 0 : (workload.status?.replicas ?? 0));
+    const trial = replacement && { replacement, wanted };
+    return {
+      component,
+      workload,
+      pods: current,
+      replacing,
+      claims: claims.claims,
+      failing: probed?.failing,
+      trial,
+    };
+  }
+
+  private async replacementOf(
+    stored: Deployment,
+    revision: string,
+    pods: Pod[],
+  ): Promise<Replacement | undefined> {
+    const { host, site } = this;
+    const replacement = Replacement.of(stored, revision, pods);
+    // Their operator may also have come back to a Deployment of ours.
+    if (
+      runsOthersPods(stored) &&
+      (stored.metadata.labels?.[OWNER_LABEL] === site.id || (await host.mayAdopt(stored)))
+    )
+      await inheritFields(host.client, refOf(stored), ['spec', 'template']);
+    return replacement;
   }
 
   /** An apply cannot drop the settings that the server filled in, and they are refused beside `OnDelete`. */

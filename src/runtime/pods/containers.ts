@@ -4,6 +4,7 @@ import { Stalled } from '../../engine/errors.ts';
 import {
   argumentsOf,
   type Component,
+  containerNameOf,
   filesOf,
   namedSidecars,
   pathOf,
@@ -43,7 +44,7 @@ export function containersOf(component: Component, site: Site): ContainerWithVol
     const { container, volumes } = plainContainer(sidecar, component, site, stem, SCRATCH_FOLDER);
     // A probe finds a port by name only among those of its own container.
     const probes = sidecar.probe && probesOf(sidecar.probe, portOf(component, sidecar.probe.port));
-    return { container: { ...container, name, ...probes }, volumes };
+    return { container: { ...container, name: sidecar.containerName ?? name, ...probes }, volumes };
   });
   return [mainContainer(component, site), ...sidecars];
 }
@@ -130,13 +131,13 @@ function plainContainer(
   }));
   return {
     container: {
-      name: program.name,
+      name: containerNameOf(own),
       image: imageOf({ program }, site),
       imagePullPolicy: 'IfNotPresent',
       command: [program.pathInImage, ...args],
       workingDir: startsAmongFiles(own) ? POD_FILES_FOLDER : undefined,
       env: environmentOf(own),
-      resources: { requests: own.requests ?? { cpu: '10m', memory: '64Mi' } },
+      resources: own.resources ?? { requests: own.requests ?? { cpu: '10m', memory: '64Mi' } },
       terminationMessagePolicy: 'FallbackToLogsOnError',
       volumeMounts: [
         { name: `${stem}-files`, mountPath: POD_FILES_FOLDER, readOnly: true },
@@ -170,7 +171,7 @@ function environmentOf({ env = {} }: Sidecar): IEnvVar[] {
 
 function probesOf(probe: Probe, port: string | number): Pick<IContainer, 'readinessProbe' | 'livenessProbe'> {
   const check = (path: string): IProbe => ({
-    ...(probe.client
+    ...(probe.client || probe.portOnly
       ? { tcpSocket: { port } }
       : { httpGet: { path, port, scheme: probe.scheme === 'https' ? 'HTTPS' : 'HTTP' } }),
     timeoutSeconds: 5,

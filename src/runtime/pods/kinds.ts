@@ -15,7 +15,7 @@ import type {
   IServiceStatus,
 } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { Component } from '../component.ts';
+import { type Component, containerNameOf } from '../component.ts';
 
 type Stored<Spec, Status> = KubeObject & { spec: Spec; status?: Status };
 
@@ -37,7 +37,9 @@ export function mainStatusOf(
   pod: Pod | undefined,
   component: Component | undefined,
 ): IContainerStatus | undefined {
-  return pod?.status?.containerStatuses?.find(({ name }) => name === component?.program.name);
+  return pod?.status?.containerStatuses?.find(
+    ({ name }) => name === (component && containerNameOf(component)),
+  );
 }
 
 export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {

@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { currentCondition } from '../../../src/engine/managed.ts';
+import { inheritFields } from '../../../src/engine/targets/adoption.ts';
+import { blockersOf } from '../../../src/engine/targets/blockers.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { renderKubeconfig } from '../../../src/kube/kubeconfig.ts';
 import { type BareServer, startBareServer } from '../../support/bare-server.ts';
@@ -128,6 +130,54 @@ describe.skipIf(!havePrograms)('a controller', () => {
     });
     await client.patch(mapRef('one'), { metadata: { finalizers: null } });
     await expect.poll(() => widget('main'), BY_EVENT).toBeUndefined();
+  });
+
+  test('names the objects that hold a CRD or a namespace', async () => {
+    const openAPIV3Schema = { type: 'object' };
+    const { metadata: crd } = await client.create({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'loans.example.com' },
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { plural: 'loans', kind: 'Loan' },
+        versions: [{ name: 'v2', served: true, storage: true, schema: { openAPIV3Schema } }],
+      },
+    });
+    const loan = { apiVersion: 'example.com/v2', kind: 'Loan' };
+    await expect.poll(() => client.discovery.serves(loan), BY_EVENT).toBe(true);
+    for (const name of 'abcd')
+      await client.apply({
+        ...loan,
+        metadata: { namespace: 'default', name, finalizers: ['example.com/due'] },
+      });
+    const held = [...'abc'].map((name) => `Loan default/${name} (finalizer example.com/due)`).join(', ');
+
+    // As the namespace controller words it.
+    const message = 'Some resources are remaining: loans.example.com has 4 resource instances';
+    const namespace = {
+      ...(await client.get({ apiVersion: 'v1', kind: 'Namespace', name: 'default' })),
+      status: { conditions: [{ type: 'NamespaceContentRemaining', status: 'True', message }] },
+    };
+    expect(await blockersOf(client, namespace)).toBe(
+      `; it is held by ${held}, more (kubectl get loans.example.com -n default)`,
+    );
+    const ref = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name: crd.name };
+    expect(await blockersOf(client, await client.delete(ref))).toBe(
+      `; it is held by ${held}, more (kubectl get loans.example.com -A)`,
+    );
+  });
+
+  test('drops the fields of an operator that came back to an object of ours', async () => {
+    const ours = new KubeClient(server.connection);
+    const wanted = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name: 'back' } };
+    await ours.apply({ ...wanted, data: { kept: 'ours', dropped: 'ours' } });
+    await client.patch(mapRef('back'), { data: { kept: 'theirs', added: 'theirs' } });
+    await inheritFields(ours, mapRef('back'), ['data']);
+    const { data } = await ours.apply({ ...wanted, data: { kept: 'ours' } }, { force: true });
+    ours.close();
+    expect(data).toEqual({ kept: 'ours' });
   });
 
   test('deletes a plane whose API does not answer', async () => {
