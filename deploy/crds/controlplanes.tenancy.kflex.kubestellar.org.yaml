@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: b293962b0f6b23823223511be86a6e09
+    planeyard.dev/schema: 166f800c5f51d41997a52d0c4fc35f9a
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster
@@ -76,7 +76,7 @@ spec:
                     - k3s
                   description: What kind of control plane this is.
                 backend:
-                  description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
+                  description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect."
                   type: string
                   enum:
                     - shared
@@ -4997,10 +4997,8 @@ spec:
                     - inClusterKey
                 tokenExpirationSeconds:
                   default: 31536000
-                  description: "For the types `host` and `external`: the life of each token, which is renewed after two thirds of it."
+                  description: "For the types `host` and `external`: the life of each token, which is renewed after two thirds of it. Kubernetes grants from 600 to 2^32."
                   type: integer
-                  minimum: 600
-                  maximum: 4294967296
                   format: int64
                 pool:
                   description: A PlanePool to take the plane from, whose template this spec must agree with. If it is empty, a new plane is started.
@@ -5017,25 +5015,19 @@ spec:
                 postCreateHook:
                   description: A hook that goes before those of `postCreateHooks`.
                   type: string
-                  maxLength: 253
-                  x-kubernetes-validations:
-                    - rule: self == '' || self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                      message: must be the name of a PostCreateHook
                 postCreateHookVars:
                   description: The variables of `postCreateHook`.
                   type: object
                   additionalProperties:
                     type: string
                 postCreateHooks:
-                  description: The hooks to apply once the plane answers. A repeated name is skipped.
+                  description: The hooks to apply once the plane answers. An empty or repeated name is skipped.
                   type: array
                   items:
                     type: object
                     properties:
                       hookName:
                         type: string
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       vars:
                         description: They outrank `globalVars` and the hook's defaults.
                         type: object
@@ -5067,18 +5059,6 @@ spec:
               required:
                 - type
               x-kubernetes-validations:
-                - rule: self.type != 'k3s'
-                  fieldPath: .type
-                  message: k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run
-                - rule: "!has(self.postCreateHookVars) || size(self.postCreateHookVars) == 0 || (has(self.postCreateHook) && self.postCreateHook != '')"
-                  fieldPath: .postCreateHookVars
-                  message: applies only to spec.postCreateHook; set that, or use globalVars
-                - rule: self.type != 'external' || has(self.bootstrapSecretRef)
-                  fieldPath: .bootstrapSecretRef
-                  message: is needed to adopt a cluster; `planeyard adopt` writes it
-                - rule: "!has(self.bootstrapSecretRef) || self.type == 'external'"
-                  fieldPath: .bootstrapSecretRef
-                  message: applies only to type external; remove it
                 - rule: "!has(self.karmada) || self.type == 'karmada'"
                   fieldPath: .karmada
                   message: applies only to type karmada; remove it
@@ -5091,9 +5071,6 @@ spec:
                 - rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'"
                   fieldPath: .components.syncer
                   message: applies only to type vcluster; remove it
-                - rule: self.type in ['host', 'external'] || self.tokenExpirationSeconds == 31536000
-                  fieldPath: .tokenExpirationSeconds
-                  message: applies only to the types host and external; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.dataStore))"
                   fieldPath: .dataStore
                   message: does not apply to a cluster that planeyard does not run; remove it
@@ -5144,9 +5121,6 @@ spec:
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.pool) ? self.pool : "") == (has(oldSelf.pool) ? oldSelf.pool : "")'
                   fieldPath: .pool
-                  message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.backend) ? self.backend : "dedicated") == (has(oldSelf.backend) ? oldSelf.backend : "dedicated")'
-                  fieldPath: .backend
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.dataStore) ? self.dataStore : "default") == (has(oldSelf.dataStore) ? oldSelf.dataStore : "default")'
                   fieldPath: .dataStore
@@ -5517,6 +5491,9 @@ spec:
                         type: boolean
                       reapply:
                         type: boolean
+                      warning:
+                        description: Where it wrote out a variable that was not set.
+                        type: string
                       objects:
                         type: array
                         items:
@@ -5552,6 +5529,9 @@ spec:
                               type: boolean
                             failure:
                               type: string
+                            warning:
+                              description: A fault in it that the API server passed over, such as an unknown field.
+                              type: string
                           required:
                             - target
                             - apiVersion
@@ -5564,9 +5544,13 @@ spec:
           required:
             - spec
           x-kubernetes-validations:
-            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$')
+            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?$')
               optionalOldSelf: true
-              message: must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit
+              message: must be 1 to 56 lower-case letters, digits and dashes, with no dash at either end
+              fieldPath: .metadata.name
+            - rule: oldSelf.hasValue() || !has(self.spec.pool) || self.metadata.name.matches('^[a-z]')
+              optionalOldSelf: true
+              message: must start with a letter in a plane from a pool, since it becomes the name of a Service
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')
               optionalOldSelf: true

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 858c20ea57a524ca8e6b4db298d8273b
+    planeyard.dev/schema: 699da00262cab039585b69ea6de5043a
 spec:
   group: planeyard.dev
   scope: Cluster
@@ -76,7 +76,7 @@ spec:
                         - ocm
                         - vcluster
                     backend:
-                      description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore."
+                      description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect."
                       type: string
                       enum:
                         - shared

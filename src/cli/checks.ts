@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { access, constants, readFile, statfs } from 'node:fs/promises';
 import { freemem } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { HostClient } from '../apis/host-client.ts';
 import { ProgramStore } from '../artifacts/program-store.ts';
 import { MIB } from '../base/disk.ts';
 import { messageOf } from '../base/errors.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem } from '../engine/part-state.ts';
-import { KubeClient } from '../kube/client.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
@@ -174,7 +174,7 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
   if (!status.ready) return [warning('the local host is starting', 'Wait for it with: planeyard up')];
 
   const { kubeconfig, state } = control.folder;
-  const client = new KubeClient(connectionFromSecret(await readFile(kubeconfig, 'utf8'), kubeconfig));
+  const client = new HostClient(connectionFromSecret(await readFile(kubeconfig, 'utf8'), kubeconfig));
   session.defer(() => client.close());
   const host: Host = { id: localHostId(session), context: '', client };
   const resources = await listResources(session, host);

@@ -24,7 +24,10 @@ export class ResourceWriter<Resource extends Managed> {
   /** Writes nothing if the status already says this. */
   async updateStatus(change: object): Promise<void> {
     const status = { ...this.latest.status, ...change };
-    if (sameJson(status, this.latest.status)) return;
+    if (!sameJson(status, this.latest.status)) await this.replaceStatus(status);
+  }
+
+  async replaceStatus(status: Resource['status']): Promise<void> {
     await this.write((current) =>
       this.client.replace<Resource>({ ...current, status }, { subresource: 'status' }),
     );

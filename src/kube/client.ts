@@ -90,6 +90,11 @@ export class KubeClient {
     this.#fieldManager = fieldManager;
   }
 
+  /** Every object that is read, watched or written back passes through this. */
+  decode<T extends KubeObject>(object: T): T {
+    return object;
+  }
+
   /** Undefined when there is no such object, or no such kind. */
   get<T extends KubeObject>(ref: ObjectRef, options: ReadOptions = {}): Promise<T | undefined> {
     return this.#onObject<T>(ref, options).catch(unlessAbsent);
@@ -113,7 +118,8 @@ export class KubeClient {
   create<T extends KubeObject>(object: T | Manifest, options: WriteOptions = {}): Promise<T> {
     const operation = { ...options, method: 'POST', query: this.#writeQuery(options), body: object };
     if (options.subresource) return this.#onObject(refOf(object), operation);
-    return this.#onCollection(object, this.#namespaceOr(object.metadata.namespace), '', operation);
+    const namespace = this.#namespaceOr(object.metadata.namespace);
+    return this.#onCollection<T>(object, namespace, '', operation).then((reply) => this.decode(reply));
   }
 
   /** Server-side apply. */
@@ -145,13 +151,13 @@ export class KubeClient {
     // As kubectl does. The server's own default leaves a Job's pods behind.
     const { uid, propagation = 'Background' } = options;
     const body = { propagationPolicy: propagation, preconditions: uid ? { uid } : undefined };
-    const reply = await this.#onObject<Partial<KubeObject>>(ref, {
+    const reply = await this.#onObject(ref, {
       ...options,
       method: 'DELETE',
       body,
     }).catch(unlessAbsent);
     if (!reply?.metadata?.deletionTimestamp) return undefined;
-    if (reply.metadata.finalizers?.length) return reply as KubeObject;
+    if (reply.metadata.finalizers?.length) return reply;
     // Some kinds answer with the object whether it went or not.
     const current = await this.get(ref, options);
     return current?.metadata.uid === reply.metadata.uid ? current : undefined;
@@ -182,7 +188,11 @@ export class KubeClient {
     this.transport.close();
   }
 
-  async #readPages<T>(kind: Kind, options: ListOptions, limit: number | undefined): Promise<Snapshot<T>> {
+  async #readPages<T extends KubeObject>(
+    kind: Kind,
+    options: ListOptions,
+    limit: number | undefined,
+  ): Promise<Snapshot<T>> {
     const { namespace, labelSelector, fieldSelector } = options;
     const items: T[] = [];
     let page: Page<T> | undefined;
@@ -191,15 +201,15 @@ export class KubeClient {
       page = await this.#onCollection<Page<T>>(kind, namespace, '', { ...options, query });
       // The server leaves these two out of listed items, but not out of watched ones.
       for (const item of page.items ?? [])
-        items.push({ apiVersion: kind.apiVersion, kind: kind.kind, ...item });
+        items.push(this.decode(Object.assign({ apiVersion: kind.apiVersion, kind: kind.kind }, item)));
     } while (page.metadata.continue);
     return { items, resourceVersion: page.metadata.resourceVersion };
   }
 
-  async #onObject<T>(ref: ObjectRef, operation: Operation): Promise<T> {
+  async #onObject<T extends KubeObject>(ref: ObjectRef, operation: Operation): Promise<T> {
     const name = segment(`${ref.kind} name`, ref.name);
     const suffix = operation.subresource ? `/${name}/${operation.subresource}` : `/${name}`;
-    return this.#onCollection(ref, this.#namespaceOr(ref.namespace), suffix, operation);
+    return this.decode(await this.#onCollection<T>(ref, this.#namespaceOr(ref.namespace), suffix, operation));
   }
 
   async #onCollection<T>(

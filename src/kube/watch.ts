@@ -2,7 +2,7 @@ import { hasCode } from '../base/errors.ts';
 import { ApiError, type Status } from './api-error.ts';
 import type { KubeClient, Selection } from './client.ts';
 import { DEFAULT_TIMEOUT_MS, timeoutError } from './deadline.ts';
-import type { Kind } from './objects.ts';
+import type { Kind, KubeObject } from './objects.ts';
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -28,7 +28,7 @@ function parseEvent<T>(line: string, server: string): WatchEvent<T> {
 }
 
 /** The events of one watch request, until the server ends it. An ERROR event is thrown as an ApiError. */
-export async function* watch<T>(
+export async function* watch<T extends KubeObject>(
   client: KubeClient,
   kind: Kind,
   options: WatchOptions,
@@ -61,7 +61,10 @@ export async function* watch<T>(
       const lines = chunk.split('\n');
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? '';
-      for (const line of lines) if (line) yield parseEvent<T>(line, server);
+      for (const line of lines.filter(Boolean)) {
+        const { type, object } = parseEvent<T>(line, server);
+        yield { type, object: client.decode(object) };
+      }
     }
   } catch (error) {
     throw hasCode(error, 'ECONNRESET') ? client.transport.unreachable(error) : error;

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { HostClient } from '../apis/host-client.ts';
 import type { Hosting } from '../apis/api-group.ts';
 import { OPERATOR_NAMESPACE } from '../apis/policy.ts';
 import { messageOf } from '../base/errors.ts';
@@ -41,7 +42,7 @@ const UNREGISTER_MS = 5000;
  */
 export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Promise<void> {
   const { connection, inCluster, log, groups, policy, registry, clusterDomain } = replica;
-  const [client, leaseClient] = [new KubeClient(connection), new KubeClient(connection)];
+  const [client, leaseClient] = [new HostClient(connection), new KubeClient(connection)];
   const ended = new AbortController();
   const metrics = new Metrics();
   let unready: string | undefined = 'starting';

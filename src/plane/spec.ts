@@ -62,6 +62,7 @@ export interface PlaneSpec {
 export interface Workload {
   name: string;
   selector: Record<string, string>;
+  labels?: Record<string, string>;
 }
 
 export interface AdminKubeconfig {

@@ -119,6 +119,8 @@ export interface Component {
   name: string;
   /** The labels that tell this component from every other in the namespace. */
   selector: Record<string, string>;
+  /** More labels for its workload, and not for its pods. */
+  labels?: Record<string, string>;
   program: Program;
   /** On pods, where an API's users know it by another name than its program's. */
   containerName?: string;

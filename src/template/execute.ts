@@ -16,8 +16,14 @@ interface Frame {
   level: number;
 }
 
-export function execute(template: Template, data: Value, budget: Budget): Bytes {
-  const run = new Run(template, budget);
+/** `onUnset` hears of each action that wrote out a variable that is not set. Go does not take that for an error. */
+export function execute(
+  template: Template,
+  data: Value,
+  budget: Budget,
+  onUnset: (fault: Fault) => void,
+): Bytes {
+  const run = new Run(template, budget, onUnset);
   run.list(template.body, { dot: data, scope: Scope.root(data), level: 0 });
   return run.output;
 }
@@ -33,14 +39,6 @@ function holderOf(name: string, { scope }: Frame): Map<string, Value> {
   return holder;
 }
 
-function fieldOf(value: Value, name: Bytes): Value {
-  if (!(value instanceof Map))
-    throw new Fault(`cannot read .${toText(name)} of a value of type ${typeName(value)}`);
-  const found = value.get(name);
-  if (found === undefined) throw new Fault(`variable ${toText(name)} is not set`);
-  return found;
-}
-
 function* entriesOf(value: Value, variables: number): Generator<[Value, Value]> {
   if (value === null) return;
   if (value instanceof Map) return yield* value;
@@ -53,10 +51,13 @@ function* entriesOf(value: Value, variables: number): Generator<[Value, Value]> 
 
 class Run {
   output: Bytes = '';
+  /** The last variable that was read, and that is not set. */
+  #unset?: Bytes;
 
   constructor(
     private readonly template: Template,
     private readonly budget: Budget,
+    private readonly onUnset: (fault: Fault) => void,
   ) {}
 
   list(nodes: Node[], frame: Frame): Jump {
@@ -72,10 +73,8 @@ class Run {
     switch (node.kind) {
       case 'text':
         return this.#write(node.text);
-      case 'action': {
-        const value = this.#pipeline(node.pipeline, frame);
-        return node.pipeline.variables.length > 0 ? undefined : this.#write(display(value));
-      }
+      case 'action':
+        return this.#action(node, frame);
       case 'if':
       case 'with':
         return this.#choice(node, deeper(frame));
@@ -86,6 +85,23 @@ class Run {
       default:
         return node.kind;
     }
+  }
+
+  #action({ pipeline, offset }: NodeOf<'action'>, frame: Frame): undefined {
+    const value = this.#pipeline(pipeline, frame);
+    if (pipeline.variables.length > 0) return undefined;
+    const text = display(value);
+    if (this.#unset !== undefined && /<no value>|<nil>/.test(text))
+      this.onUnset(new Fault(`variable ${toText(this.#unset)} is not set`, offset));
+    return this.#write(text);
+  }
+
+  #field(value: Value, name: Bytes): Value {
+    if (value === null) return null;
+    if (!(value instanceof Map))
+      throw new Fault(`cannot read .${toText(name)} of a value of type ${typeName(value)}`);
+    if (!value.has(name)) this.#unset = name;
+    return value.get(name) ?? null;
   }
 
   #write(text: Bytes): undefined {
@@ -144,7 +160,10 @@ class Run {
       if (operand.kind === 'function' && operand.fields.length === 0)
         return this.#function(operand.name, args, piped, frame);
       if (args.length + piped.length > 0) throw new Fault('this is not a function, so it takes no arguments');
-      return operand.fields.reduce<Value>(fieldOf, this.#term(operand, frame));
+      return operand.fields.reduce<Value>(
+        (value, name) => this.#field(value, name),
+        this.#term(operand, frame),
+      );
     });
   }
 
@@ -168,7 +187,7 @@ class Run {
     const values: Value[] = [];
     for (const arg of args) {
       const value = this.#operand(arg, frame);
-      // These two stop at the argument that decides, so a later one may name a variable that is not set.
+      // These two stop at the argument that decides, so a later one cannot fail.
       if ((name === 'and' || name === 'or') && isTrue(value) === (name === 'or')) return value;
       values.push(value);
     }

@@ -43,22 +43,35 @@ export function templateProblems(value: unknown): { path: string; message: strin
  * Copies of the objects with each key and string rendered by itself, so that no variable can reshape an object.
  * The limits hold for all of them together. Throws `TemplateError`.
  */
-export function renderObjects<T>(templates: T[], variables: Record<string, string>): T[] {
+export function renderObjects<T>(
+  templates: T[],
+  variables: Record<string, string>,
+  onUnset?: (warning: TemplateError) => void,
+): T[] {
   const budget = new Budget();
   let data: Map<Bytes, Bytes> | undefined;
-  let source = '';
-  const render = (text: string): string => {
-    source = text;
-    if (text.includes('{{')) return toText(execute(parse(text), (data ??= dataOf(variables)), budget));
-    budget.output(Buffer.byteLength(text));
-    return text;
-  };
   return templates.map((template, index) => {
     const path: Path = [];
+    let source = '';
+    const located = (fault: Fault): TemplateError =>
+      new TemplateError(index, pathText(path), fault.within(source));
+    let warned = false;
+    const warn = (fault: Fault): void => {
+      // Once, since a loop could repeat it a million times.
+      if (!warned) onUnset?.(located(fault));
+      warned = true;
+    };
+    const render = (text: string): string => {
+      source = text;
+      if (text.includes('{{'))
+        return toText(execute(parse(text), (data ??= dataOf(variables)), budget, warn));
+      budget.output(Buffer.byteLength(text));
+      return text;
+    };
     try {
       return mapStrings(template, path, render) as T;
     } catch (error) {
-      throw error instanceof Fault ? new TemplateError(index, pathText(path), error.within(source)) : error;
+      throw error instanceof Fault ? located(error) : error;
     }
   });
 }

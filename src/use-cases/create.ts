@@ -4,6 +4,7 @@ import { CONTROL_PLANE, isAdopted, PLANE_POOL } from '../apis/control-plane/name
 import { claimProblems } from '../apis/plane-pool/membership.ts';
 import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { parseDuration } from '../base/duration.ts';
+import { isReady } from '../engine/managed.ts';
 import { describeRef } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
 import type { Call } from './call.ts';
@@ -12,8 +13,8 @@ import { editorOf, type Host, openHost } from './host.ts';
 import { bootstrapRefOf, moveToHost } from './kflex.ts';
 import { claimOf, ownerFor, selectPlaneContext } from './plane-context.ts';
 import { checkPlane, obtainVersion } from './preflight.ts';
-import { type Resource, Subject } from './subject.ts';
-import { waitForReady } from './wait.ts';
+import { readyMessageOf, type Resource, Subject } from './subject.ts';
+import { waitForReady, waitUntilUsable } from './wait.ts';
 
 export interface NewPlaneOptions
   extends HookOptions, Partial<Pick<ControlPlaneSpec, 'type' | 'backend' | 'version' | 'workloads'>> {
@@ -34,6 +35,9 @@ export async function create(
   options: NewPlaneOptions & { ifMissing?: boolean },
 ): Promise<{ plane: Resource; context: string }> {
   const wanted = requestOf(call, name, options);
+  // KubeFlex's scripts look for its first words.
+  if (call.asKflex && wanted.spec.type === 'ocm')
+    call.note('WARNING: OCM-type control plane is deprecated in KubeFlex. planeyard goes on serving it.');
   const subject = new Subject(CONTROL_PLANE_KIND, name);
   const host = await openHost(call);
   const existing = await host.client.get(subject.ref, { signal: call.signal });
@@ -50,7 +54,12 @@ export async function create(
     await submitPlane(call, host, wanted);
   }
   await moveToHost(call, host);
-  const plane = await waitForReady(call, host, subject);
+  const plane = await (call.asKflex && !options.waitForHooks ? waitUntilUsable : waitForReady)(
+    call,
+    host,
+    subject,
+  );
+  if (!isReady(plane)) call.note(`warning: ${name} is not Ready: ${readyMessageOf(plane)}`);
   const context = await selectPlaneContext(call, host, subject, plane);
   noteRunningHooks(call, plane);
   return { plane, context };

@@ -1,6 +1,7 @@
 import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import type { ControlPlane, ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
 import { POST_CREATE_HOOK } from '../apis/control-plane/names.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Manifest } from '../kube/objects.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
@@ -44,9 +45,16 @@ export function hookFieldsOf(call: Call, options: HookOptions): Partial<ControlP
   return { ...named, waitForPostCreateHooks: options.waitForHooks };
 }
 
-/** Refuses a plane that could only wait for a hook, or stall on one. */
-export async function checkHooks({ signal }: Call, host: Host, plane: ControlPlane): Promise<void> {
+/** Refuses a plane that could only wait for a hook, or stall on one. kflex lets it be made, so then it only warns. */
+export async function checkHooks(call: Call, host: Host, plane: ControlPlane): Promise<void> {
   if (!plane.spec.postCreateHook && !plane.spec.postCreateHooks?.length) return;
+  await requireUsableHooks(call, host, plane).catch((error: unknown) => {
+    if (!call.asKflex) throw error;
+    call.note(`warning: ${messageOf(error)}`);
+  });
+}
+
+async function requireUsableHooks({ signal }: Call, host: Host, plane: ControlPlane): Promise<void> {
   // They bring every type of plane with them, which would double the command's start.
   const { hookNamesOf } = await import('../apis/control-plane/hooks/uses.ts');
   const { previewHooks } = await import('../apis/control-plane/hooks/preview.ts');
@@ -62,6 +70,9 @@ export async function checkHooks({ signal }: Call, host: Host, plane: ControlPla
   await previewHooks(
     plane,
     async ({ name }) => hooks.find((hook) => hook.metadata.name === name) as Manifest,
+    (warning) => {
+      throw new Error(warning);
+    },
   );
 }
 

@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
+import { HostClient } from '../apis/host-client.ts';
 import { CATALOG_KINDS } from '../apis/catalog.ts';
 import { messageOf } from '../base/errors.ts';
-import { KubeClient } from '../kube/client.ts';
+import type { KubeClient } from '../kube/client.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig } from '../kube/kubeconfig.ts';
 import { LocalHostControl, type StartOptions } from '../operator/local-host/control.ts';
 import { type DaemonSetup, LOCAL_CONTEXT } from '../operator/local-host/home.ts';
@@ -143,7 +144,7 @@ export async function openLocalHost(call: Call, refresh?: StartOptions['refresh'
 }
 
 export function clientOf(call: Call, connection: KubeClient['connection']): KubeClient {
-  const client = new KubeClient(connection, {
+  const client = new HostClient(connection, {
     fieldManager: 'planeyard-cli',
     onWarning: (text) => call.note(`warning: ${text}`),
   });

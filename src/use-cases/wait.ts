@@ -30,6 +30,14 @@ export function waitForReady(call: Call, host: Host, subject: Subject): Promise<
   });
 }
 
+/** Like `waitForReady`, but as in kflex, a hook that is missing or has failed holds nothing up. */
+export function waitUntilUsable(call: Call, host: Host, subject: Subject): Promise<Resource> {
+  const isStuck = ({ name, state, reason }: PartState): boolean =>
+    name.startsWith('hook-') && (state === 'Stalled' || reason === 'HookMissing');
+  // A hook is tried only once the plane is usable.
+  return follow(call, host, subject, (resource) => isReady(resource) || partsOf(resource).some(isStuck));
+}
+
 /** Like `waitForReady`, but a plane that is to sleep is waited for until it does. */
 export function waitForSpec(call: Call, host: Host, subject: Subject): Promise<Resource> {
   return follow(call, host, subject, (resource) => (resource.spec?.sleep ? isAsleep : isReady)(resource));
@@ -55,7 +63,7 @@ async function follow(
     const shown = partsOf(resource).filter(({ name }) => !resource.spec?.sleep || name === 'sleep');
     call.progress(subject.label, shown);
     const stalled = currentCondition(resource, 'Stalled');
-    if (stalled) {
+    if (stalled && !isThere(resource)) {
       const error = new Error(`${subject.label} is not ready: ${stalled.message}`);
       if (sawProgress) throw error;
       patience ??= setTimeout(() => impatient.abort(error), EARLIER_STALL_PATIENCE_MS);

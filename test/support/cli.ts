@@ -5,8 +5,9 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import { HostClient } from '../../src/apis/host-client.ts';
 import { lockHolder } from '../../src/base/lock.ts';
-import { KubeClient } from '../../src/kube/client.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
 import { connectionOf, loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { HostFolder } from '../../src/operator/local-host/home.ts';
 import { bundlePath } from './bundle.ts';
@@ -116,7 +117,7 @@ export async function makeHome(overrides: NodeJS.ProcessEnv = {}, otherBuild?: s
       launch(havePrograms ? programPath('kubectl') : 'kubectl', args, options).outcome,
     async clientOf(context) {
       const config = await loadKubeconfig((env.KUBECONFIG ?? kubeconfig).split(':'));
-      const client = new KubeClient(await connectionOf(config, env, context), { fieldManager: 'test' });
+      const client = new HostClient(await connectionOf(config, env, context), { fieldManager: 'test' });
       clients.push(client);
       return client;
     },

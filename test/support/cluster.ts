@@ -1,8 +1,9 @@
 import { copyFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
+import { HostClient } from '../../src/apis/host-client.ts';
 import { toYaml } from '../../src/base/yaml.ts';
-import { KubeClient } from '../../src/kube/client.ts';
+import type { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import type { ObjectRef } from '../../src/kube/objects.ts';
@@ -17,7 +18,7 @@ export const ADMIN_KUBECONFIG = join(folder, 'admin.conf');
 export const PATIENCE = { timeout: 150_000, interval: 250 };
 
 export async function clusterClient() {
-  return new KubeClient(await connectionOf(await loadKubeconfig([ADMIN_KUBECONFIG]), process.env), {
+  return new HostClient(await connectionOf(await loadKubeconfig([ADMIN_KUBECONFIG]), process.env), {
     fieldManager: 'test',
   });
 }

@@ -21,7 +21,7 @@ import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
 import { etcdSchema } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { planeStatusFields } from '../schema/status.ts';
-import { HOOK_RULES, hookFields, hookStatusFields } from './hooks/plane-fields.ts';
+import { hookFields, hookStatusFields } from './hooks/plane-fields.ts';
 import {
   KUBEFLEX_GROUP,
   NAME_PATTERN,
@@ -83,7 +83,7 @@ export const controlPlaneFields = {
     .enum(['shared', 'dedicated'])
     .optional()
     .describe(
-      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore.',
+      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect.',
     ),
   dataStore: z
     .string()
@@ -151,11 +151,9 @@ export const controlPlaneFields = {
       'For `type: external`: an admin kubeconfig of the cluster. The Secret is deleted once it has been used.',
     ),
   tokenExpirationSeconds: int64()
-    .min(600)
-    .max(2 ** 32)
     .default(DEFAULT_TOKEN_SECONDS)
     .describe(
-      'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it.',
+      'For the types `host` and `external`: the life of each token, which is renewed after two thirds of it. Kubernetes grants from 600 to 2^32.',
     ),
   pool: z
     .string()
@@ -173,29 +171,11 @@ export const controlPlaneFields = {
 
 const spec = withRules(
   z.object(controlPlaneFields),
-  {
-    rule: "self.type != 'k3s'",
-    fieldPath: '.type',
-    message:
-      'k3s is not served. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run',
-  },
-  ...HOOK_RULES,
-  {
-    rule: "self.type != 'external' || has(self.bootstrapSecretRef)",
-    fieldPath: '.bootstrapSecretRef',
-    message: 'is needed to adopt a cluster; `planeyard adopt` writes it',
-  },
-  onlyFor('bootstrapSecretRef', 'external'),
   ...PLANE_TYPES.flatMap(({ name }) => (name in controlPlaneFields ? [onlyFor(name, name)] : [])),
   {
     rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
     fieldPath: '.components.syncer',
     message: 'applies only to type vcluster; remove it',
-  },
-  {
-    rule: `${IS_ADOPTED} || self.tokenExpirationSeconds == ${DEFAULT_TOKEN_SECONDS}`,
-    fieldPath: '.tokenExpirationSeconds',
-    message: 'applies only to the types host and external; remove it',
   },
   ...ONLY_IF_WE_RUN_IT.map((field) => ({
     rule: `!(${IS_ADOPTED} && has(self.${field}))`,
@@ -219,7 +199,6 @@ const spec = withRules(
   },
   keepsValue('type', 'k8s'),
   keepsValue('pool', ''),
-  keepsValue('backend', 'dedicated'),
   keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
   keepsValue('components.etcd.storage.size', ''),
@@ -268,6 +247,10 @@ export const controlPlaneDefinition: ResourceDefinition = {
   // A plane that KubeFlex made under another rule can still have its status written, and be deleted.
   rules: [
     { rule: `self.metadata.name.matches('${NAME_PATTERN}')`, message: NAME_RULE },
+    {
+      rule: "!has(self.spec.pool) || self.metadata.name.matches('^[a-z]')",
+      message: 'must start with a letter in a plane from a pool, since it becomes the name of a Service',
+    },
     {
       rule: "self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')",
       message: "must not be the name of one of the hub's own Services",

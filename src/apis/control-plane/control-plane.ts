@@ -1,4 +1,5 @@
 import { Stalled } from '../../engine/errors.ts';
+import { asFlag, Fact, factsOf } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
 import { HOST, PLANE, type TargetName } from '../../engine/targets/targets.ts';
@@ -33,6 +34,9 @@ import { PLANE_TYPES } from './types.ts';
 
 // From KubeFlex's API to a plane, and from that plane's status back.
 
+/** Set on a new plane, whose workloads get KubeFlex's labels. An upgrade changes nothing in an earlier one. */
+export const KUBEFLEX_LABELS = new Fact('layout.kubeflexLabels', asFlag);
+
 /** What only a running operator has. A dry run and the local host's own plane go without. */
 export interface PlaneServices {
   stores?: SharedStores;
@@ -49,7 +53,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     throw new Stalled('UnknownType', `spec.type: ${spec.type} is not served by this planeyard.`);
   const store = sharedStoreOf(spec);
   return {
-    layout: kubeflexLayout(metadata.name, name, definition),
+    layout: kubeflexLayout(metadata.name, name, definition, KUBEFLEX_LABELS.get(factsOf(plane))),
     addNamespace: (graph, needs) => addPlaneNamespace(graph, plane, { name, needs }),
     version: spec.version,
     leaves: {

@@ -20,7 +20,7 @@ import { memberOf, poolHandler } from '../plane-pool/pool.ts';
 import type { Policy } from '../policy.ts';
 import { componentProblems, referencesIn } from '../schema/component-checks.ts';
 import { componentsOfPlane, type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
-import { addControlPlane, imagesOfControlPlane } from './control-plane.ts';
+import { addControlPlane, imagesOfControlPlane, KUBEFLEX_LABELS } from './control-plane.ts';
 import { definitionOf } from './definition.ts';
 import { deleteIfExpired } from './expiry.ts';
 import { HookDirectory } from './hooks/hook-directory.ts';
@@ -29,6 +29,7 @@ import { HOOK_PART_PREFIX } from './hooks/hooks.ts';
 import { previewHooks } from './hooks/preview.ts';
 import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
 import { hookNamesOf } from './hooks/uses.ts';
+import { isSpecMisplaced, isStatusMisplaced, wholePlane } from './kubeflex-form.ts';
 import {
   CONTROL_PLANE,
   isAdopted,
@@ -39,7 +40,8 @@ import {
 } from './names.ts';
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { recoverPlane, refuseIfKubeflexMade, startedAs, stateStoreOf } from './plane-state.ts';
-import { sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
+import { asBuilt, sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
+import { addSpecNotices, requireValidSpecStash } from './spec-notices.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
 
@@ -75,9 +77,19 @@ function controlPlaneHandler(
         return reason === 'NotMigrated' || reason === ASLEEP ? reason : 'Unavailable';
       },
     },
-    preempt: async (plane, writer) => (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane),
+    async preempt(plane, writer) {
+      if (!isStatusMisplaced(plane))
+        return (await claims.retire(plane, writer)) ?? deleteIfExpired(client, plane);
+      // The client stores whatever it writes in the form that the plane asks for.
+      await writer.replaceStatus(plane.status);
+      return { wakeAt: new Date() };
+    },
+    defaults: (plane) => (isSpecMisplaced(plane) ? { spec: {} } : undefined),
     recover: (plane) => recoverPlane(client, plane),
-    admit: (plane) => refuseIfKubeflexMade(client, plane).then(() => claims.claim(plane)),
+    async admit(plane, { id }) {
+      await refuseIfKubeflexMade(client, plane);
+      return (await claims.claim(plane)) ?? { id, facts: KUBEFLEX_LABELS.entry(true) };
+    },
     stateStore: stateStoreOf,
     open(plane, id, wake) {
       const namespace = namespaceOf(startedAs(plane));
@@ -87,10 +99,15 @@ function controlPlaneHandler(
       env.targets.register(HOST, { remove: (item) => removeFromHost(host, id, item) });
       env.targets.register(SHARED, sharedObjects.removerFor(id, host));
       for (const { open } of definitionOf(plane)?.features ?? []) open?.(env);
-      const store = sharedStoreOf(plane.spec);
-      return store === undefined ? env : stores.host(env, store, wake);
+      // A deletion waits for the store too, and has no plan.
+      stores.follow(sharedStoreOf(asBuilt(plane).spec), env.wake);
+      return stores.host(env);
     },
-    async plan(graph, plane, env) {
+    async plan(graph, asked, env) {
+      requireValidSpecStash(asked);
+      addSpecNotices(graph, asked);
+      const plane = asBuilt(asked);
+      stores.follow(sharedStoreOf(plane.spec), env.wake);
       // There may be no webhook to have refused these.
       const problems = settingProblems(
         plane,
@@ -118,7 +135,7 @@ const NO_HOOKS = { find: () => undefined, shared: new SharedObjects(() => []), s
 /** The plane that an object is, or that a pool holds. */
 function planeIn(object: KubeObject): ControlPlane | undefined {
   if (isHook(object)) return undefined;
-  return isPool(object) ? memberOf(object as PlanePool) : (object as ControlPlane);
+  return isPool(object) ? memberOf(object as PlanePool) : asBuilt(wholePlane(object as ControlPlane));
 }
 
 function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlPlane): string[] {
@@ -158,7 +175,8 @@ export const kubeflex: ApiGroup = {
     return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
   },
   plan(graph, object: KubeObject) {
-    if (!isHook(object) && !isPool(object)) addControlPlane(graph, object as ControlPlane, {}, NO_HOOKS);
+    if (!isHook(object) && !isPool(object))
+      addControlPlane(graph, asBuilt(object as ControlPlane), {}, NO_HOOKS);
   },
   render: async (object: KubeObject, find) =>
     isHook(object) || isPool(object) ? [] : previewHooks(object as ControlPlane, find),

@@ -15,14 +15,24 @@ export const SECRETS = {
 };
 
 /** KubeFlex's object names, and ours for what it lacks. */
-export function kubeflexLayout(name: string, startedAs: string, type: TypeDefinition): Layout {
-  const { apiService = startedAs, selector, admin } = type;
+export function kubeflexLayout(
+  name: string,
+  startedAs: string,
+  type: TypeDefinition,
+  labelled = false,
+): Layout {
+  // A Service's name cannot start with a digit.
+  const { apiService = /^\d/.test(startedAs) ? 'kube-apiserver' : startedAs, selector, admin } = type;
   // The API's Service is named after the plane, which may be called anything.
   const besideApi = (service: string): string => (service === apiService ? `${service}-store` : service);
   const { name: secret, ...keys } = ADMIN_SECRET;
   const names = { cluster: `${name}-cluster`, user: `${name}-admin`, context: name };
   return {
-    workload: (program) => ({ name: program, selector: { app: program, ...selector } }),
+    workload: (program) => ({
+      name: program,
+      selector: { app: program, ...selector },
+      ...(labelled && { labels: { component: program, tier: 'control-plane' } }),
+    }),
     apiService: { name: apiService, portName: 'https', port: 443, containerPort: 9444 },
     etcdServices: { client: besideApi('etcd-client'), peers: besideApi('etcd') },
     secrets: SECRETS,

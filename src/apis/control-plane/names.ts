@@ -9,10 +9,9 @@ export const POOL_NAME_PATTERN = '^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$';
 export const POOL_NAME_RULE =
   'must be 1 to 47 lower-case letters, digits and dashes, start with a letter and end with a letter or digit';
 
-// The name becomes a Service's, which must start with a letter, and with "-system" a namespace's, of 63 at most.
-export const NAME_PATTERN = '^[a-z]([-a-z0-9]{0,54}[a-z0-9])?$';
-export const NAME_RULE =
-  'must be 1 to 56 lower-case letters, digits and dashes, start with a letter and end with a letter or digit';
+// With "-system" the name becomes a namespace's, of 63 at most.
+export const NAME_PATTERN = '^[a-z0-9]([-a-z0-9]{0,54}[a-z0-9])?$';
+export const NAME_RULE = 'must be 1 to 56 lower-case letters, digits and dashes, with no dash at either end';
 
 export const RESERVED_NAMES = ['kube', 'kubeflex', 'planeyard', 'planeyard-local'];
 export const RESERVED_RULE = `must not be one of ${RESERVED_NAMES.join(', ')}, whose namespace or context belongs to the host`;

@@ -25,17 +25,22 @@ export class StoreDirectory implements SharedStores {
     hosting.signal.addEventListener('abort', () => this.opened.forEach((env) => env.close()), { once: true });
   }
 
-  /** The plane's environment, now woken by its store and able to remove its tenancy. */
-  host(env: PlaneEnvironment, store: string, wake: () => void): PlaneEnvironment {
+  /** The plane's environment, now able to remove its tenancy. It stops following its store when it is closed. */
+  host(env: PlaneEnvironment): PlaneEnvironment {
     removeTenanciesFrom(this, env);
-    this.wakers.set(wake, store);
     return {
       ...env,
       close: () => {
-        this.wakers.delete(wake);
+        this.wakers.delete(env.wake);
         env.close();
       },
     };
+  }
+
+  /** From now on, a change of this store calls `wake`. */
+  follow(store: string | undefined, wake: () => void): void {
+    if (store === undefined) this.wakers.delete(wake);
+    else this.wakers.set(wake, store);
   }
 
   async open(name: string, { firstUse }: { firstUse: boolean }): Promise<SharedStore> {

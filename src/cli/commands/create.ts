@@ -1,3 +1,4 @@
+import { isReady } from '../../engine/managed.ts';
 import { create, type NewPlaneOptions } from '../../use-cases/create.ts';
 import type { Session } from '../session.ts';
 import { Timings } from '../timings.ts';
@@ -15,5 +16,7 @@ export async function run(session: Session, name: string, flags: CreateFlags): P
   const { plane, context } = await create(session, name, { backend: flags.backendType, ...flags });
   if (flags.timings) session.note(timings.waterfall(performance.now()));
   const selected = context === name ? 'its context' : `context ${context}`;
-  session.print(`${name} is ready at ${plane.status?.url}, and ${selected} is selected.`);
+  session.print(
+    `${name} ${isReady(plane) ? 'is ready' : 'answers'} at ${plane.status?.url}, and ${selected} is selected.`,
+  );
 }

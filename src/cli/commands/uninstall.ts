@@ -1,8 +1,9 @@
+import { HostClient } from '../../apis/host-client.ts';
 import { catalogKindOf } from '../../apis/catalog.ts';
 import { PLANE_POOL } from '../../apis/control-plane/names.ts';
 import { poolOf } from '../../apis/plane-pool/membership.ts';
 import { messageOf } from '../../base/errors.ts';
-import { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, keyOf, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
@@ -49,7 +50,7 @@ export async function run(session: Session, options: { namespace?: string }): Pr
   const context = await clusterContext(session, 'uninstall', () => Promise.resolve(true));
   const host = await openCluster(session, context);
   // Looking into a namespace lists every kind, the deprecated ones too, and their warnings would only confuse.
-  const client = new KubeClient(host.client.connection);
+  const client = new HostClient(host.client.connection);
   session.defer(() => client.close());
   const namespace = (await installedNamespace(client, session.signal)) ?? asked ?? DEFAULT_INSTALL.namespace;
 

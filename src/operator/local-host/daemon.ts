@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { HostClient } from '../../apis/host-client.ts';
 import { selectGroups } from '../../apis/catalog.ts';
 import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import { ProgramStore } from '../../artifacts/program-store.ts';
@@ -11,7 +12,6 @@ import { lockHolder, tryLock } from '../../base/lock.ts';
 import type { Settings } from '../../base/settings.ts';
 import { stateOfFailure } from '../../engine/converge.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
-import { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { Downloads } from '../../runtime/processes/downloads.ts';
@@ -124,7 +124,7 @@ class Daemon {
 
   private async keepOperatorRunning(kubeconfig: string, signal: AbortSignal): Promise<void> {
     const { log, runtime } = this;
-    const client = new KubeClient(connectionFromSecret(kubeconfig, this.folder.kubeconfig));
+    const client = new HostClient(connectionFromSecret(kubeconfig, this.folder.kubeconfig));
     const report = (state: PartState): void => {
       this.operatorPart = state;
       void this.publish();

@@ -24,8 +24,8 @@ export function withDefaults(component: Component, stored: Deployment | Stateful
   };
 }
 
-function metadataOf({ name, selector, pod = {} }: Component, { namespace }: Site): ObjectMeta {
-  return { name, namespace, labels: { ...pod.labels, ...selector }, annotations: pod.annotations };
+function metadataOf({ name, selector, labels, pod = {} }: Component, { namespace }: Site): ObjectMeta {
+  return { name, namespace, labels: { ...labels, ...pod.labels, ...selector }, annotations: pod.annotations };
 }
 
 /** A selector cannot be changed, so a workload that was taken over keeps its own, and its pods get both. */

@@ -5,6 +5,7 @@ import { havePrograms } from '../../support/programs.ts';
 import { adoptedCases } from './adopted-cases.ts';
 import type { Shared } from './fixture.ts';
 import { hookCases } from './hook-cases.ts';
+import { kubeflexFormCases, kubeflexFormRestartCase } from './kubeflex-form-cases.ts';
 import { refusalCases } from './refusal-cases.ts';
 
 describe.skipIf(!havePrograms)('a local host', () => {
@@ -21,5 +22,7 @@ describe.skipIf(!havePrograms)('a local host', () => {
     describe('adopted clusters', () => adoptedCases(shared));
     describe('hooks', () => hookCases(shared));
     describe('bad input', () => refusalCases(shared));
+    describe("KubeFlex's form", () => kubeflexFormCases(shared));
   });
+  kubeflexFormRestartCase(shared);
 });

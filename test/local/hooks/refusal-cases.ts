@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
 import { configMap, hookOf, hostPlane, untilHook } from '../../support/hooks.ts';
-import { applyPlane, coreRef, manifestOf, untilReady } from '../plane/fixture.ts';
+import {
+  applyPlane,
+  conditionOf,
+  coreRef,
+  manifestOf,
+  planeRef,
+  statusOf,
+  untilReady,
+} from '../plane/fixture.ts';
 import { put, type Shared } from './fixture.ts';
 
 const bootstrapSecretRef = { namespace: 'default', name: 'x', inClusterKey: 'x' };
@@ -18,33 +27,71 @@ export function refusalCases(shared: Shared) {
       /templates\[0\]\.metadata\.name: is required/,
     ],
     ['a hook that depends on itself', hookOf('x', [], { dependsOn: ['x'] }), /cannot depend on itself/],
-    ['k3s', manifestOf('x', { type: 'k3s' }), /k3s is not served. Use vcluster.*k8s.*external/],
-    ['an external plane with no Secret', manifestOf('x', { type: 'external' }), /spec\.bootstrapSecretRef/],
-    ['a bootstrap Secret on k8s', manifestOf('x', { bootstrapSecretRef }), /only to type external/],
     ['a version on a host plane', hostPlane('x', [], { version: '1.34' }), /spec\.version.*does not run/],
-    [
-      'a token that is too short-lived',
-      hostPlane('x', [], { tokenExpirationSeconds: 60 }),
-      /tokenExpirationSeconds.*600/,
-    ],
-    [
-      'variables with no hook',
-      manifestOf('x', { postCreateHookVars: { a: 'b' } }),
-      /postCreateHookVars.*globalVars/,
-    ],
+    ['a digit first on a plane from a pool', manifestOf('1x', { pool: 'p' }), /must start with a letter/],
   ])('%s is refused at admission', async ([, object, cause]) => {
     await expect(shared.host.apply(object as never, { dryRun: true })).rejects.toThrow(cause);
+  });
+
+  test.for<[string, object]>([
+    ['k3s', { type: 'k3s' }],
+    ['a token on k8s', { tokenExpirationSeconds: 60 }],
+    ['any name of a hook', { postCreateHook: 'A B', postCreateHooks: [{ hookName: 'x'.repeat(300) }] }],
+  ])('%s is accepted, as KubeFlex accepts it', async ([, spec]) => {
+    expect(await shared.host.apply(manifestOf('x', spec), { dryRun: true })).toMatchObject({ spec });
+  });
+
+  test('settings that have no effect are named, and the plane is Ready', async () => {
+    const spec = { bootstrapSecretRef, tokenExpirationSeconds: 60, postCreateHookVars: { a: 'b' } };
+    await put(shared, hostPlane('9idle', [''], spec));
+    await untilReady(shared.host, '9idle');
+    expect((await conditionOf(shared.host, '9idle', 'Unsupported'))?.message).toMatch(
+      /bootstrapSecretRef has no effect.*postCreateHookVars has no effect.*tokens last 600 seconds/,
+    );
+  });
+
+  test('a plane whose name starts with a digit runs, and a change of backend leaves its data where it is', async () => {
+    const { home, host } = shared;
+    await home.must(['create', '007', '--backend', 'shared']);
+    const { store } = await statusOf(host, '007');
+    await host.patch(planeRef('007'), { spec: { backend: 'dedicated' } });
+    await untilReady(host, '007');
+    expect((await statusOf(host, '007')).store).toEqual(store);
+    expect((await conditionOf(host, '007', 'Unsupported'))?.message).toContain('so it stays shared');
+    await home.must(['delete', '007']);
+  });
+
+  test('an external plane with no Secret says what it needs', async () => {
+    await put(shared, manifestOf('nowhere', { type: 'external' }));
+    await eventually(() => conditionOf(shared.host, 'nowhere', 'Stalled')).toMatchObject({
+      message: expect.stringContaining('spec.bootstrapSecretRef is needed'),
+    });
+  });
+
+  test('an unset variable and an unknown field are applied as KubeFlex does, with a warning', async () => {
+    const { home, host } = shared;
+    const data = { optional: '{{if .Maybe}}yes{{else}}no{{end}}', unset: '{{.Nope}}' };
+    const hook = (more = {}) => hookOf('lax', [{ ...configMap('a', { ...data, ...more }), dta: {} }]);
+    const made = () => host.get(coreRef('ConfigMap', 'a', 'lax-system'));
+    await put(shared, hook(), hostPlane('lax', ['lax']));
+    await untilReady(host, 'lax');
+    expect(await made()).toMatchObject({ data: { optional: 'no', unset: '<no value>' } });
+    expect((await conditionOf(host, 'lax', 'HookWarning'))?.message).toMatch(
+      /ConfigMap lax-system\/a in spite of \.dta.*variable Nope is not set/,
+    );
+    await put(shared, hook({ more: 'x' }));
+    await home.must(['retry', 'lax', 'lax']);
+    expect(await made()).toMatchObject({ data: { more: 'x' } });
   });
 
   const huge = '{{range 100000}}{{printf "%1000s" "x"}}{{end}}';
   test.for<[string, object, RegExp]>([
     [
-      'missing',
-      configMap('a', { k: '{{.Nope}}' }),
-      /PostCreateHook missing, spec\.templates\[0\] \(ConfigMap a\).*Nope/,
+      'failing',
+      configMap('a', { k: '{{len 1}}' }),
+      /PostCreateHook failing, spec\.templates\[0\] \(ConfigMap a\).*no length/,
     ],
     ['elsewhere', configMap('a', {}, 'kube-system'), /ConfigMap kube-system\/a is outside elsewhere-system/],
-    ['misspelt', { ...configMap('a'), dta: {} }, /dta: field not declared/],
     ['huge', configMap('a', { k: huge }), /4 MiB/],
   ])('the broken hook "%s" names its cause, and works once it is fixed', async ([name, template, cause]) => {
     await put(shared, hookOf(name, [template]), hostPlane(name, [name]));

@@ -93,6 +93,16 @@ describe.skipIf(!havePrograms)("KubeFlex's commands", () => {
       expect(await host.get(planeRef('x'))).toBeUndefined();
     });
 
+    test('as kflex, create goes on without its hook, and warns of type ocm', async () => {
+      const { theirs } = await copy('lenient');
+      expect(await theirs('create later -t host -p to-come')).toMatchObject({
+        code: 0,
+        stderr: expect.stringMatching(/warning: later is not Ready: .*no PostCreateHook to-come/),
+      });
+      expect((await theirs('create cp1 -t ocm')).stderr).toContain('OCM-type control plane is deprecated');
+      expect((await theirs('create cp1 -t k8s')).stderr).not.toContain('deprecated');
+    });
+
     test("a host plane means the hosting context, and create says what a hook's Job waits for", async () => {
       const { ours, current, read, file, whoami } = await copy('host');
       expect(await ours('create here -t host -p job -p hello -e Who=x')).toMatchObject({

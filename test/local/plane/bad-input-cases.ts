@@ -7,7 +7,7 @@ import type { Home } from '../../support/cli.ts';
 import { idleDeployment } from '../../support/hooks.ts';
 import { applyPlane, conditionOf, coreRef, manifestOf, PATIENTLY, planeRef } from './fixture.ts';
 
-const BAD_NAMES = ['Upper', 'a_b', 'kube', '../up', '1a', 'a.b', 'a'.repeat(57)];
+const BAD_NAMES = ['Upper', 'a_b', 'kube', '../up', 'a-', 'a.b', 'a'.repeat(57)];
 
 export function badInputCases(shared: { home: Home }) {
   const hostClient = () => shared.home.clientOf('planeyard-local');

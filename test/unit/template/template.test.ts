@@ -17,7 +17,7 @@ function faultOf(templates: object[], variables = {}) {
 }
 
 describe("Go's own output", () => {
-  // Recorded from text/template of Go 1.26.8 with missingkey=error. The first line is the data, a map[string]string.
+  // Recorded from text/template of Go 1.26.8 with its default options. The first line is the data, a map[string]string.
   // Each other is a template with "ok" and its output, or with the step that failed: "parse" or "run".
   const [variables, ...recorded] = readFileSync(new URL('go-output.jsonl', import.meta.url), 'utf8')
     .trimEnd()
@@ -67,12 +67,16 @@ describe('an object', () => {
     );
   });
 
-  test('names the template, the field and the variable that is missing', () => {
-    expect(faultOf([{}, { spec: { args: ['a', 'b\n {{.Gone}}'] } }])).toMatchObject({
-      index: 1,
-      path: 'spec.args[1]',
-      message: expect.stringMatching(/line 2.*variable Gone is not set/),
-    });
+  test('has <no value> for a variable that is not set, and a warning names the template and the field', () => {
+    const warnings: TemplateError[] = [];
+    const templates = [{ optional: '{{or .Maybe "x"}}' }, { spec: { args: ['a', 'b\n {{.Gone}}'] } }];
+    expect(renderObjects(templates, {}, (warning) => warnings.push(warning))).toEqual([
+      { optional: 'x' },
+      { spec: { args: ['a', 'b\n <no value>'] } },
+    ]);
+    expect(warnings).toMatchObject([
+      { index: 1, path: 'spec.args[1]', message: expect.stringMatching(/line 2.*variable Gone is not set/) },
+    ]);
   });
 
   test('is refused if two keys become one', () => {

@@ -14,6 +14,11 @@ import { ADMIN_SECRET } from '../layout.ts';
 const TOKEN_SECONDS = new Fact('token.seconds', asCount);
 const ANSWER_TIMEOUT_MS = 10_000;
 
+/** What the spec asks for, within what a TokenRequest may. */
+export function tokenSecondsOf({ spec }: ControlPlane): number {
+  return Math.min(Math.max(spec.tokenExpirationSeconds ?? DEFAULT_TOKEN_SECONDS, 600), 2 ** 32);
+}
+
 export function adminBinding(name: string, { namespace, name: account }: Account): Manifest {
   return binding(name, clusterRole('cluster-admin', []), {
     kind: 'ServiceAccount',
@@ -55,7 +60,7 @@ export async function keepAdminToken(
 ): Promise<string> {
   const { namespace, targets } = context.env;
   const { name } = plane.metadata;
-  const seconds = plane.spec.tokenExpirationSeconds ?? DEFAULT_TOKEN_SECONDS;
+  const seconds = tokenSecondsOf(plane);
   const held = TOKEN_SECONDS.get(context) === seconds ? source.held : undefined;
   const { token, due } = await currentToken(source.client, source.account, seconds, held);
   if (due) context.wakeAt(due);

@@ -19,6 +19,7 @@ const ACCOUNT = new Fact('account.name', asText);
 const USED_BOOTSTRAP = new Fact('bootstrap.uid', asText);
 const CLUSTER = new Fact('cluster.uid', asText);
 const USUAL_ACCOUNT = 'kubeflex';
+const NO_BOOTSTRAP = 'spec.bootstrapSecretRef is needed to adopt the cluster; `planeyard adopt` writes it.';
 
 /** The adopted cluster, by our own token. */
 export function adoptedTarget(plane: ControlPlane): TargetName {
@@ -39,9 +40,13 @@ export function addExternalPlane(graph: PlaneGraph, plane: ControlPlane, namespa
     async converge(context) {
       const { env, signal } = context;
       const stored = await storedAccess(env);
-      const offered = await env.targets.host.watch(bootstrap.ref);
+      const offered = name ? await env.targets.host.watch(bootstrap.ref) : undefined;
       const own = stored && env.targets.connect(adoptedTarget(plane), stored);
       const refusal = own && (await probe(own.client, signal).then(() => undefined, messageOf));
+      // As in KubeFlex, the reference is needed only until the cluster is adopted.
+      if (!name && !own) throw new Stalled('NoBootstrapSecret', NO_BOOTSTRAP);
+      if (!name && refusal)
+        throw new Error(`${refusal}. If its address or token is out of date, ${NO_BOOTSTRAP}`);
       if (refusal && !offered)
         throw new Error(
           `${refusal}. If its address or token is out of date, supply ${describeRef(bootstrap.ref)} again.`,

@@ -1,4 +1,5 @@
 import { digestOf } from '../../../base/digest.ts';
+import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
@@ -19,6 +20,10 @@ import { HOOK_ANNOTATION, hookDigestOf, SHARED, type SharedObjects } from './sha
 
 /** Never pruned, since other objects or a volume would go with them. */
 const HOLD_DATA = ['PersistentVolumeClaim', 'Namespace', 'CustomResourceDefinition'];
+
+const FIELD_MANAGER = 'planeyard-hooks';
+/** How an apply refuses an unknown field, or a list with a repeated key. */
+const UNTYPED = /failed to create typed patch object \(.*?\): (.*)/s;
 
 /** What only a running operator has. */
 export interface HookServices {
@@ -78,11 +83,15 @@ export class HookObjects {
     if (stored?.metadata.deletionTimestamp && (await cluster.watch(ref)))
       throw new Waiting('Replacing', `the earlier ${describeRef(ref)} is being deleted`);
     const { lasting, heldTtl } = withoutTtl(object);
-    const written = await cluster.overwrite(
-      this.marked(lasting, applied, destination.confinedTo),
-      'planeyard-hooks',
-    );
-    return this.judge(cluster, { ...applied, heldTtl }, written);
+    const wanted = this.marked(lasting, applied, destination.confinedTo);
+    let warning: string | undefined;
+    const written = await cluster.overwrite(wanted, FIELD_MANAGER).catch((error: unknown) => {
+      const fault = UNTYPED.exec(messageOf(error))?.[1];
+      if (!fault) throw error;
+      warning = `Hook ${this.hook.name} wrote ${describeRef(ref)} in spite of ${fault.replace(/\s+/g, ' ').slice(0, 512)}`;
+      return writeLeniently(cluster, wanted);
+    });
+    return this.judge(cluster, { ...applied, heldTtl, warning }, written);
   }
 
   async observe(recorded: AppliedObject): Promise<Observed> {
@@ -184,6 +193,14 @@ export class HookObjects {
   private open(target: string): Promise<ClusterTarget> {
     return this.context.env.targets.openCluster(target === SHARED ? HOST : target);
   }
+}
+
+/** KubeFlex creates an object, which lets through what an apply refuses. */
+async function writeLeniently({ client }: ClusterTarget, object: Manifest): Promise<KubeObject> {
+  const stored = await client.get(refOf(object));
+  if (!stored) return client.create(object, { fieldManager: FIELD_MANAGER });
+  if (hookDigestOf(stored) === hookDigestOf(object)) return stored;
+  return client.patch(refOf(object), object, { fieldManager: FIELD_MANAGER });
 }
 
 /** A Job gets its TTL once its ending is on record, or one that failed could go unseen. */

@@ -79,7 +79,7 @@ export class HookRun {
           `there is no PostCreateHook ${name}. Create it, or correct the name.`,
         );
       if (orderProblem) throw new Stalled('HookOrder', orderProblem);
-      const rendered = renderHook(this.plane, this.use, hook);
+      const { objects, warning } = renderHook(this.plane, this.use, hook);
       const awaited = dependencies.find(({ status }) => status.state !== 'Ready')?.status;
       // What is applied already stays as it is, and is changed when the dependency is ready again.
       if (awaited && this.status.done) return;
@@ -89,7 +89,8 @@ export class HookRun {
           ? new Stalled('HookFailed', message)
           : new Waiting('HookPending', message);
       }
-      this.rendered = rendered;
+      this.rendered = objects;
+      this.status = { ...this.status, warning: warning?.slice(0, 1024) };
     });
   }
 
@@ -146,6 +147,8 @@ export class HookRun {
     const objects = observed.map(({ applied }) => applied);
     if (!context.env.runtime.cluster && objects.some((it) => it.target === HOST && makesPods(it)))
       context.notice(unsupported(`The pods of hook ${use.name} do not run. ${NO_NODES}`));
+    for (const { warning } of [this.status, ...objects])
+      if (warning) context.notice({ type: 'HookWarning', reason: 'HookWarning', message: `${warning}.` });
     const reapply = this.rendered ? use.hook?.spec?.reapply : this.status.reapply;
     const isFirst = this.rendered !== undefined || !this.status.objects;
     if (!reapply) objects.push(...(await this.keepDropped(context, objects)));

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { asJson, FactFamily } from '../../../engine/facts.ts';
-import { type CelRule, withRules } from '../../../kube/schema-fields.ts';
 import { strings } from '../../schema/components.ts';
 
 const HOOK_NAME = '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$';
@@ -15,24 +14,18 @@ export const dependsOn = (): z.ZodOptional<z.ZodArray<z.ZodString>> =>
 
 /** What a ControlPlane says of its hooks. */
 export const hookFields = {
-  // KubeFlex's CLI sends an empty name for none.
-  postCreateHook: withRules(z.string().max(253), {
-    rule: `self == '' || self.matches('${HOOK_NAME}')`,
-    message: 'must be the name of a PostCreateHook',
-  })
-    .optional()
-    .describe('A hook that goes before those of `postCreateHooks`.'),
+  postCreateHook: z.string().optional().describe('A hook that goes before those of `postCreateHooks`.'),
   postCreateHookVars: strings().optional().describe('The variables of `postCreateHook`.'),
   postCreateHooks: z
     .array(
       z.object({
-        hookName: hookName(),
+        hookName: z.string(),
         vars: strings().optional().describe("They outrank `globalVars` and the hook's defaults."),
         dependsOn: dependsOn(),
       }),
     )
     .optional()
-    .describe('The hooks to apply once the plane answers. A repeated name is skipped.'),
+    .describe('The hooks to apply once the plane answers. An empty or repeated name is skipped.'),
   globalVars: strings().optional().describe("Variables for every hook. They outrank the hook's defaults."),
   waitForPostCreateHooks: z
     .boolean()
@@ -42,14 +35,6 @@ export const hookFields = {
     .optional()
     .describe('By hook. Any new value applies that hook again, and runs its Jobs anew.'),
 };
-
-export const HOOK_RULES: CelRule[] = [
-  {
-    rule: "!has(self.postCreateHookVars) || size(self.postCreateHookVars) == 0 || (has(self.postCreateHook) && self.postCreateHook != '')",
-    fieldPath: '.postCreateHookVars',
-    message: 'applies only to spec.postCreateHook; set that, or use globalVars',
-  },
-];
 
 const appliedObject = z.object({
   target: z.string(),
@@ -64,6 +49,10 @@ const appliedObject = z.object({
   expires: z.boolean().optional().describe('A Job that its TTL removes when it has finished.'),
   succeeded: z.boolean().optional().describe('A Job or pod that has run to its end.'),
   failure: z.string().optional(),
+  warning: z
+    .string()
+    .optional()
+    .describe('A fault in it that the API server passed over, such as an unknown field.'),
 });
 
 const hookStatus = z.object({
@@ -73,6 +62,7 @@ const hookStatus = z.object({
   retry: z.string().optional().describe('The value in `spec.hookRetries` that it was applied for.'),
   done: z.boolean().optional().describe('Without `reapply` or a retry, it is not applied again.'),
   reapply: z.boolean().optional(),
+  warning: z.string().optional().describe('Where it wrote out a variable that was not set.'),
   objects: z.array(appliedObject).optional(),
 });
 

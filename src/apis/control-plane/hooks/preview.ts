@@ -9,6 +9,7 @@ import { hookNamesOf, renderHook, usesOf } from './uses.ts';
 export async function previewHooks(
   plane: ControlPlane,
   find: (ref: ObjectRef) => Promise<Manifest | undefined>,
+  onWarning?: (warning: string) => void,
 ): Promise<string[]> {
   const hooks = (await Promise.all(
     hookNamesOf(plane).map((name) => find({ ...POST_CREATE_HOOK, name })),
@@ -21,7 +22,12 @@ export async function previewHooks(
       hook.spec?.target === 'Plane'
         ? 'inside the plane'
         : `in namespace ${namespaceOf(plane.metadata.name)} of the host`;
-    const documents = renderHook(plane, use, hook).map((object) => `---\n${toYaml(object).trimEnd()}`);
-    return [`# Hook ${name}, ${place}:`, ...documents].join('\n');
+    const { objects, warning } = renderHook(plane, use, hook);
+    if (warning) onWarning?.(warning);
+    return [
+      `# Hook ${name}, ${place}:`,
+      ...(warning?.split('\n').map((line) => `# warning: ${line}`) ?? []),
+      ...objects.map((object) => `---\n${toYaml(object).trimEnd()}`),
+    ].join('\n');
   });
 }

@@ -23,7 +23,8 @@ export type FindHook = (name: string) => PostCreateHook | undefined;
 function listedIn({ spec }: ControlPlane): NonNullable<ControlPlane['spec']['postCreateHooks']> {
   const first = spec.postCreateHook ? [{ hookName: spec.postCreateHook, vars: spec.postCreateHookVars }] : [];
   return [...first, ...(spec.postCreateHooks ?? [])].filter(
-    ({ hookName }, index, all) => all.findIndex((other) => other.hookName === hookName) === index,
+    ({ hookName }, index, all) =>
+      hookName !== '' && all.findIndex((other) => other.hookName === hookName) === index,
   );
 }
 
@@ -60,7 +61,13 @@ export function usesOf(plane: ControlPlane, find: FindHook): HookUse[] {
   return [...ordered];
 }
 
-export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: PostCreateHook): Manifest[] {
+export interface Rendered {
+  objects: Manifest[];
+  /** Names the first place that has `<no value>` for a variable that is not set. KubeFlex applies such a hook too. */
+  warning?: string;
+}
+
+export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: PostCreateHook): Rendered {
   // There may be no webhook to have refused these.
   const [problem] = hookProblems(hook);
   if (problem) throw new Stalled('TemplateError', `PostCreateHook ${name}: ${problem}`);
@@ -77,14 +84,14 @@ export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: P
     ControlPlaneName: plane.metadata.name,
     HookName: name,
   };
+  const explain = ({ index, message }: TemplateError): string =>
+    `PostCreateHook ${name}, spec.templates[${index}] (${templates[index]?.kind} ${templates[index]?.metadata.name}): ${message}`;
   try {
-    return renderObjects(templates, variables);
+    let warning: string | undefined;
+    const objects = renderObjects(templates, variables, (unset) => (warning ??= explain(unset)));
+    return { objects, warning };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    const template = templates[error.index];
-    const place = `spec.templates[${error.index}] (${template?.kind} ${template?.metadata.name})`;
-    throw new Stalled('TemplateError', `PostCreateHook ${name}, ${place}: ${error.message}`, {
-      cause: error,
-    });
+    throw new Stalled('TemplateError', explain(error), { cause: error });
   }
 }
