@@ -88,7 +88,9 @@ export async function recoverPlane(
     formerHolder: namespace,
   });
   const facts = readerOf(state.facts);
-  if (STORE_NAME.get(facts) ?? MEMBERS.get(facts)) requireSameStore(plane, STORE_NAME.get(facts));
+  // A plane that has only lost its status may have had its `backend` changed, to no effect.
+  const isOwn = namespace && isOwnedBy(plane, namespace);
+  if (!isOwn && (STORE_NAME.get(facts) ?? MEMBERS.get(facts))) requireSameStore(plane, STORE_NAME.get(facts));
   return { ...state, facts: withStartedAs(plane, name, state.facts) };
 }
 
