@@ -208,6 +208,7 @@ rules:
       - networking.k8s.io
     resources:
       - ingresses
+      - networkpolicies
     verbs:
       - get
       - list
@@ -551,6 +552,14 @@ rules:
       - list
       - watch
       - update
+    resourceNames:
+      - planeyard
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
     resourceNames:
       - planeyard
   - apiGroups:

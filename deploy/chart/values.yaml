@@ -43,3 +43,72 @@ nodeSelector: {}
 
 # As in a pod.
 tolerations: []
+
+# As in a pod.
+affinity: {}
+
+# As in a pod. With none, the replicas prefer different nodes.
+topologySpreadConstraints: []
+
+# As in a pod.
+priorityClassName: ""
+
+# As a container's env.
+extraEnv: []
+
+# As a container's envFrom.
+extraEnvFrom: []
+
+# As a pod's volumes.
+extraVolumes: []
+
+# As a container's volumeMounts.
+extraVolumeMounts: []
+
+# For downloads, S3, Azure and other clusters. The cluster's own names and private addresses are never proxied.
+proxy:
+  httpProxy: ""
+  httpsProxy: ""
+  noProxy: ""
+
+# For the operator's pods.
+podLabels: {}
+
+# For the operator's pods.
+podAnnotations: {}
+
+# For every object of the chart, and the pods.
+commonLabels: {}
+
+# For every object of the chart.
+commonAnnotations: {}
+
+# For the Deployment.
+deploymentAnnotations: {}
+
+# For the ServiceAccount, as a cloud's workload identity needs.
+serviceAccount:
+  annotations: {}
+
+# For the Service.
+service:
+  annotations: {}
+
+# Made with two replicas or more. Set minAvailable or maxUnavailable; with neither, maxUnavailable is 1.
+podDisruptionBudget:
+  enabled: true
+
+# Needs the Prometheus Operator's CRDs. What is empty follows the release, or Prometheus.
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  labels: {}
+  annotations: {}
+  interval: ""
+  scrapeTimeout: ""
+  relabelings: []
+  metricRelabelings: []
+
+# Has the operator give planes and stores NetworkPolicies, which keep other pods from etcd.
+networkPolicy:
+  enabled: false

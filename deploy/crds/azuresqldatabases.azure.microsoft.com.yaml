@@ -5,6 +5,7 @@ metadata:
   name: azuresqldatabases.azure.microsoft.com
   annotations:
     planeyard.dev/schema: a6c0560ca09dc08fa4475691d608eddb
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

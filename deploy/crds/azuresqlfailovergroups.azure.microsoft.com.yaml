@@ -5,6 +5,7 @@ metadata:
   name: azuresqlfailovergroups.azure.microsoft.com
   annotations:
     planeyard.dev/schema: a7c595ae67b152d2a92864a74b42e5f8
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: azuresqlfirewallrules.azure.microsoft.com
   annotations:
     planeyard.dev/schema: 2f6af398d83431bb2a2d03ab1b176fef
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: azuresqlservers.azure.microsoft.com
   annotations:
     planeyard.dev/schema: c4069622d084db176cb8c3d302c86718
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: blobcontainers.azure.microsoft.com
   annotations:
     planeyard.dev/schema: 6f91fe528f9c03cfabe0bc8c9cd6afcc
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

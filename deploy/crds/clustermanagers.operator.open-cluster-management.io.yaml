@@ -5,6 +5,7 @@ metadata:
   name: clustermanagers.operator.open-cluster-management.io
   annotations:
     planeyard.dev/schema: 550251b0b2208a89c75047ed95ecd406
+    planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
   scope: Cluster

@@ -5,6 +5,7 @@ metadata:
   name: consumergroups.azure.microsoft.com
   annotations:
     planeyard.dev/schema: 5ee8d73b68e6936c9758ce1171be5dd4
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
     planeyard.dev/schema: 166f800c5f51d41997a52d0c4fc35f9a
+    planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster

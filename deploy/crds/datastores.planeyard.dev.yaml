@@ -5,6 +5,7 @@ metadata:
   name: datastores.planeyard.dev
   annotations:
     planeyard.dev/schema: 699adc84b9333b1866e1ccc5d3e7159d
+    planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
   scope: Cluster

@@ -5,6 +5,7 @@ metadata:
   name: eventhubnamespaces.azure.microsoft.com
   annotations:
     planeyard.dev/schema: d474d3791697749fa6a2fa2dc885c0ab
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

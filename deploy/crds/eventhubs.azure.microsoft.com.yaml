@@ -5,6 +5,7 @@ metadata:
   name: eventhubs.azure.microsoft.com
   annotations:
     planeyard.dev/schema: 99281a2bb4e495bc65f67f5cec8045e9
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: karmadas.operator.karmada.io
   annotations:
     planeyard.dev/schema: 9834ef1580312a554613ea1584dc17a9
+    planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
   scope: Namespaced

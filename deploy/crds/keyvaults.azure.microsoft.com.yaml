@@ -5,6 +5,7 @@ metadata:
   name: keyvaults.azure.microsoft.com
   annotations:
     planeyard.dev/schema: a90badce8a8093b8158572f15d1c65fd
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: klusterlets.operator.open-cluster-management.io
   annotations:
     planeyard.dev/schema: 800e8cd3a2da63b6f08a155092461313
+    planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
   scope: Cluster

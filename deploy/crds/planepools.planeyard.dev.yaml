@@ -5,6 +5,7 @@ metadata:
   name: planepools.planeyard.dev
   annotations:
     planeyard.dev/schema: 699da00262cab039585b69ea6de5043a
+    planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
   scope: Cluster

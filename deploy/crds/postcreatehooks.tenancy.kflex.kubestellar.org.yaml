@@ -5,6 +5,7 @@ metadata:
   name: postcreatehooks.tenancy.kflex.kubestellar.org
   annotations:
     planeyard.dev/schema: 48179eb58380474d232dbce36ea8a712
+    planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
   scope: Cluster

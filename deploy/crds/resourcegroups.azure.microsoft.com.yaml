@@ -5,6 +5,7 @@ metadata:
   name: resourcegroups.azure.microsoft.com
   annotations:
     planeyard.dev/schema: b88818d312bc7ece8e03f2ac1b1bd101
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

@@ -5,6 +5,7 @@ metadata:
   name: storageaccounts.azure.microsoft.com
   annotations:
     planeyard.dev/schema: 0648abed8cb111f5b368745e6eedf8a9
+    planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
   scope: Namespaced

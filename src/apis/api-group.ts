@@ -16,6 +16,8 @@ export interface Hosting extends ControllerOptions {
   /** The operator's own namespace. */
   namespace: string;
   policy: Policy;
+  /** For a runtime that a controller makes itself, on another cluster. */
+  networkPolicies?: boolean;
   /** Whether one of this operator's controllers looks after the kind now. */
   serves(kind: Kind): boolean;
   /** For what the operator itself downloads and writes. */

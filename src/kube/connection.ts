@@ -20,6 +20,8 @@ export interface Connection extends Credentials {
   tlsServerName?: string;
   insecure?: boolean;
   proxyUrl?: string;
+  /** On the operator's connection to its host: the proxy for another cluster. */
+  proxyFor?: (server: string) => string | undefined;
   /** For a namespaced object that names none. */
   namespace?: string;
   /** Sent with every request: impersonation and basic authentication. */

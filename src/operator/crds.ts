@@ -1,5 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import semver from 'semver';
+import { version } from '../../package.json';
+import type { ApiGroup } from '../apis/api-group.ts';
 import { crdOf, type ResourceDefinition } from '../apis/schema/crd.ts';
 import { digestOf } from '../base/digest.ts';
 import { covers } from '../engine/targets/drift.ts';
@@ -8,10 +11,13 @@ import type { KubeClient } from '../kube/client.ts';
 import { holds } from '../kube/conditions.ts';
 import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../kube/objects.ts';
 import { until } from '../kube/until.ts';
+import { DEPLOYMENT } from '../runtime/pods/kinds.ts';
 import { MADE_BY_US } from './names.ts';
+import { rivalAmong } from './upstream.ts';
 import type { Webhooks } from './webhooks/webhooks.ts';
 
 const DIGEST_ANNOTATION = 'planeyard.dev/schema';
+const RELEASE_ANNOTATION = 'planeyard.dev/release';
 const DISCOVERY_POLL_MS = 20;
 const AUTHORITY_RETRY_MS = 5000;
 
@@ -26,7 +32,8 @@ export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
 /** The CRD as it is installed. */
 export function markedCrd(definition: ResourceDefinition, converter?: object): Manifest {
   const crd = crdOf(definition, converter);
-  return { ...crd, metadata: { ...crd.metadata, annotations: { [DIGEST_ANNOTATION]: digestOf(crd) } } };
+  const annotations = { [DIGEST_ANNOTATION]: digestOf(crd), [RELEASE_ANNOTATION]: version };
+  return { ...crd, metadata: { ...crd.metadata, annotations } };
 }
 
 function digestIn(crd: KubeObject): string | undefined {
@@ -85,6 +92,27 @@ export async function installCrd(
   const kind = { apiVersion: `${definition.group}/${definition.version}`, kind: definition.kind };
   while (!(await client.discovery.serves(kind, { signal })))
     await delay(DISCOVERY_POLL_MS, undefined, { signal });
+}
+
+/**
+ * For a replica that stands by. In a rollout the old leader stays until the new pods are ready, so they install what
+ * it lacks. What a later release wrote stays, since an old pod may start again meanwhile.
+ */
+export async function installCrdsAhead(
+  client: KubeClient,
+  apis: ApiGroup[],
+  signal: AbortSignal,
+  webhooks?: Webhooks,
+): Promise<void> {
+  const deployments = apis.some(({ upstream }) => upstream) ? await client.list(DEPLOYMENT, { signal }) : [];
+  const install = async (definition: ResourceDefinition): Promise<void> => {
+    const stored = await client.get(crdRef(definition), { signal });
+    const release = semver.valid(stored?.metadata.annotations?.[RELEASE_ANNOTATION]);
+    if (!release || semver.lte(release, version)) await installCrd(client, definition, signal, webhooks);
+  };
+  await Promise.all(
+    apis.flatMap((api) => (rivalAmong(deployments, api) ? [] : api.definitions.map(install))),
+  );
 }
 
 /** A CRD that was only changed is left alone: an upstream operator's install does that just before its Deployment. */

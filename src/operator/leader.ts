@@ -40,11 +40,16 @@ function microTime(): string {
   return new Date().toISOString().replace('Z', '000Z');
 }
 
-/** The holder, if it is an operator outside the cluster that renewed the lease lately. */
-export function foregroundHolder(lease: Lease | undefined, now: number): string | undefined {
+/** The holder, if it renewed the lease lately. */
+export function liveHolder(lease: Lease | undefined, now: number): string | undefined {
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};
-  const live = Date.parse(renewTime) + leaseDurationSeconds * 1000 > now;
-  return live && holderIdentity?.startsWith(FOREGROUND_PREFIX) ? holderIdentity : undefined;
+  return Date.parse(renewTime) + leaseDurationSeconds * 1000 > now ? holderIdentity : undefined;
+}
+
+/** The live holder, if it is an operator outside the cluster. */
+export function foregroundHolder(lease: Lease | undefined, now: number): string | undefined {
+  const holder = liveHolder(lease, now);
+  return holder?.startsWith(FOREGROUND_PREFIX) ? holder : undefined;
 }
 
 /** One process's part in choosing the operator that works. Times are taken on this process's own clock. */

@@ -12,7 +12,9 @@ export function operatorNamespace(name: string): Manifest {
 export async function ensureNamespace(client: KubeClient, name: string, signal: AbortSignal): Promise<void> {
   const stored = await client.get(namespaceRef(name), { signal });
   if (stored?.metadata.deletionTimestamp)
-    throw new Error(`Namespace ${name} is being deleted. Try again when it is gone.`);
+    throw new Error(
+      `Namespace ${name} is being deleted. Try again when it is gone, or name another with --namespace.`,
+    );
   if (stored) return;
   await client.create(operatorNamespace(name), { signal }).catch((error: unknown) => {
     if (!isApiError(error, 409)) throw error;

@@ -10,8 +10,12 @@ import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { onAbort } from '../kube/deadline.ts';
 import type { OwnerReference } from '../kube/objects.ts';
+import { removeNetworkPolicies } from '../runtime/pods/network-policies.ts';
 import { podRuntime } from '../runtime/pods/pod-runtime.ts';
+import { installCrdsAhead } from './crds.ts';
 import { installedNamespace } from './install/installed.ts';
+import { POD_LABELS } from './install/objects.ts';
+import { recordInstall } from './install/record.ts';
 import { Election } from './leader.ts';
 import { LOOPBACK } from './listen.ts';
 import { Metrics } from './metrics.ts';
@@ -35,13 +39,14 @@ export interface ReplicaOptions extends OperatorSettings {
 // Together with the lease's release, these fit in a pod's grace period of 30 s.
 const DRAIN_MS = 10_000;
 const UNREGISTER_MS = 5000;
+const RETRY_MS = 3000;
 
 /**
  * One replica of the operator, on the pod runtime: probes and metrics, then webhooks, then, once it leads, the
  * controllers. It stops in the reverse order, and throws if it loses the lease.
  */
 export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Promise<void> {
-  const { connection, inCluster, log, groups, policy, registry, clusterDomain } = replica;
+  const { connection, inCluster, log, groups, policy, registry, clusterDomain, networkPolicies } = replica;
   const [client, leaseClient] = [new HostClient(connection), new KubeClient(connection)];
   const ended = new AbortController();
   const metrics = new Metrics();
@@ -68,25 +73,52 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
     const webhooks = await startWebhooks(apis, route, { ...common, signal });
 
     election = new Election({ ...common, client: leaseClient, durationMs: replica.leaseDurationMs });
+    const elected = new AbortController();
+    const standingBy = AbortSignal.any([signal, elected.signal]);
+    const getReady = async (): Promise<void> => {
+      // One in the foreground is no part of a rollout, and leaves the installed operator's CRDs alone.
+      if (inCluster) await installCrdsAhead(client, apis, standingBy, webhooks);
+      unready = undefined;
+    };
+    let gettingReady: Promise<void> | undefined;
     await election.acquire(signal, (leader) => {
       log.info({ leader }, 'standing by');
-      unready = undefined;
+      gettingReady ??= persist(getReady, 'CRDs not installed', log, standingBy);
     });
+    elected.abort();
     stopListening();
     log.info({ identity: election.identity }, 'leading');
     metrics.onLeading();
     // Closing the client also cuts the writes that are under way.
     onAbort(election.lost, () => client.close());
+    const leading = AbortSignal.any([stop, election.lost, signal]);
+    // An install with the RBAC of an earlier release has neither right, and does without.
+    const aside = (work: () => Promise<void>, failure: string): void =>
+      void persist(() => work().catch(ifForbidden), failure, log, leading);
+    if (!networkPolicies && apis.some((api) => api.images().length > 0))
+      aside(() => removeNetworkPolicies(client, leading), 'network policies not removed');
+    const operator = { namespace, labels: POD_LABELS };
     try {
       await lead({
         ...common,
+        networkPolicies,
         groups,
         webhooks,
-        signal: AbortSignal.any([stop, election.lost]),
-        runtime: podRuntime({ registry, clusterDomain, inCluster }),
+        signal: leading,
+        runtime: podRuntime({
+          registry,
+          clusterDomain,
+          inCluster,
+          networkPolicies: networkPolicies ? { operator } : undefined,
+        }),
         settings: { ...replica.settings, registry },
         observer: metrics,
-        onGroup: (name, state) => metrics.onGroup(name, state),
+        onGroup(name, state) {
+          metrics.onGroup(name, state);
+          const { definitions = [] } = apis[groups.findIndex((group) => group.name === name)] ?? {};
+          if (inCluster && !state.standingBack)
+            aside(() => recordInstall(client, namespace, definitions, leading), 'install not recorded');
+        },
         onInstalled: () => (unready = undefined),
         onRunning: () => log.info('running'),
       });
@@ -106,6 +138,23 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
     client.close();
     await election?.release();
     leaseClient.close();
+  }
+}
+
+/** Tries until the work is done, or the signal. */
+async function persist(
+  work: () => Promise<void>,
+  failure: string,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  while (!signal.aborted) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!signal.aborted) log.warn({ error: messageOf(error) }, failure);
+      await delay(RETRY_MS, undefined, { signal }).catch(() => {});
+    }
   }
 }
 

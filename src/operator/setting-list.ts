@@ -17,6 +17,10 @@ export const SHARED_SETTINGS = {
   registry: { value: '<host>', help: "a mirror that replaces the registry of the planes' images" },
   clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; cluster.local by default" },
   namespace: { value: '<name>', help: "the operator's namespace; planeyard-system by default" },
+  networkPolicies: {
+    value: '[true|false]',
+    help: 'give planes and stores NetworkPolicies, which keep other pods from etcd',
+  },
   allowSharedStoreOverrides: {
     value: '[true|false]',
     help: 'let a plane on a shared store have custom images and etcd-* arguments',

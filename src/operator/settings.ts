@@ -17,6 +17,7 @@ export interface OperatorSettings {
   registry?: string;
   clusterDomain: string;
   namespace?: string;
+  networkPolicies: boolean;
   policy: Policy;
   metricsAddress?: Address;
   webhookUrl?: URL;
@@ -118,6 +119,7 @@ export function parseSettings(texts: SettingTexts): OperatorSettings {
     registry: read('registry', parseRegistry),
     clusterDomain: read('clusterDomain', parseDomain) ?? 'cluster.local',
     namespace: read('namespace', parseName),
+    networkPolicies: read('networkPolicies', parseSwitch) ?? false,
     policy: {
       sharedStoreOverrides: read('allowSharedStoreOverrides', parseSwitch) ?? false,
       hostPaths: read('allowHostPaths', listOf(parseFolder)) ?? [],

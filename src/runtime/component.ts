@@ -112,6 +112,8 @@ export interface Storage {
    * the one that is `joining` may start empty.
    */
   change?: { joining?: number };
+  /** The ids of the other planes whose components use its port `client`. */
+  tenants?: string[];
 }
 
 /** What to run, with no word about where. */

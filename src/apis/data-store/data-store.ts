@@ -2,6 +2,7 @@ import semver from 'semver';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Graph, Notice, Part, PartContext } from '../../engine/graph.ts';
 import type { StatusFields } from '../../engine/handler.ts';
+import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { isRefusal } from '../../etcd/calls.ts';
 import { UnreachableError } from '../../etcd/grpc.ts';
@@ -10,7 +11,7 @@ import { enableAuth, isolatesTenants, isRefused } from '../../etcd/tenants.ts';
 import { certificateStatus } from '../../parts/certificate-status.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { addObjects } from '../../parts/objects.ts';
-import { storeNamespaceOf } from '../../plane/stores/tenant-record.ts';
+import { storeNamespaceOf, type TenantRecord } from '../../plane/stores/tenant-record.ts';
 import { type DataStore, formatQuota, quotaBytesOf } from './data-store-schema.ts';
 import { STORE_LABEL, STORE_WARNINGS } from './names.ts';
 import type { StoreEnvironment } from './store-environment.ts';
@@ -24,13 +25,18 @@ const USAGE_STEP_PERCENT = 5;
 type StoreGraph = Graph<StoreEnvironment>;
 type StoreContext = PartContext<StoreEnvironment>;
 
-export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields {
+export function addDataStore(
+  graph: StoreGraph,
+  store: DataStore,
+  records: TenantRecord[] = [],
+): StatusFields {
   const { spec = {} } = store;
   const { name } = store.metadata;
   const namespace = addNamespace(graph, name);
+  const ids = records.flatMap(({ metadata }) => metadata.labels?.[OWNER_LABEL] ?? []);
   const { access } = spec.external
     ? addExternalEtcd(graph, spec.external, namespace)
-    : addOwnEtcd(graph, store, namespace);
+    : addOwnEtcd(graph, store, namespace, ids);
 
   const upkeep = graph.add({
     name: 'upkeep',
@@ -61,7 +67,7 @@ export function addDataStore(graph: StoreGraph, store: DataStore): StatusFields 
     name: 'tenants',
     summary: 'the planes that have data here',
     needs: [namespace],
-    converge: ({ env }) => env.tenants(),
+    converge: () => records,
   });
 
   return (result) => {

@@ -15,7 +15,7 @@ import type { ApiGroup, Hosting } from '../api-group.ts';
 import { componentProblems } from '../schema/component-checks.ts';
 import { componentsOfStore, type DataStore, dataStoreDefinition } from './data-store-schema.ts';
 import { addDataStore } from './data-store.ts';
-import { DATA_STORE, STORE_LABEL } from './names.ts';
+import { DATA_STORE, STORE_FINALIZER, STORE_LABEL } from './names.ts';
 import { openStore, type StoreEnvironment } from './store-environment.ts';
 
 const STATE_SECRET = 'planeyard-state';
@@ -24,16 +24,18 @@ const TENANTS_NAMED = 10;
 function refusal(namespace: string, tenants: TenantRecord[]): Stalled {
   const names = tenants.map(({ metadata, data }) => data?.owner ?? metadata.name).sort();
   const others = names.length > TENANTS_NAMED ? ` and ${names.length - TENANTS_NAMED} more` : '';
+  const [first] = tenants;
+  const plane = first?.data?.owner?.split(' ').at(-1) ?? 'NAME';
   return new Stalled(
     'HasTenants',
-    `it holds the data of ${names.slice(0, TENANTS_NAMED).join(', ')}${others}, and keeps serving until they are deleted. For a deleted plane that retained its data, create it again and delete it with dataRetention: Delete, or delete its ConfigMap in namespace ${namespace}.`,
+    `it holds the data of ${names.slice(0, TENANTS_NAMED).join(', ')}${others}, and keeps serving until they are deleted, as with: planeyard delete ${plane}. For a deleted plane that retained its data, create it again and delete it with dataRetention: Delete, or give the data up, as with: kubectl delete configmap ${first?.metadata.name} -n ${namespace}`,
   );
 }
 
 function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment> {
   return {
     kind: DATA_STORE,
-    finalizer: 'planeyard.dev/datastore',
+    finalizer: STORE_FINALIZER,
     reasons: { ready: 'Available', notReady: () => 'Unavailable' },
     open: (store, id, wake) => openStore(hosting, store.metadata.name, { id, wake }),
     async recover(store, { namespace }) {
@@ -56,12 +58,12 @@ function dataStoreHandler(hosting: Hosting): Handler<DataStore, StoreEnvironment
       const tenants = await env.tenants();
       return tenants.length > 0 ? refusal(env.namespace, tenants) : undefined;
     },
-    plan(graph, store) {
+    async plan(graph, store, env) {
       // There may be no webhook to have refused these.
       const components = componentsOfStore(store.spec);
       const problems = componentProblems(components, MEMBERS.get(factsOf(store)) ? components : []);
       if (problems.length > 0) throw new Stalled('NotAllowed', problems.join('. '));
-      return addDataStore(graph, store);
+      return addDataStore(graph, store, await env.tenants());
     },
   };
 }

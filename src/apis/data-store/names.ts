@@ -1,6 +1,8 @@
 export const PLANEYARD_GROUP = 'planeyard.dev';
 export const DATA_STORE = { apiVersion: `${PLANEYARD_GROUP}/v1alpha1`, kind: 'DataStore' };
 
+export const STORE_FINALIZER = 'planeyard.dev/datastore';
+
 /** On a store's namespace. The value is the store's name. */
 export const STORE_LABEL = 'planeyard.dev/datastore';
 

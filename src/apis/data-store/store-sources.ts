@@ -24,7 +24,12 @@ export interface StoreSource {
   access: Part<Credentials>;
 }
 
-export function addOwnEtcd(graph: PlaneGraph, store: DataStore, namespace: Part): StoreSource {
+export function addOwnEtcd(
+  graph: PlaneGraph,
+  store: DataStore,
+  namespace: Part,
+  tenants: string[],
+): StoreSource {
   const { spec = {} } = store;
   const roots = addRoots(graph, {
     secret: 'planeyard-roots',
@@ -53,6 +58,7 @@ export function addOwnEtcd(graph: PlaneGraph, store: DataStore, namespace: Part)
     clients: { root: ROOT_USER },
     leaves: DEFAULT_LEAF_POLICY,
     readyWhenFull: true,
+    tenants,
     inputs: { sources },
     namespace,
     roots,

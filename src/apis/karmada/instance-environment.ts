@@ -84,6 +84,7 @@ export class InstanceEnvironment implements PlaneEnvironment {
           registry: this.hosting.settings.registry,
           clusterDomain: 'cluster.local',
           inCluster: false,
+          networkPolicies: this.hosting.networkPolicies ? {} : undefined,
         }),
       );
     }

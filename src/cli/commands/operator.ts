@@ -3,16 +3,25 @@ import { parseServer } from '../../kube/connection.ts';
 import { connectionOf, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
 import { keepHeapSmall } from '../../operator/heap.ts';
 import { createLog } from '../../operator/log.ts';
+import { noProxyInCluster, proxyForCluster } from '../../operator/proxy.ts';
 import { type ReplicaOptions, runReplica } from '../../operator/replica.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
 import { clusterContext } from '../install/cluster-context.ts';
 import type { Session } from '../session.ts';
 
-async function hostOf(session: Session): Promise<Pick<ReplicaOptions, 'connection' | 'inCluster'>> {
+async function hostOf(
+  session: Session,
+  clusterDomain: string,
+): Promise<Pick<ReplicaOptions, 'connection' | 'inCluster'>> {
   const { kubeconfigFiles, env, host } = session.settings;
   const config = await loadKubeconfig(kubeconfigFiles);
   const own = host === undefined && !config['current-context'] && (await inClusterConnection(env));
-  if (own) return { connection: own, inCluster: true };
+  if (own) {
+    // The cloud SDKs read the process's own environment.
+    process.env.NO_PROXY = env.NO_PROXY = noProxyInCluster(env, clusterDomain);
+    const proxyFor = (server: string): string | undefined => proxyForCluster(server, env);
+    return { connection: { ...own, proxyUrl: undefined, proxyFor }, inCluster: true };
+  }
   const context = await clusterContext(session, 'operator', () => Promise.resolve(false));
   return { connection: await connectionOf(config, env, context), inCluster: false };
 }
@@ -21,7 +30,7 @@ export async function run(session: Session, flags: SettingFlags): Promise<void> 
   keepHeapSmall();
   const stop = session.stopSignal();
   const settings = parseSettings(settingTexts(flags, session.settings.env));
-  const host = await hostOf(session);
+  const host = await hostOf(session, settings.clusterDomain);
   const log = createLog(session.options.verbose ?? false);
   const server = parseServer(host.connection.server).url;
   log.info({ server, groups: settings.groups.map(({ name }) => name) }, 'operator starting');

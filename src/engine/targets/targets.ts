@@ -47,7 +47,10 @@ export class Targets implements Remover {
     if (existing?.digest === digest) return existing.target;
     existing?.close();
     const stop = new AbortController();
-    const client = new KubeClient({ ...connection, idleMs: IDLE_MS });
+    const home =
+      name !== PLANE && this.host instanceof ClusterTarget ? this.host.client.connection : undefined;
+    const proxyUrl = connection.proxyUrl ?? home?.proxyFor?.(connection.server);
+    const client = new KubeClient({ ...connection, proxyUrl, idleMs: IDLE_MS });
     // Inside a plane of ours, an object by one of our names is ours, whatever a restore or a user did to its labels.
     const owner =
       name === PLANE ? { id: this.owner.id, wake: this.owner.wake, adopts: () => true } : this.owner;

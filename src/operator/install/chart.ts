@@ -4,8 +4,8 @@ import type { Policy } from '../../apis/policy.ts';
 import { toYaml } from '../../base/yaml.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
+import { chartTemplate } from './chart-template.ts';
 import { DEFAULT_INSTALL } from './install.ts';
-import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects } from './objects.ts';
 import { BASE_RULES, rulesOfGroup } from './rules.ts';
 
 interface Value {
@@ -16,6 +16,20 @@ interface Value {
 
 const listOf = (items: object): object => ({ type: 'array', items });
 const closed = (properties: object): object => ({ type: 'object', additionalProperties: false, properties });
+const STRING = { type: 'string' };
+const BOOLEAN = { type: 'boolean' };
+const STRINGS = { type: 'object', additionalProperties: STRING };
+const OBJECTS = listOf({ type: 'object' });
+const NAMED = listOf({ type: 'object', required: ['name'] });
+const COUNT = { type: ['integer', 'string', 'null'], minimum: 0, pattern: '^\\d+%$' };
+const DURATION = { type: 'string', pattern: '^(\\d+(ms|s|m|h))*$' };
+const PROXY = { type: 'string', pattern: '^(https?://\\S+|[^/\\s]*)$' };
+const strings = (help: string): Value => ({ help, default: {}, schema: STRINGS });
+const annotated = (help: string): Value => ({
+  help,
+  default: { annotations: {} },
+  schema: closed({ annotations: STRINGS }),
+});
 
 function chartValues(): Record<string, Value> {
   const { clusterDomain, policy } = parseSettings({});
@@ -71,12 +85,68 @@ function chartValues(): Record<string, Value> {
       schema: { type: ['integer', 'null'], minimum: 1 },
     },
     resources: { help: 'As in a container.', default: DEFAULT_INSTALL.resources, schema: { type: 'object' } },
-    nodeSelector: {
-      help: 'As in a pod.',
-      default: {},
-      schema: { type: 'object', additionalProperties: { type: 'string' } },
+    nodeSelector: strings('As in a pod.'),
+    tolerations: { help: 'As in a pod.', default: [], schema: OBJECTS },
+    affinity: { help: 'As in a pod.', default: {}, schema: { type: 'object' } },
+    topologySpreadConstraints: {
+      help: 'As in a pod. With none, the replicas prefer different nodes.',
+      default: [],
+      schema: OBJECTS,
     },
-    tolerations: { help: 'As in a pod.', default: [], schema: listOf({ type: 'object' }) },
+    priorityClassName: { help: 'As in a pod.', default: '', schema: STRING },
+    extraEnv: { help: "As a container's env.", default: [], schema: NAMED },
+    extraEnvFrom: { help: "As a container's envFrom.", default: [], schema: OBJECTS },
+    extraVolumes: { help: "As a pod's volumes.", default: [], schema: NAMED },
+    extraVolumeMounts: { help: "As a container's volumeMounts.", default: [], schema: NAMED },
+    proxy: {
+      help: "For downloads, S3, Azure and other clusters. The cluster's own names and private addresses are never proxied.",
+      default: { httpProxy: '', httpsProxy: '', noProxy: '' },
+      schema: closed({
+        httpProxy: PROXY,
+        httpsProxy: PROXY,
+        noProxy: { type: ['string', 'array'], items: STRING },
+      }),
+    },
+    podLabels: strings("For the operator's pods."),
+    podAnnotations: strings("For the operator's pods."),
+    commonLabels: strings('For every object of the chart, and the pods.'),
+    commonAnnotations: strings('For every object of the chart.'),
+    deploymentAnnotations: strings('For the Deployment.'),
+    serviceAccount: annotated("For the ServiceAccount, as a cloud's workload identity needs."),
+    service: annotated('For the Service.'),
+    podDisruptionBudget: {
+      help: 'Made with two replicas or more. Set minAvailable or maxUnavailable; with neither, maxUnavailable is 1.',
+      default: { enabled: true },
+      schema: closed({ enabled: BOOLEAN, minAvailable: COUNT, maxUnavailable: COUNT }),
+    },
+    serviceMonitor: {
+      help: "Needs the Prometheus Operator's CRDs. What is empty follows the release, or Prometheus.",
+      default: {
+        enabled: false,
+        namespace: '',
+        labels: {},
+        annotations: {},
+        interval: '',
+        scrapeTimeout: '',
+        relabelings: [],
+        metricRelabelings: [],
+      },
+      schema: closed({
+        enabled: BOOLEAN,
+        namespace: STRING,
+        labels: STRINGS,
+        annotations: STRINGS,
+        interval: DURATION,
+        scrapeTimeout: DURATION,
+        relabelings: OBJECTS,
+        metricRelabelings: OBJECTS,
+      }),
+    },
+    networkPolicy: {
+      help: 'Has the operator give planes and stores NetworkPolicies, which keep other pods from etcd.',
+      default: { enabled: false },
+      schema: closed({ enabled: BOOLEAN }),
+    },
   };
 }
 
@@ -101,52 +171,8 @@ of an upstream operator that is still running: its log says so.
   kubectl rollout status deployment/planeyard -n {{ .Release.Namespace }}
   planeyard create demo --host CONTEXT
 
-Delete the planes before "helm uninstall": nothing else removes their finalizers.
+To remove it, delete the planes, run "helm uninstall", and then "planeyard uninstall" for the CRDs and the default store.
 `;
-
-function template(): string {
-  const expressions: string[] = [];
-  const slot = (expression: string): string => `SLOT_${expressions.push(expression) - 1}_`;
-  // JSON is YAML on one line, so no value can break out of its place.
-  const data = (expression: string): string => slot(`${expression} | toJson`);
-  const rules = (scope: string): string =>
-    slot(`include "planeyard.rules" (dict "root" . "scope" "${scope}")`);
-  const policy = Object.entries(POLICY_SETTINGS).map(
-    ([field, setting]) => [setting, data(`.Values.policy.${field} | join ","`)] as const,
-  );
-  const byClaim = (given: string, otherwise: string): string =>
-    data(`ternary ${otherwise} ${given} (empty .Values.backupClaim)`);
-  const volume = (source: string): string => `(dict "name" "${BACKUP_VOLUME}" ${source})`;
-  const objects = installObjects({
-    namespace: data('.Release.Namespace'),
-    managedBy: data('.Release.Service'),
-    image: data('.Values.image'),
-    settings: {
-      controllers: data('.Values.controllers | join ","'),
-      registry: data('.Values.registry'),
-      clusterDomain: data('.Values.clusterDomain'),
-      ...Object.fromEntries(policy),
-    },
-    replicas: data('.Values.replicas'),
-    runAsUser: data('.Values.runAsUser'),
-    resources: data('.Values.resources'),
-    nodeSelector: data('.Values.nodeSelector'),
-    tolerations: data('.Values.tolerations'),
-    imagePullSecrets: data('.Values.imagePullSecrets'),
-    backups: {
-      volume: byClaim(
-        volume('"persistentVolumeClaim" (dict "claimName" .Values.backupClaim)'),
-        volume('"emptyDir" (dict)'),
-      ),
-      folder: byClaim(`"${BACKUP_FOLDER}"`, '""'),
-    },
-    rules: { cluster: rules('cluster'), namespace: rules('namespace') },
-  });
-  return objects
-    .map(toYaml)
-    .join('---\n')
-    .replace(/SLOT_(\d+)_/g, (_, index: string) => `{{ ${expressions[Number(index)]} }}`);
-}
 
 /** The chart's files by path. `notice` says that they are generated. */
 export async function chartFiles(notice: string): Promise<Record<string, string>> {
@@ -183,7 +209,7 @@ export async function chartFiles(notice: string): Promise<Record<string, string>
     }),
     'rules.json': json({ base: BASE_RULES, groups }),
     'templates/_rules.tpl': `{{/* ${notice} */}}\n${RULES_HELPER}`,
-    'templates/operator.yaml': `{{- /* ${notice} */ -}}\n${template()}`,
+    'templates/operator.yaml': `{{- /* ${notice} */ -}}\n${chartTemplate()}`,
     'templates/NOTES.txt': NOTES,
   };
 }

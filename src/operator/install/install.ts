@@ -7,7 +7,9 @@ import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects, type InstallValues } from
 import { rulesFor } from './rules.ts';
 
 /** What a user chooses. */
-export type Install = Omit<InstallValues, 'managedBy' | 'rules' | 'backups'> & { backupClaim?: string };
+export type Install = Omit<InstallValues, 'managedBy' | 'rules' | 'backups' | 'budget' | 'more'> & {
+  backupClaim?: string;
+};
 
 export const DEFAULT_INSTALL: Install = {
   namespace: OPERATOR_NAMESPACE,
@@ -32,6 +34,7 @@ export async function manifestsOf(install: Install): Promise<Manifest[]> {
   return installObjects({
     ...install,
     backups,
+    budget: Number(install.replicas) > 1 ? { maxUnavailable: 1 } : undefined,
     managedBy: MADE_BY_US[MANAGED_BY_LABEL],
     rules: rulesFor(apis),
   });

@@ -1,10 +1,10 @@
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import { DEPLOYMENT, type Deployment } from '../../runtime/pods/kinds.ts';
-import { CLUSTER_ROLE_BINDING, OPERATOR_NAME } from '../names.ts';
+import { DEPLOYMENT, type Deployment, hasLabels } from '../../runtime/pods/kinds.ts';
+import { CLUSTER_ROLE_BINDING, namespaceRef, OPERATOR_NAME } from '../names.ts';
 import { SHARED_SETTINGS, variableOf } from '../setting-list.ts';
 import type { Install } from './install.ts';
-import { BACKUP_VOLUME, CONTAINER_NAME } from './objects.ts';
+import { BACKUP_VOLUME, CONTAINER_NAME, POD_LABELS } from './objects.ts';
 
 /** Where the operator is installed, by any means. */
 export async function installedNamespace(
@@ -24,6 +24,33 @@ export function installedDeployment(
   signal: AbortSignal,
 ): Promise<Deployment | undefined> {
   return client.get({ ...DEPLOYMENT, namespace, name: OPERATOR_NAME }, { signal });
+}
+
+export function installedAccount(
+  client: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<KubeObject | undefined> {
+  return client.get({ apiVersion: 'v1', kind: 'ServiceAccount', namespace, name: OPERATOR_NAME }, { signal });
+}
+
+/** Deleting an install's namespace takes Helm's record too, and leaves the ClusterRole and its binding to nobody. */
+export async function isAbandoned(
+  client: KubeClient,
+  namespace: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const [home, account, deployment] = await Promise.all([
+    client.get(namespaceRef(namespace), { signal }),
+    installedAccount(client, namespace, signal),
+    installedDeployment(client, namespace, signal),
+  ]);
+  return home?.metadata.deletionTimestamp !== undefined || !(account ?? deployment);
+}
+
+/** Whoever applied it. */
+export function isPartOfAnInstall(object: KubeObject): boolean {
+  return hasLabels(object, POD_LABELS);
 }
 
 /** The arguments that name the Helm release of an object, if it has one. */

@@ -11,6 +11,24 @@ import {
 } from '../names.ts';
 import { type SettingTexts, variableOf } from '../setting-list.ts';
 
+type Strings = Record<string, string>;
+
+/** What the chart's users add to our own lists and maps. */
+export interface Additions {
+  env?: unknown[];
+  envFrom?: unknown;
+  volumes?: unknown[];
+  volumeMounts?: unknown[];
+  labels?: Strings;
+  podLabels?: Strings;
+  podAnnotations?: unknown;
+  annotations?: (kind: string) => Strings;
+  affinity?: unknown;
+  priorityClassName?: unknown;
+  /** Gives what stands in the place of ours. */
+  spread?: (ours: object[]) => unknown;
+}
+
 /** What varies between installs. The chart puts a template expression in each place. */
 export interface InstallValues {
   namespace: string;
@@ -26,6 +44,9 @@ export interface InstallValues {
   /** The volume for backups, and the folder that the operator is told of, which is none without a claim. */
   backups: { volume: unknown; folder: string };
   rules: { cluster: unknown; namespace: unknown };
+  /** The limit of the PodDisruptionBudget. Without one, there is none. */
+  budget?: object;
+  more?: Additions;
 }
 
 export const POD_LABELS = {
@@ -35,9 +56,19 @@ export const POD_LABELS = {
 export const CONTAINER_NAME = 'operator';
 export const BACKUP_VOLUME = 'backups';
 export const BACKUP_FOLDER = '/backups';
+export const DISRUPTION_BUDGET = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget' };
 
 function podOf(values: InstallValues): object {
   const { image, settings, runAsUser, resources, nodeSelector, tolerations, imagePullSecrets } = values;
+  const { more = {} } = values;
+  const spread = [
+    {
+      maxSkew: 1,
+      topologyKey: 'kubernetes.io/hostname',
+      whenUnsatisfiable: 'ScheduleAnyway',
+      labelSelector: { matchLabels: POD_LABELS },
+    },
+  ];
   const probe = (path: string): object => ({ httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 });
   const container = {
     name: CONTAINER_NAME,
@@ -47,7 +78,9 @@ function podOf(values: InstallValues): object {
       { name: 'HOME', value: '/tmp' },
       { name: 'PLANEYARD_BACKUP_DIR', value: values.backups.folder },
       ...Object.entries(settings).map(([name, value]) => ({ name: variableOf(name), value })),
+      ...(more.env ?? []),
     ],
+    envFrom: more.envFrom,
     ports: [
       { name: 'metrics', containerPort: METRICS_PORT },
       { name: 'webhook', containerPort: WEBHOOK_PORT },
@@ -65,6 +98,7 @@ function podOf(values: InstallValues): object {
     volumeMounts: [
       { name: 'tmp', mountPath: '/tmp' },
       { name: BACKUP_VOLUME, mountPath: BACKUP_FOLDER },
+      ...(more.volumeMounts ?? []),
     ],
   };
   return {
@@ -79,15 +113,10 @@ function podOf(values: InstallValues): object {
       seccompProfile: { type: 'RuntimeDefault' },
     },
     containers: [container],
-    volumes: [{ name: 'tmp', emptyDir: {} }, values.backups.volume],
-    topologySpreadConstraints: [
-      {
-        maxSkew: 1,
-        topologyKey: 'kubernetes.io/hostname',
-        whenUnsatisfiable: 'ScheduleAnyway',
-        labelSelector: { matchLabels: POD_LABELS },
-      },
-    ],
+    volumes: [{ name: 'tmp', emptyDir: {} }, values.backups.volume, ...(more.volumes ?? [])],
+    topologySpreadConstraints: more.spread?.(spread) ?? spread,
+    affinity: more.affinity,
+    priorityClassName: more.priorityClassName,
     nodeSelector,
     tolerations,
     imagePullSecrets,
@@ -99,13 +128,18 @@ function podOf(values: InstallValues): object {
  * operator installs those, as only it can wait for an upstream operator to stop.
  */
 export function installObjects(values: InstallValues): Manifest[] {
-  const { namespace, managedBy, replicas, rules } = values;
+  const { namespace, managedBy, replicas, rules, budget, more = {} } = values;
   const name = OPERATOR_NAME;
-  const labels = { ...POD_LABELS, [MANAGED_BY_LABEL]: managedBy };
+  const labels = { ...POD_LABELS, [MANAGED_BY_LABEL]: managedBy, ...more.labels };
   const object = ({ apiVersion, kind }: Kind, fields: object = {}): Manifest => ({
     apiVersion,
     kind,
-    metadata: { name, ...(!kind.startsWith('Cluster') && { namespace }), labels },
+    metadata: {
+      name,
+      ...(!kind.startsWith('Cluster') && { namespace }),
+      labels,
+      annotations: more.annotations?.(kind),
+    },
     ...fields,
   });
   const binding = (kind: string): object => ({
@@ -116,6 +150,10 @@ export function installObjects(values: InstallValues): Manifest[] {
     { name: 'metrics', port: METRICS_PORT, targetPort: 'metrics' },
     { name: 'webhook', port: 443, targetPort: 'webhook' },
   ];
+  const selector = { matchLabels: POD_LABELS };
+  const podMetadata = { labels: { ...POD_LABELS, ...more.podLabels }, annotations: more.podAnnotations };
+  // A pod that does not work must not hold up a drain.
+  const budgetSpec = { ...budget, selector, unhealthyPodEvictionPolicy: 'AlwaysAllow' };
   return [
     object({ apiVersion: 'v1', kind: 'ServiceAccount' }),
     object(CLUSTER_ROLE, { rules: rules.cluster }),
@@ -126,11 +164,12 @@ export function installObjects(values: InstallValues): Manifest[] {
     object(DEPLOYMENT, {
       spec: {
         replicas,
-        selector: { matchLabels: POD_LABELS },
+        selector,
         // An image that does not start leaves the earlier operator at work.
         strategy: { rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } },
-        template: { metadata: { labels: POD_LABELS }, spec: podOf(values) },
+        template: { metadata: podMetadata, spec: podOf(values) },
       },
     }),
+    ...(budget ? [object(DISRUPTION_BUDGET, { spec: budgetSpec })] : []),
   ];
 }

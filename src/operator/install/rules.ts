@@ -29,6 +29,7 @@ export const BASE_RULES: Rules = {
   namespace: [
     rule('coordination.k8s.io', ['leases'], ['create']),
     named([OPERATOR_NAME], 'coordination.k8s.io', ['leases'], [...READ, 'update']),
+    named([OPERATOR_NAME], 'apps', ['deployments'], ['get']),
   ],
 };
 

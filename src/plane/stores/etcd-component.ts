@@ -19,6 +19,7 @@ export interface EtcdShape {
   services: { client: string; peers: string };
   /** Keeps a member that is out of space in service, for reads and for the deletions that make room. */
   readyWhenFull?: boolean;
+  tenants?: Storage['tenants'];
 }
 
 export const PLAIN_PEERS = new Fact('etcd.plainPeers', asFlag);
@@ -59,6 +60,7 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
     storage: {
       service: services.peers,
       volume: spec.volume,
+      tenants: definition.tenants,
       lostDataError: LOST_DATA_ERROR,
       change: change && { joining: change.step === 'promote' ? change.member : undefined },
     },

@@ -23,6 +23,7 @@ import {
   STATEFUL_SET,
   type StatefulSet,
 } from './kinds.ts';
+import { networkPolicyOf } from './network-policies.ts';
 import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { Replacement, runsOthersPods } from './replacement.ts';
 import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
@@ -65,6 +66,7 @@ export class ComponentPods {
     const kind = isStatefulSet(asked) ? STATEFUL_SET : DEPLOYMENT;
     const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
     const component = withDefaults(asked, stored);
+    if (site.networkPolicies) await host.apply(scope, networkPolicyOf(component, site));
     if (component.storage) this.checkDataVersion(component);
     if (stored && component.storage) {
       this.checkStorage(component, stored as StatefulSet);

@@ -117,6 +117,7 @@ class PodRuntime implements Runtime {
       namespace,
       clusterDomain,
       registry: this.settings.registry,
+      networkPolicies: this.settings.networkPolicies,
       assignsUserIds: await this.facts.isOpenShift(),
     };
   }

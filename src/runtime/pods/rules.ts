@@ -13,7 +13,7 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   // What it takes to name a workload as the owner of its disruption budget, where that is enforced.
   rule('apps', ['deployments/finalizers', 'statefulsets/finalizers'], ['update']),
   rule('policy', ['poddisruptionbudgets'], MANAGE),
-  rule('networking.k8s.io', ['ingresses'], MANAGE),
+  rule('networking.k8s.io', ['ingresses', 'networkpolicies'], MANAGE),
   rule('networking.k8s.io', ['servicecidrs'], ['get']),
   rule('gateway.networking.k8s.io', ['tlsroutes'], MANAGE),
   rule('route.openshift.io', ['routes'], MANAGE),

@@ -5,4 +5,6 @@ export interface PodRuntimeSettings {
   clusterDomain: string;
   /** Whether the operator can reach the host's Services. If not, it forwards ports through the API server. */
   inCluster: boolean;
+  /** Gives each component a NetworkPolicy. `operator` says which pods, if any of this cluster, are the operator. */
+  networkPolicies?: { operator?: { namespace: string; labels: Record<string, string> } };
 }

@@ -1,4 +1,5 @@
 import { memberName } from '../component.ts';
+import type { PodRuntimeSettings } from './settings.ts';
 
 /** Where one plane's pods run. */
 export interface Site {
@@ -8,6 +9,7 @@ export interface Site {
   registry?: string;
   /** OpenShift gives each namespace a range of user ids, and refuses a pod that names another. */
   assignsUserIds: boolean;
+  networkPolicies?: PodRuntimeSettings['networkPolicies'];
 }
 
 export function serviceHost({ namespace, clusterDomain }: Site, service: string): string {

@@ -6,9 +6,13 @@ import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { DEFAULT_INSTALL, manifestsOf } from '../../../src/operator/install/install.ts';
 import { choicesIn } from '../../../src/operator/install/installed.ts';
-import { rulesFor } from '../../../src/operator/install/rules.ts';
+import { type Rules, rulesFor } from '../../../src/operator/install/rules.ts';
 import { CATALOG } from '../../../src/apis/catalog.ts';
 import { kubeflex } from '../../../src/apis/control-plane/group.ts';
+
+const rightsOnDeployments = ({ cluster, namespace }: Rules) =>
+  [cluster, namespace].map((rules) => rules.filter(({ resources }) => resources.includes('deployments')));
+const ONLY_ITS_OWN = [[], [expect.objectContaining({ resourceNames: ['planeyard'], verbs: ['get'] })]];
 
 describe('an install', () => {
   it("grants a group's kinds and CRDs only when the group is served", async () => {
@@ -22,13 +26,15 @@ describe('an install', () => {
       ]);
       expect(statuses.flatMap(({ apiGroups }) => apiGroups)).toContain(group.name);
     }
-    expect(JSON.stringify(rulesFor([]))).not.toMatch(/secrets|customresourcedefinitions|deployments/);
+    expect(JSON.stringify(rulesFor([]))).not.toMatch(/secrets|customresourcedefinitions/);
+    expect(rightsOnDeployments(rulesFor([]))).toEqual(ONLY_ITS_OWN);
   });
 
   it('gives a group with no pods and no webhook no rights for either', () => {
     const plain = { ...kubeflex, rules: [], images: () => [], validate: undefined, upstream: undefined };
     const { cluster, namespace } = rulesFor([plain]);
-    expect(JSON.stringify([cluster, namespace])).not.toMatch(/secrets|pods|deployments/);
+    expect(JSON.stringify([cluster, namespace])).not.toMatch(/secrets|pods|networkpolicies/);
+    expect(rightsOnDeployments({ cluster, namespace })).toEqual(ONLY_ITS_OWN);
     const webhooks = cluster.filter(({ resources }) => resources.includes('validatingwebhookconfigurations'));
     expect(webhooks.flatMap(({ verbs }) => verbs)).toEqual(['get', 'delete']);
   });
