@@ -9,7 +9,7 @@ import { describeRef } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
 import type { Call } from './call.ts';
 import { checkHooks, hookFieldsOf, type HookOptions, noteRunningHooks } from './hooks.ts';
-import { editorOf, type Host, openHost } from './host.ts';
+import { editorOf, type Host, openHost, placeAsked } from './host.ts';
 import { bootstrapRefOf, moveToHost } from './kflex.ts';
 import { claimOf, ownerFor, selectPlaneContext } from './plane-context.ts';
 import { checkPlane, obtainVersion } from './preflight.ts';
@@ -97,15 +97,17 @@ export async function submitPlane(call: Call, host: Host, request: PlaneRequest)
   await host.client.apply(plane, { strict: true, signal: call.signal });
 }
 
-async function completed(
-  { signal, asKflex }: Call,
-  host: Host,
-  asked: PlaneRequest['spec'],
-): Promise<ControlPlaneSpec> {
+async function completed(call: Call, host: Host, asked: PlaneRequest['spec']): Promise<ControlPlaneSpec> {
+  const { signal, asKflex } = call;
   const { pool: name } = asked;
   if (name === undefined) return { type: 'k8s', backend: asKflex ? 'shared' : undefined, ...asked };
   const pool = await host.client.get<PlanePool>({ ...PLANE_POOL, name }, { signal });
-  if (!pool) throw new Error(`There is no pool "${name}". See what there is with: planeyard pool list`);
+  if (!pool) {
+    const { place, flag, hint } = await placeAsked(call, host);
+    throw new Error(
+      `There is no pool "${name}" ${place}. See what there is with: planeyard pool list${flag}${hint}`,
+    );
+  }
   const spec = { ...pool.spec.template, ...asked };
   const problems = claimProblems(spec, name, pool.spec.template);
   if (problems.length > 0) throw new Error(problems.join('\n'));

@@ -20,7 +20,8 @@ export async function deleteResources(call: Call, names: string[], options: Dele
   const remove = async (subject: Subject): Promise<void> => {
     const existed = host && (await deleteOne(call, host, subject, options.wait));
     if (existed) options.onDeleted?.(subject.label);
-    else if (!options.ignoreNotFound) throw subject.notFound();
+    else if (options.ignoreNotFound) call.note((await subject.notFound(call, host)).message);
+    else throw await subject.notFound(call, host);
   };
   const planes = subjects.filter(({ kind }) => kind.plane).map(remove);
   // A store stays for as long as it has tenants.
@@ -35,8 +36,8 @@ async function deleteOne(call: Call, host: Host, subject: Subject, wait = false)
   const resource = await host.client.get<Resource>(subject.ref, { signal });
   const uid = resource?.metadata.uid;
   await takeOverContexts(call, host, subject, resource);
-  if (uid) await host.client.delete(subject.ref, { uid, signal });
-  if (uid && wait) await waitUntilGone(call, host, subject, uid);
+  if (uid && (await host.client.delete(subject.ref, { uid, signal })))
+    await followDeletion(call, host, subject, uid, wait);
   // Also the context of a plane that was deleted with kubectl.
   await editorOf(call).removeContexts(
     (owner) => owner.host === host.id && owner.plane === subject.key,
@@ -44,4 +45,23 @@ async function deleteOne(call: Call, host: Host, subject: Subject, wait = false)
   );
   await stopForwarder(call, ownerFor(host, subject));
   return uid !== undefined;
+}
+
+async function followDeletion(
+  call: Call,
+  host: Host,
+  subject: Subject,
+  uid: string,
+  wait: boolean,
+): Promise<void> {
+  // It brings the schemas with it, and the local host always has its operator.
+  const operator = host.local ? undefined : await import('./unattended.ts');
+  if (!wait) {
+    const why = await operator?.whyUnattended(call, host, subject.kind).catch(() => undefined);
+    if (why) call.note(`warning: ${subject.label} stays until an operator serves it. ${why.message}`);
+    return;
+  }
+  const done = new AbortController();
+  const gone = waitUntilGone(call, host, subject, uid).finally(() => done.abort());
+  await Promise.all([gone, operator?.failIfUnattended(call, host, subject, done.signal)]);
 }

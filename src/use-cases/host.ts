@@ -7,7 +7,7 @@ import { connectionFromSecret, connectionOf, loadKubeconfig } from '../kube/kube
 import { LocalHostControl, type StartOptions } from '../operator/local-host/control.ts';
 import { type DaemonSetup, LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import type { Call } from './call.ts';
-import { KubeconfigEditor } from './kubeconfig/editor.ts';
+import { type ContextSummary, KubeconfigEditor } from './kubeconfig/editor.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
 
 /** The cluster that holds the resources: the local host, or one that a kubeconfig context leads to. */
@@ -110,6 +110,32 @@ export async function openExistingHost(call: Call): Promise<Host | undefined> {
   if (call.asKflex) return openHost(call);
   const neverStarted = (await chooseHost(call)) === undefined && !(await localControl(call).exists());
   return neverStarted ? undefined : openHost(call);
+}
+
+/** For a command that found nothing. No other cluster is asked, since a context may run a program or hang. */
+export async function placeAsked(
+  call: Call,
+  host: Host | undefined,
+): Promise<{ place: string; flag: string; hint: string }> {
+  const isLocal = !host || host.local !== undefined;
+  const place = isLocal ? 'on the local host' : `in the host "${host.context}"`;
+  const named = call.settings.host;
+  if (named !== undefined) return { place, flag: ` --host ${named}`, hint: '' };
+  const contexts = await editorOf(call).contexts();
+  const current = contexts.find((context) => context.current);
+  const meantId = current?.owner?.host ?? clusterId(current?.server);
+  const isHosting = ({ server, owner, controlPlaneName }: ContextSummary): boolean =>
+    owner
+      ? owner.host === localHostId(call) && owner.host === meantId && !owner.plane
+      : !controlPlaneName && clusterId(server) === meantId;
+  const meant = current && [current, ...contexts].find(isHosting)?.name;
+  if (!meant || meantId === (host?.id ?? localHostId(call))) return { place, flag: '', hint: '' };
+  const which =
+    meant === current.name
+      ? `The current context "${meant}"`
+      : `"${meant}", the host of the current context,`;
+  const hint = `\n${which} was not asked. Add --host ${meant}, or make it the host: planeyard config set-hosting ${meant}`;
+  return { place, flag: '', hint };
 }
 
 export async function openCluster(call: Call, context: string): Promise<Host> {

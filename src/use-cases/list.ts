@@ -1,6 +1,6 @@
 import { isReady } from '../engine/managed.ts';
 import type { Call } from './call.ts';
-import { openExistingHost } from './host.ts';
+import { type Host, openExistingHost } from './host.ts';
 import { typeOf, versionsOf } from './kinds.ts';
 import { refreshContexts } from './plane-context.ts';
 import { listPlanes, readyMessageOf, type Resource } from './subject.ts';
@@ -34,9 +34,9 @@ export function summaryOf(plane: Resource): PlaneSummary {
 }
 
 /** Also puts renewed certificates in the planes' contexts. */
-export async function list(call: Call): Promise<Resource[]> {
+export async function list(call: Call): Promise<{ host?: Host; planes: Resource[] }> {
   const host = await openExistingHost(call);
   const planes = host ? await listPlanes(call, host) : [];
   if (host) await refreshContexts(call, host, planes);
-  return planes;
+  return { host, planes };
 }

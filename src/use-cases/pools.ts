@@ -3,7 +3,7 @@ import { PLANE_POOL, POOL_NAME_PATTERN, POOL_NAME_RULE } from '../apis/control-p
 import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { isReady } from '../engine/managed.ts';
 import type { Call } from './call.ts';
-import { openExistingHost, openHost } from './host.ts';
+import { type Host, openExistingHost, openHost } from './host.ts';
 import { checkPlane, obtainVersion } from './preflight.ts';
 import { listResources, readyMessageOf, Subject } from './subject.ts';
 import { waitForReady } from './wait.ts';
@@ -44,10 +44,10 @@ export async function createPool(call: Call, name: string, options: PoolOptions)
   if (options.wait) await waitForReady(call, host, subject);
 }
 
-export async function listPools(call: Call): Promise<PoolSummary[]> {
+export async function listPools(call: Call): Promise<{ host?: Host; pools: PoolSummary[] }> {
   const host = await openExistingHost(call);
   const found = (host ? await listResources(call, host, [PLANE_POOL_KIND]) : []) as unknown as PlanePool[];
-  return found.map((pool) => ({
+  const pools = found.map((pool) => ({
     name: pool.metadata.name,
     type: pool.spec.template.type,
     size: pool.spec.size,
@@ -56,4 +56,5 @@ export async function listPools(call: Call): Promise<PoolSummary[]> {
     message: readyMessageOf(pool),
     created: pool.metadata.creationTimestamp ?? '',
   }));
+  return { host, pools };
 }

@@ -1,10 +1,17 @@
-import { CATALOG_KINDS, type CatalogKind, catalogKindOf, CONTROL_PLANE_KIND } from '../apis/catalog.ts';
+import {
+  CATALOG_KINDS,
+  type CatalogKind,
+  catalogKindOf,
+  CONTROL_PLANE_KIND,
+  PLANE_POOL_KIND,
+} from '../apis/catalog.ts';
 import { poolOf } from '../apis/plane-pool/membership.ts';
 import { currentCondition, type Managed, type ManagedStatus } from '../engine/managed.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
+import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
 import type { Call } from './call.ts';
-import { type Host, openExistingHost } from './host.ts';
+import { type Host, openExistingHost, placeAsked } from './host.ts';
 
 export interface NamespaceOptions {
   namespace?: string;
@@ -87,11 +94,17 @@ export class Subject {
     return this.ref.namespace ? `${this.ref.namespace}.${this.ref.name}` : this.ref.name;
   }
 
-  notFound(): Error {
-    const place = this.ref.namespace ? ` in namespace ${this.ref.namespace}` : '';
-    const command = this.kind.plane ? 'planeyard list' : `kubectl get ${this.ref.kind.toLowerCase()} -A`;
+  /** The host is undefined for a local one that was never started. */
+  async notFound(call: Call, host: Host | undefined): Promise<Error> {
+    const { place, flag, hint } = await placeAsked(call, host);
+    const within = this.ref.namespace ? ` in namespace ${this.ref.namespace}` : '';
+    const lister =
+      this.kind === PLANE_POOL_KIND ? 'planeyard pool list' : this.kind.plane && 'planeyard list';
+    const command = lister
+      ? lister + flag
+      : `kubectl get ${this.ref.kind.toLowerCase()} -A --context ${host?.context ?? LOCAL_CONTEXT}`;
     return new Error(
-      `There is no ${this.ref.kind} "${this.ref.name}"${place}. See what there is with: ${command}`,
+      `There is no ${this.ref.kind} "${this.ref.name}"${within} ${place}. See what there is with: ${command}${hint}`,
     );
   }
 }
@@ -102,7 +115,7 @@ export async function findResource(
 ): Promise<{ host: Host; resource: Resource }> {
   const host = await openExistingHost(call);
   const resource = await host?.client.get<Resource>(subject.ref, { signal: call.signal });
-  if (!host || !resource) throw subject.notFound();
+  if (!host || !resource) throw await subject.notFound(call, host);
   return { host, resource };
 }
 

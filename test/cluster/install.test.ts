@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { copyFile } from 'node:fs/promises';
+import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -9,15 +9,19 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { holds } from '../../src/kube/conditions.ts';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../../src/operator/install/install.ts';
-import { leaseRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
+import { POD_LABELS } from '../../src/operator/install/objects.ts';
+import { isServedByUs } from '../../src/operator/crds.ts';
+import { leaseRef, namespaceRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
 import { CATALOG } from '../../src/apis/catalog.ts';
 import { ROOT } from '../support/bundle.ts';
 import { type Home, makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, auditSince, controlPlane, PATIENCE, planeRef } from '../support/cluster.ts';
 import { makeOperatorImage } from '../support/images.ts';
+import { admits } from '../support/network-policies.ts';
 
 const IMAGE = 'localhost/planeyard:test';
 const CHART = join(ROOT, 'deploy/chart');
+const NETWORK_POLICY = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' };
 const NAMESPACE = 'planeyard-system';
 
 let home: Home;
@@ -51,6 +55,25 @@ async function expectAdmissionWebhook() {
   await expect
     .poll(() => client.create(controlPlane('probe', spec), { dryRun: true }).catch(String), PATIENCE)
     .toMatch(/denied the request.*spec.components.apiServer.image/);
+}
+
+/** The chart's objects, by kind. */
+async function render(values: object): Promise<Record<string, any>> {
+  const file = join(home.folder, 'values.json');
+  await writeFile(file, JSON.stringify(values));
+  const objects: any[] = parseYamlDocuments(await run('helm', 'template', CHART, '-f', file));
+  return Object.fromEntries(objects.map((object) => [object.kind, object]));
+}
+
+async function peerOf(namespace: string, labelSelector: string) {
+  const [pod]: any[] = await client.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace, labelSelector });
+  const { labels: namespaceLabels } = (await get(namespaceRef(namespace))).metadata;
+  return {
+    namespace,
+    namespaceLabels,
+    labels: pod.metadata.labels,
+    port: pod.spec.containers[0].ports[0].containerPort,
+  };
 }
 
 beforeAll(async () => {
@@ -159,13 +182,113 @@ describe('the Helm chart', () => {
     );
   });
 
-  it('gives an operator that brings a plane to Ready, and leaves nothing', async () => {
+  it('puts the values for production in their places', async () => {
+    const values = {
+      replicas: 2,
+      extraEnv: [{ name: 'A', value: 'b: "c"' }],
+      proxy: { httpsProxy: 'http://proxy.test:3128', noProxy: ['a.test', 'b.test'] },
+      affinity: { nodeAffinity: {} },
+      priorityClassName: 'high',
+      podAnnotations: { on: 'pod' },
+      podLabels: { team: 'blue', 'app.kubernetes.io/name': 'other' },
+      commonAnnotations: { on: 'all' },
+      serviceAccount: { annotations: { on: 'account' } },
+      podDisruptionBudget: { minAvailable: '50%' },
+      serviceMonitor: { enabled: true, interval: '1m', labels: { release: 'prometheus' } },
+    };
+    const { Deployment, ServiceAccount, Service, PodDisruptionBudget, ServiceMonitor } = await render(values);
+    const { metadata, spec } = Deployment.spec.template;
+    expect(metadata).toEqual({ labels: { ...POD_LABELS, team: 'blue' }, annotations: { on: 'pod' } });
+    expect(spec).toMatchObject({ affinity: values.affinity, priorityClassName: 'high' });
+    expect(spec.containers[0].env.slice(-3)).toEqual([
+      { name: 'NO_PROXY', value: 'a.test,b.test' },
+      { name: 'HTTPS_PROXY', value: 'http://proxy.test:3128' },
+      ...values.extraEnv,
+    ]);
+    expect([ServiceAccount, Service].map((it) => it.metadata.annotations.on)).toEqual(['account', 'all']);
+    expect(PodDisruptionBudget.spec).toMatchObject({
+      minAvailable: '50%',
+      selector: Deployment.spec.selector,
+    });
+    expect(PodDisruptionBudget.spec.maxUnavailable).toBeUndefined();
+    expect(ServiceMonitor.metadata.labels.release).toBe('prometheus');
+    expect(Service.metadata.labels).toMatchObject(ServiceMonitor.spec.selector.matchLabels);
+    expect(ServiceMonitor.spec.endpoints).toEqual([
+      { port: Service.spec.ports[0].name, path: '/metrics', interval: '1m' },
+    ]);
+  });
+
+  it('does without the values that an earlier release lacks, as with --reuse-values', async () => {
+    const later = [
+      'proxy',
+      'extraEnv',
+      'serviceAccount',
+      'service',
+      'podDisruptionBudget',
+      'serviceMonitor',
+      'networkPolicy',
+      'podLabels',
+      'commonLabels',
+    ];
+    const lacking = Object.fromEntries(later.map((name) => [name, null]));
+    expect(await render({ ...lacking, replicas: 2 })).toEqual(await render({ replicas: 2 }));
+  });
+
+  it.each([
+    [{ extraEnv: [{ name: 'PLANEYARD_REGISTRY', value: 'x' }] }, 'which the value registry sets'],
+    [{ podDisruptionBudget: { minAvailable: 1, maxUnavailable: 1 } }, 'Remove one'],
+    [{ proxy: { httpsProxy: 'socks5://proxy.test' } }, 'httpsProxy'],
+  ])('refuses %j', (values, message) => expect(render(values)).rejects.toThrow(message));
+
+  it('serves its CRDs when Helm returns, isolates etcd on request, and leaves nothing', async () => {
     const [before, began] = [await census(), new Date()];
     const release = ['ours', '--namespace', 'default'];
-    await run('helm', 'install', ...release, CHART, '--set', `image=${IMAGE}`, '--wait', '--timeout', '200s');
+    const helm = (verb: string, ...values: string[]) =>
+      run(
+        'helm',
+        verb,
+        ...release,
+        CHART,
+        '--set',
+        [`image=${IMAGE}`, ...values].join(),
+        '--wait',
+        '--timeout',
+        '200s',
+      );
+    // Nothing listens at that proxy, so the operator works only if it leaves the cluster out.
+    await helm(
+      'install',
+      'controllers={kubeflex}',
+      'networkPolicy.enabled=true',
+      'proxy.httpsProxy=http://127.0.0.1:1',
+    );
     await expectAdmissionWebhook();
-    await home.must(['create', 'two', '--host', context]);
+    await home.must(['create', 'two', '--backend', 'shared', '--host', context]);
     expect(await kubectl('--context', 'two', 'get', '--raw', '/readyz')).toBe('ok');
+
+    const policies = () => client.list(NETWORK_POLICY, {});
+    const [operator, etcd, server] = await Promise.all([
+      peerOf('default', 'app.kubernetes.io/name=planeyard'),
+      peerOf('planeyard-store-default', 'app=etcd'),
+      peerOf('two-system', 'app=kube-apiserver'),
+    ]);
+    const made = await policies();
+    const clients = [operator, server, { ...server, labels: {} }, { ...operator, labels: server.labels }];
+    expect(clients.map((peer) => admits(made, peer, etcd, 2379))).toEqual([true, true, false, false]);
+    expect([server.port, 1].map((port) => admits(made, undefined, server, port))).toEqual([true, false]);
+
+    const planePods = () => kubectl('get', 'pods', '-A', '-l', 'planeyard.dev/id', '-o', 'jsonpath={..uid}');
+    const pods = await planePods();
+    await helm('upgrade', 'replicas=2');
+    const crds: any[] = await client.list({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+    });
+    expect(crds.filter(isServedByUs).map(({ spec }) => spec.names.kind)).toEqual(
+      expect.arrayContaining(['Karmada', 'ClusterManager', 'Klusterlet']),
+    );
+    await expect.poll(policies, PATIENCE).toEqual([]);
+    expect(await planePods()).toBe(pods);
     await home.must(['delete', 'two', '--host', context]);
     expect(await refusedToOperator(began)).toEqual([]);
 
@@ -178,7 +301,7 @@ describe('the Helm chart', () => {
     await expect
       .poll(() => kubectl('get', 'secrets,leases,pods', '-n', 'default', '-o', 'name'), PATIENCE)
       .not.toContain('planeyard');
-    await home.must(['uninstall', '--host', context]);
+    expect((await home.run(['uninstall', '--host', context])).stderr).toContain('removed DataStore default');
     expect(await census()).toBe(before);
   });
 });

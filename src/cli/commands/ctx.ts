@@ -65,7 +65,7 @@ async function selectNamed(session: Session, name: string, options: CtxOptions):
   const resource = await host?.client.get<Resource>(subject.ref, { signal: session.signal });
   if (!host || !resource) {
     if (known && key === undefined) return select(session, name);
-    throw subject.notFound();
+    throw await subject.notFound(session, host);
   }
   const plane = await waitForKubeconfig(session, host, subject, resource);
   return selectPlaneContext(session, host, subject, plane, {

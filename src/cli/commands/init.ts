@@ -13,8 +13,11 @@ import {
   helmReleaseOf,
   installedDeployment,
   installedNamespace,
+  isAbandoned,
+  isPartOfAnInstall,
 } from '../../operator/install/installed.ts';
-import { isMadeByUs } from '../../operator/names.ts';
+import { DISRUPTION_BUDGET } from '../../operator/install/objects.ts';
+import { isMadeByUs, OPERATOR_NAME } from '../../operator/names.ts';
 import { ensureNamespace } from '../../operator/namespace.ts';
 import { type SettingTexts, SHARED_SETTINGS } from '../../operator/setting-list.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
@@ -51,20 +54,25 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
     return (await installedNamespace(client, signal)) !== undefined;
   });
   const { client } = await openCluster(session, context);
-  const namespace = await chooseNamespace(client, asked.settings.namespace, signal);
+  const installed = await installedNamespace(client, signal);
+  const abandoned = installed === undefined || (await isAbandoned(client, installed, signal));
+  const namespace = chooseNamespace(installed, abandoned, asked.settings.namespace);
   const earlier = await installedDeployment(client, namespace, signal);
   const install = merged(earlier ? choicesIn(earlier) : {}, { ...asked, namespace });
   // OpenShift gives each namespace its own range of users.
   const isOpenShift = await client.discovery.serves(OPENSHIFT, { signal });
   if (isOpenShift) install.runAsUser = undefined;
   const manifests = await manifestsOf(install);
-  for (const manifest of manifests) await checkOurs(client, manifest, signal);
+  for (const manifest of manifests) await checkOurs(client, manifest, abandoned, signal);
 
   session.note(`${earlier ? 'Updating' : 'Installing'} planeyard in "${context}", from ${install.image}.`);
   await ensureNamespace(client, namespace, signal);
   if (kubeflexSettings) await writeKubeflexConfig(client, kubeflexSettings, isOpenShift, signal);
   if (earlier) await retryStuckPods(session, client, earlier);
   for (const manifest of manifests) await client.apply(manifest, { force: true, signal });
+  const budget = { ...DISRUPTION_BUDGET, namespace, name: OPERATOR_NAME };
+  if (!manifests.some(({ kind }) => kind === budget.kind) && isMadeByUs(await client.get(budget, { signal })))
+    await client.delete(budget, { signal });
 
   const groups = await Promise.all(
     parseSettings(install.settings).groups.map(async (group) => ({ ...group, api: await group.load() })),
@@ -121,23 +129,28 @@ function byName([a]: [string, string], [b]: [string, string]): number {
   return a < b ? -1 : 1;
 }
 
-async function chooseNamespace(
-  client: KubeClient,
+function chooseNamespace(
+  installed: string | undefined,
+  abandoned: boolean,
   asked: string | undefined,
-  signal: AbortSignal,
-): Promise<string> {
-  const installed = await installedNamespace(client, signal);
-  if (installed && asked && asked !== installed) {
+): string {
+  if (!abandoned && asked && asked !== installed) {
     throw new Error(
       `planeyard is installed in namespace ${installed}, and a cluster has one operator. Leave --namespace out, or run planeyard uninstall first.`,
     );
   }
-  return installed ?? (asked || DEFAULT_INSTALL.namespace);
+  return asked || (installed ?? DEFAULT_INSTALL.namespace);
 }
 
-async function checkOurs(client: KubeClient, manifest: Manifest, signal: AbortSignal): Promise<void> {
+async function checkOurs(
+  client: KubeClient,
+  manifest: Manifest,
+  abandoned: boolean,
+  signal: AbortSignal,
+): Promise<void> {
   const stored = await client.get(refOf(manifest), { signal });
   if (!stored || isMadeByUs(stored)) return;
+  if (abandoned && !stored.metadata.namespace && isPartOfAnInstall(stored)) return;
   const release = helmReleaseOf(stored);
   throw new Error(
     release

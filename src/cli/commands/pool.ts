@@ -1,5 +1,6 @@
 import { PLANE_POOL_KIND } from '../../apis/catalog.ts';
 import { formatAge } from '../../base/duration.ts';
+import { placeAsked } from '../../use-cases/host.ts';
 import { createPool, listPools, type PoolOptions } from '../../use-cases/pools.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';
@@ -18,9 +19,12 @@ export async function runCreate(
 }
 
 export async function runList(session: Session, { output }: OutputOptions): Promise<void> {
-  const pools = await listPools(session);
+  const { host, pools } = await listPools(session);
   if (output) return session.print(asData(pools, output));
-  if (pools.length === 0) return session.note('No pools yet. Make one with: planeyard pool create NAME');
+  if (pools.length === 0) {
+    const { place, flag, hint } = await placeAsked(session, host);
+    return session.note(`No pools yet ${place}. Make one with: planeyard pool create NAME${flag}${hint}`);
+  }
   const rows = pools.map(({ name, type, size, available, ready, message, created }) => [
     name,
     type,

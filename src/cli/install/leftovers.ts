@@ -8,6 +8,13 @@ import { rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import type { Resource } from '../../use-cases/subject.ts';
 
+const MOST_NAMED = 20;
+
+export function listed(names: string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return names.slice(0, MOST_NAMED).join(', ') + more;
+}
+
 /** One of our kinds, as a cluster has it. */
 export interface KindInUse {
   crd: KubeObject;
@@ -37,13 +44,6 @@ export function dependentsIn(kinds: KindInUse[]): Resource[] {
   return kinds.flatMap(({ upstreams, objects }) =>
     objects.filter((object) => object.status?.id !== undefined || (!upstreams && catalogKindOf(object))),
   );
-}
-
-/** A default that the operator made on first use, such as the DataStore, and that nobody has edited. */
-export function isOperatorsOwn(resource: Resource): boolean {
-  const { name, generation, managedFields = [] } = resource.metadata;
-  const untouched = (managedFields as { manager: string }[]).every(({ manager }) => manager === 'planeyard');
-  return name === 'default' && generation === 1 && untouched && !catalogKindOf(resource)?.plane;
 }
 
 /** The namespaces of deleted planes whose data was retained. */

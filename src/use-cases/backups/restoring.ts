@@ -150,7 +150,7 @@ export class Restoring {
 
   private async read(): Promise<StoredPlane> {
     const plane = await this.host.client.get<StoredPlane>(this.subject.ref, { signal: this.call.signal });
-    if (!plane) throw this.subject.notFound();
+    if (!plane) throw await this.subject.notFound(this.call, this.host);
     return plane;
   }
 

@@ -50,7 +50,7 @@ describe.skipIf(!havePrograms)('use cases on a local host', () => {
       await issueKubeconfig(call, 'quiet', {});
       await expect(restart(call, 'quiet', {})).rejects.toThrow('quiet is asleep. Wake it first');
       await deleteResources(call, ['quiet', 'copy'], { wait: true });
-      expect(await list(call)).toEqual([]);
+      expect((await list(call)).planes).toEqual([]);
     });
     expect(writes.flatMap(({ mock }) => mock.calls)).toEqual([]);
     expect(parts).toContain('quiet: kube-apiserver');

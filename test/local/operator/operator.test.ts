@@ -1,10 +1,22 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { refOf } from '../../../src/kube/objects.ts';
 import { secretRef } from '../../../src/kube/secrets.ts';
-import { leaseRef, WEBHOOK_CONFIGURATION, WEBHOOK_SECRET } from '../../../src/operator/names.ts';
+import { planeyard } from '../../../src/apis/data-store/group.ts';
+import { crdRef, installCrdsAhead } from '../../../src/operator/crds.ts';
+import { DEFAULT_INSTALL, manifestsOf } from '../../../src/operator/install/install.ts';
+import { recordInstall } from '../../../src/operator/install/record.ts';
+import {
+  CLUSTER_ROLE,
+  CLUSTER_ROLE_BINDING,
+  leaseRef,
+  WEBHOOK_CONFIGURATION,
+  WEBHOOK_SECRET,
+} from '../../../src/operator/names.ts';
 import { controlPlaneDefinition } from '../../../src/apis/control-plane/control-plane-schema.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP } from '../../../src/apis/control-plane/names.ts';
 import { crdOf } from '../../../src/apis/schema/crd.ts';
+import { DATA_STORE, STORE_FINALIZER } from '../../../src/apis/data-store/names.ts';
+import { tenantRecord } from '../../../src/plane/stores/tenant-record.ts';
 import { startFaultProxy } from '../../support/fault-proxy.ts';
 import { idleDeployment } from '../../support/hooks.ts';
 import { freePort } from '../../support/free-port.ts';
@@ -190,6 +202,91 @@ describe.skipIf(!havePrograms)('planeyard operator', () => {
     expect((await operator.stop()).code).toBe(0);
     expect(await get(WEBHOOK_CONFIGURATION)).toBeUndefined();
     expect((await get(LEASE)).spec.holderIdentity).toBeUndefined();
+  });
+
+  it('has a command that finds nothing name the host that it asked, and the current context', async () => {
+    const commands = [
+      ['list'],
+      ['pool', 'list'],
+      ['describe', 'karmada/x', '-n', 'team'],
+      ['delete', 'x'],
+      ['ctx', 'x'],
+    ];
+    const outcomes = await Promise.all(commands.map((args) => host.home.run(args)));
+    expect(outcomes.map(({ code }) => code)).toEqual([0, 0, 1, 1, 1]);
+    for (const { stderr } of outcomes)
+      expect(stderr).toMatch(/on the local host\..*\n.*"bare" was not asked. Add --host bare/);
+    expect((await host.home.run(['logs', 'x', '--host', 'bare'])).stderr).toMatch(
+      /"x" in the host "bare". See what there is with: planeyard list --host bare\n$/,
+    );
+    expect(await host.home.run(['list', '-o', 'json'])).toEqual({ code: 0, stdout: '[]\n', stderr: '' });
+  });
+
+  it("installs CRDs ahead of an older leader, but over no later release's", async () => {
+    const ref = crdRef(planeyard.definitions[0]!);
+    const schemaAfter = async (release: string) => {
+      const annotations = { 'planeyard.dev/release': release, 'planeyard.dev/schema': 'other' };
+      await host.client.patch(ref, { metadata: { annotations } });
+      await installCrdsAhead(host.client, [planeyard], AbortSignal.timeout(PATIENCE.timeout));
+      return (await get(ref)).metadata.annotations['planeyard.dev/schema'];
+    };
+    expect(await schemaAfter('999.0.0')).toBe('other');
+    expect(await schemaAfter('0.0.1')).not.toBe('other');
+  });
+
+  it('names the way on when a deletion has no operator to finish it', async () => {
+    const { client, home } = host;
+    const orphan = plane('orphan');
+    await client.create({ ...orphan, metadata: { name: 'orphan', finalizers: ['example.test/held'] } });
+    const advice = async () => (await home.run(['uninstall'])).stderr;
+    expect((await home.run(['delete', 'orphan', '--host', 'bare', '--no-wait'])).stderr).toContain(
+      'planeyard operator --host bare',
+    );
+
+    const install = {
+      ...DEFAULT_INSTALL,
+      namespace: 'ours',
+      image: 'example.test/ours:1',
+      settings: { controllers: 'ocm', allowUrls: '*' },
+    };
+    await client.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'ours' } });
+    const objects = await manifestsOf(install);
+    for (const object of objects) await client.apply(object);
+    expect(await advice()).toContain('planeyard init --host bare --controllers ocm,kubeflex');
+    const deployment = refOf(objects.at(-1)!);
+    await client.patch(deployment, { spec: { replicas: 0 } });
+    expect(await advice()).toContain('kubectl scale deployment planeyard -n ours --replicas=1');
+
+    await recordInstall(client, 'ours', [controlPlaneDefinition], AbortSignal.timeout(PATIENCE.timeout));
+    await client.delete(deployment);
+    const flags = "--image example.test/ours:1 --controllers ocm --allow-urls '*'";
+    expect(await advice()).toContain(`planeyard init --host bare --namespace ours ${flags}`);
+    await client.delete({ apiVersion: 'v1', kind: 'Namespace', name: 'ours' });
+    expect(await advice()).toContain(`--namespace ours-2 ${flags}`);
+    await client.patch(refOf(orphan), { metadata: { finalizers: null } });
+  });
+
+  it("is not uninstalled over a deleted plane's data, and then removes what Helm lost track of", async () => {
+    const { client, home } = host;
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'planeyard-store-default' } };
+    const record = tenantRecord('default', { user: 'planeyard-a', prefix: '/a/' }, 'ControlPlane kept');
+    const store = { ...DATA_STORE, metadata: { name: 'default', finalizers: [STORE_FINALIZER] } };
+    for (const object of [namespace, record, store])
+      await client.apply(object, { fieldManager: 'planeyard' });
+    expect(await home.run(['uninstall'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/retained data of ControlPlane kept.*kubectl delete configmap/),
+    });
+
+    await client.delete(refOf(record));
+    for (const ref of [CLUSTER_ROLE, CLUSTER_ROLE_BINDING])
+      await client.patch(ref, { metadata: { labels: { 'app.kubernetes.io/managed-by': 'Helm' } } });
+    expect(await home.run(['uninstall'])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('removed DataStore default'),
+    });
+    for (const ref of [CLUSTER_ROLE, CLUSTER_ROLE_BINDING, crdRef(planeyard.definitions[0]!)])
+      expect(await get(ref)).toBeUndefined();
   });
 
   it('exits when it cannot renew the lease', async () => {
