@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { toYaml } from '../../src/base/yaml.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
-import { conditionOf } from '../../src/kube/conditions.ts';
+import { conditionOf, holds } from '../../src/kube/conditions.ts';
 import { dataOfSecret, secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import { freePort } from '../support/free-port.ts';
+import { CLAIM, makeRemains } from '../support/karmada-remains.ts';
+import { crdEntries, tarballOf } from '../unit/karmada/tarballs.ts';
 
 // What pods can show with none of Karmada's programs. The CRDs never arrive, so only the Kubernetes parts start.
 const crdTarball = { configMapRef: { name: 'never-made' } };
@@ -185,6 +187,57 @@ describe("a Karmada's objects in the host", () => {
     await hosted.home.must(['delete', 'karmada/hub', '-n', namespace]);
     expect(await hosted.kubectl('-n', namespace, 'get', 'all,secrets,pvc,pdb', '-o', 'name')).toBe('');
     await hosted.kubectl('delete', 'namespace', namespace, '--wait=false');
+  });
+
+  it("leave karmada-operator's pods until ours can be built, and bring its etcd back when ours fails", async () => {
+    const busybox = 'busybox:latest';
+    const keys = await makeRemains(hosted.client, 'remains', 'karmada', {
+      etcd: busybox,
+      'kube-apiserver': busybox,
+    });
+    const ref = { ...KARMADA, namespace: 'remains', name: 'karmada' };
+    const pods = async () =>
+      (await hosted.pods('remains')).filter(
+        (pod) => holds(pod, 'Ready') && pod.spec.containers[0].image === busybox,
+      );
+    await expect.poll(pods, PATIENCE).toHaveLength(2);
+    const [apiServer, etcd] = (await pods()).map(({ metadata }) => metadata.uid);
+
+    const broken = {
+      imageRepository: 'registry.invalid/etcd',
+      imagePullPolicy: 'Never',
+      volumeData: { volumeClaim: CLAIM },
+    };
+    const components = { etcd: { local: broken }, karmadaWebhook: { imagePullPolicy: 'Often' } };
+    await hosted.client.create({
+      ...KARMADA,
+      metadata: { namespace: 'remains', name: 'karmada' },
+      spec: { crdTarball, components },
+    });
+    await hosted.untilReady(ref, { reason: 'NotMigrated', message: expect.stringMatching(/webhook.*Often/) });
+    await hosted.client.patch(ref, { spec: { components: { karmadaWebhook: null } } });
+    await hosted.untilReady(ref, { message: expect.stringContaining('never-made') });
+    expect(
+      await hosted.kubectl('-n', 'remains', 'get', 'all,secrets', '-l', 'planeyard.dev/id', '-o', 'name'),
+    ).toBe('');
+
+    await hosted.client.create({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { namespace: 'remains', name: 'never-made' },
+      binaryData: { 'crds.tar.gz': tarballOf(crdEntries('own')).toString('base64') },
+    });
+    await untilPart(hosted.client, 'remains', 'karmada', 'etcd', {
+      reason: 'TakeoverFailed',
+      message: expect.stringContaining('registry.invalid/etcd'),
+    });
+    await expect
+      .poll(async () => (await pods()).map(({ metadata }) => metadata.uid), PATIENCE)
+      .toEqual([apiServer, expect.not.stringMatching(etcd)]);
+    // What their pods read when they restart.
+    expect(textOfSecret(await hosted.get(secretRef('remains', 'karmada-cert')))).toMatchObject(keys);
+    expect(await hosted.get(secretRef('remains', 'karmada-scheduler-config'))).toBeUndefined();
+    await hosted.kubectl('delete', 'namespace', 'remains', '--wait=false');
   });
 
   it('go to a remote host, with the kubeconfig copied beside the resource', async () => {

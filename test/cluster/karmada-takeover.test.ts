@@ -4,6 +4,8 @@ import { holds } from '../../src/kube/conditions.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
+import { previewTakeover } from '../../src/apis/karmada/takeover-plan.ts';
+import { OPEN_POLICY } from '../../src/apis/policy.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import {
   haveKarmadaOperator,
@@ -26,6 +28,8 @@ const POLICY = {
   spec: { resourceSelectors: [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'x' }], placement: {} },
 };
 
+const WORKLOADS = ['Deployment', 'StatefulSet'].map((kind) => ({ apiVersion: 'apps/v1', kind }));
+
 let hosted: Hosted;
 let tarball: Awaited<ReturnType<typeof serveCrdTarball>>;
 
@@ -33,6 +37,27 @@ if (!haveKarmadaOperator)
   process.stderr.write(
     '\nSKIPPING the takeover tests, which need karmada-operator and etcd 3.6 in PLANEYARD_BIN_DIR\n\n',
   );
+
+/** What karmada-operator's users select and scrape. */
+async function surface() {
+  const list = (kind) => hosted.client.list<any>(kind, { namespace: NAMESPACE });
+  const workloads = (await Promise.all(WORKLOADS.map(list))).flat().map(({ metadata, spec }) => {
+    const { containers, tolerations, priorityClassName } = spec.template.spec;
+    const [{ name, ports = [], command }] = containers;
+    const outline = {
+      labels: [metadata.labels, spec.selector, spec.template.metadata.labels],
+      pod: [spec.replicas, name, tolerations, priorityClassName],
+      ports: Object.fromEntries(ports.map((port) => [port.containerPort, port])),
+      elects: !command.includes('--leader-elect=false'),
+    };
+    return [metadata.name, outline];
+  });
+  const services = (await list({ apiVersion: 'v1', kind: 'Service' })).map(({ metadata, spec }) => [
+    `Service ${metadata.name}`,
+    [metadata.labels, spec.selector, spec.ports],
+  ]);
+  return Object.fromEntries([...workloads, ...services]);
+}
 
 describe.skipIf(!haveKarmadaOperator)('taking over from karmada-operator', () => {
   beforeAll(async () => {
@@ -47,6 +72,7 @@ describe.skipIf(!haveKarmadaOperator)('taking over from karmada-operator', () =>
 
   it.each(Object.entries(ETCDS))('keeps the CA, the data and the credentials of %s', async (name, local) => {
     const ref = { ...KARMADA, namespace: NAMESPACE, name };
+    const failsFirst = name === 'karmada-ephemeral';
     const secret = async (suffix: string) =>
       textOfSecret(await hosted.get(secretRef(NAMESPACE, `${name}-${suffix}`)));
     const etcdPod = async () =>
@@ -56,7 +82,13 @@ describe.skipIf(!haveKarmadaOperator)('taking over from karmada-operator', () =>
     await hosted.stopOperator();
     const stopUpstream = await startKarmadaOperator(ADMIN_KUBECONFIG);
     try {
-      const components = { etcd: { local }, karmadaMetricsAdapter: { replicas: 1 } };
+      const components = {
+        etcd: { local },
+        karmadaMetricsAdapter: { replicas: 1 },
+        karmadaAPIServer: { extraArgs: { 'kubelet-certificate-authority': '/etc/karmada/pki/ca.crt' } },
+        // Their pod can write there, and ours cannot.
+        ...(failsFirst && { karmadaAggregatedAPIServer: { extraArgs: { 'audit-log-path': '/audit.log' } } }),
+      };
       const spec = { crdTarball: { httpSource: { url: tarball.url } }, components };
       await hosted.client.create({ ...KARMADA, metadata: { namespace: NAMESPACE, name }, spec });
       // Its members get no address in DNS before they are ready, and cannot get ready without one.
@@ -85,12 +117,35 @@ describe.skipIf(!haveKarmadaOperator)('taking over from karmada-operator', () =>
     const before = {
       ca: (await secret('cert'))['ca.crt'],
       etcd: await etcdPod(),
+      surface: await surface(),
       policies: await admin.list(POLICY),
     };
-    admin.close();
+    const steps = await previewTakeover(await hosted.get(ref), {
+      client: hosted.client,
+      policy: OPEN_POLICY,
+    });
+    expect(steps.filter(({ action }) => action === 'restart')).toHaveLength(local.volumeData ? 8 : 7);
 
     await hosted.startOperator('--allow-urls', tarball.url);
+    if (failsFirst) {
+      await hosted.untilReady(ref, {
+        reason: 'Failed',
+        message: expect.stringMatching(/audit.log.*pods go on running/s),
+      });
+      // Theirs comes up again with the Secrets as they are now.
+      const selector = 'app.kubernetes.io/name=karmada-aggregated-apiserver,!planeyard.dev/id';
+      const clusters = () =>
+        admin.list({ apiVersion: 'cluster.karmada.io/v1alpha1', kind: 'Cluster' }).catch(String);
+      await expect.poll(clusters, PATIENCE).toEqual([]);
+      await hosted.kubectl('-n', NAMESPACE, 'delete', 'pod', '-l', selector);
+      await expect.poll(clusters, PATIENCE).toEqual([]);
+      await hosted.client.patch(ref, {
+        spec: { components: { karmadaAggregatedAPIServer: { extraArgs: null } } },
+      });
+    }
+    admin.close();
     const { status } = await hosted.untilReady(ref, { status: 'True' });
+    expect(await surface()).toMatchObject(before.surface);
     expect(status.id).toMatch(/^[0-9a-f]{16}$/);
     expect((await secret('cert'))['ca.crt']).toBe(before.ca);
     expect((await etcdPod()) === before.etcd).toBe(local.volumeData === undefined);

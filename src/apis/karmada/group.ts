@@ -9,7 +9,7 @@ import { ASLEEP } from '../../plane/operations/sleep.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
-import { crdSourceOf } from './crd-source.ts';
+import { crdSourceOf, type TarballFinder, tarballFinderOf } from './crd-source.ts';
 import { honoured } from './honoured.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
 import { recoverKarmada, stateStoreOf } from './instance-state.ts';
@@ -17,7 +17,7 @@ import { addInstance, imagesOfKarmada, isRemote } from './instance.ts';
 import { type Karmada, karmadaDefinition } from './karmada-schema.ts';
 import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
-import { admitKarmada } from './takeover.ts';
+import { planTakeover, previewTakeover } from './takeover-plan.ts';
 import { UPSTREAM_PODS } from './upstream-pods.ts';
 
 const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated', ASLEEP];
@@ -66,6 +66,8 @@ function keeps(karmada: Karmada, entry: InventoryEntry): boolean {
 function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment> {
   const { policy, settings, signal } = hosting;
   const archives = new CrdArchives(settings, signal);
+  const findTarball = (karmada: Karmada, env: InstanceEnvironment): TarballFinder =>
+    tarballFinderOf(karmada, archives, env.home.targets.host, policy);
   const refuseIfBad = (karmada: Karmada): void => {
     // There may be no webhook to have refused it.
     const problems = problemsOf(karmada, policy);
@@ -89,11 +91,22 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       return recoverKarmada((await env.follow(karmada)).client, karmada);
     },
     async admit(karmada, env) {
-      const inherited = await admitKarmada((await env.follow(karmada)).client, karmada, env.id);
-      return {
-        id: env.id,
-        facts: { ...inherited?.facts, ...(env.runtime.cluster && UPSTREAM_PODS.entry(true)) },
-      };
+      const { id, wake } = env;
+      const takeover = await planTakeover((await env.follow(karmada)).client, karmada);
+      if (!takeover) return env.runtime.cluster && { id, facts: UPSTREAM_PODS.entry(true) };
+      const { facts, karmadaVersion, obstacles } = takeover;
+      try {
+        if (obstacles.length === 0) (await findTarball(karmada, env)(karmadaVersion, wake)).read();
+      } catch (error) {
+        if (!(error instanceof Stalled)) throw error;
+        obstacles.push(error.message);
+      }
+      if (obstacles.length > 0)
+        throw new Stalled(
+          'NotMigrated',
+          `karmada-operator's pods are left as they are. ${obstacles.join(' ')}`,
+        );
+      return { id, facts };
     },
     stateStore(karmada, env) {
       // The store is opened on the host that the spec names, before `plan`.
@@ -106,7 +119,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       return addInstance(graph, karmada, {
         home: () => home,
         backups: backupServicesOf(hosting),
-        crdBundle: crdSourceOf(karmada, archives, home, policy),
+        crdBundle: crdSourceOf(karmada, findTarball(karmada, env)),
       });
     },
     keeps,
@@ -124,5 +137,6 @@ export const karmada: ApiGroup = {
     ...problemsOf(object, policy),
     ...(await backupProblems((object as Karmada).spec)),
   ],
+  previewTakeover: (object: KubeObject, hosting) => previewTakeover(object, hosting),
   upstream: { title: 'karmada-operator', deployment: /karmada-operator$/ },
 };

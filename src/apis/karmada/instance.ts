@@ -27,7 +27,14 @@ import { honoured, namingIgnored } from './honoured.ts';
 import { componentsOfKarmada, type Karmada } from './karmada-schema.ts';
 import { karmadaLayout } from './layout.ts';
 import { KARMADA } from './names.ts';
-import { addLeftoverSweep, inheritedRoots, usersSecretRef } from './takeover.ts';
+import {
+  addLeftoverSweep,
+  addTakeoverEnd,
+  addUpstreamLeaf,
+  inheritedRoots,
+  TAKING_OVER,
+  usersSecretRef,
+} from './takeover.ts';
 import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf } from './translate.ts';
 import { withUpstreamFiles } from './upstream-files.ts';
 import { UPSTREAM_PODS, withUpstreamPods } from './upstream-pods.ts';
@@ -62,7 +69,12 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
   const programs = UPSTREAM_PODS.get(facts) ? withUpstreamPods(asked) : asked;
   const layout = karmadaLayout(name);
   const external = spec.components?.etcd.external;
-  const hub = { ...programs.karmada, workload: layout.component, crdBundle: services.crdBundle };
+  const hub = {
+    ...programs.karmada,
+    workload: layout.component,
+    crdBundle: services.crdBundle,
+    takingOver: TAKING_OVER.get(facts),
+  };
   return {
     ...programs.kubernetes,
     layout,
@@ -119,11 +131,16 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services = NO_H
 function asUpstreamHasIt(karmada: Karmada, hub: KarmadaDefinition, services: InstanceServices): Feature {
   const { namespace = '' } = karmada.metadata;
   return {
-    prepare(_, { roots, store, spec }) {
+    prepare(graph, { roots, store, spec, namespace: place }) {
       const etcd = spec.store.kind === 'own' ? store.credentials : undefined;
+      const theirs = hub.takingOver && addUpstreamLeaf(graph, spec.layout.secrets.certificates, place);
       return {
-        needs: etcd && [etcd],
-        certificates: (use) => upstreamEntries(use, { roots, etcd, leaves: spec.leaves, namespace }),
+        needs: [etcd ?? [], theirs ?? []].flat(),
+        certificates(use) {
+          const ours = upstreamEntries(use, { roots, etcd, leaves: spec.leaves, namespace });
+          const kept = theirs && use(theirs);
+          return kept?.['karmada.key'] ? { texts: { ...ours.texts, ...kept } } : ours;
+        },
       };
     },
     install(graph, plane) {
@@ -134,6 +151,7 @@ function asUpstreamHasIt(karmada: Karmada, hub: KarmadaDefinition, services: Ins
         unused.map((component) => hub.workload(component).name),
         plane.namespace,
       );
+      if (hub.takingOver) addTakeoverEnd(graph);
       if (isRemote(karmada)) addCopyAtHome(graph, plane.adminKubeconfig, namespace, services);
     },
   };

@@ -2,21 +2,21 @@ import { messageOf } from '../../base/errors.ts';
 import { Stalled } from '../../engine/errors.ts';
 import { asFlag, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
-import type { StartingState } from '../../engine/handler.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { describeRef, type KubeObject, type Manifest, type ObjectRef } from '../../kube/objects.ts';
+import { describeRef, type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { readUsersSecret } from '../../parts/users-secret.ts';
 import { checkAuthority } from '../../pki/certificates.ts';
-import { factsOfPlainEtcd } from '../../plane/stores/etcd.ts';
+import { DEPLOYMENT, type Deployment } from '../../runtime/pods/kinds.ts';
+import { mayRunOthersPods } from '../../runtime/pods/replacement.ts';
 import type { Karmada } from './karmada-schema.ts';
 import { INSTANCE_LABEL, karmadaLayout, MANAGED_BY } from './layout.ts';
 
 // Taking up what was there before: an instance that karmada-operator made.
 
-type Workload = KubeObject & { spec: { replicas: number } };
+/** Set for as long as any of karmada-operator's pods runs, or may be brought back. */
+export const TAKING_OVER = new Fact('takeover.underway', asFlag);
 
 export const NAMESPACE_LABEL = 'planeyard.dev/namespace';
 
@@ -39,37 +39,16 @@ export function isUpstreams({ kind, metadata: { labels = {} } }: KubeObject, ins
   );
 }
 
-export async function admitKarmada(
-  host: KubeClient,
-  karmada: Karmada,
-  id: string,
-): Promise<StartingState | undefined> {
-  const { namespace = '', name } = karmada.metadata;
-  const layout = karmadaLayout(name);
-  const upstreams = async (
-    kind: string,
-    program: 'etcd' | 'kube-apiserver',
-  ): Promise<Workload | undefined> => {
-    const found = await host.get<Workload>({
-      apiVersion: 'apps/v1',
-      kind,
-      namespace,
-      name: layout.workload(program).name,
-    });
-    return found && isUpstreams(found, name) ? found : undefined;
-  };
-  const [etcd, apiServer] = await Promise.all([
-    upstreams('StatefulSet', 'etcd'),
-    upstreams('Deployment', 'kube-apiserver'),
-  ]);
-  const certificates = secretRef(namespace, layout.secrets.certificates);
-  if ((etcd ?? apiServer) && !(await host.get(certificates))) {
-    throw new Stalled(
-      'NotMigrated',
-      `${describeRef(certificates)}, which holds the CAs of this running instance, is gone. Restore it.`,
-    );
-  }
-  return etcd && { id, facts: factsOfPlainEtcd(etcd.spec.replicas) };
+/** The root keys in karmada-operator's Secret of certificates. */
+export function rootsIn(secret: Secret): Record<string, string> {
+  const [ref, texts] = [refOf(secret), textOfSecret(secret)];
+  // With an external etcd there is no CA for it.
+  const stems = ['ca', 'front-proxy-ca', ...(texts['etcd-ca.key'] ? ['etcd-ca'] : [])];
+  const authorities = stems.map((stem) => authorityIn(ref, stem, texts[`${stem}.crt`], texts[`${stem}.key`]));
+  // It signs service-account tokens with the key of this leaf.
+  const signingKey = texts['karmada.key'];
+  if (!signingKey) throw new Stalled('BadAuthority', `${describeRef(ref)} lacks karmada.key. Restore it.`);
+  return Object.assign({ 'sa.key': signingKey }, ...authorities) as Record<string, string>;
 }
 
 /** The root keys to start from: karmada-operator's, else the user's CA. */
@@ -80,16 +59,7 @@ export async function inheritedRoots(
   const { host } = env.targets;
   const ref = secretRef(env.namespace, karmadaLayout(karmada.metadata.name).secrets.certificates);
   const upstreams = await host.read<Secret>(ref);
-  if (upstreams && isUpstreams(upstreams, karmada.metadata.name)) {
-    const texts = textOfSecret(upstreams);
-    // With an external etcd there is no CA for it.
-    const stems = ['ca', 'front-proxy-ca', ...(texts['etcd-ca.key'] ? ['etcd-ca'] : [])];
-    const authorities = stems.map((stem) =>
-      authorityIn(ref, stem, texts[`${stem}.crt`], texts[`${stem}.key`]),
-    );
-    // It signs service-account tokens with the key of this leaf.
-    return Object.assign({ 'sa.key': texts['karmada.key'] ?? '' }, ...authorities) as Record<string, string>;
-  }
+  if (upstreams && isUpstreams(upstreams, karmada.metadata.name)) return rootsIn(upstreams);
   const custom = karmada.spec?.customCertificate?.apiServerCACert;
   if (!custom) return {};
   const source = usersSecretRef(karmada, custom);
@@ -106,6 +76,44 @@ function authorityIn(source: ObjectRef, stem: string, cert = '', key = ''): Reco
     throw new Stalled('BadAuthority', `${describeRef(source)}: ${messageOf(error)}`, { cause: error });
   }
   return { [`${stem}.crt`]: cert, [`${stem}.key`]: key };
+}
+
+/** Their API server reads this leaf's key when it starts, and another would void every token. */
+export function addUpstreamLeaf(
+  graph: PlaneGraph,
+  secret: string,
+  namespace: Part,
+): Part<Record<string, string>> {
+  return graph.add({
+    name: 'upstream-leaf',
+    summary: "the leaf that karmada-operator's pods use",
+    needs: [namespace],
+    dryRun: () => ({}),
+    async converge({ env }) {
+      const texts = textOfSecret(await env.targets.host.read<Secret>(secretRef(env.namespace, secret)));
+      const { 'karmada.crt': cert, 'karmada.key': key } = texts;
+      return { ...(cert && key && { 'karmada.crt': cert, 'karmada.key': key }) };
+    },
+  });
+}
+
+/** Call it after the last component has been added. */
+export function addTakeoverEnd(graph: PlaneGraph): void {
+  const components = graph.tagged('component') as Part<{ name: string }>[];
+  graph.add({
+    name: 'takeover',
+    summary: "the end of the takeover, once none of karmada-operator's pods can come back",
+    needs: components,
+    async converge(context) {
+      const { namespace, targets } = context.env;
+      const deployments = await Promise.all(
+        components.map((part) =>
+          targets.host.read<Deployment>({ ...DEPLOYMENT, namespace, name: context.use(part).name }),
+        ),
+      );
+      if (!deployments.some((it) => it && mayRunOthersPods(it))) await TAKING_OVER.clear(context);
+    },
+  });
 }
 
 const SWEPT = new Fact('takeover.swept', asFlag);

@@ -14,7 +14,7 @@ export interface ExternalStoreDefinition {
   namespace: Part;
 }
 
-const KEYS = ['ca.crt', 'tls.crt', 'tls.key'];
+export const EXTERNAL_STORE_KEYS = ['ca.crt', 'tls.crt', 'tls.key'];
 
 /** An etcd that the user runs for this plane alone. The operator itself never contacts it. */
 export function addExternalStore(
@@ -24,8 +24,8 @@ export function addExternalStore(
   const given = graph.add({
     name: 'external-etcd',
     summary: `the credentials in Secret ${source.name}`,
-    dryRun: () => Object.fromEntries(KEYS.map((key) => [key, source.name])),
-    converge: ({ env }) => readUsersSecret(env.targets.host, source, KEYS),
+    dryRun: () => Object.fromEntries(EXTERNAL_STORE_KEYS.map((key) => [key, source.name])),
+    converge: ({ env }) => readUsersSecret(env.targets.host, source, EXTERNAL_STORE_KEYS),
   });
   const credentials = addCredentials(graph, {
     name: 'etcd-certificates',

@@ -26,7 +26,14 @@ import {
 import { networkPolicyOf } from './network-policies.ts';
 import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { Replacement, runsOthersPods } from './replacement.ts';
-import { isRolledOut, type Rollout, whyNotRolledOut, whyUnbound, worthAnotherTry } from './rollout.ts';
+import {
+  isRolledOut,
+  isServing,
+  type Rollout,
+  whyNotRolledOut,
+  whyUnbound,
+  worthAnotherTry,
+} from './rollout.ts';
 import type { Site } from './site.ts';
 import {
   claimOf,
@@ -147,10 +154,12 @@ export class ComponentPods {
         )
       : deploymentOf(component, site, template, stored as Deployment, minReadySeconds);
     if (stored && keepsItsPods(component)) await this.endRollingUpdates(stored as StatefulSet);
+    // A store has proved itself once it has served.
+    const mayGoBack = component.storage
+      ? !keepsItsPods(component) && !STARTED.of(component.name).get(scope)
+      : stored?.kind === DEPLOYMENT.kind;
     const replacement =
-      stored?.kind === DEPLOYMENT.kind
-        ? await this.replacementOf(stored, revision, pods.filter(isCurrent))
-        : undefined;
+      stored && mayGoBack ? await this.replacementOf(stored, revision, pods.filter(isCurrent)) : undefined;
     const workload = await host.apply<Workload>(scope, replacement?.onTrial(wanted) ?? wanted);
     const budget = disruptionBudgetOf(component, workload);
     if (budget) await host.apply(scope, budget);
@@ -184,11 +193,18 @@ export class ComponentPods {
   }
 
   private async replacementOf(
-    stored: Deployment,
+    stored: Workload,
     revision: string,
     pods: Pod[],
   ): Promise<Replacement | undefined> {
     const { host, site } = this;
+    // A StatefulSet that has gone back would wait for the pod of ours that failed.
+    const hasGoneBack =
+      stored.kind === STATEFUL_SET.kind &&
+      runsOthersPods(stored) &&
+      stored.status?.observedGeneration === stored.metadata.generation;
+    for (const pod of hasGoneBack ? pods.filter((it) => !isServing(it)) : [])
+      await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
     const replacement = Replacement.of(stored, revision, pods);
     // Their operator may also have come back to a Deployment of ours.
     if (

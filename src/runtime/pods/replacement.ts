@@ -1,11 +1,14 @@
 import { Stalled, type Waiting } from '../../engine/errors.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import type { Deployment, Pod } from './kinds.ts';
+import { type Deployment, type Pod, STATEFUL_SET, type StatefulSet } from './kinds.ts';
 import { REVISION_ANNOTATION } from './pod-template.ts';
 
 // Another operator's Deployment is rolled in place, so its pods serve until ours are ready. Ours may still fail
 // later, as when it wins their lease, so the Deployment keeps their spec for a while and can go back to it.
+// A StatefulSet's pod stops before ours starts, so there the way back is all that there is.
+
+type Workload = Deployment | StatefulSet;
 
 const EARLIER_ANNOTATION = 'planeyard.dev/earlier-spec';
 const FAILED_ANNOTATION = 'planeyard.dev/replacement-failed';
@@ -25,16 +28,26 @@ interface Failure {
   at: string;
 }
 
-function revisionOf({ spec }: Deployment): string | undefined {
+function revisionOf({ spec }: Workload): string | undefined {
   return spec.template.metadata?.annotations?.[REVISION_ANNOTATION];
 }
 
 /** Whether its pods are as another operator wrote them, whoever's label it bears. */
-export function runsOthersPods(deployment: Deployment): boolean {
-  return revisionOf(deployment) === undefined;
+export function runsOthersPods(workload: Workload): boolean {
+  return revisionOf(workload) === undefined;
 }
 
-function annotated<T>({ metadata }: Deployment, annotation: string): T | undefined {
+export function mayRunOthersPods(workload: Workload): boolean {
+  return runsOthersPods(workload) || workload.metadata.annotations?.[EARLIER_ANNOTATION] !== undefined;
+}
+
+/** A user who could set these would have us run any pod, whatever the operator's allow-lists say. */
+export function withoutTrialAnnotations(annotations: Record<string, string>): Record<string, string> {
+  const { [EARLIER_ANNOTATION]: _, [FAILED_ANNOTATION]: __, ...others } = annotations;
+  return others;
+}
+
+function annotated<T>({ metadata }: Workload, annotation: string): T | undefined {
   try {
     return JSON.parse(metadata.annotations?.[annotation] ?? '') as T;
   } catch {
@@ -51,18 +64,22 @@ function withAnnotation(wanted: Manifest, annotation: string, value: object, spe
   };
 }
 
-function works({ spec, status }: Deployment): boolean {
+function isStatefulSet({ kind }: Pick<Workload, 'kind'>): boolean {
+  return kind === STATEFUL_SET.kind;
+}
+
+function works({ spec, status }: Workload): boolean {
   return spec.replicas !== 0 && Boolean(status?.availableReplicas);
 }
 
-function hasOnlyNewPods({ metadata, status = {} }: Deployment): boolean {
-  return status.observedGeneration === metadata.generation && status.replicas === status.updatedReplicas;
+function hasOnlyNewPods({ metadata, status }: Workload): boolean {
+  return status?.observedGeneration === metadata.generation && status?.replicas === status?.updatedReplicas;
 }
 
-function stalledBy({ cause }: Failure, name: string): Stalled {
+function stalledBy({ cause }: Failure, { kind, metadata }: Workload): Stalled {
   return new Stalled(
     'TakeoverFailed',
-    `the earlier operator's pods run again, since ours failed: ${cause}. To try again, change the spec, or remove the annotation ${FAILED_ANNOTATION} from Deployment ${name}.`,
+    `the earlier operator's pods run again, since ours failed: ${cause}. To try again, change the spec, or remove the annotation ${FAILED_ANNOTATION} from ${kind} ${metadata.name}.`,
   );
 }
 
@@ -74,14 +91,17 @@ export class Replacement {
   ) {}
 
   /** Undefined if there is nothing to go back to. Throws if this revision has failed. `pods` are of this revision. */
-  static of(stored: Deployment, revision: string, pods: Pod[], now = Date.now()): Replacement | undefined {
+  static of(stored: Workload, revision: string, pods: Pod[], now = Date.now()): Replacement | undefined {
     if (runsOthersPods(stored)) {
       const failure = annotated<Failure>(stored, FAILED_ANNOTATION);
       const returning = failure !== undefined && now - Date.parse(failure.at) < RETURN_MS;
       if (!works(stored) && !returning) return undefined;
-      if (failure?.revision === revision) throw stalledBy(failure, stored.metadata.name);
-      const { replicas, strategy, minReadySeconds, template } = stored.spec;
-      return new Replacement({ replicas, strategy, minReadySeconds, template }, revision);
+      if (failure?.revision === revision) throw stalledBy(failure, stored);
+      const { replicas, strategy, minReadySeconds, template } = (stored as Deployment).spec;
+      const earlier = isStatefulSet(stored)
+        ? { template }
+        : { replicas, strategy, minReadySeconds, template };
+      return new Replacement(earlier, revision);
     }
     const earlier = annotated<EarlierSpec>(stored, EARLIER_ANNOTATION);
     const hasLasted = (pod: Pod): boolean => {
@@ -99,23 +119,36 @@ export class Replacement {
   /** One write both replaces their template and keeps it. */
   onTrial(wanted: Manifest): Manifest {
     const { minReadySeconds = MIN_READY_SECONDS } = wanted.spec as Deployment['spec'];
-    return withAnnotation(wanted, EARLIER_ANNOTATION, this.earlier, { minReadySeconds });
+    return withAnnotation(
+      wanted,
+      EARLIER_ANNOTATION,
+      this.earlier,
+      isStatefulSet(wanted) ? {} : { minReadySeconds },
+    );
   }
 
   /** What follows from a rollout that is not done: the error to report, and the way back if it is time to take it. */
   judge(
     wanted: Manifest,
-    stored: Deployment,
+    stored: Workload,
     pods: Pod[],
     why: Waiting | Stalled,
   ): { error: Waiting | Stalled; back?: Manifest } {
     const cause = why.message.replace(/\.$/, '');
-    if (!hasOnlyNewPods(stored)) {
+    if (!isStatefulSet(stored) && !hasOnlyNewPods(stored)) {
       if (stored.status?.availableReplicas)
         why.message = `${cause}. The earlier operator's pods go on running.`;
       return { error: why };
     }
+    // Theirs were stopped to make way, so there is no time to wait for room or for a Deployment's deadline.
+    const isDown = isStatefulSet(stored) || (stored as Deployment).spec.strategy?.type === 'Recreate';
+    const isLate = (pod: Pod): boolean => {
+      const ready = pod.status?.conditions?.find(({ type }) => type === 'Ready');
+      const since = ready?.lastTransitionTime ?? pod.metadata.creationTimestamp ?? '';
+      return ready?.status !== 'True' && Date.now() - Date.parse(since) >= TRIAL_MS;
+    };
     const hasFailed =
+      (isDown && (['Unschedulable', 'PodsRefused'].includes(why.reason) || pods.some(isLate))) ||
       why instanceof Stalled ||
       why.reason === 'ImagePull' ||
       conditionOf(stored, 'Progressing')?.reason === 'ProgressDeadlineExceeded' ||
@@ -125,7 +158,7 @@ export class Replacement {
     if (!hasFailed) return { error: why };
     const failure: Failure = { revision: this.revision, cause, at: new Date().toISOString() };
     return {
-      error: stalledBy(failure, stored.metadata.name),
+      error: stalledBy(failure, stored),
       back: withAnnotation(wanted, FAILED_ANNOTATION, failure, this.earlier),
     };
   }

@@ -7,7 +7,7 @@ import type { Manifest } from '../../kube/objects.ts';
 import type { Endpoint, Exposure, ServiceSpec } from '../contract.ts';
 import { NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
-import { SERVICE, type Service } from './kinds.ts';
+import { DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
 import { PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
 
@@ -92,8 +92,9 @@ export class Services {
     const early =
       !STARTED.of(spec.component.name).get(scope) &&
       (!stored || stored.spec.publishNotReadyAddresses === true);
+    const selector = stored && !early ? await this.selectorOf(spec) : spec.component.selector;
     const apply = (nodePorts: (number | undefined)[]): Promise<Service> =>
-      host.apply<Service>(scope, this.serviceOf(spec, exposure, early, nodePorts));
+      host.apply<Service>(scope, this.serviceOf(spec, exposure, { early, selector }, nodePorts));
     if (exposure.type !== 'NodePort' || stored) return apply([exposure.nodePort]);
     // Users' kubeconfigs name the old ports, so a Service that comes back asks for them again.
     const [earlier, ...others] = spec.ports.map((_, index) => nodePortFact(spec, index).get(scope));
@@ -104,6 +105,14 @@ export class Services {
         error instanceof Stalled && rest.length > 0 ? attempt(rest) : Promise.reject(error),
       );
     return attempt(choices);
+  }
+
+  /** Until ours have replaced them, another operator's pods are known only by their workload's labels. Ours get both. */
+  private async selectorOf({ component }: ServiceSpec): Promise<Record<string, string>> {
+    const { name, selector, stateful } = component;
+    if (STARTED.of(name).get(this.scope)) return selector;
+    const ref = { ...(stateful ? STATEFUL_SET : DEPLOYMENT), namespace: this.site.namespace, name };
+    return (await this.host.read<Deployment>(ref))?.spec.selector.matchLabels ?? selector;
   }
 
   private async otherPorts(
@@ -126,7 +135,7 @@ export class Services {
   private serviceOf(
     { name, component, ports, members }: ServiceSpec,
     exposure: Chosen,
-    early: boolean,
+    { early, selector }: { early: boolean; selector: Record<string, string> },
     nodePorts: (number | undefined)[],
   ): Manifest {
     // Members must find each other to get ready, and a lone one has no other to take its requests.
@@ -142,7 +151,7 @@ export class Services {
         ipFamilyPolicy: exposure.serviceType === 'ClusterIP' ? undefined : 'PreferDualStack',
         loadBalancerClass: exposure.loadBalancerClass,
         publishNotReadyAddresses: early || always ? true : undefined,
-        selector: component.selector,
+        selector,
         ports: ports.map((port, index) => ({
           name: port.name,
           protocol: 'TCP',

@@ -3,6 +3,7 @@ import type { Component } from '../component.ts';
 import { dataVolumeName } from './containers.ts';
 import { DEPLOYMENT, type Deployment, STATEFUL_SET, type StatefulSet } from './kinds.ts';
 import type { PodTemplate } from './pod-template.ts';
+import { withoutTrialAnnotations } from './replacement.ts';
 import type { Site } from './site.ts';
 
 const DEFAULT_CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
@@ -25,7 +26,8 @@ export function withDefaults(component: Component, stored: Deployment | Stateful
 }
 
 function metadataOf({ name, selector, labels, pod = {} }: Component, { namespace }: Site): ObjectMeta {
-  return { name, namespace, labels: { ...labels, ...pod.labels, ...selector }, annotations: pod.annotations };
+  const annotations = pod.annotations && withoutTrialAnnotations(pod.annotations);
+  return { name, namespace, labels: { ...labels, ...pod.labels, ...selector }, annotations };
 }
 
 /** A selector cannot be changed, so a workload that was taken over keeps its own, and its pods get both. */

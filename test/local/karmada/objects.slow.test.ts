@@ -19,6 +19,7 @@ import { coreRef, PATIENTLY, processesIn } from '../plane/fixture.ts';
 import { eventually, Instance, NAMESPACE } from './fixture.ts';
 import { parityCases } from './parity-cases.ts';
 import { refusalCases } from './refusal-cases.ts';
+import { takeoverCases } from './takeover-cases.ts';
 
 const DAY_MS = 24 * 3600_000;
 const IN_HUB = ['crds', 'access', 'admission', 'cluster-info', 'admin-kubeconfig'];
@@ -94,6 +95,7 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
   });
 
   describe('refusals', () => refusalCases(shared));
+  describe('before a takeover', () => takeoverCases(shared));
   describe('parity', () => parityCases(shared));
 
   test('names what the user has yet to supply, and carries on once it is there', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { kubeControllersOf } from '../../../src/plane/features/karmada/spec.ts';
-import { crdSourceOf } from '../../../src/apis/karmada/crd-source.ts';
+import { crdSourceOf, tarballFinderOf } from '../../../src/apis/karmada/crd-source.ts';
 import { imagesOfKarmada } from '../../../src/apis/karmada/instance.ts';
 import { karmadaDefinition } from '../../../src/apis/karmada/karmada-schema.ts';
 import { OPEN_POLICY } from '../../../src/apis/policy.ts';
@@ -98,9 +98,7 @@ test.for(SAMPLES.filter(([path]) => path.startsWith('crdTarball')))(
       const karmada = { metadata: { name: 'hub', uid: 'u', generation: 1 }, spec };
       await crdSourceOf(
         karmada,
-        { fromUrl: note, fromBytes: note },
-        home,
-        OPEN_POLICY,
+        tarballFinderOf(karmada, { fromUrl: note, fromBytes: note }, home, OPEN_POLICY),
       )({ env: { targets: { host } } }, '1.18.2');
       return JSON.stringify(asked);
     };

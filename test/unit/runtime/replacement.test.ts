@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Stalled, Waiting } from '../../../src/engine/errors.ts';
 import { REVISION_ANNOTATION } from '../../../src/runtime/pods/pod-template.ts';
 import { Replacement } from '../../../src/runtime/pods/replacement.ts';
+import { deploymentOf } from '../../../src/runtime/pods/workloads.ts';
 
 const deployment = (annotations: object, image: string): any => ({
   apiVersion: 'apps/v1',
@@ -69,6 +70,33 @@ describe("replacing another operator's pods", () => {
     expect(Replacement.of(counting(back, 1, 1), 'two', [], later)).toBeDefined();
     // Theirs did not come back either.
     expect(Replacement.of(counting(back, 1, 0), 'one', [], later)).toBeUndefined();
+  });
+
+  test("brings a StatefulSet's pods back though some of them still run, and leaves its size alone", () => {
+    const [theirs, ours] = [THEIRS, OURS].map((it) => ({ ...it, kind: 'StatefulSet' }));
+    const stored = counting(Replacement.of(counting(theirs, 3, 3), 'one', [])!.onTrial(ours), 3, 2);
+    const grown = { ...ours, spec: { ...ours.spec, replicas: 5 } };
+    const after = (why, pods = []) =>
+      Replacement.of(stored, 'one', pods)!.judge(grown, stored, pods, why).back;
+    const starting = new Waiting('Starting', 'soon');
+    const unreadyFor = (seconds: number): any => ({
+      metadata: { creationTimestamp: new Date(Date.now() - seconds * 1000).toISOString() },
+    });
+    expect(after(starting, [unreadyFor(20)])).toBeUndefined();
+    expect(after(starting, [unreadyFor(200)])).toBeDefined();
+    expect(after(new Waiting('Unschedulable', 'no room')).spec).toEqual({ ...THEIRS.spec, replicas: 5 });
+  });
+
+  test("takes no way back from a user's annotations", () => {
+    const pod = { annotations: { ...(ON_TRIAL.metadata.annotations as object), note: 'a' } };
+    const { metadata } = deploymentOf(
+      { name: 'a', pod } as any,
+      {} as any,
+      { metadata: {} } as any,
+      undefined,
+      undefined,
+    );
+    expect(metadata.annotations).toEqual({ note: 'a' });
   });
 
   test('ends when ours have lasted, or the user edits them', () => {

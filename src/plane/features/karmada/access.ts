@@ -58,6 +58,14 @@ export function componentAccess(component: KarmadaComponent): Manifest[] {
   return roles.flatMap((granted) => [granted, binding(name, granted, subject)]);
 }
 
+/** karmada-operator's servers read from the hub whom to trust, where ours are told by flags. */
+export function lookupAccess(): Manifest[] {
+  const reader = role('kube-system', 'extension-apiserver-authentication-reader', []);
+  return (['aggregated-apiserver', 'metrics-adapter'] as const)
+    .map(userOf)
+    .map((name) => binding(name, reader, { kind: 'User', name }));
+}
+
 /** What `view` and `edit` gain, and the administrator's way to the members. */
 export function userAccess(): Manifest[] {
   const namespaced = (verbs: string[]): PolicyRule[] => [

@@ -23,6 +23,8 @@ export interface Hub extends Omit<Plane, 'spec'>, Pick<KarmadaDefinition, 'workl
   graph: PlaneGraph;
   spec: KarmadaSpec;
   karmadaVersion: Part<string>;
+  /** What must be ready before a component's kubeconfig is written. */
+  beforeConfigs: Part[];
 }
 
 export function httpsPortOf({ spec }: Hub, component: KarmadaComponent): number {
@@ -56,7 +58,7 @@ export function addConfig(
   return addCredentials(hub.graph, {
     name: `karmada-${component}-config`,
     secret: `${hub.workload(component).name}-config`,
-    needs: [roots, endpoint, ...(more.needs ?? [])],
+    needs: [roots, endpoint, ...hub.beforeConfigs, ...(more.needs ?? [])],
     // Signing is done on one thread, and the store and the API server should not wait behind this.
     overlaps: hub.store.overlaps,
     content: (use) => ({

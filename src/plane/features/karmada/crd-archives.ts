@@ -23,6 +23,10 @@ export function releaseUrl(version: string): string {
   return `https://github.com/karmada-io/karmada/releases/download/v${version}/crds.tar.gz`;
 }
 
+export function isReleaseUrl(url: string): boolean {
+  return RELEASE_URL.test(url);
+}
+
 /** A URL may hold a password, or a signature in its query. */
 function shown(url: string): string {
   const parsed = URL.parse(url);
@@ -94,7 +98,7 @@ export class CrdArchives {
     const through = URL.parse(proxy ?? '');
     if (through) checkUrl?.(through);
     // A release, and wherever it redirects to, is the operator's own choice.
-    return this.downloads.download({ url, proxy, checkUrl: RELEASE_URL.test(url) ? undefined : checkUrl });
+    return this.downloads.download({ url, proxy, checkUrl: isReleaseUrl(url) ? undefined : checkUrl });
   }
 
   private async read(packed: Buffer, expected: string | undefined): Promise<CrdBundle> {

@@ -14,7 +14,7 @@ import { VERSIONS } from '../../facts.ts';
 import type { Feature, Plane } from '../../feature.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
 import { addVersion, type Product } from '../../operations/upgrade.ts';
-import { agentAccess, asSystem, componentAccess, userAccess } from './access.ts';
+import { agentAccess, asSystem, componentAccess, lookupAccess, userAccess } from './access.ts';
 import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
 import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
@@ -67,6 +67,7 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
     leaves: plane.spec.leaves,
     workload: spec.workload,
     crdBundle: spec.crdBundle,
+    beforeConfigs: [],
     karmadaVersion: addVersion(graph, karmadaProduct(spec), plane.store.safeguard),
   };
   const { api, roots, karmadaVersion } = hub;
@@ -77,7 +78,6 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
     caBundle: Buffer.from(use(roots).text('ca.crt')).toString('base64'),
   });
   const { crds, crdsFirst } = addCrds(hub, [roots, webhookAddress], webhookServer);
-  const webhook = addWebhook(hub, webhookAddress, crdsFirst);
 
   const inHub = { target: PLANE, needs: [api] as Part[] } as const;
   const namespace = addObjects(graph, {
@@ -92,8 +92,14 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
     name: 'component-access',
     summary: 'a role for each component',
     needs: [namespace],
-    objects: () => componentsOf(spec).flatMap(componentAccess).map(asSystem),
+    objects: () =>
+      [...componentsOf(spec).flatMap(componentAccess), ...(spec.takingOver ? lookupAccess() : [])].map(
+        asSystem,
+      ),
   });
+  // Their administrator's kubeconfig gives way only to one that works.
+  if (spec.takingOver) hub.beforeConfigs.push(access);
+  const webhook = addWebhook(hub, webhookAddress, crdsFirst);
   addObjects(graph, {
     ...inHub,
     name: 'access',

@@ -43,6 +43,8 @@ export interface KarmadaSpec {
 export interface KarmadaDefinition extends KarmadaSpec {
   /** The name of a component's workload is also its Service's, and the start of its Secrets'. */
   workload: (component: KarmadaComponent) => Workload;
+  /** Another operator's pods still run, and read each component's kubeconfig when they restart. */
+  takingOver?: true;
   /** Throws `Waiting` until it has them. */
   crdBundle: (context: PlaneContext, version: string) => CrdBundle | Promise<CrdBundle>;
 }
