@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type CatalogGroup, groupOf, selectGroups } from '../apis/catalog.ts';
-import type { Kind, KubeObject } from '../kube/objects.ts';
+import type { Kind } from '../kube/objects.ts';
 import { crdRef } from '../operator/crds.ts';
 import {
   choicesIn,
@@ -39,14 +39,13 @@ export async function whyUnattended(
 ): Promise<Unattended | undefined> {
   const group = groupOf(kind);
   if (host.local || !group) return undefined;
-  const why = await whyNotByUs(host, kind, group, signal);
+  const why = await whyNotByUs(host, group, signal);
   const rival = why && rivalAmong(await host.client.list(DEPLOYMENT, { signal }), await group.load());
   return rival ? undefined : why;
 }
 
 async function whyNotByUs(
   host: Host,
-  kind: Kind,
   group: CatalogGroup,
   signal: AbortSignal,
 ): Promise<Unattended | undefined> {
@@ -64,9 +63,7 @@ async function whyNotByUs(
     const command = `kubectl scale deployment ${OPERATOR_NAME} -n ${namespace} --replicas=1 --context ${quoted(host.context)}`;
     return { message: `The operator is scaled to zero. Start it: ${command}` };
   }
-  const definition = (await group.load()).definitions.find((it) => it.kind === kind.kind);
-  const crd = definition && (await client.get(crdRef(definition), { signal }));
-  return { message: await howToBringBack(host, crd, group, signal) };
+  return { message: await howToBringBack(host, group, signal) };
 }
 
 function whyNotServing(host: Host, deployment: Deployment, group: CatalogGroup): Unattended | undefined {
@@ -86,11 +83,13 @@ function whyNotServing(host: Host, deployment: Deployment, group: CatalogGroup):
 
 async function howToBringBack(
   { client, context }: Host,
-  crd: KubeObject | undefined,
   group: CatalogGroup,
   signal: AbortSignal,
 ): Promise<string> {
-  const recorded = recordedInstall(crd);
+  const { definitions } = await group.load();
+  // A CRD that was deleted and put back has no record until the next start.
+  const crds = await Promise.all(definitions.map((it) => client.get(crdRef(it), { signal })));
+  const recorded = crds.map(recordedInstall).find(Boolean);
   if (!recorded) {
     const command = `planeyard operator --host ${quoted(context)}${group.optIn ? ' --controllers all' : ''}`;
     return `No operator runs there. Install it again, or run one here, with the settings that it had: ${command}`;

@@ -115,6 +115,7 @@ describe('planeyard init', () => {
     const pods = await operatorPods();
     expect(pods.map((pod) => holds(pod, 'Ready'))).toEqual([true, true]);
     expect(pods[0].spec.containers[0].env).toContainEqual({ name: 'PLANEYARD_ALLOW_URLS', value: '*' });
+    expect(await kubectl('get', 'pdb', '-n', NAMESPACE, '-o', 'jsonpath={..spec.maxUnavailable}')).toBe('1');
     await expectAdmissionWebhook();
   });
 

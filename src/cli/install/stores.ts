@@ -36,7 +36,7 @@ export async function requireNoTenants(
   if (records.length === 0) return;
   const owners = records.map(({ metadata, data }) => data?.owner ?? metadata.name);
   throw new Error(
-    `DataStore ${name} holds the retained data of ${listed(owners)}, so it is not removed. To keep the data, create each plane again and back it up. ` +
+    `DataStore ${name} holds the retained data of ${listed(owners)}, so it is not removed. To keep the data, create each plane again while the operator runs, and back it up. ` +
       `To give it up: kubectl delete configmap -l ${TENANT_LABEL} -n ${namespace} --context ${context}`,
   );
 }
