@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 166f800c5f51d41997a52d0c4fc35f9a
+    planeyard.dev/schema: a1958f00935de6e0019bf1fdfd036d00
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -5006,6 +5006,12 @@ spec:
                   type: string
                   maxLength: 47
                   pattern: ^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$
+                migrateTo:
+                  description: For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` takes it back to the database as that was left. Removing the field afterwards changes nothing.
+                  type: string
+                  enum:
+                    - etcd
+                    - postgresql
                 ttl:
                   description: The plane is deleted this long after its creation. It can be changed until then.
                   type: string
@@ -5060,6 +5066,9 @@ spec:
               required:
                 - type
               x-kubernetes-validations:
+                - rule: "!has(self.migrateTo) || self.type == 'k8s'"
+                  fieldPath: .migrateTo
+                  message: applies only to type k8s; remove it
                 - rule: "!has(self.karmada) || self.type == 'karmada'"
                   fieldPath: .karmada
                   message: applies only to type karmada; remove it

@@ -35,15 +35,22 @@ export async function* cloned(keys: AsyncIterable<StoredKey>, cloning: Cloning):
   }
 }
 
+function box(key: string, nonce: Buffer): ReturnType<typeof xsalsa20poly1305> {
+  return xsalsa20poly1305(Buffer.from(key, 'base64'), nonce);
+}
+
+/** A Secret as an API server with this encryption key stores it. */
+export function sealed(plain: Buffer, key: string): Buffer {
+  const nonce = randomBytes(NONCE_BYTES);
+  return Buffer.concat([SEALED, nonce, box(key, nonce).encrypt(plain)]);
+}
+
 async function resealed(value: Buffer, { from, to }: Cloning): Promise<Buffer> {
-  const box = (key: string, nonce: Buffer): ReturnType<typeof xsalsa20poly1305> =>
-    xsalsa20poly1305(Buffer.from(key, 'base64'), nonce);
   const start = SEALED.length + NONCE_BYTES;
   // It is from before the plane was taken over, or under an encryption configuration of the user's own.
   if (!value.subarray(0, SEALED.length).equals(SEALED)) return withoutToken(value);
   const plain = Buffer.from(box(from, value.subarray(SEALED.length, start)).decrypt(value.subarray(start)));
-  const nonce = randomBytes(NONCE_BYTES);
-  return Buffer.concat([SEALED, nonce, box(to, nonce).encrypt(await withoutToken(plain))]);
+  return sealed(await withoutToken(plain), to);
 }
 
 const PROTOBUF_MAGIC = Buffer.from('k8s\0');

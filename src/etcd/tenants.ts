@@ -116,3 +116,10 @@ export function markData(etcd: EtcdClient, tenant: Tenant): Promise<void> {
 export async function hasMarkedData(etcd: EtcdClient, tenant: Tenant): Promise<boolean> {
   return (await etcd.get(markOf(tenant))) !== undefined;
 }
+
+/** Without its mark, a tenant would count as having lost its data. */
+export async function emptyKeepingMark(etcd: EtcdClient, prefix: string): Promise<void> {
+  const { key, end } = spanOf(prefix);
+  await etcd.call('KV/DeleteRange', { key, end: Buffer.from(prefix + MARK_KEY) });
+  await etcd.call('KV/DeleteRange', { key: Buffer.from(`${prefix}${MARK_KEY}\0`), end });
+}

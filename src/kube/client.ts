@@ -48,6 +48,7 @@ export interface DeleteOptions extends CallOptions {
   /** Delete only this object. Another of the same name gives a 409. */
   uid?: string;
   propagation?: 'Background' | 'Foreground' | 'Orphan';
+  gracePeriodSeconds?: number;
 }
 
 export interface Snapshot<T> {
@@ -149,8 +150,9 @@ export class KubeClient {
   /** Returns the object if finalizers or a grace period keep it for now, and undefined once it is gone. */
   async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<KubeObject | undefined> {
     // As kubectl does. The server's own default leaves a Job's pods behind.
-    const { uid, propagation = 'Background' } = options;
-    const body = { propagationPolicy: propagation, preconditions: uid ? { uid } : undefined };
+    const { uid, propagation = 'Background', gracePeriodSeconds } = options;
+    const preconditions = uid ? { uid } : undefined;
+    const body = { propagationPolicy: propagation, gracePeriodSeconds, preconditions };
     const reply = await this.#onObject(ref, {
       ...options,
       method: 'DELETE',

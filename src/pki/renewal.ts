@@ -14,7 +14,7 @@ function hasSubject(cert: X509Certificate, { commonName, organizations = [] }: L
   return CN === commonName && sameSet([O].flat(), organizations) && Object.keys(others).length === 0;
 }
 
-function namesOf(cert: X509Certificate): string[] {
+export function namesOf(cert: X509Certificate): string[] {
   const entries = cert.subjectAltName?.split(', ') ?? [];
   return canonicalNames(entries.map((entry) => entry.replace(/^(DNS|IP Address):/, '')));
 }

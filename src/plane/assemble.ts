@@ -77,7 +77,13 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   );
   const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
   const [own] = features.flatMap((feature) => feature.addEntrance?.(graph, spec, namespace) ?? []);
-  const endpoint = addApiAddress(graph, spec, namespace, own ? undefined : (spec.exposure ?? {}));
+  const filled = features.flatMap((feature) => feature.fillStore?.(graph, { store, roots }) ?? []);
+  const endpoint = addApiAddress(
+    graph,
+    spec,
+    [namespace, ...filled],
+    own ? undefined : (spec.exposure ?? {}),
+  );
   const entrance = own ?? { outside: endpoint, inside: endpoint };
   const foundation: Foundation = { spec, inputs, namespace, roots, store, version, endpoint, entrance };
 

@@ -30,6 +30,8 @@ export interface Feature {
   open?: (env: PlaneEnvironment) => void;
   /** Nothing of the plane is made until this part is ready. */
   addRequirement?(graph: PlaneGraph): Part;
+  /** For a plane that starts with data from elsewhere. The API server and its address wait for this part. */
+  fillStore?(graph: PlaneGraph, parts: Pick<Foundation, 'store' | 'roots'>): Part;
   /** For a feature whose users come in through a component of its own. The API server is then not exposed. */
   addEntrance?(graph: PlaneGraph, spec: PlaneSpec, namespace: Part): Entrance;
   /** Adds the parts that come before the API server, and says what that gets from them. */

@@ -50,6 +50,8 @@ export interface PlaneSpec {
   leaves: LeafPolicy;
   certSANs?: string[];
   exposure?: Exposure;
+  /** While what clients wrote could still be thrown away. */
+  turnsClientsAway?: boolean;
   serviceRange?: string;
   apiServer?: ComponentSpec;
   controllerManager?: ComponentSpec;

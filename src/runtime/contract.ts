@@ -23,6 +23,8 @@ export const EXPOSURE_TYPES = [
 /** How a service is reached from outside the hosting cluster. With no type, the host's default holds. */
 export interface Exposure {
   type?: (typeof EXPOSURE_TYPES)[number];
+  /** Of the Service behind an Ingress or Route, where that is to keep a node port. */
+  serviceType?: string;
   nodePort?: number;
   loadBalancerClass?: string;
   annotations?: Record<string, string>;
@@ -48,6 +50,8 @@ export interface ServiceSpec {
   /** Gives each member a name of its own, and no shared address. */
   members?: boolean;
   exposure?: Exposure;
+  /** The address is kept, and leads to no pod. */
+  turnsClientsAway?: boolean;
   /** Of its Ingress or Route, and the first label of its default host name. The service's own when unset. */
   publicName?: string;
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
 import { refreshContexts } from './plane-context.ts';
+import { loadFactReader } from './record.ts';
 import { findResource, type NamespaceOptions, type Resource, Subject } from './subject.ts';
 import { waitForSpec } from './wait.ts';
 
@@ -32,6 +33,11 @@ export class OperatedPlane {
     const { type = '' } = resource.spec ?? {};
     if (['host', 'external'].includes(type)) throw refuse(`is of type ${type}, which planeyard does not run`);
     if (resource.metadata.deletionTimestamp) throw refuse('is being deleted');
+    const { phase = 'Done' } = (await loadFactReader())(resource).kubeflex ?? {};
+    if (phase !== 'Done') {
+      const fix = type === 'k8s' ? ` Migrate it first: planeyard migrate ${subject.label}` : '';
+      throw new Error(refuse('runs as KubeFlex made it').message + fix);
+    }
     return new OperatedPlane(call, host, subject, resource);
   }
 

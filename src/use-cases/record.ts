@@ -1,3 +1,4 @@
+import type { KubeflexRecord } from '../apis/control-plane/kubeflex/record.ts';
 import type { InventoryEntry } from '../engine/ledger.ts';
 import type { Managed } from '../engine/managed.ts';
 
@@ -8,19 +9,24 @@ export interface RecordedFacts {
   versions: Record<string, string>;
   /** The operation that holds the plane's lock. */
   lockHolder?: string;
+  /** For a plane that KubeFlex made. */
+  kubeflex?: KubeflexRecord;
 }
 
 /** Loaded on demand, since most commands need no fact and must start quickly. */
 export async function loadFactReader(): Promise<(resource: Managed) => RecordedFacts> {
-  const [{ VERSIONS }, { LOCK_HOLDER }] = await Promise.all([
+  const [{ VERSIONS }, { LOCK_HOLDER }, { KUBEFLEX_RECORD }] = await Promise.all([
     import('../plane/facts.ts'),
     import('../parts/operation.ts'),
+    import('../apis/control-plane/kubeflex/record.ts'),
   ]);
   return ({ status }) => {
     const facts = status?.record?.facts ?? {};
+    const reader = { recall: (name: string) => facts[name] };
     return {
       versions: VERSIONS.allIn(facts),
-      lockHolder: LOCK_HOLDER.get({ recall: (name) => facts[name] }),
+      lockHolder: LOCK_HOLDER.get(reader),
+      kubeflex: KUBEFLEX_RECORD.get(reader),
     };
   };
 }
@@ -28,7 +34,7 @@ export async function loadFactReader(): Promise<(resource: Managed) => RecordedF
 /** The other facts speak of keys and volumes, which a dry run does not have. */
 export function factsForDryRun({ status }: Managed): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(status?.record?.facts ?? {}).filter(([name]) => /version$/i.test(name)),
+    Object.entries(status?.record?.facts ?? {}).filter(([name]) => /version$|^kubeflex\./i.test(name)),
   );
 }
 

@@ -35,7 +35,7 @@ import { PLANE_TYPES } from './types.ts';
 export const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
 const IS_ADOPTED = "self.type in ['host', 'external']";
-const ONLY_IF_WE_RUN_IT = [
+export const ONLY_IF_WE_RUN_IT = [
   'dataStore',
   'version',
   'certSANs',
@@ -163,6 +163,12 @@ export const controlPlaneFields = {
     .describe(
       'A PlanePool to take the plane from, whose template this spec must agree with. If it is empty, a new plane is started.',
     ),
+  migrateTo: z
+    .enum(['etcd', 'postgresql'])
+    .optional()
+    .describe(
+      'For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` takes it back to the database as that was left. Removing the field afterwards changes nothing.',
+    ),
   ttl: duration('1s', '87600h')
     .optional()
     .describe('The plane is deleted this long after its creation. It can be changed until then.'),
@@ -171,6 +177,7 @@ export const controlPlaneFields = {
 
 const spec = withRules(
   z.object(controlPlaneFields),
+  onlyFor('migrateTo', 'k8s'),
   ...PLANE_TYPES.flatMap(({ name }) => (name in controlPlaneFields ? [onlyFor(name, name)] : [])),
   {
     rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",

@@ -25,6 +25,8 @@ import { componentsOfPlane, type ControlPlane } from './control-plane-schema.ts'
 import { definitionOf } from './definition.ts';
 import { addExpiry } from './expiry.ts';
 import { addHooks, type HookInputs } from './hooks/hooks.ts';
+import { addInherited, type Inheritance } from './kubeflex/inherited.ts';
+import { KUBEFLEX_RECORD } from './kubeflex/record.ts';
 import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
 import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
@@ -119,8 +121,7 @@ interface Base {
   inside: TargetName;
 }
 
-function addOwnPlane(graph: PlaneGraph, plane: ControlPlane, services: PlaneServices): Base {
-  const spec = planeSpecOf(plane, services);
+function addOwnPlane(graph: PlaneGraph, plane: ControlPlane, spec: PlaneSpec): Base {
   const assembled = addPlane(graph, spec);
   const { name } = plane.metadata;
   const { secret, key, inClusterKey } = spec.layout.admin;
@@ -158,7 +159,17 @@ function addAdopted(graph: PlaneGraph, plane: ControlPlane): Base {
   };
 }
 
-/** All the parts of a ControlPlane: one that we run or one that we adopt, and then its hooks. */
+function addBase(graph: PlaneGraph, plane: ControlPlane, services: PlaneServices): Base {
+  if (isAdopted(plane.spec)) return addAdopted(graph, plane);
+  const addOwn: Inheritance['addOwn'] = (adapt) =>
+    addOwnPlane(graph, plane, adapt(planeSpecOf(plane, services)));
+  const record = KUBEFLEX_RECORD.get(factsOf(plane));
+  if (!record) return addOwnPlane(graph, plane, planeSpecOf(plane, services));
+  const inCluster = services.backups?.inCluster ?? false;
+  return { ...addInherited(graph, plane, { record, inCluster, addOwn }), inside: PLANE };
+}
+
+/** All the parts of a ControlPlane: one that we run, adopt or inherit from KubeFlex, and then its hooks. */
 export function addControlPlane(
   graph: PlaneGraph,
   plane: ControlPlane,
@@ -166,9 +177,7 @@ export function addControlPlane(
   hooks: Omit<HookInputs, 'usable' | 'inside'>,
 ): StatusFields {
   addExpiry(graph, plane);
-  const { usable, inside, status }: Base = isAdopted(plane.spec)
-    ? addAdopted(graph, plane)
-    : addOwnPlane(graph, plane, services);
+  const { usable, inside, status } = addBase(graph, plane, services);
   const hookFields = addHooks(graph, plane, { ...hooks, usable, inside });
   return (result) => ({ ...status(result), ...hookFields() });
 }

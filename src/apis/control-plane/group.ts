@@ -30,6 +30,8 @@ import { previewHooks } from './hooks/preview.ts';
 import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
 import { hookNamesOf } from './hooks/uses.ts';
 import { isSpecMisplaced, isStatusMisplaced, wholePlane } from './kubeflex-form.ts';
+import { CLUSTER_OBJECTS, removeClusterObjects } from './kubeflex/deletion.ts';
+import { previewTakeover } from './kubeflex/takeover.ts';
 import {
   CONTROL_PLANE,
   isAdopted,
@@ -39,7 +41,7 @@ import {
   POST_CREATE_HOOK,
 } from './names.ts';
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
-import { recoverPlane, refuseIfKubeflexMade, startedAs, stateStoreOf } from './plane-state.ts';
+import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
 import { asBuilt, sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
 import { addSpecNotices, requireValidSpecStash } from './spec-notices.ts';
 
@@ -74,7 +76,7 @@ function controlPlaneHandler(
       ready: 'Available',
       notReady: ({ name, reason }) => {
         if (name.startsWith(HOOK_PART_PREFIX)) return 'WaitingForPostCreateHooks';
-        return reason === 'NotMigrated' || reason === ASLEEP ? reason : 'Unavailable';
+        return reason === ASLEEP ? reason : 'Unavailable';
       },
     },
     async preempt(plane, writer) {
@@ -87,8 +89,9 @@ function controlPlaneHandler(
     defaults: (plane) => (isSpecMisplaced(plane) ? { spec: {} } : undefined),
     recover: (plane) => recoverPlane(client, plane),
     async admit(plane, { id }) {
-      await refuseIfKubeflexMade(client, plane);
-      return (await claims.claim(plane)) ?? { id, facts: KUBEFLEX_LABELS.entry(true) };
+      const found = await admitKubeflexPlane(client, plane, id);
+      const facts = { ...found?.facts, ...KUBEFLEX_LABELS.entry(true) };
+      return (found ? undefined : await claims.claim(plane)) ?? { id, ...found, facts };
     },
     stateStore: stateStoreOf,
     open(plane, id, wake) {
@@ -98,6 +101,9 @@ function controlPlaneHandler(
       const env = hooks.host(openPlane(namespace, owner, host, runtime));
       env.targets.register(HOST, { remove: (item) => removeFromHost(host, id, item) });
       env.targets.register(SHARED, sharedObjects.removerFor(id, host));
+      env.targets.register(CLUSTER_OBJECTS.target, {
+        remove: () => removeClusterObjects(client, namespace),
+      });
       for (const { open } of definitionOf(plane)?.features ?? []) open?.(env);
       // A deletion waits for the store too, and has no plan.
       stores.follow(sharedStoreOf(asBuilt(plane).spec), env.wake);
@@ -191,5 +197,7 @@ export const kubeflex: ApiGroup = {
     const plane = planeIn(object);
     return plane ? planeProblems(plane, hosting, previous && planeIn(previous)) : hookProblems(object);
   },
+  previewTakeover: async (object, { client }) =>
+    isHook(object) || isPool(object) ? [] : previewTakeover(client, object as unknown as ControlPlane),
   upstream: { title: 'KubeFlex', deployment: /^kubeflex-controller-manager$/ },
 };

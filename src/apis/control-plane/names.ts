@@ -1,3 +1,5 @@
+import type { KubeObject } from '../../kube/objects.ts';
+
 export const KUBEFLEX_GROUP = 'tenancy.kflex.kubestellar.org';
 export const CONTROL_PLANE = { apiVersion: `${KUBEFLEX_GROUP}/v1alpha1`, kind: 'ControlPlane' };
 export const POST_CREATE_HOOK = { ...CONTROL_PLANE, kind: 'PostCreateHook' };
@@ -28,4 +30,8 @@ export function namespaceOf(plane: string): string {
 /** Whether the plane stands for a cluster that we do not run. */
 export function isAdopted({ type }: { type?: string }): boolean {
   return type === 'host' || type === 'external';
+}
+
+export function isOwnedBy(plane: KubeObject, { metadata }: KubeObject): boolean {
+  return metadata.ownerReferences?.some(({ uid }) => uid === plane.metadata.uid) ?? false;
 }

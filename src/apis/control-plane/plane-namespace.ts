@@ -8,8 +8,8 @@ import { type KubeObject, type ObjectMeta, refOf } from '../../kube/objects.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { poolOf } from '../plane-pool/membership.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
-import { CONTROL_PLANE } from './names.ts';
-import { isOwnedBy, namespaceRef, PLANE_LABEL, STARTED_AS_ANNOTATION, startedAs } from './plane-state.ts';
+import { CONTROL_PLANE, isOwnedBy } from './names.ts';
+import { namespaceRef, PLANE_LABEL, STARTED_AS_ANNOTATION, startedAs } from './plane-state.ts';
 
 /** On a namespace that its user made for the plane. The value lists the labels that we added, and remove again. */
 const PREPARED_ANNOTATION = 'planeyard.dev/prepared';
@@ -61,6 +61,36 @@ export function addPlaneNamespace(
         throw new Waiting('Terminating', `Namespace ${ref.name} is being deleted`);
       }
       if (isPrepared) await moveInto(context, stored, metadata);
+    },
+  });
+}
+
+/** It gets no Pod Security level, since KubeFlex's k3s is privileged. One that KubeFlex only moved into outlives the plane. */
+export function addInheritedNamespace(graph: PlaneGraph, plane: ControlPlane): Part {
+  const ref = namespaceRef(plane.metadata.name);
+  return graph.add({
+    name: 'namespace',
+    summary: `Namespace ${ref.name}, as KubeFlex left it`,
+    async converge(context) {
+      const { id, targets } = context.env;
+      const host = await targets.openCluster(HOST);
+      const stored = await host.read(ref);
+      const owner = stored?.metadata.labels?.[OWNER_LABEL];
+      if (!stored || (owner ?? id) !== id) {
+        await host.watch(ref);
+        throw new Stalled(
+          'DataMissing',
+          `Namespace ${ref.name} no longer holds the plane that KubeFlex made. Restore it, or delete the plane and create it again.`,
+        );
+      }
+      await context.own({ target: HOST, ...ref, holdsData: true });
+      if (owner) return;
+      const labels = { [OWNER_LABEL]: id, [PLANE_LABEL]: plane.metadata.name };
+      const annotations = isOwnedBy(plane, stored)
+        ? {}
+        : { [PREPARED_ANNOTATION]: Object.keys(labels).join(',') };
+      const { resourceVersion } = stored.metadata;
+      await host.client.patch(ref, { metadata: { resourceVersion, labels, annotations } });
     },
   });
 }
@@ -131,7 +161,7 @@ export async function mayAdopt(
     .map(namespaceRef)
     .find(({ name }) => name === object.metadata.namespace);
   const namespace = ref && (await host.read(ref));
-  if (!namespace) return isOwnedBy(plane, object);
+  if (!namespace || isOwnedBy(plane, object)) return isOwnedBy(plane, object);
   // A StatefulSet's controller makes a lost claim again, without our label.
   const isNewClaim =
     object.kind === 'PersistentVolumeClaim' &&

@@ -5,7 +5,7 @@ import type { Managed } from '../../engine/managed.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { KubeObject, ObjectRef } from '../../kube/objects.ts';
+import type { ObjectRef } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import { STORE_NAME } from '../../plane/facts.ts';
@@ -13,8 +13,11 @@ import { recoverState, StateSecret } from '../../plane/state.ts';
 import { MEMBERS } from '../../plane/stores/etcd-members.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { HOOK_RECORDS } from './hooks/plane-fields.ts';
+import { CLUSTER_OBJECTS, disownObjects } from './kubeflex/deletion.ts';
+import { KUBEFLEX_RECORD } from './kubeflex/record.ts';
+import { isKubeflexMade } from './kubeflex/takeover.ts';
 import { SECRETS } from './layout.ts';
-import { isAdopted, namespaceOf } from './names.ts';
+import { isAdopted, isOwnedBy, namespaceOf } from './names.ts';
 import { sharedStoreOf } from './plane-store.ts';
 
 // Where a ControlPlane's state is, and what a plane with no status finds there.
@@ -58,14 +61,11 @@ export function stateStoreOf(plane: ControlPlane, { id, namespace, targets }: Pl
         if (stored && isOwnedBy(plane, stored))
           await host.client.patch(ref, { metadata: { ownerReferences: null } });
       }
+      if (KUBEFLEX_RECORD.get(readerOf(facts))) await disownObjects(host.client, plane);
       // What hooks made in the host has gone, and the next plane makes it again.
       return { inventory, facts: HOOK_RECORDS.without(facts) };
     },
   });
-}
-
-export function isOwnedBy(plane: KubeObject, { metadata }: KubeObject): boolean {
-  return metadata.ownerReferences?.some(({ uid }) => uid === plane.metadata.uid) ?? false;
 }
 
 /** The id comes from the namespace, which its tenants cannot edit. */
@@ -104,14 +104,16 @@ function requireSameStore(plane: ControlPlane, retained: string | undefined): vo
   );
 }
 
-/** Refuses a plane whose data KubeFlex keeps. */
-export async function refuseIfKubeflexMade(client: KubeClient, plane: ControlPlane): Promise<void> {
-  const namespace = await client.get(namespaceRef(plane.metadata.name));
-  if (namespace?.metadata.labels?.[OWNER_LABEL] !== undefined || isAdopted(plane.spec)) return;
-  if ((namespace && isOwnedBy(plane, namespace)) || plane.status?.secretRef) {
-    throw new Stalled(
-      'NotMigrated',
-      'KubeFlex made this plane and its data is in a store that planeyard does not read, so it is left as it is. Create a plane under another name and copy its objects there.',
-    );
-  }
+/** A plane whose API server KubeFlex runs is served as it is, and never started empty. */
+export async function admitKubeflexPlane(
+  client: KubeClient,
+  plane: ControlPlane,
+  id: string,
+): Promise<StartingState | undefined> {
+  if (!(await isKubeflexMade(client, plane))) return undefined;
+  return {
+    id,
+    inventory: [{ ...CLUSTER_OBJECTS, part: 'namespace', depth: 0 }],
+    facts: isAdopted(plane.spec) ? {} : KUBEFLEX_RECORD.entry({ phase: 'AsItIs' }),
+  };
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { defineBackups } from './backups.ts';
-import { collect, type Define, type Load, NAME_HELP, namespace, timeout } from './common.ts';
+import { collect, type Define, type Load, NAME_HELP, namespace, output, timeout } from './common.ts';
 
 export function defineDayTwo(program: Command, define: Define): void {
   const operation = (name: string, description: string, load: Load): Command =>
@@ -50,4 +50,17 @@ export function defineDayTwo(program: Command, define: Define): void {
     'start a sleeping plane again',
     async () => (await import('../commands/operations.ts')).runWake,
   );
+  define(
+    'migrate',
+    'move a plane that KubeFlex made to etcd, or list what would be taken over',
+    () => import('../commands/migrate.ts'),
+  )
+    .argument('[name]', NAME_HELP)
+    .option('--dry-run', 'list what would be adopted, restarted or left; the other operators may still run')
+    .option('--undo', 'go back to the database, as the migration left it')
+    .option('-y, --yes', 'do not ask')
+    .option('--no-wait', 'do not wait until it is done')
+    .addOption(output())
+    .addOption(namespace())
+    .addOption(timeout());
 }

@@ -57,13 +57,13 @@ function shapeOf({ layout, apiServer, features }: PlaneSpec): ServiceSpec['compo
 export function addApiAddress(
   graph: PlaneGraph,
   spec: PlaneSpec,
-  namespace: Part,
+  needs: Part[],
   exposure: Exposure | undefined,
 ): Part<Endpoint> {
   const { name, portName, port: number } = spec.layout.apiService;
   const component = shapeOf(spec);
   const { https: _, ...others } = component.ports;
-  return addService(graph, 'address', [namespace], {
+  return addService(graph, 'address', needs, {
     name,
     component,
     ports: [
@@ -71,6 +71,7 @@ export function addApiAddress(
       ...Object.entries(others).map(([target, other]) => ({ name: target, port: other, target })),
     ],
     exposure,
+    turnsClientsAway: spec.turnsClientsAway,
   });
 }
 

@@ -13,9 +13,10 @@ const RELEASES: Record<string, string> = {
 };
 
 const MINORS = Object.keys(RELEASES);
+export const [OLDEST_MINOR] = MINORS;
 
 export const VERSION_PATTERN = `^v?(${MINORS.join('|').replaceAll('.', '[.]')})([.](0|[1-9][0-9]?))?$`;
-export const VERSION_RULE = `must be a Kubernetes version from ${MINORS[0]} to ${MINORS.at(-1)}, such as "${DEFAULT_VERSION}" or "1.33"`;
+export const VERSION_RULE = `must be a Kubernetes version from ${OLDEST_MINOR} to ${MINORS.at(-1)}, such as "${DEFAULT_VERSION}" or "1.33"`;
 
 /** `v1.33` gives `1.33.4`. */
 export function fullVersion(version: string): string {

@@ -14,15 +14,24 @@ export function dialAny(client: KubeClient, pods: Pod[], port: number, what: str
   return dialPod(client, { namespace: pod.metadata.namespace ?? '', name: pod.metadata.name, port });
 }
 
-/** Connects to the first port of a Service, from outside its cluster. */
-export async function dialService(client: KubeClient, namespace: string, name: string): Promise<Duplex> {
+/** Connects to a port of a Service, or to its first, from outside its cluster. */
+export async function dialService(
+  client: KubeClient,
+  namespace: string,
+  name: string,
+  port?: number,
+): Promise<Duplex> {
   const service = await client.get<Service>({ ...SERVICE, namespace, name });
   if (!service) throw new Error(`Service ${namespace}/${name} does not exist`);
   const labelSelector = Object.entries(service.spec.selector ?? {})
     .map((pair) => pair.join('='))
     .join(',');
   const pods = await client.list<Pod>(POD, { namespace, labelSelector });
-  return dialAny(client, pods, Number(service.spec.ports?.[0]?.targetPort), `Service ${namespace}/${name}`);
+  const { targetPort } = service.spec.ports?.find((it) => it.port === (port ?? it.port)) ?? {};
+  const named = pods
+    .flatMap(({ spec }) => spec.containers.flatMap(({ ports = [] }) => ports))
+    .find((it) => it.name !== undefined && it.name === targetPort);
+  return dialAny(client, pods, Number(named?.containerPort ?? targetPort), `Service ${namespace}/${name}`);
 }
 
 export async function podLogs(client: KubeClient, namespace: string, id: string): Promise<LogSource[]> {

@@ -66,7 +66,7 @@ export class Services {
 
   private async choose({ name, publicName = name, exposure }: ServiceSpec): Promise<Chosen> {
     const type = exposure ? exposure.type : 'ClusterIP';
-    if (type) return { ...exposure, type, serviceType: type in PASSTHROUGHS ? 'ClusterIP' : type };
+    if (type) return { serviceType: type in PASSTHROUGHS ? 'ClusterIP' : type, ...exposure, type };
     // KubeFlex's Service has a node port behind its Ingress too, which agents in other kind clusters dial.
     const serviceType = 'NodePort';
     const config = await this.facts.kubeflexConfig();
@@ -133,7 +133,7 @@ export class Services {
   }
 
   private serviceOf(
-    { name, component, ports, members }: ServiceSpec,
+    { name, component, ports, members, turnsClientsAway }: ServiceSpec,
     exposure: Chosen,
     { early, selector }: { early: boolean; selector: Record<string, string> },
     nodePorts: (number | undefined)[],
@@ -151,7 +151,7 @@ export class Services {
         ipFamilyPolicy: exposure.serviceType === 'ClusterIP' ? undefined : 'PreferDualStack',
         loadBalancerClass: exposure.loadBalancerClass,
         publishNotReadyAddresses: early || always ? true : undefined,
-        selector,
+        selector: { ...selector, ...(turnsClientsAway && { 'planeyard.dev/closed': 'true' }) },
         ports: ports.map((port, index) => ({
           name: port.name,
           protocol: 'TCP',

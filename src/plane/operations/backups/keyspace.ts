@@ -17,8 +17,10 @@ export interface Keyspace {
   credentials: Credentials;
   /** With the API server's own rights. The caller closes it. */
   connect(): EtcdClient;
-  /** Lets the plane use an empty prefix. Returns the bytes that the store has room for, where that is known. */
-  prepare(prefix: string): Promise<number | undefined>;
+  /** Lets the plane use an empty prefix. */
+  prepare(prefix: string): Promise<void>;
+  /** In bytes, where that is known. */
+  room(): Promise<number | undefined>;
   /** Makes a prefix fit to be served, once no API server runs. */
   seal(prefix: string): Promise<void>;
   remove(prefix: string): Promise<void>;
@@ -89,10 +91,8 @@ export function ownKeyspace({ endpoint, members, credentials, running, extraArgs
         servers: any.servers.map(httpsUrl),
         credentials: files,
         connect,
-        prepare: (prefix) =>
-          briefly((etcd) =>
-            etcd.deletePrefix(prefix).then(() => roomIn(etcd, quota > 0 ? quota : undefined)),
-          ),
+        prepare: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix)),
+        room: () => briefly((etcd) => roomIn(etcd, quota > 0 ? quota : undefined)),
         seal: (prefix) => briefly((etcd) => seal(etcd, { user: '', prefix })),
         remove: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix).then(() => dropHistory(etcd))),
       };
@@ -121,8 +121,8 @@ export function tenantKeyspace(tenancy: Part<Tenancy>, credentials: Part<Credent
         async prepare(prefix) {
           await ensureTenant(root, { user, prefix });
           await root.deletePrefix(prefix);
-          return roomIn(root, store.quota);
         },
+        room: () => roomIn(root, store.quota),
         seal: (prefix) => seal(root, { user, prefix }),
         remove: (prefix) => removePrefix(root, { user, prefix }).then(() => dropHistory(root)),
       };

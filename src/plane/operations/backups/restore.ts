@@ -140,7 +140,8 @@ async function stage(
   const { keyspace } = inputs;
   const prefix = restoredPrefix(keyspace.first, record.generation);
   await PREFIXES.set(context, [activePrefix(context, keyspace.first), prefix]);
-  const staging = { prefix, secret: stagingSecretOf(inputs, record), room: await keyspace.prepare(prefix) };
+  await keyspace.prepare(prefix);
+  const staging = { prefix, secret: stagingSecretOf(inputs, record), room: await keyspace.room() };
   await RESTORE_RECORD.set(context, { ...record, staging });
   return staging;
 }
