@@ -4,14 +4,16 @@ import { type Place, Plane } from '../../support/day-two/place.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { localPlace } from './fixture.ts';
 
-// Side by side, so each kill of the operator falls somewhere in the other operations too.
 describe.skipIf(!havePrograms).concurrent('a plane on the local host', { timeout: 400_000 }, () => {
   let place: Place;
   beforeAll(async () => void (place = await localPlace()));
   afterAll(() => place?.home.dispose());
 
-  test('gets new CAs though the operator is killed on the way, and then new leaves', async () => {
-    const plane = await Plane.create(place, 'rotated');
+  test('gets new CAs though the operator is killed on the way, and then new leaves', async (context) => {
+    // On a host of its own, since the webhook refuses the others' edits while the operator is dead.
+    const own = await localPlace();
+    context.onTestFinished(() => own.home.dispose());
+    const plane = await Plane.create(own, 'rotated');
     await cases.rotatesAuthoritiesThroughKills(plane);
     await cases.reissuesLeaves(plane);
   });
