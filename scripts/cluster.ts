@@ -28,7 +28,7 @@ function up(): void {
   realcluster('up');
   // For the planes that KubeFlex made. The cluster has no route out, so a test could not get it.
   if (!existsSync(`${tools}-postgresql/bin/postgres`)) {
-    const create = ['create', '-y', '-q', '-p', `${tools}-postgresql`, '-c', 'conda-forge', 'postgresql=16'];
+    const create = ['create', '-y', '-q', '-p', `${tools}-postgresql`, '-c', 'conda-forge', 'postgresql=18'];
     execFileSync('micromamba', create, { stdio: ['ignore', 2, 2] });
   }
   const kubernetes = (['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const).map((name) =>

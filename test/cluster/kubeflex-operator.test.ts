@@ -62,10 +62,7 @@ describe.skipIf(!haveKubeflex)("a plane of the real KubeFlex's", () => {
     await makeImage('docker.io/rancher/kine:v0.11.4', `/bin/kine=${program('kine')}`);
     for (const name of ['kube-apiserver', 'kube-controller-manager'])
       await makeImage(`registry.k8s.io/${name}:v1.29.9`, `/usr/local/bin/${name}=${program(`1.29/${name}`)}`);
-    stopDatabase = await startKubeflexDatabase({
-      client: hosted.client,
-      kubectl: (...args) => hosted.kubectl(...args),
-    });
+    stopDatabase = await startKubeflexDatabase(hosted);
     await hosted.kubectl('replace', '-f', join(UPSTREAM, 'kubeflex/schemas'));
   });
   afterAll(async () => {

@@ -47,7 +47,7 @@ beforeAll(async () => {
   await hosted.stopOperator();
   await hosted.client.create(hookOf('greet', [configMap('greeting')]));
   [stopDatabase] = await Promise.all([
-    startKubeflexDatabase({ client: hosted.client, kubectl: (...args) => hosted.kubectl(...args) }),
+    startKubeflexDatabase(hosted),
     makeKubeflexPlane(hosted, 'old', { type: 'k8s', backend: 'shared' }),
     makeKubeflexPlane(hosted, 'virtual', { type: 'vcluster', postCreateHooks: [{ hookName: 'greet' }] }),
   ]);
@@ -61,9 +61,10 @@ beforeAll(async () => {
 
 afterAll(async () => {
   old?.close();
-  await hosted?.kubectl('delete', 'postcreatehook', 'greet');
-  await Promise.all([stopDatabase?.(), hosted?.kubectl('delete', 'controlplanes', '--all')]);
-  await hosted?.stop();
+  await hosted.stopOperator();
+  await hosted.startOperator();
+  await hosted.kubectl('delete', 'postcreatehook', 'greet');
+  await Promise.all([stopDatabase?.(), hosted.stop()]);
 });
 
 describe('planes that KubeFlex made', () => {

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { vi } from 'vitest';
-import { type Hosted, PATIENCE } from './cluster.ts';
+import { expect, vi } from 'vitest';
+import { clusterClient, type Hosted, PATIENCE } from './cluster.ts';
 
 const PROGRAMS = join(`${process.env.RC_TOOLS}-postgresql`, 'bin');
 const NOBODY = { uid: 65534, gid: 65534, cwd: '/' };
@@ -28,7 +28,8 @@ export async function sql(database: string, text: string, values?: unknown[]) {
  * A real PostgreSQL under KubeFlex's names, in a collation that does not sort by bytes. It is a process in the
  * cluster's own network, and a pod on that network gives it its Service. Returns the way to remove it.
  */
-export async function startKubeflexDatabase({ client, kubectl }: Pick<Hosted, 'client' | 'kubectl'>) {
+export async function startKubeflexDatabase(hosted: Hosted) {
+  const { client } = hosted;
   if (!existsSync(PROGRAMS)) throw new Error(`${PROGRAMS} is missing. scripts/cluster.ts installs it.`);
   const folder = await mkdtemp(join(tmpdir(), 'planeyard-postgresql-'));
   await chown(folder, NOBODY.uid, NOBODY.gid);
@@ -72,12 +73,16 @@ export async function startKubeflexDatabase({ client, kubectl }: Pick<Hosted, 'c
     },
   ])
     await vi.waitFor(() => client.apply({ apiVersion: 'v1', ...object }), PATIENCE);
-  await kubectl('wait', '--for=condition=Ready', `pod/${NAME}`, '-n', NAMESPACE, '--timeout=120s');
+  await hosted.kubectl('wait', '--for=condition=Ready', `pod/${NAME}`, '-n', NAMESPACE, '--timeout=120s');
   await vi.waitFor(() => sql('postgres', 'SELECT 1'), PATIENCE);
   return async () => {
+    const own = await clusterClient();
     server.kill('SIGINT');
     await ended;
     await rm(folder, { recursive: true });
-    await kubectl('delete', 'namespace', NAMESPACE);
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', name: NAMESPACE };
+    await own.delete(namespace);
+    await vi.waitFor(async () => expect(await own.get(namespace)).toBeUndefined(), PATIENCE);
+    own.close();
   };
 }

@@ -159,11 +159,27 @@ function addAdopted(graph: PlaneGraph, plane: ControlPlane): Base {
   };
 }
 
+/** The type is valid, since planes of it that KubeFlex made are served. */
+function addNewK3s(graph: PlaneGraph): Base {
+  const message =
+    'planeyard starts no k3s, which needs a privileged pod. Use vcluster for a plane that runs pods, k8s for an API alone, or external for a k3s cluster that you run.';
+  const type = graph.add({
+    name: 'type',
+    summary: 'nothing, as k3s is not started',
+    converge(context) {
+      context.notice({ type: 'Unsupported', reason: 'UnknownType', message });
+      throw new Stalled('UnknownType', message);
+    },
+  });
+  return { usable: [type], inside: PLANE, status: () => ({}) };
+}
+
 function addBase(graph: PlaneGraph, plane: ControlPlane, services: PlaneServices): Base {
   if (isAdopted(plane.spec)) return addAdopted(graph, plane);
   const addOwn: Inheritance['addOwn'] = (adapt) =>
     addOwnPlane(graph, plane, adapt(planeSpecOf(plane, services)));
   const record = KUBEFLEX_RECORD.get(factsOf(plane));
+  if (!record && plane.spec.type === 'k3s') return addNewK3s(graph);
   if (!record) return addOwnPlane(graph, plane, planeSpecOf(plane, services));
   const inCluster = services.backups?.inCluster ?? false;
   return { ...addInherited(graph, plane, { record, inCluster, addOwn }), inside: PLANE };

@@ -189,7 +189,7 @@ export const kubeflex: ApiGroup = {
   images(object?: KubeObject) {
     if (!object) return imagesOfControlPlane();
     const plane = planeIn(object);
-    return !plane || isAdopted(plane.spec) ? [] : imagesOfControlPlane(plane);
+    return !plane || !definitionOf(plane) ? [] : imagesOfControlPlane(plane);
   },
   // A hook may hold any object, and a plane of type host is given cluster-admin.
   rules: [rule('*', ['*'], ['*'])],

@@ -1,7 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { findCondition } from '../../../src/engine/conditions.ts';
 import { ROOT } from '../../support/bundle.ts';
 import type { Home } from '../../support/cli.ts';
 import { idleDeployment } from '../../support/hooks.ts';
@@ -75,7 +74,7 @@ export function badInputCases(shared: { home: Home }) {
     expect(await (await hostClient()).get(planeRef('work'))).toBeUndefined();
   });
 
-  test('a plane that KubeFlex made is left as it is', async ({ expect }) => {
+  test('a plane that KubeFlex made is never started empty', async ({ expect }) => {
     const host = await hostClient();
     // The first reconcile finds a namespace of another's, and so must not take the plane on.
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old-system' } };
@@ -87,7 +86,7 @@ export function badInputCases(shared: { home: Home }) {
       .toMatchObject({ reason: 'NotOurs' });
 
     const ownerReferences = [{ ...planeRef('old'), uid: plane.metadata.uid, controller: true }];
-    const asKubeflexLeftIt = await host.apply({
+    await host.apply({
       ...namespace,
       metadata: { ...namespace.metadata, ownerReferences },
     });
@@ -96,10 +95,14 @@ export function badInputCases(shared: { home: Home }) {
       type: 'json',
     });
     await host.patch(planeRef('old'), { metadata: { annotations: { touched: 'once' } } });
-    const ready = async () => findCondition((await host.get(planeRef('old'))).status.conditions, 'Ready');
-    await expect.poll(ready, PATIENTLY).toMatchObject({ status: 'False', reason: 'NotMigrated' });
-    expect(await host.get(coreRef('Namespace', 'old-system'))).toEqual(asKubeflexLeftIt);
-    expect(await host.list({ apiVersion: 'v1', kind: 'Secret' }, { namespace: 'old-system' })).toEqual([]);
+    await expect
+      .poll(() => conditionOf(host, 'old', 'Ready'), PATIENTLY)
+      .toMatchObject({
+        status: 'False',
+        message: expect.stringContaining('Secret old-system/admin-kubeconfig'),
+      });
+    const secrets = await host.list({ apiVersion: 'v1', kind: 'Secret' }, { namespace: 'old-system' });
+    expect(secrets.map(({ metadata }) => metadata.name)).toEqual(['planeyard-state']);
     await shared.home.must(['delete', 'old']);
   });
 }
