@@ -91,7 +91,8 @@ describe('planes that KubeFlex made', () => {
     expect(connectionFromSecret(texts['config-incluster']!, '').server).toBe(
       'https://vcluster.virtual-system',
     );
-    expect(await hosted.home.must(['kubeconfig', 'virtual'])).toContain('https://virtual.example.test:8443');
+    await hosted.home.must(['ctx', 'virtual']);
+    expect(await hosted.kubectl('--context', 'virtual', 'get', 'namespaces')).not.toContain('old-system');
     expect((await hosted.home.run(['sleep', 'virtual'])).stderr).toContain('runs as KubeFlex made it');
 
     const plane = await hosted.untilReady(planeRef('old'), { status: 'True' });
