@@ -13,6 +13,7 @@ import { editorOf, type Host } from './host.ts';
 import { runsElsewhere } from './kinds.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
 import type { Claim } from './kubeconfig/takeover.ts';
+import { loadFactReader } from './record.ts';
 import { type Resource, Subject } from './subject.ts';
 
 const REACH_PATIENCE_MS = 3000;
@@ -86,7 +87,12 @@ export async function adminKubeconfig(
     `${subject.label} cannot be reached from here at ${resource.status?.url}, so it is forwarded to a port on this machine.`,
   );
   const config = parseKubeconfig(kubeconfig, describeRef(ref));
-  for (const { cluster } of config.clusters) cluster.server = `https://127.0.0.1:${port}`;
+  const { phase = 'Done' } = (await loadFactReader())(resource).kubeflex ?? {};
+  for (const { cluster } of config.clusters) {
+    // KubeFlex's certificates name no IP address.
+    if (phase !== 'Done') cluster['tls-server-name'] ??= URL.parse(cluster.server ?? '')?.hostname;
+    cluster.server = `https://127.0.0.1:${port}`;
+  }
   return toYaml(config);
 }
 
