@@ -25,7 +25,7 @@ import {
   type Phase,
   type Traits,
 } from './record.ts';
-import { databaseOf, survey } from './survey.ts';
+import { CONTROLLERS, databaseOf, survey } from './survey.ts';
 
 // The steps of a migration. Each records its phase before the next acts, and can be repeated after a kill.
 
@@ -87,15 +87,18 @@ export class Migration {
 
   /** The plane that takes the place of KubeFlex's. Until it serves, it does nothing else that the spec asks for. */
   specOf(own: PlaneSpec, traits: Traits): PlaneSpec {
-    const { phase } = this.record;
-    const exposure = own.exposure ?? traits.exposure;
-    const features = [...own.features, likeKubeflex(traits)];
-    if (phase === 'Done') return { ...own, exposure, features };
+    const same: PlaneSpec = {
+      ...own,
+      exposure: own.exposure ?? traits.exposure,
+      // Ours would fill in the aggregated ClusterRoles, and so give rights that nobody had before.
+      controllers: this.plane.spec.workloads ? own.controllers : CONTROLLERS,
+      features: [...own.features, likeKubeflex(traits)],
+    };
+    if (this.record.phase === 'Done') return same;
     const idle = { replicas: 0 };
     return {
-      ...own,
-      exposure,
-      features: [...features, this.steps()],
+      ...same,
+      features: [...same.features, this.steps()],
       version: traits.version,
       sleep: undefined,
       backups: { ...own.backups, resource: { ...own.backups.resource, spec: {} } },

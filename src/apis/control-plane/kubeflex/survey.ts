@@ -34,6 +34,21 @@ export interface Survey {
 
 export const PROGRAMS = ['kube-apiserver', 'kube-controller-manager'] as const;
 
+export const CONTROLLERS = [
+  'csrapproving',
+  'csrcleaner',
+  'csrsigning',
+  'namespace',
+  'root-ca-cert-publisher',
+  'serviceaccount',
+  'serviceaccount-token',
+  'bootstrapsigner',
+  'tokencleaner',
+  'garbagecollector',
+  'pv-protection',
+  'pvc-protection',
+];
+
 /** By KubeFlex's flags, the value that ours stands for, or `true` where any will do. */
 const FLAGS: Record<(typeof PROGRAMS)[number], Record<string, string | true>> = {
   'kube-apiserver': {
@@ -56,8 +71,7 @@ const FLAGS: Record<(typeof PROGRAMS)[number], Record<string, string | true>> = 
     ...anyValue('client-ca-file cluster-name cluster-signing-cert-file cluster-signing-key-file'),
     ...anyValue('leader-elect requestheader-client-ca-file root-ca-file service-account-private-key-file'),
     'use-service-account-credentials': 'true',
-    controllers:
-      'csrapproving,csrcleaner,csrsigning,namespace,root-ca-cert-publisher,serviceaccount,serviceaccount-token,bootstrapsigner,tokencleaner,garbagecollector,pv-protection,pvc-protection',
+    controllers: CONTROLLERS.join(','),
   },
 };
 
