@@ -28,6 +28,8 @@ export interface UpstreamOperator {
   title: string;
   /** The name of its Deployment. */
   deployment: RegExp;
+  /** The Lease, in its namespace, that a Deployment waits for. A user may give it to planeyard for good. */
+  lease?: (deployment: string) => string;
 }
 
 /** What happens to one object of an upstream operator's when we take its resource over. */

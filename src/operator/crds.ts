@@ -20,6 +20,7 @@ const DIGEST_ANNOTATION = 'planeyard.dev/schema';
 const RELEASE_ANNOTATION = 'planeyard.dev/release';
 const DISCOVERY_POLL_MS = 20;
 const AUTHORITY_RETRY_MS = 5000;
+const INSTALLER_GRACE_MS = 3000;
 
 export function crdRef({ plural, group }: ResourceDefinition): ObjectRef {
   return {
@@ -125,6 +126,25 @@ export async function restoreCrdWhenDeleted(
   for (;;) {
     await until(client, crdRef(definition), (current) => !current || undefined, signal);
     await installCrd(client, definition, signal, webhooks);
+  }
+}
+
+/**
+ * For an upstream whose installers may run with their operator idle. The wait lets one that is not idle start, upon
+ * which the signal comes.
+ */
+export async function restoreCrdWhenChanged(
+  client: KubeClient,
+  definition: ResourceDefinition,
+  signal: AbortSignal,
+): Promise<never> {
+  const wanted = markedCrd(definition);
+  const differs = (current?: Manifest): true | undefined =>
+    (current && !isCurrent(current, wanted)) || undefined;
+  for (;;) {
+    await until(client, crdRef(definition), differs, signal);
+    await delay(INSTALLER_GRACE_MS, undefined, { signal });
+    await installCrd(client, definition, signal);
   }
 }
 

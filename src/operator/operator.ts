@@ -5,7 +5,7 @@ import { messageOf } from '../base/errors.ts';
 import type { RunningController } from '../engine/controller.ts';
 import { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind } from '../kube/objects.ts';
-import { followAuthorities, installCrd, restoreCrdWhenDeleted } from './crds.ts';
+import { followAuthorities, installCrd, restoreCrdWhenChanged, restoreCrdWhenDeleted } from './crds.ts';
 import { describeStandingBack, Upstreams } from './upstream.ts';
 import { registerWebhooks } from './webhooks/registration.ts';
 import { LOOPBACK_ROUTE } from './webhooks/route.ts';
@@ -133,6 +133,7 @@ async function serveUntilRival(group: Group, whole: Hosting): Promise<void> {
     const webhooks = await group.serving;
     await Promise.all([
       ...api.definitions.map((definition) => restoreCrdWhenDeleted(client, definition, signal, webhooks)),
+      ...(api.upstream?.lease ? api.definitions : []).map((it) => restoreCrdWhenChanged(client, it, signal)),
       followAuthorities(client, api.definitions, signal, webhooks),
     ]);
   };

@@ -3,6 +3,7 @@ import type { ApiGroup } from '../apis/api-group.ts';
 import { messageOf } from '../base/errors.ts';
 import type { ControllerOptions } from '../engine/controller.ts';
 import { startInformer } from '../engine/targets/owned-objects.ts';
+import type { KubeClient } from '../kube/client.ts';
 import type { Informer } from '../kube/informer.ts';
 import { keyOf, type KubeObject } from '../kube/objects.ts';
 import { DEPLOYMENT } from '../runtime/pods/kinds.ts';
@@ -23,9 +24,34 @@ function hasReplicas({ spec, status }: Deployment): boolean {
   return Boolean(spec?.replicas || status?.replicas || status?.terminatingReplicas);
 }
 
-export function rivalAmong(deployments: KubeObject[], { upstream }: ApiGroup): Rival | undefined {
+interface Lease extends KubeObject {
+  spec?: { holderIdentity?: string };
+}
+
+const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' };
+/** On an upstream operator's Lease that a user has given to us. That operator's pods are then ready, and do nothing. */
+const GIVEN = { labelSelector: 'planeyard.dev/in-charge' };
+
+export function givenLeases(client: KubeClient, signal: AbortSignal): Promise<Lease[]> {
+  return client.list<Lease>(LEASE, { ...GIVEN, signal });
+}
+
+export function rivalAmong(
+  deployments: KubeObject[],
+  { upstream }: ApiGroup,
+  leases: Lease[] = [],
+): Rival | undefined {
   if (!upstream) return undefined;
-  const found = deployments.find((it) => upstream.deployment.test(it.metadata.name) && hasReplicas(it));
+  const waitsForUs = ({ metadata: { namespace, name } }: KubeObject): boolean =>
+    leases.some(
+      ({ metadata, spec }) =>
+        metadata.namespace === namespace &&
+        metadata.name === upstream.lease?.(name) &&
+        spec?.holderIdentity === 'planeyard',
+    );
+  const found = deployments.find(
+    (it) => upstream.deployment.test(it.metadata.name) && hasReplicas(it) && !waitsForUs(it),
+  );
   return found && { title: upstream.title, namespace: found.metadata.namespace, name: found.metadata.name };
 }
 
@@ -53,6 +79,7 @@ export class Upstreams {
   private constructor(
     private readonly changes: EventEmitter,
     private readonly deployments?: Informer<KubeObject>,
+    private readonly leases?: Informer<KubeObject>,
   ) {}
 
   static async watch(apis: ApiGroup[], { client, log, signal }: ControllerOptions): Promise<Upstreams> {
@@ -65,11 +92,14 @@ export class Upstreams {
       const name = (current ?? previous)?.metadata.name ?? '';
       if (names.some((pattern) => pattern.test(name))) changes.emit('change');
     });
-    return new Upstreams(changes, informer);
+    const leases = apis.some((api) => api.upstream?.lease)
+      ? await startInformer(client, LEASE, { ...GIVEN, onError }, signal, () => changes.emit('change'))
+      : undefined;
+    return new Upstreams(changes, informer, leases);
   }
 
   rivalOf(api: ApiGroup): Rival | undefined {
-    return rivalAmong(this.deployments?.list() ?? [], api);
+    return rivalAmong(this.deployments?.list() ?? [], api, this.leases?.list());
   }
 
   onChange(listener: () => void): void {

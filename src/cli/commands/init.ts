@@ -21,7 +21,7 @@ import { isMadeByUs, OPERATOR_NAME } from '../../operator/names.ts';
 import { ensureNamespace } from '../../operator/namespace.ts';
 import { type SettingTexts, SHARED_SETTINGS } from '../../operator/setting-list.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
-import { describeStandingBack, rivalAmong } from '../../operator/upstream.ts';
+import { describeStandingBack, givenLeases, rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import { editorOf, openCluster } from '../../use-cases/host.ts';
 import { clusterContext } from '../install/cluster-context.ts';
@@ -80,7 +80,8 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
   let standingBack: string[] = [];
   await waitForOperator(session, client, namespace, async (): Promise<ResourceDefinition[]> => {
     const deployments = await client.list(DEPLOYMENT, { signal });
-    const rivals = groups.map((group) => ({ ...group, rival: rivalAmong(deployments, group.api) }));
+    const leases = await givenLeases(client, signal);
+    const rivals = groups.map((group) => ({ ...group, rival: rivalAmong(deployments, group.api, leases) }));
     standingBack = rivals.flatMap(({ name, rival }) => (rival ? describeStandingBack(name, rival) : []));
     return rivals.flatMap(({ api, rival }) => (rival ? [] : api.definitions));
   });

@@ -4,7 +4,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
 import { groupVersionPath } from '../../kube/paths.ts';
 import { crdRef, isServedByUs } from '../../operator/crds.ts';
-import { rivalAmong } from '../../operator/upstream.ts';
+import { givenLeases, rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import type { Resource } from '../../use-cases/subject.ts';
 
@@ -25,6 +25,7 @@ export interface KindInUse {
 
 export async function kindsInUse(client: KubeClient, signal: AbortSignal): Promise<KindInUse[]> {
   const deployments = await client.list(DEPLOYMENT, { signal });
+  const leases = await givenLeases(client, signal);
   const found: KindInUse[] = [];
   for (const api of await Promise.all(CATALOG.map((group) => group.load()))) {
     for (const definition of api.definitions) {
@@ -32,7 +33,7 @@ export async function kindsInUse(client: KubeClient, signal: AbortSignal): Promi
       if (!crd) continue;
       const kind = { apiVersion: `${definition.group}/${definition.version}`, kind: definition.kind };
       const served = await client.discovery.serves(kind, { signal });
-      const upstreams = !isServedByUs(crd) || rivalAmong(deployments, api) !== undefined;
+      const upstreams = !isServedByUs(crd) || rivalAmong(deployments, api, leases) !== undefined;
       found.push({ crd, upstreams, objects: served ? await client.list<Resource>(kind, { signal }) : [] });
     }
   }

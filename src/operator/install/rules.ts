@@ -59,6 +59,7 @@ export function rulesOfGroup(api: ApiGroup): Rules {
       ]),
       ...api.rules,
       ...(api.upstream ? [rule('apps', ['deployments'], ['list', 'watch'])] : []),
+      ...(api.upstream?.lease ? [rule('coordination.k8s.io', ['leases'], ['list', 'watch'])] : []),
       // A group with no images runs no pods.
       ...(api.images().length > 0 ? POD_RUNTIME_RULES : []),
       ...(webhooks?.cluster ?? []),
