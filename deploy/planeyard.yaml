@@ -447,6 +447,41 @@ rules:
       - list
       - watch
   - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclusters
+      - managedclustersets
+      - managedclustersetbindings
+      - placements
+      - placementdecisions
+      - addonplacementscores
+      - clusterclaims
+    verbs:
+      - list
+  - apiGroups:
+      - work.open-cluster-management.io
+    resources:
+      - manifestworks
+      - manifestworkreplicasets
+      - appliedmanifestworks
+    verbs:
+      - list
+  - apiGroups:
+      - addon.open-cluster-management.io
+    resources:
+      - clustermanagementaddons
+      - managedclusteraddons
+      - addondeploymentconfigs
+      - addontemplates
+    verbs:
+      - list
+  - apiGroups:
+      - multicluster.x-k8s.io
+    resources:
+      - clusterprofiles
+    verbs:
+      - list
+  - apiGroups:
       - about.k8s.io
     resources:
       - clusterproperties
@@ -468,6 +503,13 @@ rules:
       - list
       - patch
       - delete
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
   - apiGroups:
       - apiextensions.k8s.io
     resources:

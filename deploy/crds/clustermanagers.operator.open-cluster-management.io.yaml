@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clustermanagers.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 550251b0b2208a89c75047ed95ecd406
+    planeyard.dev/schema: 662c3b2dc6395a387ce0b467416a9094
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
@@ -76,26 +76,27 @@ spec:
                           type: object
                           properties:
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -104,26 +105,27 @@ spec:
                           type: object
                           properties:
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -132,26 +134,27 @@ spec:
                           type: object
                           properties:
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -165,36 +168,36 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -205,36 +208,36 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -245,36 +248,36 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -289,36 +292,36 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -329,36 +332,36 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
@@ -369,40 +372,49 @@ spec:
                             address:
                               description: A name or an IPv4 address at which the hub's API server reaches it. Its Service's DNS name when unset.
                               type: string
-                              maxLength: 253
                               pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                             port:
                               default: 443
                               description: At that address, or else of its Service.
                               type: integer
-                              minimum: 1
+                              minimum: -2147483648
                               maximum: 65535
                               format: int32
                             bindConfiguration:
-                              description: The pod's own ports. A process gets free ones. Without this, no metrics are served.
+                              description: The pod's own ports. A process gets free ones. Without this, it serves no metrics.
                               type: object
                               properties:
                                 port:
                                   default: 9443
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 healthProbePort:
                                   default: 8000
+                                  description: With 0, a pod is ready when its own port is open.
                                   type: integer
-                                  minimum: 1
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 metricsPort:
                                   default: 8080
                                   description: 0 turns metrics off.
                                   type: integer
-                                  minimum: 0
+                                  minimum: -2147483648
                                   maximum: 65535
                                   format: int32
                                 hostNetwork:
                                   type: boolean
+                    replicas:
+                      description: Of each program, on pods. When unset, as OCM's operator would choose.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                    syncLabels:
+                      description: Copies the resource's labels to what is made for it. When unset, as OCM's operator was told.
+                      type: boolean
                     kubeconfigSecretRef:
                       description: Where an admin kubeconfig of the hub is, in place of `external-hub-kubeconfig` in the namespace of the resource's name.
                       type: object
@@ -437,9 +449,9 @@ spec:
                     - rule: "!has(self.deletionGracePeriod) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
                       fieldPath: .deletionGracePeriod
                       message: applies only to a Detached or Hosted mode; remove it
-                    - rule: self.mode == oldSelf.mode || [['Detached', 'Hosted'], ['Default', '']].exists(same, self.mode in same && oldSelf.mode in same)
+                    - rule: (self.mode in ['Detached', 'Hosted', 'SingletonHosted']) == (oldSelf.mode in ['Detached', 'Hosted', 'SingletonHosted'])
                       fieldPath: .mode
-                      message: cannot be changed after creation; keep the old value, or create a new object
+                      message: cannot be changed between the host and another cluster, which would abandon the first; create a new object
                     - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.__namespace__) ? self.kubeconfigSecretRef.__namespace__ : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.__namespace__) ? oldSelf.kubeconfigSecretRef.__namespace__ : "")'
                       fieldPath: .kubeconfigSecretRef.namespace
                       message: cannot be changed after creation; keep the old value, or create a new object
@@ -449,28 +461,18 @@ spec:
                     - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.key) ? self.kubeconfigSecretRef.key : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.key) ? oldSelf.kubeconfigSecretRef.key : "")'
                       fieldPath: .kubeconfigSecretRef.key
                       message: cannot be changed after creation; keep the old value, or create a new object
-                    - rule: "!has(self.hosted) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
-                      fieldPath: .hosted
-                      message: applies only to a Detached or Hosted mode; remove it
                     - rule: "!has(self.detached) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
                       fieldPath: .detached
                       message: applies only to a Detached or Hosted mode; remove it
-                    - rule: "!(has(self.default) && self.mode in ['Detached', 'Hosted', 'SingletonHosted'])"
-                      fieldPath: .default
-                      message: applies only to the mode Default; put these settings under hosted
                     - rule: "!(has(self.hosted) && has(self.detached))"
                       fieldPath: .detached
                       message: is another name for hosted; keep one of the two
                 registrationImagePullSpec:
                   description: Replaces the image of `registration`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 workImagePullSpec:
                   description: Replaces the image of `work`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 nodePlacement:
                   type: object
                   properties:
@@ -487,20 +489,13 @@ spec:
                             type: string
                           operator:
                             type: string
-                            enum:
-                              - Exists
-                              - Equal
                           value:
                             type: string
                           effect:
                             type: string
-                            enum:
-                              - ""
-                              - NoSchedule
-                              - PreferNoSchedule
-                              - NoExecute
                           tolerationSeconds:
                             type: integer
+                            format: int64
                 resourceRequirement:
                   type: object
                   properties:
@@ -512,7 +507,7 @@ spec:
                         - BestEffort
                         - ResourceRequirement
                     resourceRequirements:
-                      description: The container's resources. They replace the default requests.
+                      description: Used with the type ResourceRequirement.
                       type: object
                       properties:
                         requests:
@@ -542,33 +537,23 @@ spec:
                                 type: string
                             required:
                               - name
-                  x-kubernetes-validations:
-                    - rule: has(self.resourceRequirements) == (self.type == 'ResourceRequirement')
-                      fieldPath: .resourceRequirements
-                      message: goes with type ResourceRequirement; set both or neither
                 placementImagePullSpec:
                   description: Replaces the image of `placement`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 addOnManagerImagePullSpec:
                   description: Replaces the image of `addon`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 registrationConfiguration:
                   type: object
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -577,19 +562,12 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                     autoApproveUsers:
-                      description: Users whose clusters are accepted and approved unasked.
-                      maxItems: 256
+                      description: Users whose clusters are accepted and approved unasked, with the gate ManagedClusterAutoApproval.
                       type: array
                       items:
                         type: string
-                        maxLength: 512
                     registrationDrivers:
-                      maxItems: 3
                       type: array
                       items:
                         type: object
@@ -606,51 +584,33 @@ spec:
                             type: object
                             properties:
                               autoApprovedIdentities:
-                                description: Added to `autoApproveUsers`.
-                                maxItems: 256
+                                description: They replace `autoApproveUsers`.
                                 type: array
                                 items:
                                   type: string
-                                  maxLength: 512
                           awsirsa:
-                            description: Refused.
+                            description: Not served, and named in the condition `Unsupported`.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           grpc:
-                            description: Refused.
+                            description: Not served, and named in the condition `Unsupported`.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                        x-kubernetes-validations:
-                          - rule: self.authType == 'csr'
-                            fieldPath: .authType
-                            message: the awsirsa and grpc drivers are not served; use csr
-                          - rule: "!has(self.awsirsa)"
-                            fieldPath: .awsirsa
-                            message: the awsirsa driver is not served; remove it
-                          - rule: "!has(self.grpc)"
-                            fieldPath: .grpc
-                            message: the grpc driver is not served; remove it
                     importerConfiguration:
-                      description: Refused.
+                      description: Not served, and named in the condition `Unsupported`.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                  x-kubernetes-validations:
-                    - rule: "!has(self.importerConfiguration)"
-                      fieldPath: .importerConfiguration
-                      message: the cluster importer is not served; remove it
                 workConfiguration:
                   type: object
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -659,10 +619,6 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                     workDriver:
                       default: kube
                       description: Only `kube` is served.
@@ -671,23 +627,17 @@ spec:
                         - kube
                         - mqtt
                         - grpc
-                  x-kubernetes-validations:
-                    - rule: self.workDriver == 'kube'
-                      fieldPath: .workDriver
-                      message: mqtt and grpc are not served; use kube
                 addOnManagerConfiguration:
                   type: object
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -696,23 +646,17 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                 placementConfiguration:
                   type: object
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -721,18 +665,10 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                 serverConfiguration:
-                  description: Refused.
+                  description: Not served, and named in the condition `Unsupported`.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
-              x-kubernetes-validations:
-                - rule: "!has(self.serverConfiguration)"
-                  fieldPath: .serverConfiguration
-                  message: the gRPC server is not served; remove it
             status:
               type: object
               properties:
@@ -906,7 +842,7 @@ spec:
                   additionalProperties:
                     type: string
           x-kubernetes-validations:
-            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,36}[a-z0-9])?$')
+            - rule: oldSelf.hasValue() || size(self.metadata.name) <= 38
               optionalOldSelf: true
               fieldPath: .metadata.name
-              message: must be 1 to 38 lower-case letters, digits and dashes, with no dash at either end
+              message: must have at most 38 characters

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: klusterlets.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 800e8cd3a2da63b6f08a155092461313
+    planeyard.dev/schema: 3fd4ebbd88076fded4a1daf0d85a028a
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
@@ -66,15 +66,17 @@ spec:
                   properties:
                     mode:
                       default: Default
-                      description: "`Default` registers the host. `Detached`, or `Hosted`, runs the agents here for another cluster. `Singleton` and `SingletonHosted` do the same with one process."
+                      description: "`Default` registers the host. `Detached`, or `Hosted`, runs the agents here for another cluster. `Singleton` and `SingletonHosted` do the same with one process. Any other is taken for `Default`."
                       type: string
-                      enum:
-                        - ""
-                        - Default
-                        - Detached
-                        - Hosted
-                        - Singleton
-                        - SingletonHosted
+                    replicas:
+                      description: Of each program, on pods. When unset, as OCM's operator would choose.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      format: int32
+                    syncLabels:
+                      description: Copies the resource's labels to what is made for it. When unset, as OCM's operator was told.
+                      type: boolean
                     kubeconfigSecretRef:
                       description: Where an admin kubeconfig of the managed cluster is, in place of `external-managed-kubeconfig` in the namespace of the resource's name.
                       type: object
@@ -109,9 +111,9 @@ spec:
                     - rule: "!has(self.deletionGracePeriod) || self.mode in ['Detached', 'Hosted', 'SingletonHosted']"
                       fieldPath: .deletionGracePeriod
                       message: applies only to a Detached or Hosted mode; remove it
-                    - rule: self.mode == oldSelf.mode || [['Detached', 'Hosted'], ['Default', '']].exists(same, self.mode in same && oldSelf.mode in same)
+                    - rule: (self.mode in ['Detached', 'Hosted', 'SingletonHosted']) == (oldSelf.mode in ['Detached', 'Hosted', 'SingletonHosted'])
                       fieldPath: .mode
-                      message: cannot be changed after creation; keep the old value, or create a new object
+                      message: cannot be changed between the host and another cluster, which would abandon the first; create a new object
                     - rule: '(has(self.kubeconfigSecretRef) && has(self.kubeconfigSecretRef.__namespace__) ? self.kubeconfigSecretRef.__namespace__ : "") == (has(oldSelf.kubeconfigSecretRef) && has(oldSelf.kubeconfigSecretRef.__namespace__) ? oldSelf.kubeconfigSecretRef.__namespace__ : "")'
                       fieldPath: .kubeconfigSecretRef.namespace
                       message: cannot be changed after creation; keep the old value, or create a new object
@@ -134,13 +136,9 @@ spec:
                 registrationImagePullSpec:
                   description: Replaces the image of `registration`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 workImagePullSpec:
                   description: Replaces the image of `work`.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 nodePlacement:
                   type: object
                   properties:
@@ -157,20 +155,13 @@ spec:
                             type: string
                           operator:
                             type: string
-                            enum:
-                              - Exists
-                              - Equal
                           value:
                             type: string
                           effect:
                             type: string
-                            enum:
-                              - ""
-                              - NoSchedule
-                              - PreferNoSchedule
-                              - NoExecute
                           tolerationSeconds:
                             type: integer
+                            format: int64
                 resourceRequirement:
                   type: object
                   properties:
@@ -182,7 +173,7 @@ spec:
                         - BestEffort
                         - ResourceRequirement
                     resourceRequirements:
-                      description: The container's resources. They replace the default requests.
+                      description: Used with the type ResourceRequirement.
                       type: object
                       properties:
                         requests:
@@ -212,35 +203,23 @@ spec:
                                 type: string
                             required:
                               - name
-                  x-kubernetes-validations:
-                    - rule: has(self.resourceRequirements) == (self.type == 'ResourceRequirement')
-                      fieldPath: .resourceRequirements
-                      message: goes with type ResourceRequirement; set both or neither
                 imagePullSpec:
                   description: Replaces the image of the singleton modes, which use no other.
                   type: string
-                  maxLength: 512
-                  pattern: ^$|^[a-zA-Z0-9[][^\s]*$
                 externalServerURLs:
                   description: Addresses of the managed cluster, to tell the hub.
-                  maxItems: 32
                   type: array
                   items:
                     type: object
                     properties:
                       url:
                         type: string
-                        maxLength: 2048
-                        pattern: ^https:\/\/\S+$
+                        description: Left out unless it starts with `https://`.
                       caBundle:
-                        description: Refused.
+                        description: Not served, and named in the condition `Unsupported`.
                         type: string
                     required:
                       - url
-                    x-kubernetes-validations:
-                      - rule: "!has(self.caBundle)"
-                        fieldPath: .caBundle
-                        message: OCM's agent always reports the CA that it uses itself; remove it
                 priorityClassName:
                   type: string
                 hubApiServerHostAlias:
@@ -253,7 +232,6 @@ spec:
                       pattern: ^([0-9]{1,3}\.){3}[0-9]{1,3}$
                     hostname:
                       type: string
-                      maxLength: 253
                       pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                   required:
                     - ip
@@ -263,14 +241,12 @@ spec:
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -279,41 +255,31 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                     kubeAPIQPS:
                       description: 50 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     kubeAPIBurst:
                       description: 100 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     clientCertExpirationSeconds:
+                      description: 3600 or more.
                       type: integer
                       minimum: -2147483648
                       maximum: 2147483647
                       format: int32
-                      x-kubernetes-validations:
-                        - rule: self == 0 || self >= 3600
-                          message: must be 3600 or more
                     clusterAnnotations:
-                      description: For the ManagedCluster, if the agent is the one to create it.
+                      description: For the ManagedCluster, if the agent is the one to create it. Only keys that start with `agent.open-cluster-management.io` count.
                       type: object
                       additionalProperties:
                         type: string
-                      maxProperties: 64
-                      x-kubernetes-validations:
-                        - rule: self.all(key, key.startsWith('agent.open-cluster-management.io'))
-                          message: the agent passes on only keys that start with agent.open-cluster-management.io; remove the others
                     clusterLabels:
-                      description: Refused.
+                      description: Not served, and named in the condition `Unsupported`.
                       type: object
                       additionalProperties:
                         type: string
@@ -330,19 +296,15 @@ spec:
                           type: object
                           properties:
                             kubeConfigSecrets:
-                              minItems: 2
-                              maxItems: 16
                               type: array
                               items:
                                 type: object
                                 properties:
                                   name:
                                     type: string
-                                    maxLength: 253
-                                    pattern: ^[a-z0-9][-a-z0-9.]*$
                                 required:
                                   - name
-                              description: Secrets in the agents' namespace, each with the key `kubeconfig`, in order of preference.
+                              description: Two or more Secrets in the agents' namespace, each with the key `kubeconfig`, in order of preference.
                             hubConnectionTimeoutSeconds:
                               default: 600
                               type: integer
@@ -351,11 +313,7 @@ spec:
                               format: int32
                           required:
                             - kubeConfigSecrets
-                      x-kubernetes-validations:
-                        - rule: has(self.localSecretsConfig) == (self.type == 'LocalSecrets')
-                          fieldPath: .localSecretsConfig
-                          message: goes with type LocalSecrets; set both or neither
-                      description: Several hubs, of which the agent uses one at a time. It turns the gate MultipleHubs on.
+                      description: Several hubs, of which the agent uses one at a time. It goes with the gate MultipleHubs.
                     registrationDriver:
                       type: object
                       properties:
@@ -368,16 +326,9 @@ spec:
                             - awsirsa
                             - grpc
                         awsIrsa:
-                          description: Refused.
+                          description: Not served, and named in the condition `Unsupported`.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                      x-kubernetes-validations:
-                        - rule: self.authType == 'csr'
-                          fieldPath: .authType
-                          message: the awsirsa and grpc drivers are not served; use csr
-                        - rule: "!has(self.awsIrsa)"
-                          fieldPath: .awsIrsa
-                          message: the awsirsa driver is not served; remove it
                     addOnKubeClientRegistrationDriver:
                       type: object
                       properties:
@@ -391,15 +342,15 @@ spec:
                           properties:
                             expirationSeconds:
                               type: integer
-                              minimum: 0
                               format: int64
                     clusterClaimConfiguration:
                       type: object
                       properties:
                         maxCustomClusterClaims:
                           default: 20
+                          description: 0 stands for the default.
                           type: integer
-                          minimum: 0
+                          minimum: -2147483648
                           maximum: 2147483647
                           format: int32
                         reservedClusterClaimSuffixes:
@@ -409,26 +360,17 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 64
-                  x-kubernetes-validations:
-                    - rule: "!has(self.clusterLabels)"
-                      fieldPath: .clusterLabels
-                      message: OCM's agent has no flag for it, so label the ManagedCluster on the hub; remove it
-                    - rule: "!has(self.featureGates) || !self.featureGates.exists(gate, gate.feature == 'MultipleHubs' && (gate.mode == 'Enable') != (has(self.bootstrapKubeConfigs) && self.bootstrapKubeConfigs.type == 'LocalSecrets'))"
-                      fieldPath: .featureGates
-                      message: MultipleHubs goes with bootstrapKubeConfigs of type LocalSecrets; set both or neither
                 workConfiguration:
                   type: object
                   properties:
                     featureGates:
                       description: An unknown one is named in the condition `ValidFeatureGates`.
-                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           feature:
                             type: string
-                            maxLength: 128
                           mode:
                             default: Disable
                             type: string
@@ -437,48 +379,38 @@ spec:
                               - Disable
                         required:
                           - feature
-                        x-kubernetes-validations:
-                          - rule: self.mode != 'Enable' || !(self.feature in ["ClusterImporter","PlacementDebugServer"])
-                            fieldPath: .feature
-                            message: ClusterImporter and PlacementDebugServer are not served; leave them off
                     kubeAPIQPS:
                       description: 50 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     kubeAPIBurst:
                       description: 100 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     hubKubeAPIQPS:
                       description: 50 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     hubKubeAPIBurst:
                       description: 100 when unset.
                       type: integer
-                      minimum: 0
+                      minimum: -2147483648
                       maximum: 2147483647
                       format: int32
                     appliedManifestWorkEvictionGracePeriod:
                       description: 60m when unset.
                       type: string
-                      maxLength: 32
                       pattern: ^([0-9]+(s|m|h))+$
                     statusSyncInterval:
-                      description: 10s when unset.
+                      description: When unset, 60s for a lone pod, and otherwise 10s.
                       type: string
-                      maxLength: 32
                       pattern: ^([0-9]+(s|m|h))+$
-              x-kubernetes-validations:
-                - rule: '(has(self.__namespace__) ? self.__namespace__ : "open-cluster-management-agent") == (has(oldSelf.__namespace__) ? oldSelf.__namespace__ : "open-cluster-management-agent")'
-                  fieldPath: .namespace
-                  message: cannot be changed after creation; keep the old value, or create a new object
             status:
               type: object
               properties:
@@ -652,7 +584,7 @@ spec:
                   additionalProperties:
                     type: string
           x-kubernetes-validations:
-            - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+            - rule: oldSelf.hasValue() || size(self.metadata.name) <= 63
               optionalOldSelf: true
               fieldPath: .metadata.name
-              message: must be 1 to 63 lower-case letters, digits and dashes, with no dash at either end
+              message: must have at most 63 characters

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 699da00262cab039585b69ea6de5043a
+    planeyard.dev/schema: 596b1f0bb704c67e552447480461135e
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -1790,8 +1790,8 @@ spec:
                             type: boolean
                           maxProperties: 32
                           x-kubernetes-validations:
-                            - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement"])
-                              message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement"
+                            - rule: self.all(gate, gate in ["DefaultClusterSet","ResourceCleanup","V1beta1CSRAPICompatibility","ManagedClusterAutoApproval","ClusterProfile","NilExecutorValidating","ManifestWorkReplicaSet","CloudEventsDrivers","CleanUpCompletedManifestWork","AddonManagement","PlacementDebugServer"])
+                              message: "may hold only these gates: DefaultClusterSet, ResourceCleanup, V1beta1CSRAPICompatibility, ManagedClusterAutoApproval, ClusterProfile, NilExecutorValidating, ManifestWorkReplicaSet, CloudEventsDrivers, CleanUpCompletedManifestWork, AddonManagement, PlacementDebugServer"
                         components:
                           description: OCM's own programs.
                           type: object

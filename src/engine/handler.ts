@@ -58,7 +58,7 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
     resource: Resource,
     parts: PartState[],
     inventory: InventoryEntry[] | undefined,
-  ): { verdicts: Verdict[]; fields?: object };
+  ): Promise<{ verdicts: Verdict[]; fields?: object }>;
   /** Replaces an entry's depth in deletion, for what must go while the parts that need it still run. */
   removalDepth?(entry: InventoryEntry): number;
   /** Why a resource that was deleted must go on working for now. It is converged as before until this is nothing. */

@@ -190,7 +190,7 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   const before = writer.status?.conditions ?? [];
   const reasons = deletionTimestamp ? { ...handler.reasons, notReady: () => 'Deleting' } : handler.reasons;
   const everyPartRan = firstProblem(parts) === undefined;
-  const upstream = handler.upstreamStatus?.(resource, parts, record?.inventory);
+  const upstream = await handler.upstreamStatus?.(resource, parts, record?.inventory);
   // Upstream's conditions only repeat what ours say, so they are neither carried over nor announced.
   const isOurs = ({ type }: Verdict): boolean => !upstream?.verdicts.some((verdict) => verdict.type === type);
   const verdicts = [

@@ -121,7 +121,7 @@ export interface Component {
   name: string;
   /** The labels that tell this component from every other in the namespace. */
   selector: Record<string, string>;
-  /** More labels for its workload, and not for its pods. */
+  /** More labels for its workload, and not for its pods. They win over the selector's, and the user's over them. */
   labels?: Record<string, string>;
   program: Program;
   /** On pods, where an API's users know it by another name than its program's. */

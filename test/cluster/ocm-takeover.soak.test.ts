@@ -1,6 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { imagesOfRelease } from '../../src/plane/features/ocm/programs.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
@@ -8,9 +5,9 @@ import { refOf } from '../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { ADMIN_KUBECONFIG, auditSince, Hosted } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
-import { freePort } from '../support/free-port.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
+import { startOcmOperator } from '../support/ocm-operator.ts';
 import { haveOcmOperator, lacksOcm } from '../support/ocm-programs.ts';
 import { clusterManager, klusterlet, secretOf } from '../support/ocm.ts';
 
@@ -28,17 +25,8 @@ const AGENT = klusterlet('klusterlet', { ...images, clusterName: 'own' });
 
 let hosted: Hosted;
 
-/** OCM's own operator of one kind, as a process. Returns the way to stop it. */
-async function startUpstream(kind: 'hub' | 'klusterlet') {
-  const flags = [`--kubeconfig=${ADMIN_KUBECONFIG}`, '--namespace=default', '--disable-leader-election'];
-  const child = spawn(
-    join(process.env.PLANEYARD_BIN_DIR!, 'registration-operator'),
-    [kind, ...flags, `--listen=127.0.0.1:${await freePort()}`],
-    { stdio: 'ignore', env: { TMPDIR: hosted.home.folder } },
-  );
-  const exited = once(child, 'exit');
-  return () => child.kill('SIGKILL') && exited;
-}
+const startUpstream = (kind: 'hub' | 'klusterlet') =>
+  startOcmOperator(kind, { kubeconfig: ADMIN_KUBECONFIG, folder: hosted.home.folder }, '--namespace=default');
 
 describe.skipIf(lacksOcm() || !haveOcmOperator)(
   "from OCM's operator to one that is installed for ocm alone",

@@ -11,31 +11,29 @@ import {
   detachedFields,
   featureGates,
   image,
-  IS_DETACHED,
   nameRule,
-  ONLY_CSR,
+  NOT_SERVED,
   onlyDetached,
-  refused,
+  operatorFields,
   status,
 } from './fields.ts';
 import { OCM_GROUP } from './names.ts';
 
-const portNumber = (lowest = 1): z.ZodInt32 => int32().min(lowest).max(65535);
+const portNumber = (): z.ZodInt32 => int32().max(65535);
 
 const bindConfiguration = z
   .object({
     port: portNumber().default(9443),
-    healthProbePort: portNumber().default(8000),
-    metricsPort: portNumber(0).default(8080).describe('0 turns metrics off.'),
+    healthProbePort: portNumber().default(8000).describe('With 0, a pod is ready when its own port is open.'),
+    metricsPort: portNumber().default(8080).describe('0 turns metrics off.'),
     hostNetwork: z.boolean().optional(),
   })
   .optional()
-  .describe("The pod's own ports. A process gets free ones. Without this, no metrics are served.");
+  .describe("The pod's own ports. A process gets free ones. Without this, it serves no metrics.");
 
 const detachedWebhook = z.object({
   address: z
     .string()
-    .max(253)
     .regex(HOSTNAME)
     .optional()
     .describe(
@@ -70,16 +68,11 @@ const deployOption = withRules(
     default: webhooks(z.object({ bindConfiguration })),
     hosted: webhooks(detachedWebhook),
     detached: webhooks(detachedWebhook).describe('The earlier name of `hosted`.'),
+    ...operatorFields,
     ...detachedFields('the hub', 'external-hub-kubeconfig'),
   }),
   ...DEPLOY_RULES,
-  onlyDetached('hosted'),
   onlyDetached('detached'),
-  {
-    rule: `!(has(self.default) && ${IS_DETACHED})`,
-    fieldPath: '.default',
-    message: 'applies only to the mode Default; put these settings under hosted',
-  },
   {
     rule: '!(has(self.hosted) && has(self.detached))',
     fieldPath: '.detached',
@@ -87,56 +80,40 @@ const deployOption = withRules(
   },
 );
 
-const users = z.array(z.string().max(512)).max(256).optional();
+const users = z.array(z.string()).optional();
 
-const registrationDriver = withRules(
-  z.object({
-    authType,
-    csr: z.object({ autoApprovedIdentities: users.describe('Added to `autoApproveUsers`.') }).optional(),
-    awsirsa: openObject().optional().describe('Refused.'),
-    grpc: openObject().optional().describe('Refused.'),
-  }),
-  ONLY_CSR,
-  refused('awsirsa', 'the awsirsa driver is not served'),
-  refused('grpc', 'the grpc driver is not served'),
-);
+const registrationDriver = z.object({
+  authType,
+  csr: z.object({ autoApprovedIdentities: users.describe('They replace `autoApproveUsers`.') }).optional(),
+  awsirsa: openObject().optional().describe(NOT_SERVED),
+  grpc: openObject().optional().describe(NOT_SERVED),
+});
 
-const registrationConfiguration = withRules(
-  z.object({
-    featureGates,
-    autoApproveUsers: users.describe('Users whose clusters are accepted and approved unasked.'),
-    registrationDrivers: z.array(registrationDriver).max(3).optional(),
-    importerConfiguration: openObject().optional().describe('Refused.'),
-  }),
-  refused('importerConfiguration', 'the cluster importer is not served'),
-);
+const registrationConfiguration = z.object({
+  featureGates,
+  autoApproveUsers: users.describe(
+    'Users whose clusters are accepted and approved unasked, with the gate ManagedClusterAutoApproval.',
+  ),
+  registrationDrivers: z.array(registrationDriver).optional(),
+  importerConfiguration: openObject().optional().describe(NOT_SERVED),
+});
 
-const workConfiguration = withRules(
-  z.object({
-    featureGates,
-    workDriver: z.enum(['kube', 'mqtt', 'grpc']).default('kube').describe('Only `kube` is served.'),
-  }),
-  {
-    rule: "self.workDriver == 'kube'",
-    fieldPath: '.workDriver',
-    message: 'mqtt and grpc are not served; use kube',
-  },
-);
+const workConfiguration = z.object({
+  featureGates,
+  workDriver: z.enum(['kube', 'mqtt', 'grpc']).default('kube').describe('Only `kube` is served.'),
+});
 
-const spec = withRules(
-  z.object({
-    deployOption: deployOption.prefault({ mode: 'Default' }),
-    ...commonFields,
-    placementImagePullSpec: image('placement'),
-    addOnManagerImagePullSpec: image('addon'),
-    registrationConfiguration: registrationConfiguration.optional(),
-    workConfiguration: workConfiguration.optional(),
-    addOnManagerConfiguration: z.object({ featureGates }).optional(),
-    placementConfiguration: z.object({ featureGates }).optional(),
-    serverConfiguration: openObject().optional().describe('Refused.'),
-  }),
-  refused('serverConfiguration', 'the gRPC server is not served'),
-);
+const spec = z.object({
+  deployOption: deployOption.prefault({ mode: 'Default' }),
+  ...commonFields,
+  placementImagePullSpec: image('placement'),
+  addOnManagerImagePullSpec: image('addon'),
+  registrationConfiguration: registrationConfiguration.optional(),
+  workConfiguration: workConfiguration.optional(),
+  addOnManagerConfiguration: z.object({ featureGates }).optional(),
+  placementConfiguration: z.object({ featureGates }).optional(),
+  serverConfiguration: openObject().optional().describe(NOT_SERVED),
+});
 
 export interface ClusterManager extends KubeObject {
   spec?: z.input<typeof spec>;

@@ -13,6 +13,8 @@ import { homeOf, type OcmResource } from './translate.ts';
 export interface OcmEnvironment extends PlaneEnvironment {
   /** Gives a connection that the programs would use the way there from the operator. */
   reach: (connection: Connection) => Connection;
+  /** Sets the labels of all that is applied from now on. */
+  labelWith(labels: Record<string, string>): void;
 }
 
 export function openOcm(
@@ -24,8 +26,15 @@ export function openOcm(
     plane.runtime.cluster && !hosting.settings.env.KUBERNETES_SERVICE_HOST
       ? fromOutside(hosting.client, connection)
       : connection;
+  let labels: Record<string, string> = {};
   // Every name that we use is OCM's own, so an object of that name and of no other resource was left by upstream's operator.
-  const owner: Owner = { id, wake, vet: reach, adopts: ({ metadata }) => !metadata.labels?.[OWNER_LABEL] };
+  const owner: Owner = {
+    id,
+    wake,
+    vet: reach,
+    labels: () => labels,
+    adopts: ({ metadata }) => !metadata.labels?.[OWNER_LABEL],
+  };
   const host = new ClusterTarget(HOST, hosting.objects, owner);
   const plane = openPlane(homeOf(resource), owner, host, hosting.runtime);
 
@@ -37,5 +46,5 @@ export function openOcm(
       await target.client.request({ path: '/version', timeoutMs: ANSWER_TIMEOUT_MS, signal: hosting.signal });
     await release(target, item, id);
   }
-  return { ...plane, reach, remove };
+  return { ...plane, reach, remove, labelWith: (wanted) => void (labels = wanted) };
 }

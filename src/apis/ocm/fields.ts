@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { type CelRule, int64, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
-import { UNSERVED_GATES } from '../../plane/features/ocm/feature-gates.ts';
-import { imageReference, podFields } from '../schema/components.ts';
+import { type CelRule, int32, int64, keepsValue } from '../../kube/schema-fields.ts';
+import { podFields } from '../schema/components.ts';
 import type { Column } from '../schema/crd.ts';
 import { managedStatusFields } from '../schema/status.ts';
 
@@ -10,69 +9,47 @@ import { managedStatusFields } from '../schema/status.ts';
 export const DEFAULT_GRACE_PERIOD = '5m';
 
 export function duration(): z.ZodString {
-  return z
-    .string()
-    .max(32)
-    .regex(/^([0-9]+(s|m|h))+$/);
+  return z.string().regex(/^([0-9]+(s|m|h))+$/);
 }
 
 export function image(program: string): z.ZodOptional<z.ZodString> {
-  // Go clients write an empty string for none.
-  const { pattern = '' } = z.toJSONSchema(imageReference());
-  return z
-    .string()
-    .max(512)
-    .regex(new RegExp(`^$|${pattern}`))
-    .optional()
-    .describe(`Replaces the image of \`${program}\`.`);
+  return z.string().optional().describe(`Replaces the image of \`${program}\`.`);
 }
 
-export function refused(field: string, why: string): CelRule {
-  return { rule: `!has(self.${field})`, fieldPath: `.${field}`, message: `${why}; remove it` };
-}
-
-export const ONLY_CSR: CelRule = {
-  rule: "self.authType == 'csr'",
-  fieldPath: '.authType',
-  message: 'the awsirsa and grpc drivers are not served; use csr',
-};
+export const NOT_SERVED = 'Not served, and named in the condition `Unsupported`.';
 
 export const authType = z.enum(['csr', 'awsirsa', 'grpc']).default('csr').describe('Only `csr` is served.');
 
-const featureGate = withRules(
-  z.object({ feature: z.string().max(128), mode: z.enum(['Enable', 'Disable']).default('Disable') }),
-  {
-    rule: `self.mode != 'Enable' || !(self.feature in ${JSON.stringify(UNSERVED_GATES)})`,
-    fieldPath: '.feature',
-    message: `${UNSERVED_GATES.join(' and ')} are not served; leave them off`,
-  },
-);
+const featureGate = z.object({ feature: z.string(), mode: z.enum(['Enable', 'Disable']).default('Disable') });
 
 export type FeatureGate = z.input<typeof featureGate>;
 
 export const featureGates = z
   .array(featureGate)
-  .max(64)
   .optional()
   .describe('An unknown one is named in the condition `ValidFeatureGates`.');
+
+const word = z.string().optional();
+const toleration = z.object({
+  key: word,
+  operator: word,
+  value: word,
+  effect: word,
+  tolerationSeconds: int64().optional(),
+});
 
 export const commonFields = {
   registrationImagePullSpec: image('registration'),
   workImagePullSpec: image('work'),
   nodePlacement: z
-    .object({ nodeSelector: podFields.nodeSelector, tolerations: podFields.tolerations })
+    .object({ nodeSelector: podFields.nodeSelector, tolerations: z.array(toleration).optional() })
     .optional(),
-  resourceRequirement: withRules(
-    z.object({
+  resourceRequirement: z
+    .object({
       type: z.enum(['Default', 'BestEffort', 'ResourceRequirement']).default('Default'),
-      resourceRequirements: podFields.resources,
-    }),
-    {
-      rule: "has(self.resourceRequirements) == (self.type == 'ResourceRequirement')",
-      fieldPath: '.resourceRequirements',
-      message: 'goes with type ResourceRequirement; set both or neither',
-    },
-  ).optional(),
+      resourceRequirements: podFields.resources.describe('Used with the type ResourceRequirement.'),
+    })
+    .optional(),
 };
 
 export type CommonSpec = z.input<z.ZodObject<typeof commonFields>>;
@@ -83,7 +60,19 @@ const objectName = z
   .max(253)
   .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/);
 
-/** Fields of ours under `deployOption`. */
+/** Fields of ours under `deployOption`, for what upstream's operator takes as flags. */
+export const operatorFields = {
+  replicas: int32()
+    .min(1)
+    .optional()
+    .describe("Of each program, on pods. When unset, as OCM's operator would choose."),
+  syncLabels: z
+    .boolean()
+    .optional()
+    .describe("Copies the resource's labels to what is made for it. When unset, as OCM's operator was told."),
+};
+
+/** Those for another cluster. */
 export function detachedFields(cluster: string, secret: string): typeof DETACHED_FIELDS {
   return {
     ...DETACHED_FIELDS,
@@ -106,13 +95,14 @@ const DETACHED_FIELDS = {
     })
     .optional(),
   deletionGracePeriod: duration()
+    .max(32)
     .optional()
     .describe(
       `How long a deletion waits for a cluster that cannot be used, before it leaves that cluster as it is. ${DEFAULT_GRACE_PERIOD} when unset.`,
     ),
 };
 
-export const IS_DETACHED = "self.mode in ['Detached', 'Hosted', 'SingletonHosted']";
+const IS_DETACHED = "self.mode in ['Detached', 'Hosted', 'SingletonHosted']";
 
 export function onlyDetached(field: string): CelRule {
   return {
@@ -125,20 +115,21 @@ export function onlyDetached(field: string): CelRule {
 export const DEPLOY_RULES: CelRule[] = [
   ...Object.keys(DETACHED_FIELDS).map(onlyDetached),
   {
-    rule: "self.mode == oldSelf.mode || [['Detached', 'Hosted'], ['Default', '']].exists(same, self.mode in same && oldSelf.mode in same)",
+    rule: `(${IS_DETACHED}) == (${IS_DETACHED.replace('self', 'oldSelf')})`,
     fieldPath: '.mode',
-    message: UNCHANGED.message,
+    message:
+      'cannot be changed between the host and another cluster, which would abandon the first; create a new object',
   },
   ...['namespace', 'name', 'key'].map((field) => keepsValue(`kubeconfigSecretRef.${field}`, '')),
 ];
 
-/** Its name becomes a namespace's, and the start of labels. */
+/** Its name becomes the start of labels. With a longer one, upstream's operator could make nothing either. */
 export function nameRule(longest: number): CelRule {
   return {
-    rule: `oldSelf.hasValue() || self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,${longest - 2}}[a-z0-9])?$')`,
+    rule: `oldSelf.hasValue() || size(self.metadata.name) <= ${longest}`,
     optionalOldSelf: true,
     fieldPath: '.metadata.name',
-    message: `must be 1 to ${longest} lower-case letters, digits and dashes, with no dash at either end`,
+    message: `must have at most ${longest} characters`,
   };
 }
 

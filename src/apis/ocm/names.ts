@@ -3,7 +3,7 @@ export const CLUSTER_MANAGER = { apiVersion: `${OCM_GROUP}/v1`, kind: 'ClusterMa
 export const KLUSTERLET = { apiVersion: `${OCM_GROUP}/v1`, kind: 'Klusterlet' };
 
 /** The modes in which the programs run in the host and work on another cluster. */
-const DETACHED_MODES = ['Detached', 'Hosted', 'SingletonHosted'];
+export const DETACHED_MODES = ['Detached', 'Hosted', 'SingletonHosted'];
 
 export interface KubeconfigRef {
   namespace: string;

@@ -1,94 +1,182 @@
-import type { StartingState } from '../../engine/handler.ts';
-import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { kubeconfigTarget } from '../../engine/targets/targets.ts';
+import { messageOf } from '../../base/errors.ts';
+import { Stalled } from '../../engine/errors.ts';
+import type { StoredFacts } from '../../engine/facts.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
+import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import { describeRef, type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { componentsOf, WEBHOOKS } from '../../plane/features/ocm/hub-spec.ts';
 import { HUB_SECRET } from '../../plane/features/ocm/kinds.ts';
 import { INHERITED } from '../../plane/features/ocm/shared-objects.ts';
-import { DEPLOYMENT, SERVICE } from '../../runtime/pods/kinds.ts';
+import { DEPLOYMENT, type Deployment, hasLabels, SERVICE, type Service } from '../../runtime/pods/kinds.ts';
+import { runsOthersPods } from '../../runtime/pods/replacement.ts';
+import type { TakeoverStep } from '../api-group.ts';
 import { AGENTS, agentsOf } from './agents/klusterlet-spec.ts';
-import type { OcmEnvironment } from './environment.ts';
+import {
+  argumentsIn,
+  conventionsOf,
+  DEFAULT_TLS_VERSION,
+  ownLabelsOf,
+  readSurroundings,
+  TLS_PROFILE,
+} from './conventions.ts';
+import { INHERITED_NAME, OPERATOR_FLAGS, TAKING_OVER } from './facts.ts';
+import { gapsOf } from './gaps.ts';
 import { kubeconfigOf, OCM_GROUP } from './names.ts';
-import { hubSpecOf, INHERITED_NAME, isKlusterlet, klusterletSpecOf, type OcmResource } from './translate.ts';
+import { homeOf, hubSpecOf, isKlusterlet, klusterletSpecOf, type OcmResource } from './translate.ts';
+
+// Upstream's accounts, roles, CRDs, Secrets and Services are adopted, and the runtime rolls its Deployments in place.
 
 const HOSTED_FINALIZER = `${OCM_GROUP}/klusterlet-hosted-cleanup`;
 
-const isUpstreams = ({ metadata }: KubeObject): boolean => !metadata.labels?.[OWNER_LABEL];
-
-/**
- * Clears the way in a resource that upstream's operator has looked after. Its accounts, roles, CRDs and Secrets are
- * adopted as they are. Its workloads and Services hold no state, and an apply would mix their fields with ours.
- */
-export async function takeOver(
-  host: KubeClient,
-  resource: OcmResource,
-  env: OcmEnvironment,
-): Promise<StartingState | undefined> {
-  if (!resource.status?.relatedResources?.length) return undefined;
-  const { namespace } = env;
-  const { name } = resource.metadata;
-  const workloads = isKlusterlet(resource)
+/** The Deployments of its programs, by the names of their parts. */
+export function workloadsOf(resource: OcmResource): Record<string, ObjectRef> {
+  const parts = isKlusterlet(resource)
     ? agentsOf(klusterletSpecOf(resource)).map((agent) => AGENTS[agent].workload)
     : componentsOf(hubSpecOf(resource));
-  const replaced: ObjectRef[] = workloads.map((workload) => ({
-    ...DEPLOYMENT,
-    namespace,
-    name: `${name}-${workload}`,
-  }));
-  if (!isKlusterlet(resource)) {
-    await unhook(resource, env);
-    replaced.push(
-      ...WEBHOOKS.map((webhook) => ({ ...SERVICE, namespace, name: `cluster-manager-${webhook}-webhook` })),
-    );
-  }
-  for (const ref of replaced) {
-    const stored = await host.get(ref);
-    if (stored && isUpstreams(stored)) await host.delete(ref, { uid: stored.metadata.uid });
-  }
-  const inherited = textOfSecret(await host.get<Secret>(secretRef(namespace, HUB_SECRET)))['cluster-name'];
+  const [namespace, { name }] = [homeOf(resource), resource.metadata];
+  return Object.fromEntries(
+    parts.map((part) => [part, { ...DEPLOYMENT, namespace, name: `${name}-${part}` }]),
+  );
+}
+
+async function deploymentsOf(host: KubeClient, resource: OcmResource): Promise<Deployment[]> {
+  const found = await Promise.all(
+    Object.values(workloadsOf(resource)).map((ref) => host.get<Deployment>(ref)),
+  );
+  return found.filter((deployment) => deployment !== undefined);
+}
+
+/** The facts to start with, if upstream's operator has looked after the resource. */
+export async function inheritedFacts(
+  host: KubeClient,
+  resource: OcmResource,
+): Promise<StoredFacts | undefined> {
+  const running = (await deploymentsOf(host, resource)).find(runsOthersPods);
+  if (!running && !resource.status?.relatedResources?.length) return undefined;
+  const { 'cluster-name': name } = textOfSecret(
+    await host.get<Secret>(secretRef(homeOf(resource), HUB_SECRET)),
+  );
+  // Its operator may be in a namespace where we do not look, or be gone.
+  const own = ownLabelsOf(resource);
+  const { replicas = 1 } = running?.spec ?? {};
+  const flags = {
+    replicas: replicas > 1 ? replicas : undefined,
+    syncLabels: running !== undefined && Object.keys(own).length > 0 && hasLabels(running, own),
+  };
   return {
-    id: env.id,
-    facts: { ...INHERITED.entry(true), ...(inherited && INHERITED_NAME.entry(inherited)) },
+    ...INHERITED.entry(true),
+    ...TAKING_OVER.entry(true),
+    ...OPERATOR_FLAGS.entry(flags),
+    ...(name && INHERITED_NAME.entry(name)),
   };
 }
 
-/** In a Detached hub upstream calls webhooks by Service and we by URL, and no object may have both. */
-async function unhook(resource: OcmResource, { targets }: OcmEnvironment): Promise<void> {
-  const source = kubeconfigOf(resource);
-  if (!source) return;
-  const { client } = await targets.openCluster(kubeconfigTarget(source.namespace, source.name, source.key));
-  type Hooked = KubeObject & {
-    webhooks?: { clientConfig: object }[];
-    spec?: { conversion?: { strategy: string } };
-  };
-  // Nothing answers here, so writes stay refused until our own configuration is in.
-  const nowhere = { url: 'https://planeyard.invalid', service: null };
-  for (const kind of ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration']) {
-    for (const stored of await client.list<Hooked>({ apiVersion: 'admissionregistration.k8s.io/v1', kind })) {
-      if (
-        !/\.admission\.(cluster|work)\.open-cluster-management\.io$/.test(stored.metadata.name) ||
-        !isUpstreams(stored)
-      )
-        continue;
-      const webhooks = stored.webhooks?.map((webhook) => ({
-        ...webhook,
-        clientConfig: { url: nowhere.url },
-      }));
-      await client.patch(refOf(stored), { webhooks });
+/** The resource as it would be once taken on. */
+export function withFacts(resource: OcmResource, facts: StoredFacts): OcmResource {
+  return { ...resource, status: { record: { formatVersion: 1, facts } } };
+}
+
+/** Why ours would not do all that their programs do now. It only reads. */
+async function obstaclesTo(host: KubeClient, resource: OcmResource): Promise<string[]> {
+  const gaps = gapsOf(resource).filter(({ weight }) => weight !== 'harmless');
+  const found = await Promise.all([
+    kubeconfigObstacles(host, resource),
+    isKlusterlet(resource) ? [] : hubObstacles(host, resource),
+  ]);
+  return [...gaps.map(({ message }) => message), ...found.flat()];
+}
+
+async function kubeconfigObstacles(host: KubeClient, resource: OcmResource): Promise<string[]> {
+  const bootstrap = isKlusterlet(resource)
+    ? klusterletSpecOf(resource, conventionsOf(resource)).bootstrapSecrets
+    : [];
+  const needed = [
+    ...bootstrap.map((name) => ({ namespace: homeOf(resource), name, key: 'kubeconfig' })),
+    ...[kubeconfigOf(resource) ?? []].flat(),
+  ];
+  const obstacles: string[] = [];
+  for (const { namespace, name, key } of needed) {
+    const ref = secretRef(namespace, name);
+    const texts = textOfSecret(await host.get<Secret>(ref));
+    try {
+      if (!texts[key]) throw new Error(`${describeRef(ref)} must have a kubeconfig in its key "${key}".`);
+      connectionFromSecret(texts[key], `key "${key}" of ${describeRef(ref)}`, texts);
+    } catch (error) {
+      obstacles.push(messageOf(error));
     }
   }
-  for (const plural of ['clustermanagementaddons', 'managedclusteraddons']) {
-    const ref = {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      name: `${plural}.addon.open-cluster-management.io`,
-    };
-    const crd = await client.get<Hooked>(ref);
-    if (crd?.spec?.conversion?.strategy === 'Webhook' && isUpstreams(crd))
-      await client.patch(ref, { spec: { conversion: { webhook: { clientConfig: nowhere } } } });
+  return obstacles;
+}
+
+async function hubObstacles(host: KubeClient, manager: OcmResource): Promise<string[]> {
+  const obstacles: string[] = [];
+  const surroundings = await readSurroundings(manager, (ref) => host.get<Manifest>(ref));
+  try {
+    conventionsOf(manager, surroundings);
+  } catch (error) {
+    obstacles.push(messageOf(error));
   }
+  const hasProfile = (await deploymentsOf(host, manager)).some((deployment) => {
+    const { 'tls-min-version': version = DEFAULT_TLS_VERSION, 'tls-cipher-suites': suites } =
+      argumentsIn(deployment);
+    return suites !== undefined || version !== DEFAULT_TLS_VERSION;
+  });
+  if (hasProfile && !surroundings.tlsProfile)
+    obstacles.push(
+      `Its pods have a TLS profile, and there is no ${describeRef(TLS_PROFILE)}. Copy the operator's there.`,
+    );
+  for (const webhook of WEBHOOKS) {
+    const ref = { ...SERVICE, namespace: homeOf(manager), name: `cluster-manager-${webhook}-webhook` };
+    const { type = 'ClusterIP' } = (await host.get<Service>(ref))?.spec ?? {};
+    if (type !== 'ClusterIP')
+      obstacles.push(
+        `${describeRef(ref)} is of type ${type}, and planeyard would make it a ClusterIP. Give yours another name.`,
+      );
+  }
+  return obstacles;
+}
+
+export async function requireNoObstacles(host: KubeClient, resource: OcmResource): Promise<void> {
+  const obstacles = await obstaclesTo(host, resource);
+  if (obstacles.length > 0)
+    throw new Stalled(
+      'CannotTakeOver',
+      `${obstacles.join(' ')} The pods of OCM's operator are left running.`,
+    );
+}
+
+const KINDS = [
+  'Namespace',
+  'Service',
+  'ServiceAccount',
+  'Deployment',
+  'ClusterRole',
+  'ClusterRoleBinding',
+  'Role',
+  'RoleBinding',
+  'CustomResourceDefinition',
+  'MutatingWebhookConfiguration',
+  'ValidatingWebhookConfiguration',
+];
+
+export async function previewTakeover(host: KubeClient, stored: OcmResource): Promise<TakeoverStep[]> {
+  const resource = withFacts(stored, (await inheritedFacts(host, stored)) ?? {});
+  const reason = (await obstaclesTo(host, resource)).join(' ');
+  const rolled = (await deploymentsOf(host, resource)).map((deployment) => describeRef(refOf(deployment)));
+  const related = (stored.status?.relatedResources ?? []).map(({ resource: plural, namespace, name }) => {
+    const kind = KINDS.find((known) => `${known.toLowerCase()}s` === plural) ?? plural;
+    return describeRef({ apiVersion: '', kind, namespace: namespace || undefined, name });
+  });
+  const certificate = secretRef(homeOf(resource), HUB_SECRET);
+  if (isKlusterlet(resource) && (await host.get(certificate))) related.push(describeRef(certificate));
+  return [...new Set([...rolled, ...related])].map((object): TakeoverStep => {
+    // The reason is said once for each program, and not for each of its roles.
+    if (!rolled.includes(object)) return { object, action: reason ? 'leave' : 'adopt' };
+    return reason
+      ? { object, action: 'leave', reason }
+      : { object, action: 'restart', reason: 'its pods are replaced, and come back if ours fail' };
+  });
 }
 
 /** A merge patch that drops the second finalizer of upstream's operator, which nobody else would remove. */

@@ -27,7 +27,8 @@ export function withDefaults(component: Component, stored: Deployment | Stateful
 
 function metadataOf({ name, selector, labels, pod = {} }: Component, { namespace }: Site): ObjectMeta {
   const annotations = pod.annotations && withoutTrialAnnotations(pod.annotations);
-  return { name, namespace, labels: { ...labels, ...pod.labels, ...selector }, annotations };
+  const users = Object.entries(pod.labels ?? {}).filter(([key]) => !(key in selector));
+  return { name, namespace, labels: { ...selector, ...labels, ...Object.fromEntries(users) }, annotations };
 }
 
 /** A selector cannot be changed, so a workload that was taken over keeps its own, and its pods get both. */

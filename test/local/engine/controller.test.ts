@@ -152,7 +152,7 @@ describe.skipIf(!havePrograms)('a controller', () => {
         ...loan,
         metadata: { namespace: 'default', name, finalizers: ['example.com/due'] },
       });
-    const held = [...'abc'].map((name) => `Loan default/${name} (finalizer example.com/due)`).join(', ');
+    const held = ['a', 'b', 'c'].map((name) => `Loan default/${name} (finalizer example.com/due)`).join(', ');
 
     // As the namespace controller words it.
     const message = 'Some resources are remaining: loans.example.com has 4 resource instances';

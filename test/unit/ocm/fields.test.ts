@@ -1,29 +1,34 @@
 import { describe, expect, test } from 'vitest';
 import { Graph } from '../../../src/engine/graph.ts';
-import { createAuthority } from '../../../src/pki/certificates.ts';
 import { clusterManagerDefinition } from '../../../src/apis/ocm/cluster-manager-schema.ts';
+import { clusterManagerVerdicts, klusterletVerdicts } from '../../../src/apis/ocm/conditions.ts';
+import { conventionsOf, readSurroundings, TLS_PROFILE } from '../../../src/apis/ocm/conventions.ts';
+import { HOME, RELEASED_GENERATION } from '../../../src/apis/ocm/facts.ts';
+import { gapsOf } from '../../../src/apis/ocm/gaps.ts';
 import { addOcmResource } from '../../../src/apis/ocm/graphs.ts';
 import { ocm } from '../../../src/apis/ocm/group.ts';
 import { klusterletDefinition } from '../../../src/apis/ocm/klusterlet-schema.ts';
+import { withFacts } from '../../../src/apis/ocm/takeover.ts';
+import { homeOf } from '../../../src/apis/ocm/translate.ts';
 import { podTemplateOf } from '../../../src/runtime/pods/pod-template.ts';
+import { GAPS, WITHOUT_GAPS } from '../../support/ocm-specs.ts';
 import { clusterManager, klusterlet } from '../../support/ocm.ts';
 
 const SITE = { id: 'id', namespace: 'a', clusterDomain: 'cluster.local', assignsUserIds: false };
-const { cert } = await createAuthority({ commonName: 'a', algorithm: 'ECDSA-P256' });
-const file = (secret: string) => (key: string) => ({ ref: 'file', secret, key, content: cert });
+const file = (secret: string) => (key: string) => ({ ref: 'file', secret, key, content: key });
 
 /** The pod of each component, by the name of its part. The parts that it needs give no more than their outputs' shape. */
-async function podsOf(manifest) {
+async function templatesOf(manifest, services?) {
   const definition = manifest.kind === 'Klusterlet' ? klusterletDefinition : clusterManagerDefinition;
   const graph = new Graph();
-  addOcmResource(graph, { ...manifest, spec: definition.spec.parse(manifest.spec) });
+  addOcmResource(graph, { ...manifest, spec: definition.spec.parse(manifest.spec) }, services);
   const outputOf = ({ name }) =>
     name === 'bootstrap-kubeconfig'
       ? ['one', 'two'].map((secret) => ({ files: [file(secret)('kubeconfig')] }))
       : { name, account: name, file: file(name), files: [file(name)('kubeconfig')] };
   const pods = {};
   for (const { name } of graph.tagged('component')) {
-    const run = async (_, component) => (pods[name] = podTemplateOf(component, SITE, false).spec);
+    const run = async (_, component) => (pods[name] = podTemplateOf(component, SITE, false));
     await graph.parts.get(name).converge({
       use: outputOf,
       recall: () => undefined,
@@ -34,6 +39,22 @@ async function podsOf(manifest) {
   return pods;
 }
 
+const podsOf = async (manifest) =>
+  Object.fromEntries(
+    Object.entries<any>(await templatesOf(manifest)).map(([name, { spec }]) => [name, spec]),
+  );
+
+const RELEASED = [
+  'registration-webhook 18213b10078c63b7c04ff8701aaab8b2',
+  'work-webhook b9bdcdd2686aaae50c6db511c95ff00e',
+  'addon-webhook 669fb9e896dd61d5cb364712e9ff4d0e',
+  'registration-controller 85571a0d4d471358eba2f8ea5015580c',
+  'placement-controller 41dd748cc52670729fd62aa09777a74c',
+  'addon-manager-controller 31c3c7648661c1778a0cc6c83f9853ba',
+  'registration-agent d8aaf72d4b555b38856cbf7f8e53566d',
+  'work-agent 972bb50f2296ec39a6fe2eafb028672b',
+];
+
 const flagsOf = (pod) => pod.containers[0].command;
 const gates = (...features: string[]) => features.map((feature) => ({ feature, mode: 'Enable' }));
 
@@ -43,8 +64,8 @@ describe('a ClusterManager', () => {
       clusterManager('a', {
         registrationConfiguration: {
           featureGates: gates('ManagedClusterAutoApproval', 'Typo'),
-          autoApproveUsers: ['ann', 'b,c'],
-          registrationDrivers: [{ csr: { autoApprovedIdentities: ['dan'] } }],
+          autoApproveUsers: ['dan'],
+          registrationDrivers: [{ csr: { autoApprovedIdentities: ['ann', 'b,c'] } }],
         },
         workConfiguration: { featureGates: gates('ManifestWorkReplicaSet') },
         addOnManagerConfiguration: { featureGates: [{ feature: 'AddonManagement' }] },
@@ -55,9 +76,9 @@ describe('a ClusterManager', () => {
       'placement-controller',
       'work-controller',
     ]);
-    expect(flagsOf(pods['registration-controller']).slice(-2)).toEqual([
+    expect(flagsOf(pods['registration-controller']).slice(-3, -1)).toEqual([
       '--feature-gates=ManagedClusterAutoApproval=true',
-      '--auto-approved-csr-users=ann,"b,c",dan',
+      '--auto-approved-csr-users=ann,"b,c"',
     ]);
     expect(flagsOf(pods['work-webhook'])).toContain('--feature-gates=ManifestWorkReplicaSet=true');
   });
@@ -73,7 +94,7 @@ describe('a ClusterManager', () => {
     const pods = await podsOf(
       clusterManager('a', { deployOption: { mode, [field]: { workWebhookConfiguration } } }),
     );
-    expect(flagsOf(pods['work-webhook']).slice(-3)).toEqual([
+    expect(flagsOf(pods['work-webhook']).slice(-4, -1)).toEqual([
       '--port=1',
       '--health-probe-port=2',
       '--metrics-port=8080',
@@ -90,7 +111,7 @@ describe('a Klusterlet', () => {
       kubeAPIQPS: 7,
       clientCertExpirationSeconds: 3600,
       clusterAnnotations: { 'agent.open-cluster-management.io/a': 'b,c' },
-      clusterClaimConfiguration: { maxCustomClusterClaims: 0, reservedClusterClaimSuffixes: ['x', 'y'] },
+      clusterClaimConfiguration: { maxCustomClusterClaims: 5, reservedClusterClaimSuffixes: ['x', 'y'] },
       addOnKubeClientRegistrationDriver: { authType: 'token', token: { expirationSeconds: 600 } },
       bootstrapKubeConfigs: {
         type: 'LocalSecrets',
@@ -112,7 +133,7 @@ describe('a Klusterlet', () => {
     '--spoke-external-server-urls=https://b.test',
     '--client-cert-expiration-seconds=3600',
     '--cluster-annotations=agent.open-cluster-management.io/a=b,c',
-    '--max-custom-cluster-claims=0',
+    '--max-custom-cluster-claims=5',
     '--reserved-cluster-claim-suffixes=x,y',
     '--addon-kubeclient-registration-auth=token',
     '--addon-token-expiration-seconds=600',
@@ -173,12 +194,127 @@ test.for([
   );
 });
 
-test.for([
-  klusterlet('a', { registrationConfiguration: { registrationDriver: { authType: 'grpc' } } }),
-  clusterManager('a', {
-    registrationConfiguration: { registrationDrivers: [{ authType: 'csr' }, { authType: 'grpc' }] },
-  }),
-  clusterManager('a', { workConfiguration: { workDriver: 'grpc' } }),
-])("a driver that upstream's CRD let in is not swapped for ours: %j", async (manifest) => {
-  expect(await ocm.validate(manifest)).toEqual([expect.stringContaining('the grpc driver is not served')]);
+describe('what is not honoured', () => {
+  test.for(GAPS)('is named: %s', ([expected, manifest]) => {
+    expect(gapsOf(manifest).map(({ weight, message }) => `${weight} ${message}`)).toEqual([
+      expect.stringContaining(expected),
+    ]);
+  });
+
+  test.for(WITHOUT_GAPS)("is nothing of what upstream's installers write: $kind", (manifest) => {
+    expect(gapsOf(manifest)).toEqual([]);
+  });
+
+  test('does not reach an agent that would exit at it', async () => {
+    const pods = await podsOf(
+      klusterlet('a', {
+        externalServerURLs: [{ url: '' }, { url: 'http://a.test' }],
+        registrationConfiguration: { clientCertExpirationSeconds: 60, kubeAPIQPS: -1 },
+      }),
+    );
+    expect(flagsOf(pods['registration-agent']).join()).not.toMatch(/external-server|expiration|qps/);
+  });
+
+  test('includes a new namespace for agents that have begun', () => {
+    const moved = withFacts(klusterlet('a', { namespace: 'open-cluster-management-b' }), HOME.entry('first'));
+    expect(gapsOf(moved)).toMatchObject([{ message: expect.stringContaining('the agents stay in first') }]);
+    expect(homeOf(moved)).toBe('first');
+  });
+});
+
+describe("upstream's conventions", () => {
+  const [HUB, AGENT] = WITHOUT_GAPS.map((it) => ({
+    ...it,
+    metadata: { name: 'a', generation: 3, labels: { team: 'blue', app: 'x' } },
+  }));
+  const namesOf = (templates) =>
+    Object.values<any>(templates).map(({ metadata, spec }) =>
+      [metadata.labels.app, ...spec.containers.map(({ name }) => name)].join(' '),
+    );
+  const profile = (data: object) => ({ tlsProfile: { ...TLS_PROFILE, metadata: TLS_PROFILE, data } });
+
+  test('name pods and containers, and bring the debug server', async () => {
+    expect(namesOf({ ...(await templatesOf(HUB)), ...(await templatesOf(AGENT)) })).toEqual([
+      'a-registration-webhook a-webhook',
+      'a-work-webhook a-webhook',
+      'a-addon-webhook a-addon-webhook',
+      'clustermanager-registration-controller hub-registration-controller',
+      'clustermanager-placement-controller placement-controller debug-server',
+      'clustermanager-addon-manager-controller addon-manager-controller',
+      'klusterlet-registration-agent registration-controller',
+      'klusterlet-manifestwork-agent klusterlet-manifestwork-agent',
+    ]);
+  });
+
+  test("follow its operator's flags and TLS profile", async () => {
+    const args = ['hub', '--enable-sync-labels', '--deployment-replicas', '2'];
+    const operator = { spec: { template: { spec: { containers: [{ args }] } } } };
+    const { tlsProfile } = profile({
+      minTLSVersion: 'TLSv1.3',
+      cipherSuites: 'TLS_AES_128_GCM_SHA256, Typo',
+    });
+    const surroundings = await readSurroundings(
+      HUB,
+      async ({ kind }) => ({ Deployment: operator, ConfigMap: tlsProfile })[kind],
+    );
+    const conventions = conventionsOf(HUB, surroundings);
+    const templates = await templatesOf(HUB, { conventions });
+    const tls = ['--tls-min-version=VersionTLS13', '--tls-cipher-suites=TLS_AES_128_GCM_SHA256'];
+    const { metadata, spec } = templates['registration-controller'];
+    expect(conventions.pods.replicas).toBe(2);
+    expect(metadata.labels).toMatchObject({
+      team: 'blue',
+      'open-cluster-management.io/created-by-clustermanager': 'a',
+    });
+    expect(flagsOf(spec)).toEqual(
+      expect.arrayContaining([...tls, '--labels=team=blue', '--disable-leader-election=false']),
+    );
+    expect(flagsOf(templates['work-webhook'].spec)).toEqual(
+      expect.arrayContaining([...tls, '--metrics-port=8080']),
+    );
+    for (const data of [{ minTLSVersion: '1.3' }, { cipherSuites: 'Typo' }])
+      expect(() => conventionsOf(HUB, profile(data))).toThrow(`ocm-tls-profile: ${Object.keys(data)[0]}`);
+  });
+
+  test('leave the pods of the last release as they are, until the spec changes', async () => {
+    const released = (manifest, facts = {}) => ({ ...manifest, status: { id: 'id', record: { facts } } });
+    const revisions = async (manifest) =>
+      Object.entries<any>(await templatesOf(manifest)).map(
+        ([name, { metadata }]) => `${name} ${metadata.annotations['planeyard.dev/revision']}`,
+      );
+    const agent = { ...AGENT, spec: { ...AGENT.spec, externalServerURLs: [] } };
+    // As this test's own stand-ins give them with the code of 0f07bcc.
+    expect([...(await revisions(released(HUB))), ...(await revisions(released(agent)))]).toEqual(RELEASED);
+    expect(await revisions(released(HUB, RELEASED_GENERATION.entry(2)))).toEqual(await revisions(HUB));
+  });
+});
+
+describe("upstream's conditions", () => {
+  const statusOf = (verdicts) => Object.fromEntries(verdicts.map(({ type, status }) => [type, status]));
+  const serving = (availableReplicas: number) => ({ spec: { replicas: 3 }, status: { availableReplicas } });
+
+  test('follow the pods that run while a takeover is refused', () => {
+    const parts = [{ name: 'plan', state: 'Stalled', reason: 'CannotTakeOver', message: 'no' }];
+    const workloads = { 'registration-controller': serving(3), 'placement-controller': serving(2) };
+    expect(statusOf(clusterManagerVerdicts(clusterManager('a'), parts, workloads))).toMatchObject({
+      HubRegistrationDegraded: 'False',
+      HubPlacementDegraded: 'True',
+    });
+    expect(statusOf(klusterletVerdicts(klusterlet('a'), parts, { agent: serving(1) }))).toMatchObject({
+      Available: 'True',
+      WorkDesiredDegraded: 'True',
+      HubConnectionDegraded: 'Unknown',
+    });
+  });
+
+  test('miss no work agent before the cluster is accepted', () => {
+    const parts = [
+      { name: 'hub-kubeconfig', state: 'Waiting' },
+      { name: 'work-agent', state: 'Blocked', needs: ['hub-kubeconfig'] },
+    ];
+    expect(statusOf(klusterletVerdicts(klusterlet('a'), parts, { 'work-agent': undefined }))).toMatchObject({
+      WorkDesiredDegraded: 'False',
+      Available: 'False',
+    });
+  });
 });

@@ -114,7 +114,7 @@ export function managementAccess(
     ...(withAccounts ? accountsIn(home, spec) : []),
     clientCas,
     ...(['registration', 'work'] as const).flatMap((agent) => [
-      ...allow(home, agent, 'agent', RECORDS_EVENTS),
+      ...allow(home, agent, 'agent', [...RECORDS_EVENTS, ...(spec.upstreamPods ? [LEASES] : [])]),
       binding(named(`-${agent}:agent`), clientCas, account(home, accountOf(spec, agent))),
     ]),
     ...allow(secretNamespace, 'registration', 'secrets', [

@@ -1,5 +1,7 @@
 import type { Gates } from '../../../plane/features/ocm/feature-gates.ts';
 import { type Images, type OcmProgram, ocmProgram } from '../../../plane/features/ocm/programs.ts';
+import type { UpstreamPods } from '../../../plane/features/ocm/serving.ts';
+import type { Marks } from '../../../plane/features/ocm/shared-objects.ts';
 import type { Flags, PodSettings } from '../../../runtime/component.ts';
 
 export const ADDON_NAMESPACE = 'open-cluster-management-agent-addon';
@@ -7,14 +9,28 @@ export const ADDON_NAMESPACE = 'open-cluster-management-agent-addon';
 /** `agent` is the other two in one process. */
 export type Agent = 'registration' | 'work' | 'agent';
 
-export const AGENTS: Record<Agent, { program: OcmProgram; workload: string; app: string }> = {
+export const AGENTS: Record<
+  Agent,
+  { program: OcmProgram; workload: string; app: string; container: string }
+> = {
   registration: {
     program: 'registration',
     workload: 'registration-agent',
     app: 'klusterlet-registration-agent',
+    container: 'registration-controller',
   },
-  work: { program: 'work', workload: 'work-agent', app: 'klusterlet-manifestwork-agent' },
-  agent: { program: 'registration-operator', workload: 'agent', app: 'klusterlet-agent' },
+  work: {
+    program: 'work',
+    workload: 'work-agent',
+    app: 'klusterlet-manifestwork-agent',
+    container: 'klusterlet-manifestwork-agent',
+  },
+  agent: {
+    program: 'registration-operator',
+    workload: 'agent',
+    app: 'klusterlet-agent',
+    container: 'klusterlet-agent',
+  },
 };
 
 export interface KlusterletSpec {
@@ -36,6 +52,9 @@ export interface KlusterletSpec {
   /** Settings that are only passed on. */
   flags: Record<Exclude<Agent, 'agent'>, Flags>;
   pod?: PodSettings;
+  upstreamPods?: UpstreamPods;
+  /** For the namespaces that it uses. */
+  marks?: Marks;
 }
 
 export function agentsOf({ singleton }: Pick<KlusterletSpec, 'singleton'>): Agent[] {

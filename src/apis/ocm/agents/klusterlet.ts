@@ -6,7 +6,12 @@ import { addComponent } from '../../../parts/components.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
 import type { Cluster } from '../../../plane/features/ocm/clusters.ts';
-import { addCrdFiles, crdRequest, type OcmCrds } from '../../../plane/features/ocm/crd-files.ts';
+import {
+  addCrdFiles,
+  type CrdRequest,
+  crdRequest,
+  type OcmCrds,
+} from '../../../plane/features/ocm/crd-files.ts';
 import { AGENT_GATES, gatesFlag } from '../../../plane/features/ocm/feature-gates.ts';
 import { addIdentity } from '../../../plane/features/ocm/identities.ts';
 import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE, HUB_SECRET } from '../../../plane/features/ocm/kinds.ts';
@@ -37,6 +42,13 @@ export interface KlusterletFoundation {
   crds?: OcmCrds;
   /** The namespace of the pod that the operator itself is in, which its processes take for their own. */
   podNamespace?: string;
+  /** Adds what goes into the agents' namespace, and into the one for add-ons. */
+  furnish?(namespace: Part, addOnNamespace: Part): void;
+}
+
+export function agentCrdRequest({ singleton, images, gates }: KlusterletSpec): CrdRequest {
+  const { version } = ocmProgram(singleton ? 'registration-operator' : 'registration', images);
+  return crdRequest('managed', version, gates);
 }
 
 /** Agents in the host, which register the managed cluster with a hub and apply its ManifestWorks. Returns the first. */
@@ -48,10 +60,8 @@ export function addKlusterlet(
   const { host, managed, reach } = foundation;
   const namespace = addHome(graph, spec, foundation);
   const { accessInHost, accessInManaged } = addAccess(graph, spec, foundation, namespace);
-  const { version } = ocmProgram(spec.singleton ? 'registration-operator' : 'registration', spec.images);
-  const request = crdRequest('managed', version, spec.gates);
   const files = addCrdFiles(graph, {
-    request,
+    request: agentCrdRequest(spec),
     secret: `${spec.name}-agent-crds`,
     namespace,
     source: foundation.crds,
@@ -81,7 +91,7 @@ export function addKlusterlet(
   });
 
   const addAgent = (agent: Agent, needs: Part[], flags: (use: Use) => Flags): Part<Running> => {
-    const { program, workload, app } = AGENTS[agent];
+    const { program, workload, app, container } = AGENTS[agent];
     const account = accountOf(spec, agent);
     const inHost = addIdentity(graph, {
       name: `${workload}-identity`,
@@ -107,12 +117,14 @@ export function addKlusterlet(
       component: ({ use }) => ({
         name: `${spec.name}-${workload}`,
         selector: { app },
+        containerName: spec.upstreamPods && container,
         program: ocmProgram(program, spec.images),
         subcommand: ['agent'],
         ...controllerShape({
           identity: use(inHost),
           health: use(health),
           namespace: spec.home,
+          upstreamPods: spec.upstreamPods,
           flags: {
             'spoke-cluster-name': spec.clusterName,
             'spoke-kubeconfig': inManaged && use(inManaged).kubeconfig,
@@ -173,7 +185,7 @@ export function addKlusterlet(
 /** The agents' namespace in the host. Its output is the Secret in which the agent will keep its hub credentials. */
 function addHome(
   graph: PlaneGraph,
-  { home }: KlusterletSpec,
+  { home, marks }: KlusterletSpec,
   { podNamespace }: KlusterletFoundation,
 ): Part<ObjectRef> {
   return graph.add({
@@ -184,7 +196,7 @@ function addHome(
       // No flag moves that Secret, so agents that are not pods share a namespace and need a name each.
       const namespace = runtime.cluster ? home : (podNamespace ?? DEFAULT_AGENT_NAMESPACE);
       const target = await targets.openCluster(HOST);
-      for (const name of new Set([home, namespace])) await holdNamespace(context, target, name);
+      for (const name of new Set([home, namespace])) await holdNamespace(context, target, name, marks);
       return secretRef(namespace, namespace === home ? HUB_SECRET : `${home}-${HUB_SECRET}`);
     },
   });
@@ -193,11 +205,13 @@ function addHome(
 function addAccess(
   graph: PlaneGraph,
   spec: KlusterletSpec,
-  { host, managed }: KlusterletFoundation,
+  foundation: KlusterletFoundation,
   namespace: Part<ObjectRef>,
 ): Record<'accessInHost' | 'accessInManaged', Part<Manifest[]>> {
+  const { host, managed } = foundation;
   const names = [...(managed === host ? [] : [spec.managedNamespace]), ADDON_NAMESPACE];
-  const namespaces = addNamespaces(graph, 'managed-namespaces', managed, names);
+  const namespaces = addNamespaces(graph, 'managed-namespaces', managed, names, spec.marks);
+  foundation.furnish?.(namespace, namespaces);
   // Removed after the role that aggregates it. Kubernetes would otherwise update that one, and so make it again.
   const execution = addObjects(graph, {
     name: 'execution-role',

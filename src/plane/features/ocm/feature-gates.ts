@@ -34,7 +34,7 @@ export const AGENT_GATES = {
 };
 
 /** These need programs or objects that we do not make. */
-export const UNSERVED_GATES = ['ClusterImporter', 'PlacementDebugServer'];
+export const UNSERVED_GATES = ['ClusterImporter'];
 
 export function withDefaults(programs: Record<string, Gates>, asked: Gates = {}): Gates {
   return Object.assign({}, ...Object.values(programs), asked) as Gates;

@@ -144,9 +144,8 @@ export function hubAccess(spec: HubSpec): Manifest[] {
         ? grant(`${name}-${component.replace(/-(?=\w+$)/, ':')}`, accountFor(component), RIGHTS[component])
         : []),
     ]),
-    // Several replicas elect a leader.
     ...controllersOf(spec).flatMap((controller) => {
-      if ((spec.components?.[controller]?.replicas ?? 1) === 1) return [];
+      if (!spec.upstreamPods && (spec.components?.[controller]?.replicas ?? 1) === 1) return [];
       const electing = role(hubNamespace, roleName(`${name}-${controller}:election`), [LEASES]);
       return [electing, binding(electing.metadata.name, electing, accountFor(controller))];
     }),

@@ -1,20 +1,22 @@
 import { hostPort } from '../../../base/address.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
-import type { Manifest } from '../../../kube/objects.ts';
+import type { Manifest, ObjectRef } from '../../../kube/objects.ts';
 import { addComponent, addService, type ComponentInputs } from '../../../parts/components.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { port } from '../../../runtime/component.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
 import type { Cluster } from './clusters.ts';
 import { gatesFlag, HUB_GATES } from './feature-gates.ts';
-import type { HubSpec, Webhook } from './hub-spec.ts';
+import { type HubSpec, namesOf, type Webhook } from './hub-spec.ts';
 import type { Identity } from './identities.ts';
 import { ocmProgram } from './programs.ts';
 import { CLUSTER_GROUP, WORK_GROUP } from './rights.ts';
-import { addServingCertificate, inClusterAs, REQUESTS, type Signer } from './serving.ts';
+import { addServingCertificate, inClusterAs, REQUESTS, type Signer, tlsFlags } from './serving.ts';
 
 const SERVING_PORT = 9443;
+const HEALTH_PORT = 8000;
+const METRICS_PORT = 8080;
 
 export interface WebhookServer {
   running: Part;
@@ -41,23 +43,29 @@ export function addWebhookServer(
   foundation: WebhookFoundation,
 ): WebhookServer {
   const { signer, identity } = foundation;
-  const { address, port: givenPort = SERVING_PORT, bind = {} } = spec.webhooks?.[webhook] ?? {};
-  const name = `${spec.name}-${webhook}-webhook`;
+  const { upstreamPods } = spec;
+  const { address, bind = {}, port: askedPort } = spec.webhooks?.[webhook] ?? {};
+  const { port: https = SERVING_PORT, healthProbePort = HEALTH_PORT } = bind;
+  const { metricsPort = upstreamPods ? METRICS_PORT : 0 } = bind;
+  const givenPort = askedPort ?? (upstreamPods ? https : SERVING_PORT);
+  // A process gets a free port for its health, which takes nothing from anyone.
+  const portOnly = upstreamPods && healthProbePort <= 0;
   const settings = spec.components?.[`${webhook}-webhook`];
   const component = {
-    name,
-    selector: { app: name },
+    ...namesOf(spec, `${webhook}-webhook`),
     ports: {
-      https: bind.port ?? SERVING_PORT,
-      health: bind.healthProbePort ?? 8000,
-      ...(bind.metricsPort ? { metrics: bind.metricsPort } : {}),
+      https,
+      ...(portOnly ? {} : { health: healthProbePort }),
+      ...(metricsPort > 0 ? { metrics: metricsPort } : {}),
     },
-    replicas: settings?.replicas ?? 1,
+    replicas: settings?.replicas ?? upstreamPods?.replicas ?? 1,
   };
   const endpoint = addService(graph, `${webhook}-webhook-address`, [foundation.namespace], {
     name: `cluster-manager-${webhook}-webhook`,
     component,
-    ports: [{ name: 'https', port: address ? SERVING_PORT : givenPort, target: 'https' }],
+    ports: [
+      { name: upstreamPods ? 'webhook' : 'https', port: address ? SERVING_PORT : givenPort, target: 'https' },
+    ],
   });
   const certificate = addServingCertificate(graph, {
     name: `${webhook}-webhook-certificate`,
@@ -83,11 +91,14 @@ export function addWebhookServer(
           files: [use(certificate).file('tls.crt'), use(certificate).file('tls.key')],
         },
         port: port('https'),
-        'health-probe-port': port('health'),
-        'metrics-port': bind.metricsPort ? port('metrics') : '0',
+        'health-probe-port': portOnly ? '0' : port('health'),
+        'metrics-port': metricsPort > 0 ? port('metrics') : '0',
         'feature-gates': webhook === 'addon' ? undefined : gatesFlag(HUB_GATES[webhook], spec.gates),
+        ...tlsFlags(spec.tls),
       },
-      probe: { scheme: 'http', port: 'health', path: '/readyz', livenessPath: '/healthz' },
+      probe: portOnly
+        ? { scheme: 'https', port: 'https', path: '/', portOnly }
+        : { scheme: 'http', port: 'health', path: '/readyz', livenessPath: '/healthz' },
       // Two pods cannot have one port of their node.
       exclusive: bind.hostNetwork,
       requests: REQUESTS,
@@ -124,13 +135,23 @@ const ADMISSION = [
   { server: 'work', verb: 'validate', group: WORK_GROUP, version: 'v1', kind: 'manifestwork' },
 ] as const;
 
+function refOfConfiguration({ verb, group, kind }: (typeof ADMISSION)[number]): ObjectRef {
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: `${verb === 'mutate' ? 'Mutating' : 'Validating'}WebhookConfiguration`,
+    name: `${kind}${verb.slice(0, -1)}ors.admission.${group}`,
+  };
+}
+
+export const WEBHOOK_CONFIGURATIONS = ADMISSION.map(refOfConfiguration);
+
 export function webhookConfigurations(use: Use, servers: Record<Webhook, WebhookServer>): Manifest[] {
-  return ADMISSION.map(({ server, verb, group, version, kind }) => {
-    const name = `${kind}${verb.slice(0, -1)}ors.admission.${group}`;
+  return ADMISSION.map((entry) => {
+    const { server, verb, group, version, kind } = entry;
+    const { name, ...type } = refOfConfiguration(entry);
     const path = `/${verb}-${group.replaceAll('.', '-')}-${version}-${kind}`;
     return {
-      apiVersion: 'admissionregistration.k8s.io/v1',
-      kind: `${verb === 'mutate' ? 'Mutating' : 'Validating'}WebhookConfiguration`,
+      ...type,
       metadata: { name },
       webhooks: [
         {

@@ -1,13 +1,14 @@
 import type { Part } from '../../../engine/graph.ts';
+import { inheritFields } from '../../../engine/targets/adoption.ts';
 import { HOST, PLANE } from '../../../engine/targets/targets.ts';
-import { addComponent, type ComponentInputs } from '../../../parts/components.ts';
+import { addComponent, addService, type ComponentInputs } from '../../../parts/components.ts';
 import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
-import type { Flags } from '../../../runtime/component.ts';
+import { bindHost, type Flags, port, type Sidecar } from '../../../runtime/component.ts';
 import type { Running } from '../../../runtime/contract.ts';
 import type { Cluster } from './clusters.ts';
-import { addCrdFiles, crdRequest, type OcmCrds } from './crd-files.ts';
+import { addCrdFiles, type CrdRequest, crdRequest, type OcmCrds } from './crd-files.ts';
 import { gatesFlag, HUB_GATES } from './feature-gates.ts';
 import { hubAccess } from './hub-access.ts';
 import { addAdmissionCheck, addClusterSetCheck } from './hub-checks.ts';
@@ -18,13 +19,22 @@ import {
   type HubComponent,
   type HubController,
   type HubSpec,
+  namesOf,
   type Webhook,
 } from './hub-spec.ts';
-import { addWebhookServer, webhookConfigurations, type WebhookServer } from './hub-webhooks.ts';
+import {
+  addWebhookServer,
+  WEBHOOK_CONFIGURATIONS,
+  webhookConfigurations,
+  type WebhookServer,
+} from './hub-webhooks.ts';
 import { addIdentity, type Identity } from './identities.ts';
 import { ocmProgram } from './programs.ts';
-import { addHealthConfig, controllerShape, listFlag, type Signer } from './serving.ts';
+import { ADDON_GROUP } from './rights.ts';
+import { addHealthConfig, controllerShape, listFlag, type Signer, tlsFlags } from './serving.ts';
 import { addFoundCrds } from './shared-objects.ts';
+
+const DEBUG_PORT = 9443;
 
 /** What the caller adds first, as it differs between a ClusterManager and a plane. */
 export interface HubFoundation {
@@ -86,41 +96,61 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
     work: serverOf('work'),
     addon: serverOf('addon'),
   };
+  const handover = spec.takingOver ? [addHandover(graph, hub, Object.values(servers))] : [];
   // At once, and not when the servers run: without them, a bootstrap identity could accept its own cluster.
   const admission = addObjects(graph, {
     name: 'admission',
     summary: 'the webhook configurations',
     target: hub.name,
-    needs: [hub.open, ...servers.registration.needs, ...servers.work.needs],
+    needs: [hub.open, ...servers.registration.needs, ...servers.work.needs, ...handover],
     objects: (use) => webhookConfigurations(use, servers),
   });
-  const crds = addCrds(graph, spec, foundation, servers.addon);
+  const crds = addCrds(graph, spec, foundation, servers.addon, handover);
 
-  const health = addHealthConfig(graph, `${spec.name}-health`, signer);
+  const health = addHealthConfig(graph, `${spec.name}-health`, signer, spec.tls);
   const addController = (controller: HubController): Part<Running> => {
     const { program, subcommand } = CONTROLLERS[controller];
-    const [name, identity] = [`${spec.name}-${controller}`, identityOf(controller)];
+    const [names, identity] = [namesOf(spec, controller), identityOf(controller)];
     const settings = spec.components?.[controller];
+    const pod = settings?.pod ?? spec.pod;
+    const debugs = controller === 'placement-controller' && spec.gates.PlacementDebugServer;
+    if (debugs) {
+      addService(graph, 'placement-address', [namespace], {
+        name: `${spec.name}-placement`,
+        component: { ...names, ports: { debug: DEBUG_PORT }, replicas: 1 },
+        ports: [{ name: 'https', port: DEBUG_PORT, target: 'debug' }],
+      });
+    }
     return addComponent(graph, {
       name: controller,
       summary: `${program} ${subcommand}`,
       needs: [identity, health, crds, admission],
       settings,
       inputs: foundation.inputs,
-      component: ({ use }) => ({
-        name,
-        selector: { app: name },
-        program: ocmProgram(program, spec.images),
-        subcommand: [subcommand],
-        ...controllerShape({
+      component({ use }) {
+        const shape = controllerShape({
           identity: use(identity),
           health: use(health),
           namespace: spec.hubNamespace,
-          flags: flagsOf(controller, spec),
+          flags: { ...flagsOf(controller, spec), ...tlsFlags(spec.tls) },
           replicas: settings?.replicas,
-        }),
-        pod: settings?.pod ?? spec.pod,
-      }),
+          upstreamPods: spec.upstreamPods,
+        });
+        const own = {
+          ...names,
+          program: ocmProgram(program, spec.images),
+          subcommand: [subcommand],
+          ...shape,
+          pod,
+        };
+        return debugs
+          ? {
+              ...own,
+              ports: { ...own.ports, debug: DEBUG_PORT },
+              sidecars: [debugServerOf(own, pod?.resources)],
+            }
+          : own;
+      },
     });
   };
   const registration = addController('registration-controller');
@@ -137,13 +167,61 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
   return registration;
 }
 
-function flagsOf(controller: HubController, { gates, autoApproveUsers }: HubSpec): Flags {
+/** It explains placements on request, in every replica, and writes nothing. */
+function debugServerOf({ program, flags, requests }: Sidecar, resources: Sidecar['resources']): Sidecar {
+  return {
+    program,
+    containerName: 'debug-server',
+    subcommand: ['debug'],
+    flags: {
+      ...flags,
+      listen: [bindHost, ':', port('debug')],
+      'disable-leader-election': 'true',
+      'leader-election-retry-period': undefined,
+    },
+    probe: { scheme: 'https', port: 'debug', path: '/healthz', livenessPath: '/healthz' },
+    requests,
+    resources,
+  };
+}
+
+const CONVERTING_CRDS = ['clustermanagementaddons', 'managedclusteraddons'].map((plural) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  name: `${plural}.${ADDON_GROUP}`,
+}));
+
+/** The hub calls the webhooks as another operator told it to until ours run, and then changes over in one write each. */
+function addHandover(graph: PlaneGraph, hub: Cluster, servers: WebhookServer[]): Part {
+  return graph.add({
+    name: 'handover',
+    summary: "the other operator's webhook settings, to replace",
+    needs: [hub.open, ...servers.map(({ running }) => running)],
+    async converge({ use }) {
+      // In a Detached hub they call by Service and we by URL, and no object may have both.
+      const { client } = use(hub.open).target;
+      for (const ref of WEBHOOK_CONFIGURATIONS) await inheritFields(client, ref, ['webhooks']);
+      for (const ref of CONVERTING_CRDS) await inheritFields(client, ref, ['spec', 'conversion']);
+    },
+  });
+}
+
+function flagsOf(controller: HubController, { gates, autoApproveUsers, clusterLabels = {} }: HubSpec): Flags {
   if (controller === 'work-controller') return { 'feature-gates': gatesFlag(HUB_GATES.work, gates) };
   if (controller !== 'registration-controller') return {};
   return {
     'feature-gates': gatesFlag(HUB_GATES.registration, gates),
     'auto-approved-csr-users': listFlag(autoApproveUsers),
+    labels: listFlag(
+      Object.entries(clusterLabels)
+        .map((pair) => pair.join('='))
+        .sort(),
+    ),
   };
+}
+
+export function hubCrdRequest({ images, gates }: HubSpec): CrdRequest {
+  return crdRequest('hub', ocmProgram('registration', images).version, gates);
 }
 
 function addCrds(
@@ -151,9 +229,10 @@ function addCrds(
   spec: HubSpec,
   { hub, namespace, crds }: HubFoundation,
   converter: WebhookServer,
+  handover: Part[],
 ): Part {
   const files = addCrdFiles(graph, {
-    request: crdRequest('hub', ocmProgram('registration', spec.images).version, spec.gates),
+    request: hubCrdRequest(spec),
     secret: `${spec.name}-hub-crds`,
     namespace,
     source: crds,
@@ -167,6 +246,7 @@ function addCrds(
       hub.open,
       files,
       ...converter.needs,
+      ...handover,
       ...(hub.name === PLANE ? [] : [addFoundCrds(graph, hub, files)]),
     ],
     // Removing a CRD would remove users' objects with it.

@@ -28,3 +28,8 @@ export function isUnused(annotations: Record<string, string> = {}): boolean {
     MADE_ANNOTATION in annotations && !Object.keys(annotations).some((key) => key.startsWith(HOLDER_PREFIX))
   );
 }
+
+/** Upstream's label for the name of the ClusterManager or Klusterlet that a thing was made for. */
+export function makerLabel(kind: string): string {
+  return `open-cluster-management.io/created-by-${kind.toLowerCase()}`;
+}

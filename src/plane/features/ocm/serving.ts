@@ -11,6 +11,9 @@ import type { Identity } from './identities.ts';
 /** What the programs' serving certificates are issued with. */
 export type Signer = LeafPolicy & { authority: KeyPair & { trusted: string } };
 
+/** Upstream's operator renews its own with 73 days left, so one that we take over is kept, and its pods stay trusted. */
+const SIGNER_MARGIN_MS = 30 * 86_400_000;
+
 /** A CA for them alone. Only we hand it out, so one that is lost or old is made anew. */
 export function addSigner(graph: PlaneGraph, secret: string, namespace: Part): Part<Signer> {
   return graph.add({
@@ -35,8 +38,8 @@ export function addSigner(graph: PlaneGraph, secret: string, namespace: Part): P
 function isYoung({ cert, key }: KeyPair): boolean {
   try {
     const ca = new X509Certificate(cert);
-    const outlivesLeaves = Date.parse(ca.validTo) > Date.now() + DEFAULT_LEAF_POLICY.lifetimeMs;
-    return ca.ca && outlivesLeaves && ca.checkPrivateKey(createPrivateKey(key));
+    const lasts = Date.parse(ca.validTo) > Date.now() + SIGNER_MARGIN_MS;
+    return ca.ca && lasts && ca.checkPrivateKey(createPrivateKey(key));
   } catch {
     return false;
   }
@@ -71,12 +74,35 @@ export function addServingCertificate(graph: PlaneGraph, definition: ServingDefi
   });
 }
 
+/** In Go's names. */
+export interface TlsProfile {
+  minTLSVersion: string;
+  cipherSuites?: string[];
+}
+
+export function tlsFlags(tls: TlsProfile | undefined): Flags {
+  return { 'tls-min-version': tls?.minTLSVersion, 'tls-cipher-suites': listFlag(tls?.cipherSuites) };
+}
+
+/** Set where the pods are to be as upstream's operator makes them: in its names, and electing a leader. */
+export interface UpstreamPods {
+  replicas: number;
+  /** By a Deployment's name, the selector that it has, which cannot change. */
+  selectors?: Record<string, Record<string, string> | undefined>;
+}
+
 /** For the health ports of controllers and agents. Given none, each start makes RSA keys and leaves them in /tmp. */
-export function addHealthConfig(graph: PlaneGraph, secret: string, signer: Part<Signer>): Part<Credentials> {
+export function addHealthConfig(
+  graph: PlaneGraph,
+  secret: string,
+  signer: Part<Signer>,
+  tls?: TlsProfile,
+): Part<Credentials> {
   const config = {
     apiVersion: 'operator.openshift.io/v1alpha1',
     kind: 'GenericOperatorConfig',
-    servingInfo: { certFile: `${secret}/tls.crt`, keyFile: `${secret}/tls.key` },
+    // A program that is given this file takes its TLS profile from here, and not from its flags.
+    servingInfo: { certFile: `${secret}/tls.crt`, keyFile: `${secret}/tls.key`, ...tls },
   };
   return addServingCertificate(graph, {
     name: 'health-certificate',
@@ -94,6 +120,7 @@ export interface ControllerInputs {
   namespace: string;
   flags: Flags;
   replicas?: number;
+  upstreamPods?: UpstreamPods;
 }
 
 /** What all of OCM's controllers and agents have in common. */
@@ -102,8 +129,11 @@ export function controllerShape({
   health,
   namespace,
   flags,
-  replicas = 1,
+  upstreamPods,
+  replicas = upstreamPods?.replicas ?? 1,
 }: ControllerInputs): Omit<Component, 'name' | 'selector' | 'program'> {
+  // A lone replica that was killed would wait over two minutes for its own lease.
+  const elects = replicas !== 1 || upstreamPods !== undefined;
   return {
     flags: {
       kubeconfig: identity.kubeconfig,
@@ -113,15 +143,17 @@ export function controllerShape({
         files: [health.file('config.json'), health.file('tls.crt'), health.file('tls.key')],
       },
       listen: [bindHost, ':', port('https')],
-      // A lone replica that was killed would wait over two minutes for its own lease.
-      'disable-leader-election': String(replicas === 1),
+      'disable-leader-election': String(!elects),
+      // A successor is ready before it leads, and by default would look at the freed lease up to a minute later.
+      'leader-election-retry-period': upstreamPods && '5s',
       ...flags,
     },
     ports: { https: 8443 },
     probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },
     replicas,
-    exclusive: replicas === 1,
-    stopGraceSeconds: 2,
+    exclusive: !elects,
+    // Time to give up the lease.
+    stopGraceSeconds: upstreamPods ? 5 : 2,
     requests: REQUESTS,
     inCluster: inClusterAs(identity),
   };

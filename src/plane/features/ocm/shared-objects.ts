@@ -9,12 +9,18 @@ import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../../../kube/objects.ts';
+import {
+  type KubeObject,
+  type Manifest,
+  type ObjectMeta,
+  type ObjectRef,
+  refOf,
+} from '../../../kube/objects.ts';
 import { secretRef } from '../../../kube/secrets.ts';
 import { requireEstablished } from '../../../parts/crds/manifests.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import type { Cluster } from './clusters.ts';
-import { APPLIED_WORK, holderOf, HUB_SECRET, isUnused, MADE_ANNOTATION } from './kinds.ts';
+import { APPLIED_WORK, holderOf, HUB_SECRET, isUnused, MADE_ANNOTATION, makerLabel } from './kinds.ts';
 
 // Objects that cannot carry one owner's label: the user or an agent makes them, or several resources share them.
 
@@ -29,11 +35,14 @@ export function ownShared(context: PlaneContext, target: ClusterTarget, ref: Obj
   return context.own({ target: target.name, ...ref });
 }
 
+export type Marks = Pick<ObjectMeta, 'labels' | 'annotations'>;
+
 /** Makes the namespace if there is none, and notes on it that this resource uses it. */
 export async function holdNamespace(
   context: PlaneContext,
   target: ClusterTarget,
   name: string,
+  marks: Marks = {},
 ): Promise<void> {
   const ref = { apiVersion: 'v1', kind: 'Namespace', name };
   const stored = await target.watch(ref);
@@ -41,13 +50,16 @@ export async function holdNamespace(
   if (stored?.metadata.deletionTimestamp)
     throw new Waiting('Terminating', `Namespace ${name} is being deleted`);
   const holder = holderOf(context.env.id);
-  if (stored?.metadata.annotations?.[holder]) return;
-  const note = (): Promise<unknown> =>
-    target.client.patch(ref, { metadata: { annotations: { [holder]: 'true' } } });
-  const annotations = { [holder]: 'true', [MADE_ANNOTATION]: 'true' };
+  const { labels, annotations: more } = marks;
+  const noted = { labels, annotations: { ...more, [holder]: 'true' } };
+  // Of several that share it, each would otherwise write its own name again.
+  const hasLabels = Object.keys(labels ?? {}).every((key) => stored?.metadata.labels?.[key] !== undefined);
+  if (stored?.metadata.annotations?.[holder] && hasLabels) return;
+  const note = (): Promise<unknown> => target.client.patch(ref, { metadata: noted });
+  const annotations = { ...noted.annotations, [MADE_ANNOTATION]: 'true' };
   const make = (): Promise<unknown> =>
     target.client
-      .create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations } })
+      .create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels, annotations } })
       .catch((error: unknown) => (isApiError(error, 409) ? note() : Promise.reject(error)));
   await (stored ? note() : make());
 }
@@ -57,15 +69,15 @@ export function addNamespaces(
   name: string,
   cluster: Cluster,
   names: string[],
-  needs: Part[] = [],
+  marks?: Marks,
 ): Part {
   return graph.add({
     name,
     summary: `Namespace ${names.join(' and ')}`,
-    needs: [cluster.open, ...needs],
+    needs: [cluster.open],
     async converge(context) {
       const { target } = context.use(cluster.open);
-      await allOf(names.map((namespace) => holdNamespace(context, target, namespace)));
+      await allOf(names.map((namespace) => holdNamespace(context, target, namespace, marks)));
     },
   });
 }
@@ -172,12 +184,21 @@ export async function release(target: ClusterTarget, item: Item, id: string): Pr
   else await target.remove(item);
 }
 
+function withWayOut(error: unknown): never {
+  if (error instanceof Waiting && error.message.includes('held by ManifestWork '))
+    error.message +=
+      ". A work's namespace is its cluster. If that agent is gone for good, run `planeyard unjoin CLUSTER --force`, or remove the finalizers.";
+  throw error;
+}
+
 async function releaseCrd(target: ClusterTarget, item: Item, id: string): Promise<void> {
   const ref = { apiVersion: 'apiextensions.k8s.io/v1', kind: item.kind, name: item.name };
   const { labels, annotations } = (await target.read(ref))?.metadata ?? {};
-  if (!annotations?.[FOUND_ANNOTATION]) await target.remove(item);
+  if (!annotations?.[FOUND_ANNOTATION]) await target.remove(item).catch(withWayOut);
   else if (labels?.[OWNER_LABEL] === id)
-    await target.client.patch(ref, { metadata: { labels: { [OWNER_LABEL]: null } } });
+    await target.client.patch(ref, {
+      metadata: { labels: { [OWNER_LABEL]: null, [makerLabel('ClusterManager')]: null } },
+    });
 }
 
 async function releaseNamespace(target: ClusterTarget, item: Item, id: string): Promise<void> {

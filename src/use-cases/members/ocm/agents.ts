@@ -132,6 +132,8 @@ export async function installAgents(
         deployOption,
         registrationImagePullSpec: registration,
         workImagePullSpec: work,
+        // A lone pod would report a work's status only once a minute.
+        workConfiguration: { statusSyncInterval: '10s' },
       },
     };
     await client.create(klusterlet as Manifest, { signal });
