@@ -130,20 +130,21 @@ export async function restoreCrdWhenDeleted(
 }
 
 /**
- * For an upstream whose installers may run with their operator idle. The wait lets one that is not idle start, upon
- * which the signal comes.
+ * For an upstream whose installers may run with their operator idle. Then there is no time to lose: a change of the
+ * CRD ends the watch that an installer is about to open. Otherwise that operator gets time to start, and the signal comes.
  */
 export async function restoreCrdWhenChanged(
   client: KubeClient,
   definition: ResourceDefinition,
   signal: AbortSignal,
+  isIdle: () => boolean,
 ): Promise<never> {
   const wanted = markedCrd(definition);
   const differs = (current?: Manifest): true | undefined =>
     (current && !isCurrent(current, wanted)) || undefined;
   for (;;) {
     await until(client, crdRef(definition), differs, signal);
-    await delay(INSTALLER_GRACE_MS, undefined, { signal });
+    if (!isIdle()) await delay(INSTALLER_GRACE_MS, undefined, { signal });
     await installCrd(client, definition, signal);
   }
 }

@@ -133,7 +133,9 @@ async function serveUntilRival(group: Group, whole: Hosting): Promise<void> {
     const webhooks = await group.serving;
     await Promise.all([
       ...api.definitions.map((definition) => restoreCrdWhenDeleted(client, definition, signal, webhooks)),
-      ...(api.upstream?.lease ? api.definitions : []).map((it) => restoreCrdWhenChanged(client, it, signal)),
+      ...(api.upstream?.lease ? api.definitions : []).map((it) =>
+        restoreCrdWhenChanged(client, it, signal, () => upstreams.hasGivenLease),
+      ),
       followAuthorities(client, api.definitions, signal, webhooks),
     ]);
   };

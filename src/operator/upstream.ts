@@ -102,6 +102,10 @@ export class Upstreams {
     return rivalAmong(this.deployments?.list() ?? [], api, this.leases?.list());
   }
 
+  get hasGivenLease(): boolean {
+    return Boolean(this.leases?.list().length);
+  }
+
   onChange(listener: () => void): void {
     this.changes.on('change', listener);
   }
