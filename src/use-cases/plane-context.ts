@@ -3,6 +3,7 @@ import { isAdopted } from '../apis/control-plane/names.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { toYaml } from '../base/yaml.ts';
 import { KubeClient } from '../kube/client.ts';
+import { holds } from '../kube/conditions.ts';
 import { parseKubeconfig } from '../kube/kubeconfig-format.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig, renderKubeconfig } from '../kube/kubeconfig.ts';
 import { describeRef, type ObjectRef } from '../kube/objects.ts';
@@ -13,7 +14,6 @@ import { editorOf, type Host } from './host.ts';
 import { runsElsewhere } from './kinds.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
 import type { Claim } from './kubeconfig/takeover.ts';
-import { loadFactReader } from './record.ts';
 import { type Resource, Subject } from './subject.ts';
 
 const REACH_PATIENCE_MS = 3000;
@@ -76,7 +76,13 @@ export async function adminKubeconfig(
       `warning: ${subject.label} was adopted at ${resource.status?.url}, which does not answer from here.`,
     );
   const { name: service, namespace = ref.namespace ?? '' } = resource.status?.apiServerService ?? {};
-  if (host.local || runsElsewhere(resource) || !service || (await answers(kubeconfig, call.signal)))
+  const isKubeflexs = holds(resource, 'NotMigrated');
+  if (
+    host.local ||
+    runsElsewhere(resource) ||
+    !service ||
+    (await answers(kubeconfig, call.signal, isKubeflexs))
+  )
     return kubeconfig;
   const port = await startForwarder(call, ownerFor(host, subject), {
     context: host.context,
@@ -87,10 +93,9 @@ export async function adminKubeconfig(
     `${subject.label} cannot be reached from here at ${resource.status?.url}, so it is forwarded to a port on this machine.`,
   );
   const config = parseKubeconfig(kubeconfig, describeRef(ref));
-  const { phase = 'Done' } = (await loadFactReader())(resource).kubeflex ?? {};
   for (const { cluster } of config.clusters) {
     // KubeFlex's certificates name no IP address.
-    if (phase !== 'Done') cluster['tls-server-name'] ??= URL.parse(cluster.server ?? '')?.hostname;
+    if (isKubeflexs) cluster['tls-server-name'] ??= URL.parse(cluster.server ?? '')?.hostname;
     cluster.server = `https://127.0.0.1:${port}`;
   }
   return toYaml(config);
@@ -192,7 +197,8 @@ export async function refreshContexts(call: Call, host: Host, planes: Resource[]
   }
 }
 
-async function answers(kubeconfig: string, signal: AbortSignal): Promise<boolean> {
+/** kubectl finds the issuer of KubeFlex's certificate, and Node does not. */
+async function answers(kubeconfig: string, signal: AbortSignal, isKubeflexs = false): Promise<boolean> {
   const client = new KubeClient(connectionFromSecret(kubeconfig, "the plane's kubeconfig"));
   try {
     // A node port or a load balancer that was made a moment ago may refuse the first tries.
@@ -202,6 +208,7 @@ async function answers(kubeconfig: string, signal: AbortSignal): Promise<boolean
         await client.request({ path: '/version', timeoutMs: REACH_PATIENCE_MS, signal });
         return true;
       } catch (error) {
+        if (isKubeflexs && hasCode(error, 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY')) return true;
         if (!hasCode(error, 'ECONNREFUSED') || Date.now() > deadline) return false;
         await delay(100, undefined, { signal });
       }

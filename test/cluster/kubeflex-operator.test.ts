@@ -66,8 +66,9 @@ describe.skipIf(!haveKubeflex)("a plane of the real KubeFlex's", () => {
     await hosted.kubectl('replace', '-f', join(UPSTREAM, 'kubeflex/schemas'));
   });
   afterAll(async () => {
-    await stopDatabase?.();
-    await hosted?.stop();
+    await hosted.stopOperator();
+    await hosted.startOperator();
+    await Promise.all([stopDatabase?.(), hosted.stop()]);
   });
 
   it('is migrated with every object, and its clients go on', { timeout: 600_000 }, async () => {

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { createPrivateKey } from 'node:crypto';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { promisify } from 'node:util';
 import { expect, vi } from 'vitest';
 import { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret, renderKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
-import { createAuthority, issueLeaf } from '../../src/pki/certificates.ts';
+import { createAuthority, issueLeaf, type KeyPair } from '../../src/pki/certificates.ts';
 import { generateKey, publicKeyOf } from '../../src/pki/keys.ts';
 import { kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../../src/plane/kubernetes/versions.ts';
@@ -20,6 +20,14 @@ import { onPath } from './programs.ts';
 const STORE_IMAGE = 'localhost/kine-stand-in:1';
 const RSA = { algorithm: 'RSA-2048', lifetimeMs: 86_400_000 } as const;
 const asPkcs1 = (key: string) => String(createPrivateKey(key).export({ type: 'pkcs1', format: 'pem' }));
+
+/** What it signs names a wrong key identifier, as KubeFlex's certificates do. */
+function misidentified({ cert, key }: KeyPair): KeyPair {
+  const raw = Buffer.from(new X509Certificate(cert).raw);
+  const beforeIdentifier = Buffer.from('551d0e04160414', 'hex');
+  raw[raw.indexOf(beforeIdentifier) + beforeIdentifier.length] ^= 1;
+  return { cert: new X509Certificate(raw).toString(), key };
+}
 
 export const makeStoreImage = () => makeImage(STORE_IMAGE, `/bin/etcd=${onPath('etcd')}`, 'BUSYBOX');
 
@@ -48,7 +56,12 @@ export async function makeKubeflexPlane({ client }: Hosted, name: string, spec: 
   const ca = await createAuthority({ commonName: 'kubernetes', algorithm: RSA.algorithm });
   const [outside, inside] = [`${name}.example.test`, `${service}.${namespace}`];
   const [serving, admin, signing] = await Promise.all([
-    issueLeaf(ca, { ...RSA, commonName: 'kube-apiserver', usages: ['server'], names: [outside, inside] }),
+    issueLeaf(spec.type === 'k8s' ? misidentified(ca) : ca, {
+      ...RSA,
+      commonName: 'kube-apiserver',
+      usages: ['server'],
+      names: [outside, inside],
+    }),
     issueLeaf(ca, { ...RSA, commonName: 'admin', organizations: ['system:masters'], usages: ['client'] }),
     generateKey(RSA.algorithm),
   ]);
@@ -183,6 +196,8 @@ export async function oldClients(hosted: Hosted, name: string) {
     tlsServerName: new URL(url).hostname,
     ca,
   };
+  // Node cannot chain KubeFlex's certificate to its CA.
+  way.ca += `\n${textOfSecret(await hosted.get(secretRef(namespace, 'k8s-certs')))['apiserver.crt']}`;
   const admin = new KubeClient({ ...way, cert, key });
   const metadata = { namespace: 'default', name: 'old' };
   await vi.waitFor(() => admin.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata }), PATIENCE);

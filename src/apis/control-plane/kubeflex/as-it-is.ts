@@ -13,7 +13,7 @@ import { DEPLOYMENT, type Deployment, STATEFUL_SET } from '../../../runtime/pods
 import { dialService } from '../../../runtime/pods/pod-access.ts';
 import { probe } from '../adopted/admin-token.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
-import { ADMIN_SECRET } from '../layout.ts';
+import { ADMIN_SECRET, SECRETS } from '../layout.ts';
 import { namespaceOf } from '../names.ts';
 
 // Serves a plane that runs on KubeFlex's own workloads, and changes none of them.
@@ -85,8 +85,13 @@ export function addAsItIs(
       if (!workload.status?.readyReplicas)
         throw new Waiting('Starting', `${describeRef(ref)} has no ready pod`);
       const { inside } = use(kubeconfig);
+      // KubeFlex's certificate gives its issuer a wrong key identifier. Go overlooks that, and OpenSSL does not.
+      const serving = textOfSecret(await host.read(secretRef(namespace, SECRETS.certificates)))[
+        'apiserver.crt'
+      ];
       const { client } = env.targets.connect(PLANE, {
         ...inside,
+        ca: serving ? `${inside.ca}\n${serving}` : inside.ca,
         server: httpsUrl({ host: `${service}.${namespace}.svc`, port: 443 }),
         tlsServerName: inside.tlsServerName ?? new URL(inside.server).hostname,
         dial: inCluster ? undefined : () => dialService(host.client, namespace, service, 443),

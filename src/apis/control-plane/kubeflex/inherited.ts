@@ -42,10 +42,8 @@ export function addInherited(graph: PlaneGraph, plane: ControlPlane, inheritance
       addNamespace: () => namespace,
     });
     graph.group(() => inheritance.addOwn(adapt), MIGRATION_CONDITION);
-  } else if (!isGoingBack) {
-    if (canMigrate) migration.addStart(graph, namespace);
-    addNotices(graph, plane, canMigrate);
-  }
+  } else if (canMigrate && !isGoingBack) migration.addStart(graph, namespace);
+  addNotices(graph, plane, canMigrate);
   return { usable: [api], status };
 }
 
