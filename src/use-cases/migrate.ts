@@ -125,7 +125,7 @@ export async function migrate(call: Call, name: string, options: MigrateOptions)
   // Left in place, it would start a refused migration at a time that nobody chose, and KubeStellar cannot read it.
   await ask(null);
   const refusal = refusalOf(settled);
-  if (refusal !== undefined) throw new Error(`${label} is not migrated: ${refusal}`);
+  if (refusal !== undefined) throw new Error(`${label} has not moved: ${refusal}`);
   if (!isReady(settled)) call.note(`warning: ${label} is not Ready: ${readyMessageOf(settled)}`);
   return { label, record: factsOf(settled).kubeflex };
 }

@@ -203,8 +203,33 @@ describe('a migration', () => {
     await vi.waitFor(() => old.admin.apply(configMap('later', {}, 'default')), PATIENCE);
     expect((await hosted.home.run(['migrate', 'old', '--undo'])).stderr).toContain('Nothing was changed');
     expect(await phase()).toBe('Done');
+    // The Service comes back with another address, which the one that was kept aside does not have.
+    const service = { apiVersion: 'v1', kind: 'Service', namespace: NAMESPACE, name: 'old' };
+    const { nodePort } = (await hosted.get(service)).spec.ports[0];
+    await hosted.client.delete(service);
+    await expect
+      .poll(async () => (await hosted.get(service))?.spec.ports[0].nodePort, PATIENCE)
+      .toBe(nodePort);
     await hosted.home.must(['migrate', 'old', '--undo', '--yes']);
     await expectSameObjects();
     expect(await old.admin.get({ ...CONFIG_MAP, namespace: 'default', name: 'later' })).toBeUndefined();
+  });
+
+  it('leaves nothing to the garbage collector under Retain', async () => {
+    const owners = () =>
+      hosted.kubectl(
+        'get',
+        `namespace/${NAMESPACE}`,
+        'secret/k8s-certs',
+        'deployment/kube-apiserver',
+        '-n',
+        NAMESPACE,
+        '-o',
+        'jsonpath={..ownerReferences[*].name}',
+      );
+    expect(await owners()).toBe('old old old');
+    await editSpec({ dataRetention: 'Retain' });
+    await expect.poll(owners, PATIENCE).toBe('');
+    await editSpec({ dataRetention: null });
   });
 });

@@ -1,6 +1,7 @@
 import { CATALOG, catalogKindOf } from '../../apis/catalog.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { holds } from '../../kube/conditions.ts';
 import { describeRef, type Kind, type KubeObject, refOf } from '../../kube/objects.ts';
 import { groupVersionPath } from '../../kube/paths.ts';
 import { crdRef, isServedByUs } from '../../operator/crds.ts';
@@ -43,7 +44,12 @@ export async function kindsInUse(client: KubeClient, signal: AbortSignal): Promi
 /** The resources that only our operator can look after and delete. */
 export function dependentsIn(kinds: KindInUse[]): Resource[] {
   return kinds.flatMap(({ upstreams, objects }) =>
-    objects.filter((object) => object.status?.id !== undefined || (!upstreams && catalogKindOf(object))),
+    objects.filter((object) =>
+      // KubeFlex's operator has taken back a plane that we only served.
+      upstreams
+        ? object.status?.id !== undefined && !holds(object, 'NotMigrated')
+        : object.status?.id !== undefined || catalogKindOf(object),
+    ),
   );
 }
 

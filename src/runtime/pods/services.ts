@@ -45,6 +45,8 @@ export class Services {
     }
     const outside = await this.outsideAddresses(spec, exposure, service);
     const nodePort = service.spec.ports?.[0]?.nodePort;
+    // Also the one behind an Ingress, which agents dial.
+    if (exposure.serviceType === 'NodePort' && nodePort) await NODE_PORT.of(name).set(this.scope, nodePort);
     const forAgents =
       exposure.agentsDial && nodePort ? { host: exposure.agentsDial, port: nodePort } : undefined;
     const names = [
@@ -95,7 +97,7 @@ export class Services {
     const selector = stored && !early ? await this.selectorOf(spec) : spec.component.selector;
     const apply = (nodePorts: (number | undefined)[]): Promise<Service> =>
       host.apply<Service>(scope, this.serviceOf(spec, exposure, { early, selector }, nodePorts));
-    if (exposure.type !== 'NodePort' || stored) return apply([exposure.nodePort]);
+    if (exposure.serviceType !== 'NodePort' || stored) return apply([exposure.nodePort]);
     // Users' kubeconfigs name the old ports, so a Service that comes back asks for them again.
     const [earlier, ...others] = spec.ports.map((_, index) => nodePortFact(spec, index).get(scope));
     const first = exposure.nodePort ?? earlier;
@@ -176,10 +178,7 @@ export class Services {
         return [];
       case 'NodePort': {
         const nodePort = service.spec.ports?.[0]?.nodePort ?? 0;
-        const [address] = await Promise.all([
-          exposure.hostname ?? this.nodeAddress(name),
-          NODE_PORT.of(name).set(scope, nodePort),
-        ]);
+        const address = exposure.hostname ?? (await this.nodeAddress(name));
         return [{ host: address, port: nodePort }];
       }
       case 'LoadBalancer': {

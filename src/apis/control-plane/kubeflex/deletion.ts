@@ -1,7 +1,11 @@
+import { asFlag, Fact } from '../../../engine/facts.ts';
+import type { Part } from '../../../engine/graph.ts';
 import type { Item } from '../../../engine/ledger.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
+import { HOST } from '../../../engine/targets/targets.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { type Kind, type KubeObject, refOf } from '../../../kube/objects.ts';
+import type { PlaneGraph } from '../../../parts/environment.ts';
 import { DEPLOYMENT, SERVICE, STATEFUL_SET } from '../../../runtime/pods/kinds.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
 import { isOwnedBy, namespaceOf } from '../names.ts';
@@ -48,6 +52,23 @@ export async function removeClusterObjects(client: KubeClient, namespace: string
   await Promise.all(unwanted.map((object) => client.delete(refOf(object), { uid: object.metadata.uid })));
 }
 
+const DISOWNED = new Fact('kubeflex.disowned', asFlag);
+
+/** Ahead of the deletion, since one in the foreground has the garbage collector act before we can. */
+export function addRetention(graph: PlaneGraph, plane: ControlPlane, needs: Part[]): void {
+  graph.add({
+    name: 'kubeflex-owners',
+    summary: "for dataRetention: Retain, no owner on KubeFlex's objects",
+    needs,
+    async converge(context) {
+      if (plane.spec.dataRetention !== 'Retain') return DISOWNED.clear(context);
+      if (DISOWNED.get(context)) return undefined;
+      await disownObjects((await context.env.targets.openCluster(HOST)).client, plane);
+      return DISOWNED.set(context, true);
+    },
+  });
+}
+
 const OWNED_KINDS = [
   DEPLOYMENT,
   STATEFUL_SET,
@@ -63,9 +84,10 @@ const OWNED_KINDS = [
 /** KubeFlex makes the ControlPlane the owner of its keys and workloads, so the garbage collector would take them. */
 export async function disownObjects(client: KubeClient, plane: ControlPlane): Promise<void> {
   const namespace = namespaceOf(plane.metadata.name);
-  for (const kind of OWNED_KINDS) {
-    const objects = (await client.discovery.serves(kind)) ? await client.list(kind, { namespace }) : [];
-    for (const object of objects.filter((it) => isOwnedBy(plane, it)))
+  const objects = [await client.get({ apiVersion: 'v1', kind: 'Namespace', name: namespace })];
+  for (const kind of OWNED_KINDS)
+    if (await client.discovery.serves(kind)) objects.push(...(await client.list(kind, { namespace })));
+  for (const object of objects)
+    if (object && isOwnedBy(plane, object))
       await client.patch(refOf(object), { metadata: { ownerReferences: null } });
-  }
 }

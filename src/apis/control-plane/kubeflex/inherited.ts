@@ -5,6 +5,7 @@ import type { PlaneSpec } from '../../../plane/spec.ts';
 import { type ControlPlane, ONLY_IF_WE_RUN_IT } from '../control-plane-schema.ts';
 import { addInheritedNamespace } from '../plane-namespace.ts';
 import { addAsItIs } from './as-it-is.ts';
+import { addRetention } from './deletion.ts';
 import { Migration } from './migration.ts';
 import { type KubeflexRecord, MIGRATION_CONDITION } from './record.ts';
 
@@ -29,10 +30,12 @@ export function addInherited(graph: PlaneGraph, plane: ControlPlane, inheritance
   if (canMigrate && traits && ['Copying', 'Starting', 'Done'].includes(phase)) {
     const own = inheritance.addOwn((spec) => migration.specOf(spec, traits));
     if (phase === 'Done') migration.addUndo(graph);
+    addRetention(graph, plane, []);
     return own;
   }
 
   const namespace = addInheritedNamespace(graph, plane);
+  addRetention(graph, plane, [namespace]);
   const isGoingBack = canMigrate && phase === 'GoingBack';
   const needs = isGoingBack ? [namespace, migration.addGoingBack(graph)] : [namespace];
   const { api, status } = addAsItIs(graph, plane, { needs, inCluster });

@@ -108,24 +108,28 @@ export class Migration {
     };
   }
 
-  /** For a migrated plane whose spec asks for the database again. */
+  /** For a migrated plane. A request that is refused stays so, or it would discard writes at a time that nobody chose. */
   addUndo(graph: PlaneGraph): void {
-    if (this.plane.spec.migrateTo !== 'postgresql') return;
+    const { spec, metadata } = this.plane;
+    if (spec.migrateTo !== 'postgresql') return;
     graph.add({
       name: 'migration',
       summary: 'the database, before the plane goes back to it',
       condition: MIGRATION_CONDITION,
       converge: async (context) => {
+        const { failure } = this.record;
+        if (failure && failure.generation === metadata.generation) {
+          throw new Stalled(
+            'MigrationRefused',
+            `${sentence(failure.message)} The plane stays on etcd. To try again: planeyard migrate ${metadata.name} --undo`,
+          );
+        }
         const holder = LOCK_HOLDER.get(context);
-        if (holder) throw new Waiting('TakingTurns', `going back waits for the ${holder} to end`);
-        await readDatabase(await this.keptDatabase(context), await this.accessOf(context), () => {}).catch(
-          (cause: unknown) => {
-            throw new Stalled('MigrationRefused', `${sentence(messageOf(cause))} The plane stays on etcd.`, {
-              cause,
-            });
-          },
-        );
-        await enterPhase(context, 'GoingBack');
+        if (holder) return this.giveUp(context, 'Done', `its ${holder} must end first`);
+        await this.keptDatabase(context)
+          .then(async (database) => readDatabase(database, await this.accessOf(context), () => {}))
+          .catch((error: unknown) => this.giveUp(context, 'Done', messageOf(error)));
+        await enterPhase(context, 'GoingBack', { failure: undefined });
         throw migrating('going back to the database');
       },
     });
@@ -307,7 +311,8 @@ const deadlines = new WeakMap<PlaneEnvironment, Date>();
 
 /** It is not stored, since time in which no operator ran must not count. Nor does that of the copy. */
 function deadlineOf(env: PlaneEnvironment): Date {
-  const deadline = (jobOf(env) ? undefined : deadlines.get(env)) ?? new Date(Date.now() + PATIENCE_MS);
+  const isCopying = jobOf(env) !== undefined && !jobOf(env)?.outcome;
+  const deadline = (isCopying ? undefined : deadlines.get(env)) ?? new Date(Date.now() + PATIENCE_MS);
   deadlines.set(env, deadline);
   return deadline;
 }

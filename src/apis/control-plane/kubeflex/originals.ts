@@ -5,7 +5,7 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { describeRef, type KubeObject, type Manifest, refOf } from '../../../kube/objects.ts';
 import { type Secret, secretOf, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
-import { DEPLOYMENT, POD, type Pod } from '../../../runtime/pods/kinds.ts';
+import { DEPLOYMENT, POD, type Pod, SERVICE, type Service } from '../../../runtime/pods/kinds.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
 import { originalRefs, PROGRAMS } from './survey.ts';
 
@@ -76,9 +76,8 @@ export async function putOriginalsBack(context: PlaneContext, plane: ControlPlan
   await stopPrograms(context, 'ours');
   const host = await context.env.targets.openCluster(HOST);
   const { apiVersion, kind, metadata } = plane;
-  const ownerReferences = [
-    { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true },
-  ];
+  const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
+  const ownerReferences = plane.spec.dataRetention === 'Retain' ? undefined : [owner];
   // The Deployments last, so that their pods start with the right keys.
   for (const original of originals.toReversed())
     await putBack(host.client, { ...original, metadata: { ...original.metadata, ownerReferences } });
@@ -91,9 +90,32 @@ export async function putOriginalsBack(context: PlaneContext, plane: ControlPlan
 }
 
 async function putBack(client: KubeClient, original: Manifest): Promise<void> {
-  const stored = await client.get(refOf(original));
+  const stored = await client.get<Manifest>(refOf(original));
   const { labels, resourceVersion } = stored?.metadata ?? {};
-  if (!stored) await client.create(original);
+  const wanted = original.kind === SERVICE.kind ? withAddressesOf(stored, original) : original;
+  if (!stored) await client.create(wanted);
   else if (labels?.[OWNER_LABEL])
-    await client.replace({ ...original, metadata: { ...original.metadata, resourceVersion } });
+    await client.replace({ ...wanted, metadata: { ...wanted.metadata, resourceVersion } });
+}
+
+/** A Service that was made anew has other addresses, which cannot change, and its earlier ones may be taken. */
+function withAddressesOf(stored: Manifest | undefined, original: Manifest): Manifest {
+  const { clusterIP, clusterIPs, ipFamilies, ipFamilyPolicy, ports } = (stored?.spec ??
+    {}) as Service['spec'];
+  const spec = original.spec as Service['spec'];
+  const keepsNodePorts = spec.type !== 'ClusterIP';
+  return {
+    ...original,
+    spec: {
+      ...spec,
+      clusterIP,
+      clusterIPs,
+      ipFamilies,
+      ipFamilyPolicy,
+      ports: spec.ports?.map((port) => ({
+        ...port,
+        nodePort: keepsNodePorts ? ports?.find((it) => it.port === port.port)?.nodePort : undefined,
+      })),
+    },
+  };
 }
