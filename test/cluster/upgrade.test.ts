@@ -1,8 +1,14 @@
-import { describe, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { refOf } from '../../src/kube/objects.ts';
+import { DEPLOYMENT } from '../../src/runtime/pods/kinds.ts';
+import { bundlePath } from '../support/bundle.ts';
 import { makeHome, succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted } from '../support/cluster.ts';
+import { eventually } from '../support/eventually.ts';
 import { haveKarmada } from '../support/karmada.ts';
+import { checkWork } from '../support/ocm-checks.ts';
 import { lacksOcm } from '../support/ocm-programs.ts';
+import { clusterManager, klusterlet } from '../support/ocm.ts';
 import { lacksRelease, release } from '../support/release.ts';
 import { checkUpgrade, fill, onLocalHost } from '../support/upgrade.ts';
 import { haveVcluster } from '../support/vcluster.ts';
@@ -71,6 +77,41 @@ describe.skipIf(lacksRelease())(
     test.skipIf(noOcm)('a plane of type ocm, on pods', () =>
       checkOnPods(controlPlane('hub', { type: 'ocm' })),
     );
+
+    test.skipIf(noOcm)('a ClusterManager and a Klusterlet, until their spec changes', async () => {
+      const hosted = await Hosted.startBuild((await release()).build);
+      onTestFinished(() => hosted.stop());
+      const { home, client, context } = hosted;
+      const resources = [clusterManager('cluster-manager'), klusterlet('klusterlet')].map(refOf);
+      const member = ['own', '--context', context, '--timeout', '500s'];
+      const pods = async () => {
+        const deployments: any[] = await client.list(DEPLOYMENT, { labelSelector: 'planeyard.dev/id' });
+        return deployments.map(({ spec }) => spec.template);
+      };
+      succeeded(await hosted.apply(clusterManager('cluster-manager')));
+      await home.must(['join', ...member, '--to', 'clustermanager/cluster-manager']);
+      const before = await pods();
+
+      home.build = await bundlePath();
+      await hosted.stopOperator();
+      await hosted.startOperator();
+      for (const ref of resources) {
+        await eventually(async () => (await hosted.get(ref)).status.record.facts).toHaveProperty([
+          'ocm.releasedGeneration',
+        ]);
+        await hosted.untilReady(ref, { status: 'True' });
+      }
+      expect(await pods()).toEqual(before);
+
+      for (const ref of resources) await client.patch(ref, { spec: { deployOption: { replicas: 1 } } });
+      for (const ref of resources) await hosted.untilReady(ref, { status: 'True' });
+      expect((await pods()).map(({ spec }) => spec.containers[0].name)).toContain(
+        'hub-registration-controller',
+      );
+      await checkWork(client, client, 'own');
+      await home.must(['unjoin', ...member, '--from', 'clustermanager/cluster-manager']);
+      await home.must(['delete', 'clustermanager/cluster-manager']);
+    });
 
     test.skipIf(!haveVcluster)('a vcluster', () => checkOnPods(controlPlane('vc', { type: 'vcluster' })));
 

@@ -163,7 +163,9 @@ const KINDS = [
 export async function previewTakeover(host: KubeClient, stored: OcmResource): Promise<TakeoverStep[]> {
   const resource = withFacts(stored, (await inheritedFacts(host, stored)) ?? {});
   const reason = (await obstaclesTo(host, resource)).join(' ');
-  const rolled = (await deploymentsOf(host, resource)).map((deployment) => describeRef(refOf(deployment)));
+  const rolled = (await deploymentsOf(host, resource))
+    .filter(runsOthersPods)
+    .map((deployment) => describeRef(refOf(deployment)));
   const related = (stored.status?.relatedResources ?? []).map(({ resource: plural, namespace, name }) => {
     const kind = KINDS.find((known) => `${known.toLowerCase()}s` === plural) ?? plural;
     return describeRef({ apiVersion: '', kind, namespace: namespace || undefined, name });

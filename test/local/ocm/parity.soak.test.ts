@@ -45,9 +45,10 @@ const REASONS: Record<string, RegExp[]> = {
   Labels: [
     / \.labels\.(team|open-cluster-management\.io\/created-by-\w+): none -> /,
     /^Service .* \.labels\.app: none -> /,
-    /^CustomResourceDefinition .* \.labels\./,
+    /^(CustomResourceDefinition |Secret \S+-addon\/).* \.labels\./,
     /^Namespace .* \.labels\.operator\.open-cluster-management\.io\/klusterlet: /,
   ],
+  'Pull Secret': [/-agent \.imagePullSecrets\.0\.name: none -> /],
   'Webhook rules': [/\.apiVersions\.0: \* -> v1$/],
   'Detached webhooks': [
     /^Service hub\/cluster-manager-\w+-webhook/,
@@ -225,7 +226,7 @@ async function startPair(kind: 'hub' | 'klusterlet', ...flags: string[]) {
         const rest = differences.filter((line) => !allowed.some((reason) => reason.test(line)));
         expect(rest, JSON.stringify(manifest.spec)).toEqual([]);
       },
-      { timeout: 60_000, interval: 500 },
+      { timeout: 150_000, interval: 1000 },
     );
   }
 

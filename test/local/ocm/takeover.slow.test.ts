@@ -41,7 +41,8 @@ describe.skipIf(!havePrograms)("the objects of OCM's operator, on a host where n
   let operator: Operator;
   const agent = () => new Deployed(host.client, refOf(AGENT));
   const stored = (): Promise<any> => host.client.get(refOf(THEIR_AGENT));
-  const preview = async () => ocm.previewTakeover!((await host.client.get(refOf(AGENT)))!, host as any);
+  const preview = async (change = {}) =>
+    ocm.previewTakeover!({ ...(await host.client.get(refOf(AGENT)))!, ...change }, host as any);
 
   beforeAll(async () => {
     host = await startBareHost();
@@ -90,6 +91,9 @@ describe.skipIf(!havePrograms)("the objects of OCM's operator, on a host where n
 
   test('one that it can is rolled in place, with a way back', async () => {
     const { uid } = (await stored()).metadata;
+    expect(await preview({ spec: { deployOption: { mode: 'Singleton' } } })).toMatchObject([
+      { action: 'restart' },
+    ]);
     await host.client.patch(refOf(AGENT), { spec: { registrationConfiguration: null } });
     await eventually(async () => (await stored()).spec.template.metadata.labels).toMatchObject({
       team: 'blue',
@@ -101,7 +105,7 @@ describe.skipIf(!havePrograms)("the objects of OCM's operator, on a host where n
     expect(spec.template.spec.imagePullSecrets).toEqual([{ name: PULL_SECRET }]);
     for (const namespace of [AGENTS, `${AGENTS}-addon`])
       await eventually(() => host.client.get(refOf(secretOf(namespace, PULL_SECRET, {})))).toBeDefined();
-    expect(await preview()).toContainEqual(expect.objectContaining({ action: 'restart' }));
+    expect(await preview()).not.toContainEqual(expect.objectContaining({ action: 'restart' }));
   });
 
   test('with the Lease gone, planeyard stands back', async () => {
