@@ -155,6 +155,12 @@ describe('a plane on pods', () => {
     expect(writes.map(({ verb, requestURI }) => `${verb} ${requestURI}`)).toEqual([]);
   });
 
+  it("gives its Deployments KubeFlex's labels", async () => {
+    const selector = 'tier=control-plane,component in (kube-apiserver,kube-controller-manager)';
+    const found = await hosted.kubectl('-n', NAMESPACE, 'get', 'deployments', '-l', selector, '-o', 'name');
+    expect(found.split('\n')).toHaveLength(2);
+  });
+
   it('brings back a deleted Deployment, Service and kubeconfig Secret, at the same address', async () => {
     const { url } = (await hosted.get(planeRef('web'))).status;
     const objects = ['deployment/kube-controller-manager', 'service/web', 'secret/admin-kubeconfig'];
