@@ -86,6 +86,9 @@ describe.skipIf(missing.length > 0)("KubeStellar's core chart", { timeout: 1_800
       expect(await hosted.home.must(['describe', name])).toMatch(/kube-apiserver +Ready/);
     }
     await hosted.kubectl('-n', 'its1-system', 'wait', '--for=condition=Complete', 'job', '--all');
+    const metrics = await (await fetch(`http://${hosted.metricsAddress}/metrics`)).text();
+    expect(metrics).toMatch(/_planes\{kind="ControlPlane",state="ready"\} 2$/m);
+    expect(metrics).toMatch(/_certificate_expiry_timestamp_seconds\{kind="ControlPlane"/);
   });
 
   it('delivers a Deployment to a third plane by a BindingPolicy, and brings its status back', async () => {

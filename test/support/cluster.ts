@@ -52,6 +52,7 @@ export async function auditSince(time: Date): Promise<AuditEntry[]> {
 /** The cluster as a user has it: a kubeconfig, the CLI, and `planeyard operator` in the foreground. */
 export class Hosted {
   private operator?: ReturnType<Home['start']>;
+  metricsAddress = '';
 
   private constructor(
     readonly home: Home,
@@ -74,7 +75,7 @@ export class Hosted {
   }
 
   async startOperator(...args: string[]) {
-    const address = `127.0.0.1:${await freePort()}`;
+    const address = (this.metricsAddress = `127.0.0.1:${await freePort()}`);
     this.operator = this.home.start(['operator', '--metrics-address', address, ...args]);
     const ended = this.operator.outcome.then(({ stderr }) =>
       Promise.reject(new Error(`The operator ended: ${stderr}`)),
