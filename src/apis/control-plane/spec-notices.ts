@@ -49,7 +49,7 @@ function extraFieldNotices(plane: ControlPlane): Notice[] {
   return paths.length > 0 ? [{ type: 'ExtraFields', reason: 'NotInKubeFlex', message }] : [];
 }
 
-export function specNoticesOf(plane: ControlPlane): Notice[] {
+function specNoticesOf(plane: ControlPlane): Notice[] {
   return [
     ...settingsWithoutEffect(plane).map((message) => ({ type: 'Unsupported', reason: 'NoEffect', message })),
     ...extraFieldNotices(plane),
