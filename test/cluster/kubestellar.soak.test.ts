@@ -81,7 +81,13 @@ describe.skipIf(missing.length > 0)("KubeStellar's core chart", { timeout: 1_800
   it('gives a Ready ITS and WDS', async () => {
     await run('helm', 'install', 'ks', chart, ...VALUES);
     for (const name of ['its1', 'wds1']) {
-      await expect.poll(async () => holds(await hosted.get(planeRef(name)), 'Ready'), LONG).toBe(true);
+      const isReady = async () => {
+        const plane = await hosted.get(planeRef(name));
+        // The etcd here may be 3.4.16, on which the watch of `clusteradm init --wait` can fail.
+        if (holds(plane, 'Stalled')) await hosted.home.run(['retry', name]);
+        return holds(plane, 'Ready');
+      };
+      await expect.poll(isReady, LONG).toBe(true);
       await hosted.home.must(['ctx', name]);
       expect(await hosted.home.must(['describe', name])).toMatch(/kube-apiserver +Ready/);
     }
@@ -95,9 +101,9 @@ describe.skipIf(missing.length > 0)("KubeStellar's core chart", { timeout: 1_800
     succeeded(await hosted.apply(controlPlane('wec1', { type: 'vcluster' }), '--timeout=600s'));
     await hosted.home.must(['ctx', 'wec1']);
     const clusteradm = (...args: string[]) => run(supplied('clusteradm'), ...args);
-    const [, offer = ''] =
-      /^clusteradm (join .*)$/m.exec(await clusteradm('--context=its1', 'get', 'token')) ?? [];
-    await clusteradm(...offer.replace('<cluster_name>', 'wec1').split(' '), '--context=wec1', '--singleton');
+    const offer = JSON.parse(await clusteradm('--context=its1', 'get', 'token', '--output=json'));
+    const hub = [`--hub-token=${offer['hub-token']}`, `--hub-apiserver=${offer['hub-apiserver']}`];
+    await clusteradm('--context=wec1', 'join', ...hub, '--cluster-name=wec1', '--singleton');
     await expect.poll(() => within('its1', 'get', 'csr'), LONG).toMatch(/^wec1-.*Pending/m);
     await expect.poll(() => within('its1', 'get', 'managedclusters'), LONG).toContain('wec1');
     await clusteradm('--context=its1', 'accept', '--clusters=wec1');
