@@ -32,14 +32,7 @@ import { hookNamesOf } from './hooks/uses.ts';
 import { isSpecMisplaced, isStatusMisplaced, wholePlane } from './kubeflex-form.ts';
 import { CLUSTER_OBJECTS, removeClusterObjects } from './kubeflex/deletion.ts';
 import { previewTakeover } from './kubeflex/takeover.ts';
-import {
-  CONTROL_PLANE,
-  isAdopted,
-  namespaceOf,
-  PLANE_FINALIZER,
-  PLANE_POOL,
-  POST_CREATE_HOOK,
-} from './names.ts';
+import { CONTROL_PLANE, namespaceOf, PLANE_FINALIZER, PLANE_POOL, POST_CREATE_HOOK } from './names.ts';
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
 import { asBuilt, sharedStoreOf, sharedStoreProblems } from './plane-store.ts';

@@ -164,8 +164,8 @@ export class Migration {
           needs: [roots, ...(keyspace?.needs ?? [])],
           converge: (context) => {
             if (!keyspace || phase === 'Starting') return undefined;
-            const step = phase === 'Preparing' ? this.prepare : this.copy;
-            return step.call(this, context, keyspace.open(context), context.use(roots));
+            const inputs = [context, keyspace.open(context), context.use(roots)] as const;
+            return phase === 'Preparing' ? this.prepare(...inputs) : this.copy(...inputs);
           },
         }),
       install: (graph, { apiServer }) =>
