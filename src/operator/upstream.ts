@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import type { ControllerOptions } from '../engine/controller.ts';
 import { startInformer } from '../engine/targets/owned-objects.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { isApiError } from '../kube/api-error.ts';
 import type { Informer } from '../kube/informer.ts';
 import { keyOf, type KubeObject } from '../kube/objects.ts';
 import { DEPLOYMENT } from '../runtime/pods/kinds.ts';
@@ -93,7 +94,10 @@ export class Upstreams {
       if (names.some((pattern) => pattern.test(name))) changes.emit('change');
     });
     const leases = apis.some((api) => api.upstream?.lease)
-      ? await startInformer(client, LEASE, { ...GIVEN, onError }, signal, () => changes.emit('change'))
+      ? await startInformer(client, LEASE, { ...GIVEN, onError }, signal, () => changes.emit('change')).catch(
+          // The rights of release 0.1.0 stay until the install is upgraded, and nobody has given it a Lease.
+          (error: unknown) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
+        )
       : undefined;
     return new Upstreams(changes, informer, leases);
   }

@@ -52,6 +52,8 @@ export interface PlaneSpec {
   exposure?: Exposure;
   /** While what clients wrote could still be thrown away. */
   turnsClientsAway?: boolean;
+  /** While an API server that has no key may have to read them. */
+  writesPlainSecrets?: boolean;
   serviceRange?: string;
   apiServer?: ComponentSpec;
   controllerManager?: ComponentSpec;

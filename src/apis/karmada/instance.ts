@@ -78,6 +78,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
   return {
     ...programs.kubernetes,
     layout,
+    writesPlainSecrets: hub.takingOver,
     addNamespace: (graph) => addNamespace(graph, karmada),
     seed: (context) => inheritedRoots(context, karmada),
     rotation: rotationOf(spec.certificates),

@@ -100,6 +100,9 @@ export function problemsOf(karmada: Karmada, policy: Policy): string[] {
       "is another namespace; move the Secret beside the resource, or add it to the operator's --allow-secret-namespaces";
   }
 
+  // The operator, which every tenant shares, works out addresses and certificate names for each member.
+  problems['components.etcd.local.replicas'] =
+    (etcd?.local?.replicas ?? 1) > 9 && 'is more than 9; use 3 or 5';
   problems['components.etcd.local.volumeData.hostPath.path'] =
     hostPath && !allowsPath(policy, hostPath.path) && notAllowedPath;
   api?.extraVolumes?.forEach((volume, index) => {

@@ -58,15 +58,16 @@ export function serverIdentity(
 }
 
 // secretbox, because aesgcm binds a value to its key prefix and so would break a restore under another one.
-// `identity` only reads: it opens Secrets that were stored before the plane was taken over.
-function encryptionConfiguration(key: string): string {
+// `identity` opens Secrets that were stored before the plane was taken over.
+function encryptionConfiguration(key: string, writesPlain = false): string {
+  const providers = [{ secretbox: { keys: [{ name: 'key1', secret: key }] } }, { identity: {} }];
   return JSON.stringify({
     apiVersion: 'apiserver.config.k8s.io/v1',
     kind: 'EncryptionConfiguration',
     resources: [
       {
         resources: ['secrets'],
-        providers: [{ secretbox: { keys: [{ name: 'key1', secret: key }] } }, { identity: {} }],
+        providers: writesPlain ? providers.toReversed() : providers,
       },
     ],
   });
@@ -77,7 +78,7 @@ export function addCertificates(
   foundation: Foundation,
   contributions: Contribution[],
 ): Part<Credentials> {
-  const { leaves, certSANs = [], layout } = foundation.spec;
+  const { leaves, certSANs = [], layout, writesPlainSecrets } = foundation.spec;
   const contributors = contributions.filter((it) => 'names' in it || 'certificates' in it);
   return addCredentials(graph, {
     name: 'certificates',
@@ -102,7 +103,7 @@ export function addCertificates(
           'front-proxy-ca.crt': roots.text('front-proxy-ca.crt'),
           'sa.key': roots.text('sa.key'),
           'sa.pub': publicKeyOf(roots.text('sa.key')),
-          'encryption.json': encryptionConfiguration(roots.text('encryption.key')),
+          'encryption.json': encryptionConfiguration(roots.text('encryption.key'), writesPlainSecrets),
         },
         leaves: {
           ...more.leaves,

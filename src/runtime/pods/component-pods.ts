@@ -103,7 +103,8 @@ export class ComponentPods {
         const { replacement, wanted } = rollout.trial;
         const { error, back } = replacement.judge(wanted, rollout.workload, rollout.pods, why);
         if (back) await host.apply(scope, back);
-        throw error;
+        // Not under way, so that nothing which depends on it is replaced before it has proved itself.
+        throw error instanceof Waiting ? new Waiting(error.reason, error.message) : error;
       }
       // The others serve meanwhile, and a member fails until the cluster knows of it.
       throw component.storage?.change ? new Waiting(why.reason, why.message, { underway: true }) : why;

@@ -15,8 +15,6 @@ const FAILED_ANNOTATION = 'planeyard.dev/replacement-failed';
 
 /** Longer than a lease that its holder did not give up. */
 const TRIAL_MS = 180_000;
-/** How long their pods get to come back, before ours are the better bet. */
-const RETURN_MS = 120_000;
 const MIN_READY_SECONDS = 5;
 const FAILED_AFTER_RESTARTS = 2;
 
@@ -25,7 +23,6 @@ type EarlierSpec = Pick<Deployment['spec'], 'replicas' | 'strategy' | 'minReadyS
 interface Failure {
   revision: string;
   cause: string;
-  at: string;
 }
 
 function revisionOf({ spec }: Workload): string | undefined {
@@ -72,6 +69,13 @@ function works({ spec, status }: Workload): boolean {
   return spec.replicas !== 0 && Boolean(status?.availableReplicas);
 }
 
+/** Its pods may be unready for a moment, as while we replace their store. */
+function hasWorked(workload: Workload): boolean {
+  return (
+    workload.spec.replicas !== 0 && conditionOf(workload, 'Progressing')?.reason === 'NewReplicaSetAvailable'
+  );
+}
+
 function hasOnlyNewPods({ metadata, status }: Workload): boolean {
   return status?.observedGeneration === metadata.generation && status?.replicas === status?.updatedReplicas;
 }
@@ -94,9 +98,8 @@ export class Replacement {
   static of(stored: Workload, revision: string, pods: Pod[], now = Date.now()): Replacement | undefined {
     if (runsOthersPods(stored)) {
       const failure = annotated<Failure>(stored, FAILED_ANNOTATION);
-      const returning = failure !== undefined && now - Date.parse(failure.at) < RETURN_MS;
-      if (!works(stored) && !returning) return undefined;
       if (failure?.revision === revision) throw stalledBy(failure, stored);
+      if (!failure && !works(stored) && !hasWorked(stored)) return undefined;
       const { replicas, strategy, minReadySeconds, template } = (stored as Deployment).spec;
       const earlier = isStatefulSet(stored)
         ? { template }
@@ -156,7 +159,7 @@ export class Replacement {
         status?.containerStatuses?.some((it) => !it.ready && it.restartCount >= FAILED_AFTER_RESTARTS),
       );
     if (!hasFailed) return { error: why };
-    const failure: Failure = { revision: this.revision, cause, at: new Date().toISOString() };
+    const failure: Failure = { revision: this.revision, cause };
     return {
       error: stalledBy(failure, stored),
       back: withAnnotation(wanted, FAILED_ANNOTATION, failure, this.earlier),

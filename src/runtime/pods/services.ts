@@ -8,6 +8,7 @@ import type { Endpoint, Exposure, ServiceSpec } from '../contract.ts';
 import { NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
 import { DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
+import { mayRunOthersPods } from './replacement.ts';
 import { PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
 
@@ -109,12 +110,17 @@ export class Services {
     return attempt(choices);
   }
 
-  /** Until ours have replaced them, another operator's pods are known only by their workload's labels. Ours get both. */
+  /** Until ours have replaced them for good, another operator's pods are known only by their workload's labels. Ours get both. */
   private async selectorOf({ component }: ServiceSpec): Promise<Record<string, string>> {
     const { name, selector, stateful } = component;
-    if (STARTED.of(name).get(this.scope)) return selector;
-    const ref = { ...(stateful ? STATEFUL_SET : DEPLOYMENT), namespace: this.site.namespace, name };
-    return (await this.host.read<Deployment>(ref))?.spec.selector.matchLabels ?? selector;
+    const { namespace } = this.site;
+    const kind = stateful ? STATEFUL_SET : DEPLOYMENT;
+    const workload = STARTED.of(name).get(this.scope)
+      ? (await this.host.listOwned<Deployment>(kind, namespace)).find(
+          (it) => it.metadata.name === name && mayRunOthersPods(it),
+        )
+      : await this.host.read<Deployment>({ ...kind, namespace, name });
+    return workload?.spec.selector.matchLabels ?? selector;
   }
 
   private async otherPorts(

@@ -29,6 +29,7 @@ test.for([
   ['components.etcd.external.secretRef.namespace', etcd({ external: { secretRef: foreign } })],
   ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://b.test', secretRef: { name: 's' } } }],
   ['crdTarball.httpSource.proxy.proxyURL', proxy('http://proxy.test:8080')],
+  ['components.etcd.local.replicas', etcd({ local: { replicas: 2_000_000_000 } })],
   [HOST_PATH, hostPath('/srv')],
   [HOST_PATH, hostPath('/srv/karmada-2')],
   [HOST_PATH, hostPath('/srv/karmada/../other')],

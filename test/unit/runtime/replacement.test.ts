@@ -40,6 +40,12 @@ describe("replacing another operator's pods", () => {
     expect(Replacement.of(counting(THEIRS, 1, 0), 'one', [])).toBeUndefined();
   });
 
+  test('has a way back to pods that are unready for a moment', () => {
+    const unready = counting(THEIRS, 1, 0);
+    unready.status.conditions = [{ type: 'Progressing', status: 'True', reason: 'NewReplicaSetAvailable' }];
+    expect(Replacement.of(unready, 'one', [])).toBeDefined();
+  });
+
   test('says that theirs serve while ours fail beside them', () => {
     const { error, back } = judge(counting(ON_TRIAL, 2, 1), new Stalled('CrashLoop', 'it exited'));
     expect([error.message, back]).toEqual([
@@ -68,8 +74,8 @@ describe("replacing another operator's pods", () => {
     const later = Date.now() + 600_000;
     expect(() => Replacement.of(counting(back, 1, 1), 'one', [], later)).toThrow(error.message);
     expect(Replacement.of(counting(back, 1, 1), 'two', [], later)).toBeDefined();
-    // Theirs did not come back either.
-    expect(Replacement.of(counting(back, 1, 0), 'one', [], later)).toBeUndefined();
+    // Their pod restarts, long after.
+    expect(() => Replacement.of(counting(back, 1, 0), 'one', [], later)).toThrow(error.message);
   });
 
   test("brings a StatefulSet's pods back though some of them still run, and leaves its size alone", () => {
