@@ -93,6 +93,8 @@ describe.skipIf(lacksOcm() || !haveOcmOperator)(
         'deployment/planeyard',
         'PLANEYARD_ARTIFACTS=/artifacts',
       );
+      // A pod that started after its rights were narrowed would be refused.
+      await hosted.kubectl('rollout', 'status', '-n', 'planeyard-system', 'deployment/planeyard');
       await home.must(['init', '--controllers', 'ocm']);
       for (const resource of [MANAGER, AGENT]) await hosted.untilReady(refOf(resource), { status: 'True' });
       await checkRefusal(client);
@@ -127,3 +129,59 @@ describe.skipIf(lacksOcm() || !haveOcmOperator)(
     });
   },
 );
+
+describe.skipIf(lacksOcm() || !haveOcmOperator)('a Hosted hub', { timeout: 900_000 }, () => {
+  const service = (webhook: string) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { namespace: 'hub', name: webhook },
+    spec: { selector: { app: `hub-${webhook}-webhook` }, ports: [{ port: 443, targetPort: 9443 }] },
+  });
+  const manager = clusterManager('hub', {
+    ...MANAGER.spec,
+    deployOption: {
+      mode: 'Hosted',
+      hosted: {
+        registrationWebhookConfiguration: { address: 'registration.hub.svc' },
+        workWebhookConfiguration: { address: 'work.hub.svc' },
+      },
+    },
+  });
+
+  test('goes from webhooks that are called by Service to ours, by URL', async ({ onTestFinished }) => {
+    hosted = await Hosted.start();
+    onTestFinished(() => hosted.stop());
+    const { client, home } = hosted;
+    await home.must(['create', 'centre', '--timeout', '400s']);
+    const hub = await home.clientOf('centre');
+    await hosted.stopOperator();
+    const { kubeconfig } = textOfSecret(await hosted.get(secretRef('centre-system', 'admin-kubeconfig')));
+    await client.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'hub' } });
+    for (const object of [
+      secretOf('hub', 'external-hub-kubeconfig', { kubeconfig }),
+      service('registration'),
+      service('work'),
+      manager,
+    ])
+      await client.apply(object);
+    const stop = await startUpstream('hub');
+    await eventually(() => checkRefusal(hub), LONG)
+      .toBeUndefined()
+      .finally(stop);
+
+    await hosted.startOperator();
+    await eventually(async () => conditionOf(await hosted.get(refOf(manager)), 'Ready'), LONG).toMatchObject({
+      status: 'True',
+    });
+    await checkRefusal(hub);
+    const configurations = await hub.list<any>({
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'ValidatingWebhookConfiguration',
+    });
+    expect(configurations.map(({ webhooks }) => Object.keys(webhooks[0].clientConfig).sort())).toEqual(
+      Array(3).fill(['caBundle', 'url']),
+    );
+    await home.must(['delete', 'clustermanager/hub']);
+    await hosted.kubectl('delete', 'namespace', 'hub');
+  });
+});

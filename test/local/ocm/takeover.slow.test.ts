@@ -70,7 +70,8 @@ describe.skipIf(!havePrograms)("the objects of OCM's operator, on a host where n
     const crd = crdRef(ocm.definitions[1]);
     const path = '/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/id';
     await client.patch(crd, [{ op: 'remove', path }], { type: 'json' });
-    await client.create({ ...AGENT, metadata: { ...AGENT.metadata, labels: { team: 'blue' } } });
+    // Not a POST, which the API server holds while the CRD is new, and then fails as the CRD has changed.
+    await client.apply({ ...AGENT, metadata: { ...AGENT.metadata, labels: { team: 'blue' } } });
     await eventually(async () => (await client.get<any>(crd)).spec.versions[0].schema).toHaveProperty(
       'openAPIV3Schema.properties.status.properties.id',
     );
