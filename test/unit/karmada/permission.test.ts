@@ -29,7 +29,6 @@ test.for([
   ['components.etcd.external.secretRef.namespace', etcd({ external: { secretRef: foreign } })],
   ['hostCluster.apiEndpoint', { hostCluster: { apiEndpoint: 'https://b.test', secretRef: { name: 's' } } }],
   ['crdTarball.httpSource.proxy.proxyURL', proxy('http://proxy.test:8080')],
-  ['components.etcd.local.replicas', etcd({ local: { replicas: 2_000_000_000 } })],
   [HOST_PATH, hostPath('/srv')],
   [HOST_PATH, hostPath('/srv/karmada-2')],
   [HOST_PATH, hostPath('/srv/karmada/../other')],
@@ -85,4 +84,10 @@ test.for([
     refusal = error;
   }
   expect(refusal === undefined).toBe(allowed);
+});
+
+test('no policy allows more members than the operator can work out', () => {
+  const members = (replicas) => check(etcd({ local: { replicas } }), OPEN_POLICY);
+  expect(members(9)).toEqual([]);
+  expect(members(2_000_000_000)).toEqual([expect.stringContaining('spec.components.etcd.local.replicas: ')]);
 });
