@@ -18,7 +18,7 @@ const server = { ports: { https: 443 } };
 
 const DEFAULTS: Record<KarmadaComponent, KarmadaComponentSpec> = {
   'aggregated-apiserver': server,
-  'metrics-adapter': server,
+  'metrics-adapter': { ...server, pod: onMasters },
   search: server,
   'controller-manager': controller,
   scheduler: controller,

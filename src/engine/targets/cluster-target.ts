@@ -46,6 +46,8 @@ export class ClusterTarget implements ObjectTarget {
     string,
     { informer: Promise<Informer<KubeObject>>; stop: AbortController }
   >();
+  /** Others' objects that are watched until they make way. Another part may watch an object of ours, and must go on. */
+  private readonly inTheWay = new Set<string>();
   /** What the server made of our last write, where that looks like drift: `1000m` as `1`, or another's item in a list. */
   private readonly rewritten = new Map<string, string>();
   /** Saves comparing a large manifest that is kept from one reconcile to the next, such as a CRD, with an unchanged object. */
@@ -179,13 +181,14 @@ export class ClusterTarget implements ObjectTarget {
   ): Promise<T | undefined> {
     const stored = await this.read<T>(ref);
     if (stored && !this.isOurs(stored) && !(await this.mayAdopt(stored))) {
+      this.inTheWay.add(describeRef(ref));
       await this.watch(ref);
       throw new Stalled(
         'NotOurs',
         `${describeRef(ref)} exists and was not made for this resource, so it is left alone. Delete it, or use another name.`,
       );
     }
-    this.unwatch(ref);
+    if (this.inTheWay.delete(describeRef(ref))) this.unwatch(ref);
     await scope.own({ target: this.name, ...ref, ...options });
     return stored;
   }

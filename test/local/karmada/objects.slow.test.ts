@@ -142,6 +142,12 @@ describe.skipIf(!havePrograms)("two instances in one namespace, without Karmada'
     expect(await own.secret('cert')).toEqual(before);
   });
 
+  test("gives a flag the key that it names by karmada-operator's path", async () => {
+    const extraArgs = { 'kubelet-certificate-authority': '/etc/karmada/pki/ca.crt' };
+    await own.change({ components: { karmadaAPIServer: { extraArgs } } });
+    await own.untilParts('files', 'kube-apiserver', ...IN_HUB);
+  });
+
   test('leaves last as long as the spec says, and status shows the expiry', async () => {
     const expiry = Date.parse(new X509Certificate((await own.secret('cert'))['apiserver.crt']).validTo);
     expect((expiry - Date.now()) / DAY_MS).toBeCloseTo(2, 1);
