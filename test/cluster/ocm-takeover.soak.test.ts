@@ -135,15 +135,15 @@ describe.skipIf(lacksOcm() || !haveOcmOperator)('a Hosted hub', { timeout: 900_0
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { namespace: 'hub', name: webhook },
-    spec: { selector: { app: `hub-${webhook}-webhook` }, ports: [{ port: 443, targetPort: 9443 }] },
+    spec: { selector: { app: `hub-${webhook}-webhook` }, ports: [{ port: 9443 }] },
   });
   const manager = clusterManager('hub', {
     ...MANAGER.spec,
     deployOption: {
       mode: 'Hosted',
       hosted: {
-        registrationWebhookConfiguration: { address: 'registration.hub.svc' },
-        workWebhookConfiguration: { address: 'work.hub.svc' },
+        registrationWebhookConfiguration: { address: 'registration.hub.svc', port: 9443 },
+        workWebhookConfiguration: { address: 'work.hub.svc', port: 9443 },
       },
     },
   });

@@ -12,6 +12,7 @@ import { DEPLOYMENT, type Deployment, hasLabels, SERVICE, type Service } from '.
 import { runsOthersPods } from '../../runtime/pods/replacement.ts';
 import type { TakeoverStep } from '../api-group.ts';
 import { AGENTS, agentsOf } from './agents/klusterlet-spec.ts';
+import type { ClusterManager } from './cluster-manager-schema.ts';
 import {
   argumentsIn,
   conventionsOf,
@@ -23,7 +24,14 @@ import {
 import { INHERITED_NAME, OPERATOR_FLAGS, TAKING_OVER } from './facts.ts';
 import { gapsOf } from './gaps.ts';
 import { kubeconfigOf, OCM_GROUP } from './names.ts';
-import { homeOf, hubSpecOf, isKlusterlet, klusterletSpecOf, type OcmResource } from './translate.ts';
+import {
+  homeOf,
+  hubSpecOf,
+  isKlusterlet,
+  klusterletSpecOf,
+  type OcmResource,
+  webhookSettingsOf,
+} from './translate.ts';
 
 // Upstream's accounts, roles, CRDs, Secrets and Services are adopted, and the runtime rolls its Deployments in place.
 
@@ -109,7 +117,7 @@ async function kubeconfigObstacles(host: KubeClient, resource: OcmResource): Pro
   return obstacles;
 }
 
-async function hubObstacles(host: KubeClient, manager: OcmResource): Promise<string[]> {
+async function hubObstacles(host: KubeClient, manager: ClusterManager): Promise<string[]> {
   const obstacles: string[] = [];
   const surroundings = await readSurroundings(manager, (ref) => host.get<Manifest>(ref));
   try {
@@ -127,6 +135,12 @@ async function hubObstacles(host: KubeClient, manager: OcmResource): Promise<str
       `Its pods have a TLS profile, and there is no ${describeRef(TLS_PROFILE)}. Copy the operator's there.`,
     );
   for (const webhook of WEBHOOKS) {
+    // Upstream has the hub call the port that the pod binds, so a `port` that is only the default may lead nowhere.
+    const { address, port, bind: { port: called = 9443 } = {} } = webhookSettingsOf(manager, webhook);
+    if (address && port === 443 && called !== port)
+      obstacles.push(
+        `The hub calls ${address}:${called}, and planeyard would have it call ${port}. Set spec.deployOption.hosted.${webhook}WebhookConfiguration.port to ${called}.`,
+      );
     const ref = { ...SERVICE, namespace: homeOf(manager), name: `cluster-manager-${webhook}-webhook` };
     const { type = 'ClusterIP' } = (await host.get<Service>(ref))?.spec ?? {};
     if (type !== 'ClusterIP')

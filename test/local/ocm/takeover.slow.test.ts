@@ -7,7 +7,7 @@ import { crdRef } from '../../../src/operator/crds.ts';
 import { ROOT } from '../../support/bundle.ts';
 import { eventually } from '../../support/eventually.ts';
 import { documentsIn, OPERATOR_NAMESPACE } from '../../support/ocm-operator.ts';
-import { klusterlet, secretOf, writeStandInCrds } from '../../support/ocm.ts';
+import { clusterManager, klusterlet, secretOf, writeStandInCrds } from '../../support/ocm.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { type BareHost, type Operator, startBareHost } from '../operator/bare-host.ts';
 import { Deployed, kubeconfigOf } from './fixture.ts';
@@ -107,6 +107,23 @@ describe.skipIf(!havePrograms)("the objects of OCM's operator, on a host where n
     for (const namespace of [AGENTS, `${AGENTS}-addon`])
       await eventually(() => host.client.get(refOf(secretOf(namespace, PULL_SECRET, {})))).toBeDefined();
     expect(await preview()).not.toContainEqual(expect.objectContaining({ action: 'restart' }));
+  });
+
+  test('a Hosted hub is left if its webhook would be called at another port', async () => {
+    const { client } = host;
+    await client.create(deployment('default', 'default-work-webhook', {}));
+    await client.create(secretOf('default', 'external-hub-kubeconfig', { kubeconfig: kubeconfigOf(client) }));
+    const steps = (port: number) => {
+      const hosted = { workWebhookConfiguration: { address: 'a.test', port } };
+      return ocm.previewTakeover!(
+        clusterManager('default', { deployOption: { mode: 'Hosted', hosted } }),
+        host as any,
+      );
+    };
+    expect(await steps(443)).toMatchObject([
+      { action: 'leave', reason: expect.stringContaining('port to 9443') },
+    ]);
+    expect(await steps(9443)).toMatchObject([{ action: 'restart' }]);
   });
 
   test('with the Lease gone, planeyard stands back', async () => {
