@@ -172,6 +172,13 @@ describe.skipIf(lacksOcm() || lacksInstallers())("OCM's installers", { timeout: 
     await client.patch(MANAGER, { metadata: { labels: { team: 'blue' } }, spec: { deployOption } });
     await eventually(async () => (await hosted.pods(HUB, 'team=blue')).length, LONG).toBe(6);
     await hosted.kubectl('rollout', 'status', 'deployment', '-n', HUB);
+    // Their operator moves the Service's port before it moves the webhook's.
+    const webhook =
+      'validatingwebhookconfiguration/manifestworkvalidators.admission.work.open-cluster-management.io';
+    await eventually(() => hosted.kubectl('get', webhook, '-o', 'jsonpath={..service.port}'), LONG).toBe(
+      '19443',
+    );
+    await eventually(() => checkRefusal(client), LONG).toBeUndefined();
     await checkWork(client, client, 'own');
     const certificate = async () =>
       textOfSecret(await hosted.get(secretRef(AGENTS, 'hub-kubeconfig-secret')))['tls.crt'];
