@@ -6,7 +6,15 @@ import type { PlaneContext, PlaneEnvironment, PlaneGraph } from './environment.t
 
 // A plane has one lock, so that its operations run one at a time. The holder is a fact, and so outlasts a kill.
 
-const operationName = z.enum(['backup', 'CA rotation', 'member change', 'restore', 'sleep', 'upgrade']);
+const operationName = z.enum([
+  'backup',
+  'CA rotation',
+  'member change',
+  'move',
+  'restore',
+  'sleep',
+  'upgrade',
+]);
 export type OperationName = z.output<typeof operationName>;
 
 export const LOCK_HOLDER = new Fact('operation', operationName);
