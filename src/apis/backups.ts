@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { recipientProblem } from '../backup/encryption.ts';
 import { scheduleProblem } from '../backup/schedule.ts';
 import { isS3 } from '../backup/storage.ts';
-import type { BackupServices, BackupSpec, RestoreSpec, S3Spec } from '../plane/operations/backups/spec.ts';
+import type { BackupServices, BackupSpec, RestoreSpec, S3Spec, SecretName } from '../plane/operations/backups/spec.ts';
 import type { Hosting } from './api-group.ts';
 import { allowsUrl, type Policy } from './policy.ts';
 
 interface Backups {
   backup?: BackupSpec;
   restore?: RestoreSpec;
+  requests?: { restore?: RestoreSpec };
 }
 
 export function backupServicesOf({ client, settings: { home, backupDir, env } }: Hosting): BackupServices {
@@ -33,7 +34,8 @@ export function namespacedBackupProblems(
   spec: Backups,
   policy: Policy,
 ): string[] {
-  const { backup = {}, restore = {} } = spec;
+  const { backup = {} } = spec;
+  const restores = Object.entries({ restore: spec.restore, 'requests.restore': spec.requests?.restore });
   const hasMachine = policy.hostPaths.includes('*');
   const placeProblems = (
     field: string,
@@ -52,17 +54,15 @@ export function namespacedBackupProblems(
         `${s3Field}.endpoint: the operator may not contact ${server?.origin}; add it to its --allow-urls`,
     ];
   };
-  const secrets = {
-    'backup.s3.secretRef': backup.s3?.secretRef,
-    'restore.s3.secretRef': restore.s3?.secretRef,
-    'restore.identitySecretRef': restore.identitySecretRef,
-  };
+  const secrets: [string, SecretName | undefined][] = [['backup.s3.secretRef', backup.s3?.secretRef]];
+  for (const [field, { s3, identitySecretRef } = {}] of restores)
+    secrets.push([`${field}.s3.secretRef`, s3?.secretRef], [`${field}.identitySecretRef`, identitySecretRef]);
   const mayRead = (other = namespace): boolean =>
     other === namespace || policy.secretNamespaces.some((allowed) => allowed === '*' || allowed === other);
   return [
     ...placeProblems('backup.to', 'backup.s3', backup.to, backup.s3),
-    ...placeProblems('restore.from', 'restore.s3', restore.from, restore.s3 ?? backup.s3),
-    ...Object.entries(secrets).map(
+    ...restores.flatMap(([field, { from, s3 = backup.s3 } = {}]) => placeProblems(`${field}.from`, `${field}.s3`, from, s3)),
+    ...secrets.map(
       ([path, ref]) =>
         !mayRead(ref?.namespace) &&
         `${path}.namespace: is another namespace; move the Secret beside the resource, or add it to the operator's --allow-secret-namespaces`,

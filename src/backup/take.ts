@@ -39,7 +39,7 @@ export interface Taken {
 }
 
 /** Fields that ask something of one plane at one time, and are no part of what it is. */
-const REQUESTS = ['restart', 'restore', 'sleep', 'suspend'];
+const REQUESTS = ['requests', 'restart', 'restore', 'sleep', 'suspend'];
 const TRIES = 3;
 const OTHER_DATA =
   'its store does not hold the data that the plane had. Restore it, or to go on with this data, annotate its namespace kube-system with planeyard.dev/accept-data=true';

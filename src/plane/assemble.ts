@@ -17,6 +17,7 @@ import { addControllers } from './kubernetes/controllers.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackups } from './operations/backups/parts.ts';
+import { addRequests } from './operations/requests.ts';
 import { addRestartCheck } from './operations/restart.ts';
 import { addRotation } from './operations/rotation.ts';
 import { addSleep } from './operations/sleep.ts';
@@ -49,6 +50,9 @@ export interface AssembledPlane {
 export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const { features, layout, leaves } = spec;
 
+  const { resource } = spec.backups;
+  const { counts, ...asked } = addRequests(graph, resource);
+  const generations = { generation: counts.certificates, caGeneration: counts.ca };
   // First, so that Ready gives sleep as the cause, and a plane that wakes starts in the same reconcile.
   addSleep(graph, spec.sleep, async (context) => {
     for (const { stop } of features) await stop?.(context);
@@ -59,7 +63,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     secret: layout.secrets.roots,
     needs: [namespace],
     algorithm: leaves.algorithm,
-    generations: spec.rotation,
+    generations,
     seed: spec.seed,
   });
   const sources =
@@ -69,6 +73,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     graph,
     {
       ...spec.backups,
+      resource: { ...resource, spec: { ...resource.spec, ...asked } },
       namespace: spec.usersNamespace,
       version: spec.version,
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
@@ -114,7 +119,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   addRotation(
     graph,
     // etcd reads its CAs only when it starts, and one with an emptyDir is never restarted.
-    { ...spec.rotation, roots, algorithm: leaves.algorithm, keeps: store.ephemeral ? ['etcd-ca'] : [] },
+    { ...spec.rotation, ...generations, roots, algorithm: leaves.algorithm, keeps: store.ephemeral ? ['etcd-ca'] : [] },
     graph.tagged('credentials', 'component', 'objects'),
   );
 

@@ -1,7 +1,7 @@
 import type { Part } from '../engine/graph.ts';
 import type { ComponentInputs } from '../parts/components.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
-import type { Generations, RootsDefinition } from '../parts/roots.ts';
+import type { RootsDefinition } from '../parts/roots.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
 import type { Source } from '../parts/sources.ts';
 import type { KeyAlgorithm } from '../pki/keys.ts';
@@ -33,7 +33,7 @@ export interface PlaneSpec {
   addNamespace(graph: PlaneGraph, needs: Part[]): Part;
   /** Root keys to start from instead of new ones. */
   seed?: RootsDefinition['seed'];
-  rotation: Generations & { overlapMs?: number };
+  rotation: { overlapMs?: number };
   sleep?: boolean;
   store: StoreSpec;
   /** Of the ConfigMaps and Secrets that its spec names without one. */

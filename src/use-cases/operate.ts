@@ -10,6 +10,9 @@ export interface OperationOptions extends NamespaceOptions {
   wait?: boolean;
 }
 
+export const lacksRequests = (error: unknown): boolean =>
+  messageOf(error instanceof Error ? (error.cause ?? error) : error).endsWith('unknown field "spec.requests"');
+
 /** A plane that planeyard runs. Each operation on one is an edit of its spec, which the operator carries out. */
 export class OperatedPlane {
   private constructor(
@@ -60,6 +63,14 @@ export class OperatedPlane {
         `The host's operator is older than this CLI, and lacks ${field}. Upgrade it with: ${fix}`,
         { cause },
       );
+    });
+  }
+
+  /** A patch of `spec.requests`, and `more` of the spec. An older operator lacks that field, and is given `instead`. */
+  async request(requests: object, instead: object, more: object = {}): Promise<void> {
+    await this.change({ ...more, requests }).catch((error: unknown) => {
+      if (!lacksRequests(error)) throw error;
+      return this.change({ ...more, ...instead });
     });
   }
 

@@ -8,7 +8,7 @@ import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
 import { OperatedPlane, type OperationOptions } from './operate.ts';
 import { refreshContexts } from './plane-context.ts';
 import { checkVersion, obtainVersion } from './preflight.ts';
-import { loadFactReader } from './record.ts';
+import { loadFactReader, requestsTo } from './record.ts';
 import type { Labelled, Resource } from './subject.ts';
 
 const EVERY_COMPONENT = 'all';
@@ -66,14 +66,16 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
   const plane = await OperatedPlane.find(call, name, options, 'have its certificates rotated');
   plane.requireAwake();
   const { label } = plane.subject;
-  const { spec, status } = plane.resource;
+  const { status } = plane.resource;
 
-  const field = options.ca ? 'caGeneration' : 'generation';
-  const [asked, reached] = [spec?.certificates?.[field] ?? 0, status?.rotation?.[field] ?? 0];
+  const [request, field] = options.ca ? (['ca', 'caGeneration'] as const) : (['certificates', 'generation'] as const);
+  const [asked, reached] = [(await requestsTo(plane.resource)).counts[request], status?.rotation?.[field] ?? 0];
   // The same command, run again after it was cut short, must not begin a second rotation.
   const isUnderWay = asked > reached || (options.ca && status?.rotation?.stage !== undefined);
   if (isUnderWay) call.note(`${label} has a rotation under way, so no other is begun.`);
-  await plane.change({ certificates: { caOverlap, ...(!isUnderWay && { [field]: reached + 1 }) } });
+  const overlap = caOverlap ? { certificates: { caOverlap } } : {};
+  if (isUnderWay) await plane.change(overlap);
+  else await plane.request({ [request]: reached + 1 }, { certificates: { caOverlap, [field]: reached + 1 } }, overlap);
   if (!options.wait) return { label };
 
   const ended = new AbortController();

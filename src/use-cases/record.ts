@@ -1,6 +1,7 @@
 import type { KubeflexRecord } from '../apis/control-plane/kubeflex/record.ts';
 import type { InventoryEntry } from '../engine/ledger.ts';
 import type { Managed } from '../engine/managed.ts';
+import type { PlaneRequests } from '../plane/operations/requests.ts';
 
 // All that the use cases read of `status.record`.
 
@@ -9,16 +10,19 @@ export interface RecordedFacts {
   versions: Record<string, string>;
   /** The operation that holds the plane's lock. */
   lockHolder?: string;
+  /** Its operator reads `spec.requests`. Known only once something has been asked of the plane. */
+  countsRequests: boolean;
   /** For a plane that KubeFlex made. */
   kubeflex?: KubeflexRecord;
 }
 
 /** Loaded on demand, since most commands need no fact and must start quickly. */
 export async function loadFactReader(): Promise<(resource: Managed) => RecordedFacts> {
-  const [{ VERSIONS }, { LOCK_HOLDER }, { KUBEFLEX_RECORD }] = await Promise.all([
+  const [{ VERSIONS }, { LOCK_HOLDER }, { KUBEFLEX_RECORD }, { COUNTERS }] = await Promise.all([
     import('../plane/facts.ts'),
     import('../parts/operation.ts'),
     import('../apis/control-plane/kubeflex/record.ts'),
+    import('../plane/operations/requests.ts'),
   ]);
   return ({ status }) => {
     const facts = status?.record?.facts ?? {};
@@ -26,9 +30,15 @@ export async function loadFactReader(): Promise<(resource: Managed) => RecordedF
     return {
       versions: VERSIONS.allIn(facts),
       lockHolder: LOCK_HOLDER.get(reader),
+      countsRequests: COUNTERS.get(reader) !== undefined,
       kubeflex: KUBEFLEX_RECORD.get(reader),
     };
   };
+}
+
+/** What manifests and commands have asked of a plane, whether or not the operator has seen it. */
+export async function requestsTo(plane: Managed): Promise<PlaneRequests> {
+  return (await import('../plane/operations/requests.ts')).requestsOf(plane);
 }
 
 /** The other facts speak of keys and volumes, which a dry run does not have. */

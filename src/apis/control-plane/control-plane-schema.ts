@@ -44,6 +44,7 @@ export const ONLY_IF_WE_RUN_IT = [
   'restart',
   'backup',
   'restore',
+  'requests',
   'pool',
   'exposure',
   'dataRetention',

@@ -106,6 +106,11 @@ const spec = withRules(
     message: 'would replace the CA that you brought in customCertificate.apiServerCACert; remove it',
   },
   {
+    rule: "self.?requests.?ca.orValue(0) == 0 || self.?customCertificate.?apiServerCACert.?name.orValue('') == ''",
+    fieldPath: '.requests.ca',
+    message: 'would replace the CA that you brought in customCertificate.apiServerCACert; remove it',
+  },
+  {
     rule: '!(self.?sleep.orValue(false) && self.?components.?etcd.?local.?volumeData.?emptyDir.hasValue())',
     fieldPath: '.sleep',
     message: 'an etcd with an emptyDir would lose its data when it is stopped; remove this',

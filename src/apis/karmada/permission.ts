@@ -131,8 +131,10 @@ export function problemsOf(karmada: Karmada, policy: Policy): string[] {
     !!proxy && /^https?:$/.test(proxy.protocol) && failure(() => checkUrl(policy, proxy));
 
   const cause = whyNotBackedUp(spec);
-  for (const field of ['backup', 'restore'] as const)
-    problems[field] = spec[field] && cause && `does not apply, since this instance ${cause}; remove it`;
+  const { backup, restore, requests } = spec;
+  const asked = { backup, restore, 'requests.backup': requests?.backup, 'requests.restore': requests?.restore };
+  for (const [field, value] of Object.entries(asked))
+    problems[field] = !!value && cause && `does not apply, since this instance ${cause}; remove it`;
 
   return [
     ...Object.entries(problems).flatMap(([path, problem]) => (problem ? [`spec.${path}: ${problem}`] : [])),

@@ -49,7 +49,7 @@ export class Claims {
     const problems = claimProblems(plane.spec, name, pool.spec.template);
     if (problems.length > 0) throw new Stalled('PoolDiffers', problems.join('. '));
     // A restore needs a plane with no keys yet, and a cold start stops at a namespace that is somebody else's.
-    if (plane.spec.restore || namespace) return this.startCold(plane, pool);
+    if (plane.spec.restore || plane.spec.requests?.restore || namespace) return this.startCold(plane, pool);
 
     const offered = (member: ControlPlane): boolean =>
       poolOf(member) === name &&

@@ -129,10 +129,22 @@ const restore = withRules(
   },
 );
 
+const count = (field: string): z.ZodOptional<z.ZodInt32> =>
+  int32().min(0).optional().describe(`The number that \`${field}\` is to reach.`);
+
 /** In the spec of every kind of plane. */
 export const backupFields = {
   backup: backup.optional().describe('Where backups go, and when they are taken.'),
   restore: restore.optional().describe("Replaces the plane's data, or gives a new plane its data."),
+  requests: z
+    .object({
+      backup: count('status.backup.generation'),
+      certificates: count('status.rotation.generation'),
+      ca: count('status.rotation.caGeneration'),
+      restore: restore.optional().describe('Its generation is the number for `status.restore.generation`.'),
+    })
+    .optional()
+    .describe("What commands ask for, so that they use up no generation of a manifest's. Leave it out of yours."),
 };
 
 export const backupStatusFields = {

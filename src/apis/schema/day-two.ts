@@ -34,12 +34,8 @@ export function lifetimeOf({ lifetime }: CertificateSettings = {}): { lifetimeMs
   return lifetime === undefined ? {} : { lifetimeMs: parseDuration(lifetime) };
 }
 
-export function rotationOf({
-  generation,
-  caGeneration,
-  caOverlap = '0s',
-}: CertificateSettings = {}): PlaneSpec['rotation'] {
-  return { generation, caGeneration, overlapMs: parseDuration(caOverlap) };
+export function rotationOf({ caOverlap = '0s' }: CertificateSettings = {}): PlaneSpec['rotation'] {
+  return { overlapMs: parseDuration(caOverlap) };
 }
 
 export const sleepField = z

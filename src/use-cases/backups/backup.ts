@@ -12,7 +12,7 @@ import { until } from '../../kube/until.ts';
 import { snapshotThroughStatus, type StoredPlane } from '../../plane/operations/backups/origin.ts';
 import type { Call } from '../call.ts';
 import { OperatedPlane } from '../operate.ts';
-import { loadFactReader } from '../record.ts';
+import { loadFactReader, requestsTo } from '../record.ts';
 import type { Labelled, NamespaceOptions } from '../subject.ts';
 import { openLocation, type LocationOptions, requireStore } from './options.ts';
 
@@ -45,10 +45,9 @@ export async function backup(call: Call, name: string, options: BackupOptions): 
 
 async function byOperator(call: Call, plane: OperatedPlane): Promise<Taken> {
   const { host, subject } = plane;
-  const { spec, status } = plane.resource as StoredPlane;
-  const generation = Math.max(spec?.backup?.generation ?? 0, status?.backup?.generation ?? 0) + 1;
+  const generation = (await requestsTo(plane.resource)).counts.backup + 1;
   const factsOf = await loadFactReader();
-  await plane.change({ backup: { generation } });
+  await plane.request({ backup: generation }, { backup: { generation } });
   const taken = (current: StoredPlane | undefined): Taken | undefined => {
     if (!current) throw new Error('it was deleted');
     const { generation: tried = 0, failures, lastFailure, lastSuccess } = current.status?.backup ?? {};

@@ -2,12 +2,14 @@ import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
 import { POST_CREATE_HOOK } from '../../apis/control-plane/names.ts';
 import { until } from '../../kube/until.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
+import type { RestoreSpec } from '../../plane/operations/backups/spec.ts';
 import type { Call } from '../call.ts';
 import { editorOf, type Host } from '../host.ts';
 import { addPlaneContext, ownerFor } from '../plane-context.ts';
 import { checkPlane } from '../preflight.ts';
 import type { Resource, Subject } from '../subject.ts';
 import { waitForReady } from '../wait.ts';
+import { withRestore } from './restore-request.ts';
 import { hooksIn, type Spec } from './spec.ts';
 
 export function checkName(subject: Subject): void {
@@ -30,9 +32,11 @@ export async function createWaiting(
         `${subject.label} would need the PostCreateHook ${hook}, which this host lacks. Apply it first.`,
       );
   }
-  await host.client.create(
-    { apiVersion, kind, metadata: { name, namespace }, spec },
-    { strict: true, signal },
+  await withRestore(spec.restore as RestoreSpec, (request) =>
+    host.client.create(
+      { apiVersion, kind, metadata: { name, namespace }, spec: { ...spec, restore: undefined, ...request } },
+      { strict: true, signal },
+    ),
   );
   const seen = (plane: StoredPlane | undefined): StoredPlane | undefined => {
     if (!plane) throw new Error(`${subject.label} was deleted.`);

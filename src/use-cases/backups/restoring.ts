@@ -3,7 +3,6 @@ import type { VerifiedBackup } from '../../backup/source.ts';
 import { connectStore } from '../../backup/store-access.ts';
 import { currentCondition } from '../../engine/managed.ts';
 import { fillPrefix } from '../../etcd/fill.ts';
-import { isApiError } from '../../kube/api-error.ts';
 import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
 import { requireRoom } from '../../plane/operations/backups/fit.ts';
@@ -11,7 +10,9 @@ import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import { generationOf, HEADER_KEY } from '../../plane/operations/backups/restore-record.ts';
 import type { Call } from '../call.ts';
 import type { Host } from '../host.ts';
+import { requestsTo } from '../record.ts';
 import type { Subject } from '../subject.ts';
+import { askToRestore, withdrawRestore } from './restore-request.ts';
 import type { Spec } from './spec.ts';
 
 // While it fills, a client touches the staging Secret. That tells the next one whether to wait or to take over.
@@ -45,10 +46,8 @@ export class Restoring {
         await delay(LOOK_AGAIN_MS, undefined, { signal });
         continue;
       }
-      const generation =
-        Math.max(plane.status?.restore?.generation ?? 0, plane.spec?.restore?.generation ?? 0) + 1;
-      const others = Object.keys(plane.spec?.restore ?? {}).map((field): [string, null] => [field, null]);
-      if (await this.patchIfUnchanged(plane, { ...Object.fromEntries(others), ...source, generation })) {
+      const generation = (await requestsTo(plane)).counts.restore + 1;
+      if (await askToRestore(this.host, this.subject, plane, { ...source, generation })) {
         this.generation = generation;
         return;
       }
@@ -104,8 +103,7 @@ export class Restoring {
   async withdraw(): Promise<void> {
     for (;;) {
       const plane = await this.host.client.get<StoredPlane>(this.subject.ref);
-      if (plane?.spec?.restore?.generation !== this.generation || (await this.patchIfUnchanged(plane, null)))
-        return;
+      if (!plane || (await withdrawRestore(this.host, this.subject, plane, this.generation))) return;
     }
   }
 
@@ -137,11 +135,12 @@ export class Restoring {
   }
 
   /** Undefined if no other restore is under way, and else a text that changes for as long as that one is alive. */
-  private async signOfOther({ spec, status }: StoredPlane): Promise<string | undefined> {
+  private async signOfOther(plane: StoredPlane): Promise<string | undefined> {
+    const [{ status }, { restore: asked }] = [plane, await requestsTo(plane)];
     const { restore, store } = status ?? {};
-    const isUnseen = spec?.restore && generationOf(spec.restore) > (restore?.generation ?? 0);
+    const isUnseen = asked && generationOf(asked) > (restore?.generation ?? 0);
     if (!isUnseen && restore?.phase !== 'Filling' && restore?.phase !== 'Switching') return undefined;
-    if (isUnseen || !restore?.staging || !store) return `${spec?.restore?.generation} ${restore?.phase}`;
+    if (isUnseen || !restore?.staging || !store) return `${asked?.generation} ${restore?.phase}`;
     const secret = await this.host.client.get(secretRef(store.namespace, restore.staging.secret));
     const isOperators =
       restore.source !== undefined && status?.parts?.every(({ state }) => state !== 'Retrying');
@@ -152,22 +151,5 @@ export class Restoring {
     const plane = await this.host.client.get<StoredPlane>(this.subject.ref, { signal: this.call.signal });
     if (!plane) throw await this.subject.notFound(this.call, this.host);
     return plane;
-  }
-
-  private async patchIfUnchanged(
-    { metadata: { resourceVersion } }: StoredPlane,
-    restore: object | null,
-  ): Promise<boolean> {
-    try {
-      await this.host.client.patch(
-        this.subject.ref,
-        { metadata: { resourceVersion }, spec: { restore } },
-        { strict: true },
-      );
-      return true;
-    } catch (error) {
-      if (isApiError(error, 409)) return false;
-      throw error;
-    }
   }
 }

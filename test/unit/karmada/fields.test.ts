@@ -17,7 +17,7 @@ vi.mock('../../../src/pki/renewal.ts', () => ({ renewalTime: () => undefined }))
 
 /** They act before or around the parts, and need a host to show it. */
 const TESTED_ON_A_HOST =
-  /^(hostCluster|suspend|sleep|backup|restore|dataRetention|certificates\.(ca|generation)|customCertificate\.apiServerCACert)/;
+  /^(hostCluster|suspend|sleep|backup|restore|requests|dataRetention|certificates\.(ca|generation)|customCertificate\.apiServerCACert)/;
 /** Its one allowed value is the resource's own namespace. */
 const ONLY_CHECKED = 'components.etcd.local.volumeData.volumeClaim.metadata.namespace';
 

@@ -9,13 +9,14 @@ import { type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import { until } from '../../../kube/until.ts';
 import { LOCK_HOLDER } from '../../../parts/operation.ts';
 import { KUBERNETES_VERSION, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
+import type { Requests } from '../requests.ts';
 import type { BackupStatus } from './backup-record.ts';
 import type { RestoreStatus } from './restore-record.ts';
 import type { BackupSpec, RestoreSpec } from './spec.ts';
 
 /** Any kind of plane, as backups see it from outside its own reconciles. */
 export interface StoredPlane extends Managed {
-  spec?: { type?: string; sleep?: boolean; backup?: BackupSpec; restore?: RestoreSpec };
+  spec?: { type?: string; sleep?: boolean; backup?: BackupSpec; restore?: RestoreSpec; requests?: Requests };
   status?: ManagedStatus & { store?: StoreStatus; backup?: BackupStatus; restore?: RestoreStatus };
 }
 
