@@ -29,6 +29,9 @@ policy:
 # A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.
 backupClaim: ""
 
+# How many scheduled backups run at once, and how many requested ones beside them.
+backupConcurrency: 4
+
 # Set it to null on OpenShift, which chooses the user itself.
 runAsUser: 65532
 

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 9834ef1580312a554613ea1584dc17a9
+    planeyard.dev/schema: 59b414f2eb9359efcfc376ea570aae52
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -2620,12 +2620,12 @@ spec:
                       maximum: 2147483647
                       format: int32
                     from:
-                      description: "`s3://BUCKET/KEY`, a file where the operator runs, or a name in the plane's own backup folder. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                      description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
                       type: string
                       maxLength: 768
                       x-kubernetes-validations:
                         - rule: self.matches('^(s3://[a-z0-9][-a-z0-9._]*/.+|/.+|[^/.][^/]*)$')
-                          message: must be s3://BUCKET/KEY, an absolute path, or the name of one of the plane's own backups
+                          message: must be s3://BUCKET/KEY, an absolute path, latest, or a name that planeyard backups lists
                     cloneOf:
                       description: "For a new plane: another of its kind and namespace, whose objects it gets under its own CAs and identity."
                       type: string
@@ -2690,6 +2690,110 @@ spec:
                     - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
                       fieldPath: .generation
                       message: must be raised when the source changes, since each generation is carried out once
+                requests:
+                  description: What commands ask for, so that they use up no generation of a manifest's. Leave it out of yours.
+                  type: object
+                  properties:
+                    backup:
+                      description: The number that `status.backup.generation` is to reach.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    certificates:
+                      description: The number that `status.rotation.generation` is to reach.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    ca:
+                      description: The number that `status.rotation.caGeneration` is to reach.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                      format: int32
+                    restore:
+                      description: Its generation is the number for `status.restore.generation`.
+                      type: object
+                      properties:
+                        generation:
+                          default: 1
+                          description: Each is carried out once. Raise it to restore again.
+                          type: integer
+                          minimum: 1
+                          maximum: 2147483647
+                          format: int32
+                        from:
+                          description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                          type: string
+                          maxLength: 768
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(s3://[a-z0-9][-a-z0-9._]*/.+|/.+|[^/.][^/]*)$')
+                              message: must be s3://BUCKET/KEY, an absolute path, latest, or a name that planeyard backups lists
+                        cloneOf:
+                          description: "For a new plane: another of its kind and namespace, whose objects it gets under its own CAs and identity."
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9][-.a-z0-9]*$
+                        s3:
+                          description: That of `spec.backup` when unset.
+                          type: object
+                          properties:
+                            endpoint:
+                              description: Of a server other than Amazon's.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@?# ]+/?$')
+                                  message: must be a URL with no user or path, such as https://s3.example.com
+                            region:
+                              description: "`us-east-1` when unset."
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9][-a-z0-9]*$
+                            secretRef:
+                              description: Has `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. When unset, the operator's own AWS identity is used.
+                              type: object
+                              properties:
+                                namespace:
+                                  description: The plane's own when unset.
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9][-a-z0-9]*$
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9][-.a-z0-9]*$
+                              required:
+                                - name
+                        identitySecretRef:
+                          description: Has the age secret key under `identity`.
+                          type: object
+                          properties:
+                            namespace:
+                              description: The plane's own when unset.
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9][-a-z0-9]*$
+                            name:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9][-.a-z0-9]*$
+                          required:
+                            - name
+                      x-kubernetes-validations:
+                        - rule: "!has(self.cloneOf) || (!has(self.from))"
+                          fieldPath: .cloneOf
+                          message: cannot go with `from`; remove one
+                        - rule: "!has(self.s3) || (has(self.from) && self.from.startsWith('s3://'))"
+                          fieldPath: .s3
+                          message: applies only when `from` is an s3:// URL; remove it
+                        - rule: "!has(self.identitySecretRef) || (has(self.from))"
+                          fieldPath: .identitySecretRef
+                          message: applies only with `from`; remove it
+                        - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                          fieldPath: .generation
+                          message: must be raised when the source changes, since each generation is carried out once
                 suspend:
                   description: While true, nothing is changed, renewed or removed.
                   type: boolean
@@ -2714,6 +2818,9 @@ spec:
                   message: says the same as customCertificate.leafCertValidityDays; remove one
                 - rule: self.?certificates.?caGeneration.orValue(0) == 0 || self.?customCertificate.?apiServerCACert.?name.orValue('') == ''
                   fieldPath: .certificates.caGeneration
+                  message: would replace the CA that you brought in customCertificate.apiServerCACert; remove it
+                - rule: self.?requests.?ca.orValue(0) == 0 || self.?customCertificate.?apiServerCACert.?name.orValue('') == ''
+                  fieldPath: .requests.ca
                   message: would replace the CA that you brought in customCertificate.apiServerCACert; remove it
                 - rule: "!(self.?sleep.orValue(false) && self.?components.?etcd.?local.?volumeData.?emptyDir.hasValue())"
                   fieldPath: .sleep
@@ -2884,7 +2991,7 @@ spec:
                   type: object
                   properties:
                     generation:
-                      description: The last `spec.backup.generation` that was tried.
+                      description: Of the last request that was tried. It counts those of commands too.
                       type: integer
                       minimum: -2147483648
                       maximum: 2147483647
@@ -2943,6 +3050,69 @@ spec:
                     nextTime:
                       type: string
                       format: date-time
+                backupList:
+                  description: What was in its backup location after the last backup, or when `planeyard backups` last asked.
+                  type: object
+                  properties:
+                    location:
+                      type: string
+                    listedAt:
+                      type: string
+                      format: date-time
+                    request:
+                      description: The value of the annotation `planeyard.dev/list-backups` that it answers.
+                      type: string
+                    after:
+                      description: The time of the operator's last backup before it.
+                      type: string
+                      format: date-time
+                    problem:
+                      description: Why the location could not be read.
+                      type: string
+                    total:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    items:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                          time:
+                            type: string
+                            format: date-time
+                          bytes:
+                            type: integer
+                            format: int64
+                          reason:
+                            type: string
+                            description: Why it was taken, such as `scheduled`, `requested`, `upgrade` or `manual`.
+                          versions:
+                            description: Those that wrote its data, by product.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          encrypted:
+                            type: boolean
+                          earlierPlane:
+                            description: It is of another plane that had this name.
+                            type: boolean
+                          problem:
+                            description: Why its start cannot be read.
+                            type: string
+                        required:
+                          - name
+                          - bytes
+                          - reason
+                      description: The newest 500, newest first.
+                  required:
+                    - location
+                    - listedAt
+                    - total
+                    - items
                 restore:
                   description: The last restore.
                   type: object
@@ -2963,6 +3133,9 @@ spec:
                       type: string
                       format: date-time
                     source:
+                      type: string
+                    latest:
+                      description: The backup that the source `latest` stood for.
                       type: string
                     message:
                       description: Why it failed.

@@ -1,3 +1,4 @@
+import type { BackupQueue } from '../backup/queue.ts';
 import type { Settings } from '../base/settings.ts';
 import type { ControllerOptions, RunningController } from '../engine/controller.ts';
 import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
@@ -13,6 +14,7 @@ export interface Hosting extends ControllerOptions {
   /** Our objects in the host. */
   objects: OwnedObjects;
   runtime: RuntimeFactory;
+  backupQueue: BackupQueue;
   /** The operator's own namespace. */
   namespace: string;
   policy: Policy;

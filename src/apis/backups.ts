@@ -2,7 +2,13 @@ import { join } from 'node:path';
 import { recipientProblem } from '../backup/encryption.ts';
 import { scheduleProblem } from '../backup/schedule.ts';
 import { isS3 } from '../backup/storage.ts';
-import type { BackupServices, BackupSpec, RestoreSpec, S3Spec, SecretName } from '../plane/operations/backups/spec.ts';
+import type {
+  BackupServices,
+  BackupSpec,
+  RestoreSpec,
+  S3Spec,
+  SecretName,
+} from '../plane/operations/backups/spec.ts';
 import type { Hosting } from './api-group.ts';
 import { allowsUrl, type Policy } from './policy.ts';
 
@@ -12,10 +18,14 @@ interface Backups {
   requests?: { restore?: RestoreSpec };
 }
 
-export function backupServicesOf({ client, settings: { home, backupDir, env } }: Hosting): BackupServices {
+export function backupServicesOf({
+  client,
+  backupQueue: queue,
+  settings: { home, backupDir, env },
+}: Hosting): BackupServices {
   const inCluster = Boolean(env.KUBERNETES_SERVICE_HOST);
   const folder = backupDir ?? join(home, 'backups');
-  return { client, env, inCluster, folder, lasting: backupDir !== undefined || !inCluster };
+  return { client, env, queue, inCluster, folder, lasting: backupDir !== undefined || !inCluster };
 }
 
 /** What CEL cannot check. */
@@ -61,7 +71,9 @@ export function namespacedBackupProblems(
     other === namespace || policy.secretNamespaces.some((allowed) => allowed === '*' || allowed === other);
   return [
     ...placeProblems('backup.to', 'backup.s3', backup.to, backup.s3),
-    ...restores.flatMap(([field, { from, s3 = backup.s3 } = {}]) => placeProblems(`${field}.from`, `${field}.s3`, from, s3)),
+    ...restores.flatMap(([field, { from, s3 = backup.s3 } = {}]) =>
+      placeProblems(`${field}.from`, `${field}.s3`, from, s3),
+    ),
     ...secrets.map(
       ([path, ref]) =>
         !mayRead(ref?.namespace) &&

@@ -1,10 +1,16 @@
 import type { Decrypter } from 'age-encryption';
 import { ByteReader } from '../base/byte-reader.ts';
 import { BadBackup } from './format.ts';
+import { type Label, labelSchema } from './header.ts';
 
 // An encrypted backup is a whole backup in an age file, so the age command opens it too.
 
 export const AGE_MAGIC = 'age-encryption.org/';
+
+/** The first stanza of the age header. age passes over a type that it does not know, and its MAC covers it. */
+const LABEL_STANZA = 'planeyard.dev/label-1';
+const LABEL_START = `${AGE_MAGIC}v1\n-> ${LABEL_STANZA}\n`;
+export const LONGEST_LABEL = 4096;
 
 type Chunks = AsyncIterable<Uint8Array>;
 
@@ -19,15 +25,33 @@ export async function recipientProblem(recipient: string): Promise<string | unde
   }
 }
 
-export async function encrypted(chunks: Chunks, recipients: string[]): Promise<Chunks> {
+export async function encrypted(chunks: Chunks, recipients: string[], label?: Label): Promise<Chunks> {
   if (recipients.length === 0) return chunks;
-  const encrypter = new (await import('age-encryption')).Encrypter();
+  const { Encrypter, Stanza } = await import('age-encryption');
+  const encrypter = new Encrypter();
+  // Parsing drops all else of a header, its keys too.
+  const { data: shown } = labelSchema.safeParse(label);
+  if (shown)
+    encrypter.addRecipient({
+      wrapFileKey: () => [new Stanza([LABEL_STANZA], Buffer.from(JSON.stringify(shown)))],
+    });
   for (const recipient of recipients) {
     const problem = await recipientProblem(recipient);
     if (problem) throw new Error(`A recipient ${problem}.`);
     encrypter.addRecipient(recipient);
   }
   return encrypter.encrypt(ReadableStream.from(chunks));
+}
+
+/** From the first bytes of an encrypted backup. Those of release 0.1.0 have none. */
+export function labelIn(start: string): Label | undefined {
+  if (!start.startsWith(LABEL_START)) return undefined;
+  const [body = ''] = start.slice(LABEL_START.length).split('\n-');
+  try {
+    return labelSchema.parse(JSON.parse(Buffer.from(body, 'base64').toString()));
+  } catch {
+    throw new BadBackup('was altered or damaged: its label cannot be read.');
+  }
 }
 
 /** `identities` is the text of a key file, as age-keygen writes it. What is not encrypted passes as it is. */

@@ -26,6 +26,12 @@ export const headerSchema = z.object({
   files: z.record(z.string().regex(/^[0-9a-f]{32}$/), z.string()).optional(),
 });
 
+/** What a listing shows of a backup. An encrypted one has it in the clear. */
+export const labelSchema = headerSchema
+  .pick({ takenAt: true, versions: true })
+  .extend({ plane: headerSchema.shape.plane.pick({ kind: true, name: true, namespace: true }) });
+
+export type Label = z.output<typeof labelSchema>;
 export type Header = z.output<typeof headerSchema>;
 
 /** The entries of a plane's root keys that stay with the plane when it is restored: its store's CA, and its rotations. */

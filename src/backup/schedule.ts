@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { Cron } from 'croner';
 import { parseDuration } from '../base/duration.ts';
 
@@ -32,6 +33,20 @@ export function nextTime({ schedule, timeZone = 'UTC' }: Schedule, after: Date):
   return new Cron(forCroner(text), { timezone: timeZone }).nextRun(after) ?? undefined;
 }
 
+const LONGEST_JITTER_MS = 5 * 60_000;
+const JITTER_SHARE = 0.1;
+
+/** How long after `time` a plane's backup starts. It follows from the id, so planes keep their order and their spacing. */
+export function jitterMs(schedule: Schedule, time: Date, id: string): number {
+  const period = (nextTime(schedule, time)?.getTime() ?? Infinity) - time.getTime();
+  const place = createHash('sha256').update(id).digest().readUInt32BE() / 2 ** 32;
+  return Math.floor(place * Math.min(period * JITTER_SHARE, LONGEST_JITTER_MS));
+}
+
+export function isInterval({ schedule }: Schedule): boolean {
+  return schedule.toLowerCase().startsWith(EVERY);
+}
+
 const LAST_VALUES = [59, 23, 31, 12, 6];
 
 /** Kubernetes reads `5/15` as from 5 to the end, which croner refuses. */
@@ -50,7 +65,7 @@ export function scheduleProblem({ schedule, timeZone }: Schedule): string | unde
   } catch {
     return 'timeZone: must be a name such as Europe/Paris or UTC';
   }
-  if (timeZone !== undefined && schedule.toLowerCase().startsWith(EVERY))
+  if (timeZone !== undefined && isInterval({ schedule }))
     return 'timeZone: does not apply to an interval; remove it';
   try {
     return nextTime({ schedule, timeZone }, new Date())

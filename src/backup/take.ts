@@ -90,11 +90,15 @@ export interface Destination {
   storage: Storage;
   location: string;
   recipients?: string[];
+  /** As for `Storage.write`. */
+  onBegun?: (id: string) => void;
+  /** Called whenever the storage has taken more. */
+  onProgress?: () => void;
 }
 
 export function takeBackup(
   snapshot: () => Promise<Snapshot>,
-  { storage, location, recipients = [] }: Destination,
+  { storage, location, recipients = [], onBegun, onProgress }: Destination,
 ): Promise<Taken> {
   return despiteCompaction(async () => {
     const { header, keys } = await snapshot();
@@ -103,11 +107,12 @@ export function takeBackup(
       header,
       counted(keys, () => taken.keys++),
     );
-    const chunks = await encrypted(plain, recipients);
-    await storage.write(
-      location,
-      counted(chunks, ({ length }) => (taken.bytes += length)),
-    );
+    const chunks = await encrypted(plain, recipients, header);
+    const count = ({ length }: Uint8Array): void => {
+      taken.bytes += length;
+      onProgress?.();
+    };
+    await storage.write(location, counted(chunks, count), onBegun);
     return taken;
   });
 }

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { HostClient } from '../apis/host-client.ts';
 import type { Hosting } from '../apis/api-group.ts';
 import { OPERATOR_NAMESPACE } from '../apis/policy.ts';
+import { BackupQueue } from '../backup/queue.ts';
 import { messageOf } from '../base/errors.ts';
 import { isApiError } from '../kube/api-error.ts';
 import { KubeClient } from '../kube/client.ts';
@@ -102,6 +103,7 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
       await lead({
         ...common,
         networkPolicies,
+        backupQueue: new BackupQueue(replica.backupConcurrency),
         groups,
         webhooks,
         signal: leading,

@@ -21,6 +21,10 @@ export const SHARED_SETTINGS = {
     value: '[true|false]',
     help: 'give planes and stores NetworkPolicies, which keep other pods from etcd',
   },
+  backupConcurrency: {
+    value: '<number>',
+    help: 'how many scheduled backups run at once, and how many requested ones beside them; 4 by default',
+  },
   allowSharedStoreOverrides: {
     value: '[true|false]',
     help: 'let a plane on a shared store have custom images and etcd-* arguments',

@@ -18,6 +18,7 @@ export interface OperatorSettings {
   clusterDomain: string;
   namespace?: string;
   networkPolicies: boolean;
+  backupConcurrency: number;
   policy: Policy;
   metricsAddress?: Address;
   webhookUrl?: URL;
@@ -106,6 +107,11 @@ function parseLeaseDuration(text: string): number {
   return milliseconds;
 }
 
+function parseConcurrency(text: string): number {
+  check(/^[1-9]\d?$/.test(text), text, 'a whole number from 1 to 99');
+  return Number(text);
+}
+
 export function parseSettings(texts: SettingTexts): OperatorSettings {
   const read = <T>(name: SettingName, parse: (text: string) => T): T | undefined => {
     try {
@@ -120,6 +126,7 @@ export function parseSettings(texts: SettingTexts): OperatorSettings {
     clusterDomain: read('clusterDomain', parseDomain) ?? 'cluster.local',
     namespace: read('namespace', parseName),
     networkPolicies: read('networkPolicies', parseSwitch) ?? false,
+    backupConcurrency: read('backupConcurrency', parseConcurrency) ?? 4,
     policy: {
       sharedStoreOverrides: read('allowSharedStoreOverrides', parseSwitch) ?? false,
       hostPaths: read('allowHostPaths', listOf(parseFolder)) ?? [],

@@ -16,6 +16,7 @@ import { addClusterInfo } from './kubernetes/cluster-info.ts';
 import { addControllers } from './kubernetes/controllers.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
+import { addBackupList } from './operations/backups/listing.ts';
 import { addBackups } from './operations/backups/parts.ts';
 import { addRequests } from './operations/requests.ts';
 import { addRestartCheck } from './operations/restart.ts';
@@ -80,6 +81,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     },
     { store: addStore(graph, { spec, inputs, namespace, roots }), roots, sources },
   );
+  const backupList = addBackupList(graph, { ...spec.backups, namespace: spec.usersNamespace });
   const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
   const [own] = features.flatMap((feature) => feature.addEntrance?.(graph, spec, namespace) ?? []);
   const filled = features.flatMap((feature) => feature.fillStore?.(graph, { store, roots }) ?? []);
@@ -119,7 +121,13 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   addRotation(
     graph,
     // etcd reads its CAs only when it starts, and one with an emptyDir is never restarted.
-    { ...spec.rotation, ...generations, roots, algorithm: leaves.algorithm, keeps: store.ephemeral ? ['etcd-ca'] : [] },
+    {
+      ...spec.rotation,
+      ...generations,
+      roots,
+      algorithm: leaves.algorithm,
+      keeps: store.ephemeral ? ['etcd-ca'] : [],
+    },
     graph.tagged('credentials', 'component', 'objects'),
   );
 
@@ -133,6 +141,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
       common: {
         ...certificateStatus(graph, result),
         ...backupStatus(result),
+        ...backupList(result),
         url: outside && httpsUrl(outside.external),
       },
       service: outside?.spec.name,

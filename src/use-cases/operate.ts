@@ -11,7 +11,9 @@ export interface OperationOptions extends NamespaceOptions {
 }
 
 export const lacksRequests = (error: unknown): boolean =>
-  messageOf(error instanceof Error ? (error.cause ?? error) : error).endsWith('unknown field "spec.requests"');
+  messageOf(error instanceof Error ? (error.cause ?? error) : error).endsWith(
+    'unknown field "spec.requests"',
+  );
 
 /** A plane that planeyard runs. Each operation on one is an edit of its spec, which the operator carries out. */
 export class OperatedPlane {

@@ -68,14 +68,24 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
   const { label } = plane.subject;
   const { status } = plane.resource;
 
-  const [request, field] = options.ca ? (['ca', 'caGeneration'] as const) : (['certificates', 'generation'] as const);
-  const [asked, reached] = [(await requestsTo(plane.resource)).counts[request], status?.rotation?.[field] ?? 0];
+  const [request, field] = options.ca
+    ? (['ca', 'caGeneration'] as const)
+    : (['certificates', 'generation'] as const);
+  const [asked, reached] = [
+    (await requestsTo(plane.resource)).counts[request],
+    status?.rotation?.[field] ?? 0,
+  ];
   // The same command, run again after it was cut short, must not begin a second rotation.
   const isUnderWay = asked > reached || (options.ca && status?.rotation?.stage !== undefined);
   if (isUnderWay) call.note(`${label} has a rotation under way, so no other is begun.`);
   const overlap = caOverlap ? { certificates: { caOverlap } } : {};
   if (isUnderWay) await plane.change(overlap);
-  else await plane.request({ [request]: reached + 1 }, { certificates: { caOverlap, [field]: reached + 1 } }, overlap);
+  else
+    await plane.request(
+      { [request]: reached + 1 },
+      { certificates: { caOverlap, [field]: reached + 1 } },
+      overlap,
+    );
   if (!options.wait) return { label };
 
   const ended = new AbortController();

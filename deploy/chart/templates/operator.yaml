@@ -1,6 +1,6 @@
 {{- /* Written by "npm run generate". Do not edit. */ -}}
 {{- $env := .Values.extraEnv | default list -}}
-{{- $taken := ("{\"PLANEYARD_BACKUP_DIR\":\"backupClaim\",\"PLANEYARD_CONTROLLERS\":\"controllers\",\"PLANEYARD_REGISTRY\":\"registry\",\"PLANEYARD_CLUSTER_DOMAIN\":\"clusterDomain\",\"PLANEYARD_NETWORK_POLICIES\":\"networkPolicy.enabled\",\"PLANEYARD_ALLOW_SHARED_STORE_OVERRIDES\":\"policy.sharedStoreOverrides\",\"PLANEYARD_ALLOW_HOST_PATHS\":\"policy.hostPaths\",\"PLANEYARD_ALLOW_URLS\":\"policy.urls\",\"PLANEYARD_ALLOW_SECRET_NAMESPACES\":\"policy.secretNamespaces\"}" | mustFromJson) -}}
+{{- $taken := ("{\"PLANEYARD_BACKUP_DIR\":\"backupClaim\",\"PLANEYARD_BACKUP_CONCURRENCY\":\"backupConcurrency\",\"PLANEYARD_CONTROLLERS\":\"controllers\",\"PLANEYARD_REGISTRY\":\"registry\",\"PLANEYARD_CLUSTER_DOMAIN\":\"clusterDomain\",\"PLANEYARD_NETWORK_POLICIES\":\"networkPolicy.enabled\",\"PLANEYARD_ALLOW_SHARED_STORE_OVERRIDES\":\"policy.sharedStoreOverrides\",\"PLANEYARD_ALLOW_HOST_PATHS\":\"policy.hostPaths\",\"PLANEYARD_ALLOW_URLS\":\"policy.urls\",\"PLANEYARD_ALLOW_SECRET_NAMESPACES\":\"policy.secretNamespaces\"}" | mustFromJson) -}}
 {{- range $name, $key := ("{\"HTTP_PROXY\":\"httpProxy\",\"HTTPS_PROXY\":\"httpsProxy\",\"NO_PROXY\":\"noProxy\"}" | mustFromJson) -}}
 {{- with get ($.Values.proxy | default dict) $key -}}
 {{- $env = prepend $env (dict "name" $name "value" (join "," .)) -}}
@@ -209,6 +209,8 @@ spec:
               value: {{ .Values.clusterDomain | toJson }}
             - name: PLANEYARD_NETWORK_POLICIES
               value: {{ (.Values.networkPolicy).enabled | default false | toString | toJson }}
+            - name: PLANEYARD_BACKUP_CONCURRENCY
+              value: {{ .Values.backupConcurrency | default "" | toString | toJson }}
             - name: PLANEYARD_ALLOW_SHARED_STORE_OVERRIDES
               value: {{ .Values.policy.sharedStoreOverrides | join "," | toJson }}
             - name: PLANEYARD_ALLOW_HOST_PATHS

@@ -132,7 +132,12 @@ export function problemsOf(karmada: Karmada, policy: Policy): string[] {
 
   const cause = whyNotBackedUp(spec);
   const { backup, restore, requests } = spec;
-  const asked = { backup, restore, 'requests.backup': requests?.backup, 'requests.restore': requests?.restore };
+  const asked = {
+    backup,
+    restore,
+    'requests.backup': requests?.backup,
+    'requests.restore': requests?.restore,
+  };
   for (const [field, value] of Object.entries(asked))
     problems[field] = !!value && cause && `does not apply, since this instance ${cause}; remove it`;
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SCHEDULE_PATTERN, SCHEDULE_RULE } from '../../backup/schedule.ts';
 import { type CelRule, int32, withRules } from '../../kube/schema-fields.ts';
 import { backupStatusSchema } from '../../plane/operations/backups/backup-record.ts';
+import { backupListSchema } from '../../plane/operations/backups/listing.ts';
 import { restoreStatusSchema } from '../../plane/operations/backups/restore-record.ts';
 import { DEFAULT_KEEP } from '../../plane/operations/backups/spec.ts';
 
@@ -98,11 +99,11 @@ const restore = withRules(
     generation: int32().min(1).default(1).describe('Each is carried out once. Raise it to restore again.'),
     from: withRules(z.string().max(768), {
       rule: `self.matches('^(${S3_URL}/.+|/.+|[^/.][^/]*)$')`,
-      message: "must be s3://BUCKET/KEY, an absolute path, or the name of one of the plane's own backups",
+      message: 'must be s3://BUCKET/KEY, an absolute path, latest, or a name that planeyard backups lists',
     })
       .optional()
       .describe(
-        "`s3://BUCKET/KEY`, a file where the operator runs, or a name in the plane's own backup folder. With neither this nor `cloneOf`, `planeyard restore` brings the data.",
+        '`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data.',
       ),
     cloneOf: z
       .string()
@@ -144,11 +145,18 @@ export const backupFields = {
       restore: restore.optional().describe('Its generation is the number for `status.restore.generation`.'),
     })
     .optional()
-    .describe("What commands ask for, so that they use up no generation of a manifest's. Leave it out of yours."),
+    .describe(
+      "What commands ask for, so that they use up no generation of a manifest's. Leave it out of yours.",
+    ),
 };
 
 export const backupStatusFields = {
   backup: backupStatusSchema.optional().describe('Of the backups that the operator takes.'),
+  backupList: backupListSchema
+    .optional()
+    .describe(
+      'What was in its backup location after the last backup, or when `planeyard backups` last asked.',
+    ),
   restore: restoreStatusSchema.optional().describe('The last restore.'),
   store: z
     .object({

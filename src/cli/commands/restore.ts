@@ -1,4 +1,5 @@
-import { type BackupSource, inspectBackup, restore } from '../../use-cases/backups/restore.ts';
+import { inspectChosen, restoreChosen } from '../../use-cases/backups/restore-listed.ts';
+import type { BackupSource } from '../../use-cases/backups/restore.ts';
 import { confirms } from '../confirm.ts';
 import type { Session } from '../session.ts';
 
@@ -7,8 +8,8 @@ export async function run(
   name: string,
   flags: BackupSource & { yes?: boolean; dryRun?: boolean },
 ): Promise<void> {
-  if (flags.dryRun) return session.print((await inspectBackup(session, name, flags)).summary);
-  const { label, takenAt, plane } = await restore(session, name, {
+  if (flags.dryRun) return session.print(await inspectChosen(session, name, flags));
+  const { label, takenAt, plane } = await restoreChosen(session, name, {
     ...flags,
     onBegin: () => session.failOnInterrupt(),
     async confirm(question, { replacesData }) {

@@ -7,6 +7,12 @@ const backend = (): Option =>
     'shared',
   ]);
 
+const within = (): Option =>
+  new Option(
+    '--in <place>',
+    "a folder or s3://BUCKET/PREFIX to look in; the plane's backup location if left out",
+  );
+
 function withS3(command: Command): Command {
   return command
     .option('--s3-endpoint <url>', "a server other than Amazon's; AWS_ENDPOINT_URL if left out")
@@ -28,12 +34,31 @@ export function defineBackups(define: Define): void {
   );
   withS3(
     define(
+      'backups',
+      "list a plane's backups, also of one that was deleted",
+      () => import('../commands/backups.ts'),
+    )
+      .argument('<name>', NAME_HELP)
+      .addOption(within())
+      .addOption(output()),
+  );
+  withS3(
+    define(
+      'discard-backup <place> <id>',
+      'remove what a killed backup has written',
+      async () => (await import('../../use-cases/backups/janitor.ts')).discardBackup,
+      true,
+    ),
+  );
+  withS3(
+    define(
       'restore',
       "replace a plane's data with a backup, or create the plane from it",
       () => import('../commands/restore.ts'),
     )
       .argument('<name>', NAME_HELP)
-      .requiredOption('--from <place>', 'a file or s3://BUCKET/KEY')
+      .requiredOption('--from <place>', 'latest, a name that `backups` lists, a file or s3://BUCKET/KEY')
+      .addOption(within())
       .option('--identity <file>', 'the age key file for an encrypted backup')
       .option('-y, --yes', 'do not ask')
       .option('--dry-run', 'only verify the backup, and show what it would run')

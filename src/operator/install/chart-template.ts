@@ -9,6 +9,7 @@ const PROXY_VARIABLES = { HTTP_PROXY: 'httpProxy', HTTPS_PROXY: 'httpsProxy', NO
 /** The value that sets each variable of ours. */
 const VALUES_BY_VARIABLE = {
   PLANEYARD_BACKUP_DIR: 'backupClaim',
+  [variableOf('backupConcurrency')]: 'backupConcurrency',
   [variableOf('controllers')]: 'controllers',
   [variableOf('registry')]: 'registry',
   [variableOf('clusterDomain')]: 'clusterDomain',
@@ -162,6 +163,7 @@ export function chartTemplate(): string {
       registry: data('.Values.registry'),
       clusterDomain: data('.Values.clusterDomain'),
       networkPolicies: data('(.Values.networkPolicy).enabled | default false | toString'),
+      backupConcurrency: data('.Values.backupConcurrency | default "" | toString'),
       ...Object.fromEntries(policy),
     },
     replicas: data('.Values.replicas'),

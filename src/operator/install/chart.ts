@@ -32,7 +32,7 @@ const annotated = (help: string): Value => ({
 });
 
 function chartValues(): Record<string, Value> {
-  const { clusterDomain, policy } = parseSettings({});
+  const { backupConcurrency, clusterDomain, policy } = parseSettings({});
   const policyFields = Object.entries(POLICY_SETTINGS).map(([field, setting]) => {
     const isList = Array.isArray(policy[field as keyof Policy]);
     const shape = isList ? listOf({ type: 'string', pattern: '^[^,]+$' }) : { type: 'boolean' };
@@ -78,6 +78,11 @@ function chartValues(): Record<string, Value> {
       help: "A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.",
       default: '',
       schema: { type: 'string' },
+    },
+    backupConcurrency: {
+      help: 'How many scheduled backups run at once, and how many requested ones beside them.',
+      default: backupConcurrency,
+      schema: { type: 'integer', minimum: 1, maximum: 99 },
     },
     runAsUser: {
       help: 'Set it to null on OpenShift, which chooses the user itself.',

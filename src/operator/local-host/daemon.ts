@@ -5,6 +5,7 @@ import { HostClient } from '../../apis/host-client.ts';
 import { selectGroups } from '../../apis/catalog.ts';
 import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import { ProgramStore } from '../../artifacts/program-store.ts';
+import { BackupQueue } from '../../backup/queue.ts';
 import { sameJson } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
 import { writePrivateFile } from '../../base/files.ts';
@@ -19,6 +20,7 @@ import { ProcessLog } from '../../runtime/processes/process-log.ts';
 import { processRuntime } from '../../runtime/processes/process-runtime.ts';
 import { Supervisor } from '../../runtime/processes/supervisor.ts';
 import { runOperator } from '../operator.ts';
+import { parseSettings, settingTexts } from '../settings.ts';
 import { type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
 import { startHostPlane } from './host-plane.ts';
 
@@ -130,6 +132,7 @@ class Daemon {
       void this.publish();
     };
     const onRunning = (): void => report({ name: 'operator', state: 'Ready' });
+    const { backupConcurrency } = settingTexts({}, this.settings.env);
     report({ name: 'operator', state: 'Waiting', message: 'starting' });
     while (!signal.aborted) {
       try {
@@ -140,6 +143,7 @@ class Daemon {
           runtime,
           namespace: OPERATOR_NAMESPACE,
           policy: OPEN_POLICY,
+          backupQueue: new BackupQueue(parseSettings({ backupConcurrency }).backupConcurrency),
           settings: this.settings,
           groups: selectGroups(this.status.setup.controllers),
           onRunning,

@@ -125,7 +125,7 @@ export interface PlaneRequests {
 export function requestsOf(plane: RequestingPlane): PlaneRequests {
   const { backup, certificates, ca, restore } = countersOf(plane);
   const { spec } = plane;
-  const backsUp = (spec?.backup ?? spec?.requests?.backup) !== undefined;
+  const backsUp = spec?.backup !== undefined || backup.count > (backupRecord(factsOf(plane)).generation ?? 0);
   return {
     counts: { backup: backup.count, certificates: certificates.count, ca: ca.count, restore: restore.count },
     backup: backsUp ? { ...spec?.backup, generation: backup.count || undefined } : undefined,

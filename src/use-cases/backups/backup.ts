@@ -1,8 +1,8 @@
 import { open, stat } from 'node:fs/promises';
 import { AGE_MAGIC, recipientProblem } from '../../backup/encryption.ts';
 import { MAGIC } from '../../backup/format.ts';
-import { backupName } from '../../backup/retention.ts';
-import { isS3, within } from '../../backup/storage.ts';
+import { backupName, sweep } from '../../backup/retention.ts';
+import { isS3, splitLocation, within } from '../../backup/storage.ts';
 import { takeBackup, type Taken } from '../../backup/take.ts';
 import { messageOf } from '../../base/errors.ts';
 import { unlessMissing } from '../../base/files.ts';
@@ -14,6 +14,7 @@ import type { Call } from '../call.ts';
 import { OperatedPlane } from '../operate.ts';
 import { loadFactReader, requestsTo } from '../record.ts';
 import type { Labelled, NamespaceOptions } from '../subject.ts';
+import { startJanitor } from './janitor.ts';
 import { openLocation, type LocationOptions, requireStore } from './options.ts';
 
 export interface BackupOptions extends NamespaceOptions, LocationOptions {
@@ -51,7 +52,8 @@ async function byOperator(call: Call, plane: OperatedPlane): Promise<Taken> {
   const taken = (current: StoredPlane | undefined): Taken | undefined => {
     if (!current) throw new Error('it was deleted');
     const { generation: tried = 0, failures, lastFailure, lastSuccess } = current.status?.backup ?? {};
-    if (tried >= generation && failures) throw new Error(lastFailure?.message);
+    const hasFailed = failures || (lastFailure?.time ?? '') > (lastSuccess?.time ?? '');
+    if (tried >= generation && hasFailed) throw new Error(lastFailure?.message);
     if (tried >= generation) return lastSuccess;
     const own = current.status?.parts?.find(({ name }) => name === 'backup');
     const stalled = currentCondition(current, 'Stalled');
@@ -86,11 +88,11 @@ async function toLocation(
   };
   const onWait = (what: string): void => call.step(subject.label, 'backup', what);
   const reading = { client: host.client, inCluster: false, signal, holding, onWait };
-  return takeBackup(() => snapshotThroughStatus(subject.ref, reading), {
-    storage,
-    location,
-    recipients: options.recipient,
-  });
+  // S3 cannot tell whether an upload's writer lives, and of two that write one key, one is lost anyway.
+  await sweep(storage, location, (other) => isS3(location) && other === splitLocation(location)[1]);
+  const { onBegun, dismiss } = startJanitor(call, location, options);
+  const destination = { storage, location, recipients: options.recipient, onBegun };
+  return takeBackup(() => snapshotThroughStatus(subject.ref, reading), destination).finally(dismiss);
 }
 
 async function isFolder(location: string): Promise<boolean> {

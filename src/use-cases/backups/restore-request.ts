@@ -31,7 +31,7 @@ export function askToRestore(
 ): Promise<boolean> {
   const replacing = (earlier: RestoreSpec = {}): object => ({
     ...Object.fromEntries(Object.keys(earlier).map((field) => [field, null])),
-    ...request,
+    ...Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined)),
   });
   const { requests, restore } = plane.spec ?? {};
   const write = (spec: object): Promise<unknown> => patch(host, subject, plane, { ...more, ...spec });
@@ -54,8 +54,17 @@ export async function withdrawRestore(
   return unlessChanged(patch(host, subject, plane, { restore: null }));
 }
 
-function patch({ client }: Host, { ref }: Subject, { metadata }: StoredPlane, spec: object): Promise<unknown> {
-  return client.patch(ref, { metadata: { resourceVersion: metadata.resourceVersion }, spec }, { strict: true });
+function patch(
+  { client }: Host,
+  { ref }: Subject,
+  { metadata }: StoredPlane,
+  spec: object,
+): Promise<unknown> {
+  return client.patch(
+    ref,
+    { metadata: { resourceVersion: metadata.resourceVersion }, spec },
+    { strict: true },
+  );
 }
 
 async function unlessChanged(writing: Promise<unknown>): Promise<boolean> {

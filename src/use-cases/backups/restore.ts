@@ -95,7 +95,7 @@ export async function restore(call: Call, name: string, options: RestoreOptions)
   return carryOut(call, host, subject, backup, { ...options, generation: 1, isNew: true });
 }
 
-async function readIdentity(path: string): Promise<string> {
+export async function readIdentity(path: string): Promise<string> {
   if (path.startsWith('AGE-SECRET-KEY-'))
     throw new Error('--identity takes the path of a key file, and not the key.');
   return readFile(path, 'utf8').catch((cause: unknown) => {

@@ -8,6 +8,7 @@ import { until } from '../../kube/until.ts';
 import { requireRoom } from '../../plane/operations/backups/fit.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import { generationOf, HEADER_KEY } from '../../plane/operations/backups/restore-record.ts';
+import type { RestoreSpec } from '../../plane/operations/backups/spec.ts';
 import type { Call } from '../call.ts';
 import type { Host } from '../host.ts';
 import { requestsTo } from '../record.ts';
@@ -33,8 +34,8 @@ export class Restoring {
     private generation = 0,
   ) {}
 
-  /** Waits until no other restore is under way, and asks. */
-  async request(source: { cloneOf?: string } = {}): Promise<void> {
+  /** Waits until no other restore is under way, and asks. `patch` is of the spec. */
+  async request(source: RestoreSpec = {}, patch?: Spec): Promise<void> {
     const { signal } = this.call;
     let heard = { sign: '', at: 0 };
     for (;;) {
@@ -47,7 +48,7 @@ export class Restoring {
         continue;
       }
       const generation = (await requestsTo(plane)).counts.restore + 1;
-      if (await askToRestore(this.host, this.subject, plane, { ...source, generation })) {
+      if (await askToRestore(this.host, this.subject, plane, { ...source, generation }, patch)) {
         this.generation = generation;
         return;
       }

@@ -47,7 +47,9 @@ export function specOfNewPlane(
   versions: Header['versions'],
   { kind, besideOriginal, isClone, backend }: NewPlane,
 ): { spec: Spec; leftOut: string[] } {
-  const spec = structuredClone(without(original, ['requests', 'restore', 'restart', 'sleep', 'suspend', 'pool', 'ttl']));
+  const spec = structuredClone(
+    without(original, ['requests', 'restore', 'restart', 'sleep', 'suspend', 'pool', 'ttl']),
+  );
   for (const [path, version] of staleVersions(kind, spec, versions)) setAt(spec, path, version);
   if (backend && kind !== CONTROL_PLANE.kind) throw new Error(`--backend does not apply to a ${kind}.`);
   if (backend) spec.backend = backend;

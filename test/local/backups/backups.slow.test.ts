@@ -15,6 +15,7 @@ import { havePrograms } from '../../support/programs.ts';
 import { startS3 } from '../../support/s3.ts';
 import { contentOf, storeClient } from '../../support/shared-store.ts';
 import { applyPlane, conditionOf, coreRef, kill, planeRef, statusOf, untilReady } from '../plane/fixture.ts';
+import { listingCases } from './listing-cases.ts';
 
 // The cases build on each other: `a` is a tenant of the default store, and its clone `ab` becomes its neighbour.
 describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }, () => {
@@ -32,7 +33,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     textOfSecret(await plane.get(inDefault(SECRET, 'robot'))).token;
 
   beforeAll(async () => {
-    home = await makeHome({ AWS_EC2_METADATA_DISABLED: 'true' });
+    home = await makeHome({ AWS_EC2_METADATA_DISABLED: 'true', PLANEYARD_BACKUP_CONCURRENCY: '1' });
     s3 = await startS3(join(home.folder, 's3'));
     await home.must(['create', 'a', '--backend', 'shared']);
     [host, a] = await Promise.all([home.clientOf('planeyard-local'), home.clientOf('a')]);
@@ -77,7 +78,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     expect(new X509Certificate(ab.connection.ca).fingerprint).not.toBe(
       new X509Certificate(a.connection.ca).fingerprint,
     );
-    expect((await host.get(planeRef('ab'))).spec.restore).toBeUndefined();
+    expect(Object.keys((await host.get(planeRef('ab'))).spec).join()).not.toMatch(/restore|requests/);
   });
 
   test('a backup under writes restores one revision, with leases, and leaves the neighbour as it was', async () => {
@@ -175,7 +176,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
       backup: { ...place, recipients: [await identityToRecipient(identity)], schedule: '@every 1s', keep: 2 },
     });
     const seen = new Set<string>();
-    const listed = () => s3.storage.list(place.to, 'a-');
+    const listed = async () => (await s3.storage.list(place.to, 'a-')).map(({ name }) => name);
     await eventually(
       async () => (await listed()).reduce((all, name) => all.add(name), seen).size,
     ).toBeGreaterThan(2);
@@ -246,6 +247,8 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     });
     expect(await prefixOf('a')).toBe(prefix);
   });
+
+  listingCases(() => ({ home, host, s3 }));
 
   test('deleting a restored tenant removes its keys', async () => {
     const prefix = await prefixOf('a');

@@ -28,29 +28,32 @@ const KINDS = {
   }),
 };
 
-test.each(Object.entries(KINDS))('%s: each request of a manifest and a command counts once', (kind, specOf) => {
-  const pass = planeWith();
-  const steps: [generation: number | undefined, command: number | undefined, count: number][] = [
-    [undefined, undefined, 0],
-    [undefined, 1, 1],
-    [undefined, 2, 2],
-    [1, 2, 3],
-    [1, 2, 3],
-    [1, 4, 4],
-    [2, 4, 5],
-    // A revert, a replacement that drops the commands' field, and the same manifest again.
-    [1, 4, 5],
-    [undefined, undefined, 5],
-    [2, undefined, 5],
-    // Both in one reconcile.
-    [3, 6, 7],
-    [20, 6, 20],
-  ];
-  for (const [generation, command, count] of steps) {
-    expect(pass(specOf(generation, command)).counts[kind], `${generation} ${command}`).toBe(count);
-    expect(pass(specOf(generation, command))).toMatchObject({ counts: { [kind]: count }, wrote: false });
-  }
-});
+test.each(Object.entries(KINDS))(
+  '%s: each request of a manifest and a command counts once',
+  (kind, specOf) => {
+    const pass = planeWith();
+    const steps: [generation: number | undefined, command: number | undefined, count: number][] = [
+      [undefined, undefined, 0],
+      [undefined, 1, 1],
+      [undefined, 2, 2],
+      [1, 2, 3],
+      [1, 2, 3],
+      [1, 4, 4],
+      [2, 4, 5],
+      // A revert, a replacement that drops the commands' field, and the same manifest again.
+      [1, 4, 5],
+      [undefined, undefined, 5],
+      [2, undefined, 5],
+      // Both in one reconcile.
+      [3, 6, 7],
+      [20, 6, 20],
+    ];
+    for (const [generation, command, count] of steps) {
+      expect(pass(specOf(generation, command)).counts[kind], `${generation} ${command}`).toBe(count);
+      expect(pass(specOf(generation, command))).toMatchObject({ counts: { [kind]: count }, wrote: false });
+    }
+  },
+);
 
 test('a plane that nothing was asked of records nothing', () => {
   expect(planeWith()({ backup: { keep: 2 } })).toMatchObject({ backup: { keep: 2 }, wrote: false });

@@ -5,7 +5,9 @@ import type { PartScope } from '../../../engine/graph.ts';
 import { int32, int64, timestamp } from '../../../kube/schema-fields.ts';
 
 export const backupStatusSchema = z.object({
-  generation: int32().optional().describe('The last `spec.backup.generation` that was tried.'),
+  generation: int32()
+    .optional()
+    .describe('Of the last request that was tried. It counts those of commands too.'),
   lastSuccess: z
     .object({
       time: timestamp(),
@@ -25,6 +27,10 @@ export const backupStatusSchema = z.object({
 const recordSchema = backupStatusSchema.extend({
   /** About the last success. */
   warning: z.object({ reason: z.string(), message: z.string(), until: z.string().optional() }).optional(),
+  /** The location of a backup that has no outcome yet, so that what a kill leaves of it can be removed. */
+  writing: z.string().optional(),
+  /** The schedule has given a backup. An interval counts from that one, and needs no more jitter. */
+  served: z.boolean().optional(),
 });
 
 export type BackupStatus = z.output<typeof backupStatusSchema>;
@@ -34,6 +40,10 @@ const BACKUP_RECORD = new Fact('backup.record', asJson(recordSchema));
 
 export function backupRecord(facts: FactReader): BackupRecord {
   return BACKUP_RECORD.get(facts) ?? {};
+}
+
+export function backupStatusOf(record: BackupRecord): BackupStatus {
+  return backupStatusSchema.parse(record);
 }
 
 export function amendBackupRecord(scope: PartScope, change: BackupRecord): Promise<void> {

@@ -1,16 +1,24 @@
 import type { Header } from '../../../backup/header.ts';
-import { backupName, type Occasion, prune } from '../../../backup/retention.ts';
-import { nextTime, scheduleProblem } from '../../../backup/schedule.ts';
+import { type Lane, type Turn, unlessHung } from '../../../backup/queue.ts';
+import { backupName, type Occasion, OCCASIONS, parseName, prune, sweep } from '../../../backup/retention.ts';
+import { isInterval, jitterMs, nextTime, scheduleProblem } from '../../../backup/schedule.ts';
 import { within } from '../../../backup/storage.ts';
 import { snapshotOf, takeBackup, type Taken } from '../../../backup/take.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
+import type { FactReader } from '../../../engine/facts.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
 import { LOCK_HOLDER, type OperationContext } from '../../../parts/operation.ts';
 import type { Roots } from '../../../parts/roots.ts';
 import { STORE_IDENTITY } from '../../facts.ts';
-import { amendBackupRecord, type BackupRecord, backupRecord } from './backup-record.ts';
-import { Job } from './job.ts';
+import {
+  amendBackupRecord,
+  type BackupRecord,
+  backupRecord,
+  type BackupStatus,
+  backupStatusOf,
+} from './backup-record.ts';
+import { Job, type JobScope } from './job.ts';
 import type { Keyspace } from './keyspace.ts';
 import { BackupLocations } from './locations.ts';
 import { dataFactsOf } from './origin.ts';
@@ -24,10 +32,12 @@ export interface BackupInputs extends BackupDefinition {
   files?: Header['files'];
 }
 
-type BackupJob = Job<
-  { taken: Taken; warning?: BackupRecord['warning'] },
-  { occasion: Occasion; generation?: number; upgrade?: string }
->;
+interface Outcome {
+  taken: Taken;
+  warning?: BackupRecord['warning'];
+}
+
+type BackupJob = Job<Outcome, { occasion: Occasion; generation?: number; upgrade?: string }>;
 
 const jobOf = ({ env }: PlaneContext): BackupJob | undefined =>
   env.jobs.get('backup') as BackupJob | undefined;
@@ -44,7 +54,8 @@ const FLEETING_WARNING_MS = 3_600_000;
 const NO_CLAIM = "Give the operator a claim for backups (the chart's backupClaim), or set spec.backup.to";
 
 /** Records a backup that has ended. */
-export async function recordBackup(context: PlaneContext, spec: BackupSpec | undefined): Promise<void> {
+export async function recordBackup(context: PlaneContext, definition: BackupDefinition): Promise<void> {
+  const spec = definition.resource.spec?.backup;
   const job = jobOf(context);
   const time = new Date().toISOString();
   if (job?.outcome && job.recordedAt === undefined) {
@@ -58,23 +69,27 @@ export async function recordBackup(context: PlaneContext, spec: BackupSpec | und
             lastSuccess: { ...outcome.result.taken, time, occasion },
             warning: outcome.result.warning,
             failures: 0,
-            ...(occasion === 'scheduled' && { scheduledAfter: time }),
+            ...(occasion === 'scheduled' && { scheduledAfter: time, served: true }),
           }
         : {
             lastFailure: { time, message: outcome.problem },
             failures: (backupRecord(context).failures ?? 0) + 1,
           };
-    await amendBackupRecord(context, { ...change, ...(generation !== undefined && { generation }) });
+    await amendBackupRecord(context, {
+      ...change,
+      writing: undefined,
+      ...(generation !== undefined && { generation }),
+    });
     job.recordedAt = Date.now();
   }
+  await sweepAfterKill(context, definition);
 
   // With no backup asked for any more, nothing could succeed and so end the warning.
   if (!spec && LOCK_HOLDER.get(context) !== 'upgrade' && backupRecord(context).failures)
     await amendBackupRecord(context, { failures: 0 });
   const { scheduledAfter = time, failures, lastFailure, warning } = backupRecord(context);
-  await amendBackupRecord(context, {
-    scheduledAfter: spec?.schedule === undefined ? undefined : scheduledAfter,
-  });
+  const unscheduled = { scheduledAfter: undefined, served: undefined };
+  await amendBackupRecord(context, spec?.schedule === undefined ? unscheduled : { scheduledAfter });
   if (failures && lastFailure)
     context.notice({
       type: 'BackupFailed',
@@ -85,36 +100,83 @@ export async function recordBackup(context: PlaneContext, spec: BackupSpec | und
     context.notice({ type: 'BackupAtRisk', reason: warning.reason, message: warning.message });
 }
 
-/** A time that was missed is made up for once, and a backup that failed is tried again before the next is due. */
-export function dueTime({ schedule, timeZone }: BackupSpec = {}, record: BackupRecord): Date | undefined {
-  const { scheduledAfter, failures = 0, lastFailure } = record;
-  if (schedule === undefined || scheduledAfter === undefined || scheduleProblem({ schedule, timeZone }))
-    return undefined;
-  const due = nextTime({ schedule, timeZone }, new Date(scheduledAfter));
-  const failedAt = new Date(lastFailure?.time ?? 0);
-  if (!due || failures === 0 || failedAt < due) return due;
-  const retry = failedAt.getTime() + Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
-  return new Date(Math.min(retry, nextTime({ schedule, timeZone }, failedAt)?.getTime() ?? retry));
+/** The next backup sweeps too, but a plane that is broken or asleep may have none for long. */
+async function sweepAfterKill(
+  context: PlaneContext,
+  { resource, services, namespace }: BackupDefinition,
+): Promise<void> {
+  const { jobs } = context.env;
+  const { writing } = backupRecord(context);
+  if (writing === undefined || !services || isBackingUp(context)) return;
+  const job = jobs.get('backup-sweep') as Job<void, string> | undefined;
+  if (job?.purpose === writing) return job.outcome && amendBackupRecord(context, { writing: undefined });
+  const locations = new BackupLocations(resource, services, namespace);
+  const work = async ({ signal }: JobScope): Promise<void> =>
+    sweep(await (await locations.storageAt(writing))(signal), writing, (name) =>
+      writing.endsWith(`/${name}`),
+    );
+  void job?.stop();
+  jobs.set('backup-sweep', new Job(context, writing, work));
 }
 
-/** It never waits, since a plane is no less ready for being backed up. The release of the lock gives another reconcile. */
+/**
+ * A time that was missed is made up for once, and a backup that failed is tried again before the next is due. `id` is the
+ * plane's, for its jitter.
+ */
+export function dueTime(
+  { schedule, timeZone }: BackupSpec = {},
+  record: BackupRecord,
+  id?: string,
+): Date | undefined {
+  const { scheduledAfter, served, failures = 0, lastFailure } = record;
+  if (schedule === undefined || scheduledAfter === undefined || scheduleProblem({ schedule, timeZone }))
+    return undefined;
+  const after = (time: Date): number => {
+    const next = nextTime({ schedule, timeZone }, time);
+    if (!next) return Infinity;
+    const isSpread = id === undefined || (served && isInterval({ schedule }));
+    return next.getTime() + (isSpread ? 0 : jitterMs({ schedule, timeZone }, next, id));
+  };
+  const [due, failedAt] = [after(new Date(scheduledAfter)), new Date(lastFailure?.time ?? 0)];
+  if (due === Infinity) return undefined;
+  if (failures === 0 || failedAt.getTime() < due) return new Date(due);
+  const retry = failedAt.getTime() + Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
+  return new Date(Math.min(retry, after(failedAt)));
+}
+
+export function backupStatus(facts: FactReader, { resource }: BackupDefinition): BackupStatus {
+  const record = backupRecord(facts);
+  const due = dueTime(resource.spec?.backup, record, resource.status?.id);
+  return { ...backupStatusOf(record), nextTime: due?.toISOString() };
+}
+
+/** It never waits, since a plane is no less ready for being backed up. Its turn, or the release of the lock, gives another reconcile. */
 export async function backUpIfDue(context: OperationContext, inputs: BackupInputs): Promise<void> {
   const { generation = 0, schedule, timeZone } = inputs.resource.spec?.backup ?? {};
   // There may be no webhook to have refused it.
   const problem = schedule !== undefined && scheduleProblem({ schedule, timeZone });
   if (problem) throw new Stalled('BadSchedule', `spec.backup.${problem}`);
   const record = backupRecord(context);
-  const due = dueTime(inputs.resource.spec?.backup, record);
+  const due = dueTime(inputs.resource.spec?.backup, record, context.env.id);
   if (due && due > new Date()) context.wakeAt(due);
   const requested = generation > (record.generation ?? 0);
-  if (!requested && !(due && due <= new Date())) return;
-  if (LOCK_HOLDER.get(context) || isBackingUp(context) || STORE_IDENTITY.get(context) === undefined) return;
-  await context.lock();
-  start(context, inputs, requested ? { occasion: 'requested', generation } : { occasion: 'scheduled' });
+  const isFree =
+    !LOCK_HOLDER.get(context) && !isBackingUp(context) && STORE_IDENTITY.get(context) !== undefined;
+  if (!isFree || !(requested || (due && due <= new Date()))) return leaveLine(context, 'backup-turn');
+  // It stands in line without the lock, so that it holds up no other operation of the plane.
+  const turn = takeTurn(context, inputs, 'backup-turn', requested ? 'awaited' : 'scheduled');
+  const purpose = requested
+    ? { occasion: 'requested' as const, generation }
+    : { occasion: 'scheduled' as const };
+  if (turn) await Promise.all([context.lock(), start(context, inputs, turn, purpose)]);
 }
 
 /** For an upgrade that has the lock. Throws until there is a backup from just now. */
-export function backUpBefore(context: PlaneContext, inputs: BackupInputs, upgrade: string): void {
+export async function backUpBefore(
+  context: PlaneContext,
+  inputs: BackupInputs,
+  upgrade: string,
+): Promise<void> {
   const job = jobOf(context);
   const retryAt = (job?.recordedAt ?? 0) + FIRST_RETRY_MS;
   const outcome = job?.purpose.upgrade === upgrade && retryAt > Date.now() ? job.outcome : undefined;
@@ -126,19 +188,62 @@ export function backUpBefore(context: PlaneContext, inputs: BackupInputs, upgrad
       `${upgrade} waits for a backup, which failed: ${outcome.problem}. Fix that, or ask for the earlier version again.`,
     );
   }
-  if (!isBackingUp(context)) start(context, inputs, { occasion: 'upgrade', upgrade });
+  const turn = !isBackingUp(context) && takeTurn(context, inputs, 'safeguard-turn', 'awaited');
+  if (turn) await start(context, inputs, turn, { occasion: 'upgrade', upgrade });
   throw new Waiting('BackingUp', `taking a backup before ${upgrade}`);
 }
 
-function start(context: PlaneContext, inputs: BackupInputs, purpose: BackupJob['purpose']): void {
-  const { occasion } = purpose;
+function leaveLine({ env: { jobs } }: PlaneContext, name: string): void {
+  void jobs.get(name)?.stop();
+  jobs.delete(name);
+}
+
+/** Undefined while the plane stands in line, which it does under this name among its jobs. The caller ends the turn. */
+function takeTurn(
+  context: PlaneContext,
+  { services }: BackupInputs,
+  name: string,
+  lane: Lane,
+): Turn | undefined {
+  const { jobs, wake } = context.env;
+  let turn = jobs.get(name) as Turn | undefined;
+  if (turn?.lane !== lane || turn.isOver) {
+    leaveLine(context, name);
+    jobs.set(name, (turn = services.queue.join(lane, wake)));
+  }
+  if (!turn.take()) return undefined;
+  jobs.delete(name);
+  return turn;
+}
+
+async function start(
+  context: PlaneContext,
+  inputs: BackupInputs,
+  turn: Turn,
+  purpose: BackupJob['purpose'],
+): Promise<void> {
+  // The job is there before anything is awaited, so two parts of one reconcile cannot both start one.
+  const { location, work } = planBackup(context, inputs, purpose.occasion);
+  const recorded = amendBackupRecord(context, { writing: location });
+  const job = new Job(context, purpose, (scope) =>
+    recorded.then(() => work(scope)).finally(() => turn.stop()),
+  );
+  context.env.jobs.set('backup', job);
+  await recorded;
+}
+
+function planBackup(
+  context: PlaneContext,
+  inputs: BackupInputs,
+  occasion: Occasion,
+): { location: string; work: (scope: JobScope) => Promise<Outcome> } {
   const { resource, type, services, keyspace, roots } = inputs;
   const { recipients, keep = DEFAULT_KEEP } = resource.spec?.backup ?? {};
-  const { env } = context;
   const locations = new BackupLocations(resource, services, inputs.namespace);
   const { folder, lasting } = locations;
-  const series = { plane: resource.metadata.name, id: env.id, occasion };
+  const series = { plane: resource.metadata.name, id: context.env.id, occasion };
   const name = backupName(series, new Date());
+  const location = within(folder, name);
   const origin = {
     resource,
     type,
@@ -147,16 +252,30 @@ function start(context: PlaneContext, inputs: BackupInputs, purpose: BackupJob['
     files: inputs.files,
     prefix: activePrefix(context, keyspace.first),
   };
+  // The operator takes one backup of a plane at a time.
+  const isOperators = (other: string): boolean => {
+    const parsed = parseName(other);
+    return (
+      parsed !== undefined &&
+      series.id.startsWith(parsed.id) &&
+      OCCASIONS.some((it) => it === parsed.occasion)
+    );
+  };
 
-  const job: BackupJob = new Job(context, purpose, async ({ signal, holding }) => {
-    if (!lasting && occasion !== 'upgrade')
+  const work = async ({ signal, holding }: JobScope): Promise<Outcome> => {
+    if (!lasting && (occasion === 'scheduled' || occasion === 'requested'))
       throw new Error(`the operator has no persistent folder for it. ${NO_CLAIM}`);
     const storage = await (await locations.storageAt(folder))(signal);
-    const etcd = holding(keyspace.connect());
-    const location = within(folder, name);
-    const taken = await takeBackup(() => snapshotOf({ ...origin, etcd }), { storage, location, recipients });
+    const taken = await unlessHung(folder, async (onProgress) => {
+      // First, since what was left may be what fills the disk.
+      await sweep(storage, location, isOperators);
+      const etcd = holding(keyspace.connect());
+      return takeBackup(() => snapshotOf({ ...origin, etcd }), { storage, location, recipients, onProgress });
+    });
     try {
-      await prune(storage, folder, series, { keep: lasting ? keep : 1, latest: name });
+      await unlessHung(folder, () =>
+        prune(storage, folder, series, { keep: lasting ? keep : 1, latest: name }),
+      );
     } catch (error) {
       return {
         taken,
@@ -166,6 +285,6 @@ function start(context: PlaneContext, inputs: BackupInputs, purpose: BackupJob['
     const message = `The backup from before the upgrade lasts only as long as the operator's pod. ${NO_CLAIM}.`;
     const until = new Date(Date.now() + FLEETING_WARNING_MS).toISOString();
     return { taken, warning: lasting ? undefined : { reason: 'NoClaim', message, until } };
-  });
-  env.jobs.set('backup', job);
+  };
+  return { location, work };
 }

@@ -8,6 +8,7 @@ import type { PlaneContext } from '../../../parts/environment.ts';
 import type { BackupInputs } from './backup.ts';
 import { incompatibility, requireRoom, type RestoreTarget } from './fit.ts';
 import type { JobScope } from './job.ts';
+import { locateBackup } from './latest.ts';
 import { BackupLocations } from './locations.ts';
 import { snapshotThroughStatus } from './origin.ts';
 import { holdsData, type RestoreStatus } from './restore-record.ts';
@@ -29,11 +30,12 @@ function requireFit(header: Header, target: RestoreTarget): void {
 export async function backupFiller(
   context: PlaneContext,
   inputs: BackupInputs,
-  { from = '', s3, identitySecretRef }: RestoreSpec,
+  { from = '', generation = 1, s3, identitySecretRef }: RestoreSpec,
   { prefix, room }: Staging,
 ): Promise<Filler> {
   const locations = new BackupLocations(inputs.resource, inputs.services, inputs.namespace);
-  const location = locations.locate(from);
+  const location = await locateBackup(context, locations, from, generation);
+  if (!location) return () => Promise.reject(new Error(`there is no backup in ${locations.folder}`));
   const openStorage = await locations.storageAt(location, s3);
   const identities = identitySecretRef && (await locations.secret(identitySecretRef, 'identity')).identity;
   const target = targetOf(context, inputs);

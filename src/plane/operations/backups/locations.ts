@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { type Listed, listBackups, type ListOptions, ownFolder } from '../../../backup/catalog.ts';
 import { isS3, type Storage, storageOf, within } from '../../../backup/storage.ts';
 import { readSecret } from '../../../backup/store-access.ts';
 import type { BackupDefinition, BackupServices, S3Spec, SecretName } from './spec.ts';
@@ -13,10 +13,7 @@ export class BackupLocations {
 
   get folder(): string {
     const { kind, metadata, spec } = this.resource;
-    return (
-      spec?.backup?.to ??
-      join(this.services.folder, kind.toLowerCase(), metadata.namespace ?? '', metadata.name)
-    );
+    return spec?.backup?.to ?? ownFolder(this.services.folder, { kind, ...metadata });
   }
 
   get lasting(): boolean {
@@ -26,6 +23,19 @@ export class BackupLocations {
   /** A bare name is of a backup in the plane's own folder. */
   locate(from: string): string {
     return from.includes('/') ? from : within(this.folder, from);
+  }
+
+  async has(name: string, signal: AbortSignal): Promise<boolean> {
+    const storage = await (await this.storageAt(this.folder))(signal);
+    return (await storage.list(this.folder, name)).some((file) => file.name === name);
+  }
+
+  async list(signal: AbortSignal, options: ListOptions = {}): Promise<Listed[]> {
+    const { folder, resource } = this;
+    const { kind, metadata, spec, status } = resource;
+    const storage = await (await this.storageAt(folder))(signal);
+    const plane = { kind, name: metadata.name, namespace: metadata.namespace, id: status?.id };
+    return listBackups(storage, folder, plane, { ...options, isOwnFolder: spec?.backup?.to === undefined });
   }
 
   /** Reads the Secret now. The storage is opened once the signal is known. */

@@ -9,15 +9,15 @@ import type { Sources } from '../../../parts/sources.ts';
 import { RESTORED_PREFIX } from '../../facts.ts';
 import type { Store } from '../../stores/store.ts';
 import type { Safeguard } from '../upgrade.ts';
-import { backupRecord } from './backup-record.ts';
 import {
   backUpBefore,
   backUpIfDue,
   type BackupInputs,
-  dueTime,
+  backupStatus,
   isBackingUp,
   recordBackup,
 } from './backup.ts';
+import { resolvedLatest } from './latest.ts';
 import { activePrefix, holdsData, recordRestore, RESTORE_RECORD } from './restore-record.ts';
 import { advanceRestore } from './restore.ts';
 import type { BackupDefinition, RestoreSpec } from './spec.ts';
@@ -44,7 +44,7 @@ export function addBackups(
     name: 'backup-records',
     summary: 'what has become of backups',
     needs: [restoreRecords],
-    converge: (context): Promise<FactReader> => recordBackup(context, backup).then(() => context),
+    converge: (context): Promise<FactReader> => recordBackup(context, definition).then(() => context),
   });
   const restored = graph.add({
     name: 'key-prefix',
@@ -112,12 +112,13 @@ export function addBackups(
     status({ outputOf }) {
       const [facts, reached, keys] = [outputOf(records), outputOf(access), outputOf(roots)];
       if (!facts) return {};
-      const { warning: _, ...backups } = backupRecord(facts);
-      const { replacement: __, ...lastRestore } = RESTORE_RECORD.get(facts) ?? {};
-      const nextTime = dueTime(backup, backups)?.toISOString();
+      const { replacement: _, ...lastRestore } = RESTORE_RECORD.get(facts) ?? {};
       return {
-        backup: { ...backups, nextTime },
-        restore: 'phase' in lastRestore ? lastRestore : undefined,
+        backup: backupStatus(facts, definition),
+        restore:
+          'phase' in lastRestore
+            ? { ...lastRestore, latest: resolvedLatest(facts, lastRestore.generation) }
+            : undefined,
         store: reached &&
           keys && {
             prefix: activePrefix(facts, reached.keyspace.first),

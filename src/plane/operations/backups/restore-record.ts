@@ -13,6 +13,7 @@ export const restoreStatusSchema = z.object({
   phase: z.enum(['Filling', 'Switching', 'Done', 'Failed']),
   since: timestamp(),
   source: z.string().optional(),
+  latest: z.string().optional().describe('The backup that the source `latest` stood for.'),
   message: z.string().optional().describe('Why it failed.'),
   // Where the keys go, the Secret that gets the header last, and the bytes that fit.
   staging: z

@@ -1,5 +1,6 @@
+import type { BackupQueue } from '../../../backup/queue.ts';
+import type { Managed } from '../../../engine/managed.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { KubeObject } from '../../../kube/objects.ts';
 
 export interface SecretName {
   /** The plane's own when unset. */
@@ -44,10 +45,11 @@ export interface BackupServices {
   /** False for a folder that goes with the operator's pod. */
   lasting: boolean;
   env: NodeJS.ProcessEnv;
+  queue: BackupQueue;
 }
 
 export interface BackupDefinition {
-  resource: KubeObject & { spec?: { backup?: BackupSpec; restore?: RestoreSpec } };
+  resource: Managed & { spec?: { backup?: BackupSpec; restore?: RestoreSpec } };
   /** Of the Secrets that its spec names without one. */
   namespace: string;
   /** As in a ControlPlane's `spec.type`. */
