@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOW = 'test/**/*.slow.test.ts';
 const SOAK = 'test/**/*.soak.test.ts';
@@ -11,9 +12,24 @@ const withPrograms = {
 // The files share one cluster, and each brings its own operator.
 const onPods = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_000 };
 
+const isDayTwo = ({ moduleId }: TestSpecification) => moduleId.includes('/day-two');
+
+/** The day-two files are small and take as long as all others, while vitest goes by size and shards by hash. */
+class DayTwoFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    return (await super.sort(files)).toSorted((a, b) => Number(isDayTwo(b)) - Number(isDayTwo(a)));
+  }
+
+  override async shard(files: TestSpecification[]) {
+    const { index, count } = this.ctx.config.shard!;
+    return count === 2 ? files.filter((file) => isDayTwo(file) === (index === 1)) : super.shard(files);
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: DayTwoFirst },
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 20_000 } },
       {
