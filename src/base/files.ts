@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { sameJson } from './digest.ts';
 import { hasCode } from './errors.ts';
 
 export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
@@ -48,37 +50,70 @@ export async function writePrivateFile(
   await replaceFile(path, content, 0o600, durable);
 }
 
+/** A file of ours is there, and is not what we wrote. */
+export class DamagedFileError extends Error {}
+
+interface FileOptions<Content> extends WriteOptions {
+  /** A damaged one reads as missing. So does one that is not durable, which a power cut may leave empty. */
+  rebuildable?: boolean;
+  /** Whether it has the fields that its readers rely on. */
+  isWhole?(content: Partial<Content>): boolean;
+}
+
 /** A JSON file that carries the version of its format, so that no release misreads a later one's. */
 export class VersionedFile<Content extends object> {
   constructor(
     readonly path: string,
     private readonly formatVersion: number,
-    private readonly options: WriteOptions = {},
+    private readonly options: FileOptions<Content> = {},
   ) {}
 
   async read(): Promise<Content | undefined> {
     const text = await unlessMissing(readFile(this.path, 'utf8'));
-    if (text === undefined) return undefined;
-    let stored: { formatVersion?: number };
+    return text === undefined ? undefined : this.parse(text);
+  }
+
+  /** For a reader that can do without it: undefined whatever is wrong. */
+  peek(): Content | undefined {
     try {
-      stored = JSON.parse(text) as { formatVersion?: number };
+      return this.parse(readFileSync(this.path, 'utf8'));
     } catch {
-      // A power cut may leave a file that was never synced empty.
-      if (this.options.durable === false) return undefined;
-      // The parser's message quotes the file, which may hold a key.
-      throw new Error(`${this.path} is damaged: it is not JSON. Restore it from a copy.`);
+      return undefined;
     }
-    const { formatVersion, ...content } = stored;
+  }
+
+  async write(content: Content, options: WriteOptions = this.options): Promise<void> {
+    const text = JSON.stringify({ formatVersion: this.formatVersion, ...content }, null, 2);
+    await writePrivateFile(this.path, `${text}\n`, options);
+  }
+
+  /** Writes only if the file says otherwise. */
+  async keep(content: Content): Promise<void> {
+    if (!sameJson(this.peek(), content)) await this.write(content);
+  }
+
+  private parse(text: string): Content | undefined {
+    let stored: { formatVersion?: unknown } | null;
+    try {
+      stored = JSON.parse(text) as typeof stored;
+    } catch {
+      // The parser's message quotes the file, which may hold a key.
+      return this.damaged('it is not JSON');
+    }
+    const { formatVersion, ...content } = stored ?? {};
+    if (typeof formatVersion !== 'number') return this.damaged('it has no format version');
     if (formatVersion !== this.formatVersion) {
       throw new Error(
         `${this.path} has format version ${formatVersion}, and this planeyard reads version ${this.formatVersion}. Upgrade planeyard.`,
       );
     }
-    return content as Content;
+    return this.options.isWhole?.(content) === false
+      ? this.damaged('it lacks a field')
+      : (content as Content);
   }
 
-  async write(content: Content, options = this.options): Promise<void> {
-    const text = JSON.stringify({ formatVersion: this.formatVersion, ...content }, null, 2);
-    await writePrivateFile(this.path, `${text}\n`, options);
+  private damaged(how: string): undefined {
+    if (this.options.rebuildable || this.options.durable === false) return undefined;
+    throw new DamagedFileError(`${this.path} is damaged: ${how}. Restore it from a copy.`);
   }
 }

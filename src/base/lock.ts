@@ -13,13 +13,17 @@ export type Release = () => Promise<void>;
 const FREE = 'free';
 
 async function turns(folder: string): Promise<number[]> {
-  return (await listFolder(folder)).map(Number).filter(Number.isInteger);
+  return (await listFolder(folder)).filter((name) => /^[1-9]\d{0,14}$/.test(name)).map(Number);
 }
 
 async function latestTurn(folder: string): Promise<{ turn: number; holder?: ProcessIdentity }> {
   const turn = Math.max(0, ...(await turns(folder)));
   if (turn === 0) return { turn };
-  const text = await unlessMissing(readlink(join(folder, String(turn))));
+  const text = await unlessMissing(readlink(join(folder, String(turn)))).catch((error: unknown) => {
+    // An archive or a sync tool has made a plain file of the link.
+    if (hasCode(error, 'EINVAL')) return FREE;
+    throw error;
+  });
   if (text === undefined) return latestTurn(folder);
   if (text === FREE) return { turn };
   const [pid, began = ''] = text.split('@');

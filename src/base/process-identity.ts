@@ -9,16 +9,25 @@ export interface ProcessIdentity {
   began: string;
 }
 
-function beganOnLinux(pid: number): string | undefined {
-  let stat: string;
+/** The fields of proc_pid_stat(5) from the third on. The name before them may hold spaces and brackets. */
+function statOnLinux(pid: number): string[] | undefined {
   try {
-    stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ESRCH', 'EACCES')) return undefined;
     throw error;
   }
-  // Fields 3, 20 and 22 of proc_pid_stat(5). The name before them may hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+/** On Linux only. */
+export function leadsSession(pid: number): boolean {
+  return Number(statOnLinux(pid)?.[3]) === pid;
+}
+
+function beganOnLinux(pid: number): string | undefined {
+  const fields = statOnLinux(pid);
+  if (!fields) return undefined;
   const [state, threads, startTicks] = [fields[0], fields[17], fields[19]];
   // A zombie's ports and locks are free only once its last thread has gone.
   if ((state === 'Z' || state === 'X') && Number(threads) <= 1) return undefined;
@@ -35,6 +44,11 @@ function beganByPs(pid: number): string | undefined {
 export function identify(pid: number): ProcessIdentity | undefined {
   const began = process.platform === 'linux' ? beganOnLinux(pid) : beganByPs(pid);
   return began === undefined ? undefined : { pid, began };
+}
+
+/** For one that was read from a file. */
+export function isIdentity(value: Partial<ProcessIdentity> | undefined): boolean {
+  return Number.isInteger(value?.pid) && typeof value?.began === 'string';
 }
 
 export function isRunning(identity: ProcessIdentity): boolean {

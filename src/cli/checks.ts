@@ -9,6 +9,7 @@ import { messageOf } from '../base/errors.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem } from '../engine/part-state.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
+import { assertStateIsKept } from '../operator/local-host/lost-state.ts';
 import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
@@ -151,6 +152,7 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
   const control = localControl(session);
   const status = await control.status();
   if (!status) {
+    await assertStateIsKept(control.folder);
     const failure = (await control.folder.status.read())?.failure;
     if (failure)
       return [problem(`the local host could not start: ${failure}`, 'Fix that, then run: planeyard up')];
@@ -173,12 +175,12 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
     ];
   if (!status.ready) return [warning('the local host is starting', 'Wait for it with: planeyard up')];
 
-  const { kubeconfig, state } = control.folder;
+  const { kubeconfig } = control.folder;
   const client = new HostClient(connectionFromSecret(await readFile(kubeconfig, 'utf8'), kubeconfig));
   session.defer(() => client.close());
   const host: Host = { id: localHostId(session), context: '', client };
   const resources = await listResources(session, host);
-  const ids = [(await state.read())?.id, ...resources.map((resource) => resource.status?.id)];
+  const ids = [control.folder.hostId(), ...resources.map((resource) => resource.status?.id)];
   const orphans = (await PlaneFolder.all(session.settings.home)).filter(
     ({ path }) => !ids.some((id) => id && path.endsWith(id)),
   );

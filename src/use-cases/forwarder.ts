@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -6,7 +7,9 @@ import { digestOf, sameJson } from '../base/digest.ts';
 import { VersionedFile } from '../base/files.ts';
 import { lockHolder, withLock } from '../base/lock.ts';
 import { terminate } from '../base/process-identity.ts';
+import { assertOwnHome } from '../operator/local-host/owner.ts';
 import { lastErrorIn } from '../runtime/last-error.ts';
+import { servesAnotherHome, writersIn } from '../runtime/processes/log-writers.ts';
 import { Ports } from '../runtime/processes/ports.ts';
 import { ProcessLog } from '../runtime/processes/process-log.ts';
 import type { Call } from './call.ts';
@@ -29,18 +32,27 @@ export class ForwarderFolder {
   readonly ports: Ports;
 
   constructor(
-    home: string,
+    private readonly home: string,
     readonly id: string,
   ) {
     this.path = join(home, 'forwards', id);
     this.lock = join(this.path, 'lock');
-    this.task = new VersionedFile(join(this.path, 'task.json'), 1);
+    this.task = new VersionedFile(join(this.path, 'task.json'), 1, { rebuildable: true });
     this.ports = new Ports(join(this.path, 'ports.json'));
   }
 
   async stop(): Promise<void> {
     const holder = await lockHolder(this.lock);
-    if (holder) await terminate(holder, STOP_GRACE_MS);
+    const found = writersIn(this.home).filter(({ folder }) => folder === `forwards/${this.id}`);
+    for (const identity of [holder ?? [], found.map((it) => it.process)].flat())
+      await terminate(identity, STOP_GRACE_MS);
+  }
+
+  /** In a copy of a home, the process and the port that these files name are the original's. */
+  async forgetIfCopied(): Promise<void> {
+    const holder = await lockHolder(this.lock);
+    if (holder && servesAnotherHome(holder, this.home)) await rm(this.lock, { recursive: true, force: true });
+    if (this.ports.isCopy()) await this.ports.forget();
   }
 
   async remove(): Promise<void> {
@@ -57,7 +69,9 @@ function folderOf({ settings }: Call, owner: Owner): ForwarderFolder {
 export async function startForwarder(call: Call, owner: Owner, destination: Destination): Promise<number> {
   const { settings, signal, entry } = call;
   const folder = folderOf(call, owner);
+  assertOwnHome(settings.home, settings.env);
   const start = async (): Promise<number> => {
+    await folder.forgetIfCopied();
     const { api: port = 0 } = await folder.ports.reserve(['api']);
     const task = { ...destination, port, kubeconfigFiles: settings.kubeconfigFiles };
     if ((await lockHolder(folder.lock)) && sameJson(await folder.task.read(), task)) return port;
@@ -87,6 +101,9 @@ export async function startForwarder(call: Call, owner: Owner, destination: Dest
 
 export async function stopForwarder(call: Call, owner: Owner): Promise<void> {
   const folder = folderOf(call, owner);
+  if (!existsSync(folder.path)) return;
+  assertOwnHome(call.settings.home, call.settings.env);
+  await folder.forgetIfCopied();
   await folder.stop();
   await folder.remove();
 }

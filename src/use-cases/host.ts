@@ -2,10 +2,13 @@ import { readFile } from 'node:fs/promises';
 import { HostClient } from '../apis/host-client.ts';
 import { CATALOG_KINDS } from '../apis/catalog.ts';
 import { messageOf } from '../base/errors.ts';
+import { samePlace } from '../base/paths.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig } from '../kube/kubeconfig.ts';
 import { LocalHostControl, type StartOptions } from '../operator/local-host/control.ts';
 import { type DaemonSetup, LOCAL_CONTEXT } from '../operator/local-host/home.ts';
+import { type HomeLocation, locateHome, takeOverHome } from '../operator/local-host/location.ts';
+import { assertOwnHome } from '../operator/local-host/owner.ts';
 import type { Call } from './call.ts';
 import { type ContextSummary, KubeconfigEditor } from './kubeconfig/editor.ts';
 import type { Owner } from './kubeconfig/ownership.ts';
@@ -24,16 +27,37 @@ const HOST_FIX = `Name a host with --host (${LOCAL_CONTEXT} for this machine), o
 
 const clusterId = (server = ''): string => `cluster:${server}`;
 
+const LOCAL_ID = 'local:';
+const locations = new WeakMap<Call, HomeLocation>();
+
+export function homeOf(call: Call): HomeLocation {
+  const location = locations.get(call) ?? locateHome(call.settings.home);
+  locations.set(call, location);
+  return location;
+}
+
+/** Lets a copy of a home take the place of its original, with its ports and contexts. */
+export async function takeOverLocalHost(call: Call): Promise<void> {
+  assertOwnHome(call.settings.home, call.settings.env);
+  await takeOverHome(homeOf(call));
+  locations.delete(call);
+}
+
 export function editorOf(call: Call): KubeconfigEditor {
-  return new KubeconfigEditor(call.settings.kubeconfigFiles, call.signal);
+  const currentId = (id: string): string => {
+    if (!id.startsWith(LOCAL_ID)) return id;
+    const [marked, { path, formerPaths }] = [id.slice(LOCAL_ID.length), homeOf(call)];
+    return [path, ...formerPaths].some((it) => samePlace(marked, it)) ? localHostId(call) : id;
+  };
+  return new KubeconfigEditor(call.settings.kubeconfigFiles, call.signal, currentId);
 }
 
 export function localHostId(call: Call): string {
-  return `local:${call.settings.home}`;
+  return LOCAL_ID + homeOf(call).path;
 }
 
 export function localControl(call: Call): LocalHostControl {
-  return new LocalHostControl(call.settings, call.entry);
+  return new LocalHostControl(call.settings, call.entry, homeOf(call));
 }
 
 /** The context of the hosting cluster, or undefined for the local host. */

@@ -48,10 +48,8 @@ export async function logs(call: Call, name: string, options: LogsOptions): Prom
 /** Read from files, so that they can be had when the host cannot start. */
 async function hostLogs(call: Call): Promise<LogSource[]> {
   const { folder } = localControl(call);
-  const state = await folder.state.read();
-  return state
-    ? [logInFolder('operator', folder.path), ...(await processLogs(call.settings.home, state.id))]
-    : [];
+  const id = folder.hostId();
+  return id ? [logInFolder('operator', folder.path), ...(await processLogs(call.settings.home, id))] : [];
 }
 
 async function planeLogs(call: Call, subject: Subject): Promise<LogSource[]> {

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type CatalogGroup, groupOf, selectGroups } from '../apis/catalog.ts';
+import { shellWord } from '../base/shell.ts';
 import type { Kind } from '../kube/objects.ts';
 import { crdRef } from '../operator/crds.ts';
 import {
@@ -27,9 +28,6 @@ export interface Unattended {
   /** It may end by itself. */
   passing?: boolean;
 }
-
-const quoted = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Why no operator would finish the deletion of an object of this kind. Undefined if one would. */
 export async function whyUnattended(
@@ -60,14 +58,14 @@ async function whyNotByUs(
   });
   if (leases.some((lease) => liveHolder(lease, Date.now()))) return undefined;
   if (deployment) {
-    const command = `kubectl scale deployment ${OPERATOR_NAME} -n ${namespace} --replicas=1 --context ${quoted(host.context)}`;
+    const command = `kubectl scale deployment ${OPERATOR_NAME} -n ${namespace} --replicas=1 --context ${shellWord(host.context)}`;
     return { message: `The operator is scaled to zero. Start it: ${command}` };
   }
   return { message: await howToBringBack(host, group, signal) };
 }
 
 function whyNotServing(host: Host, deployment: Deployment, group: CatalogGroup): Unattended | undefined {
-  const context = quoted(host.context);
+  const context = shellWord(host.context);
   const { controllers = 'default' } = choicesIn(deployment).settings ?? {};
   if (!selectGroups(controllers).includes(group)) {
     const [release, wider] = [helmReleaseOf(deployment), `${controllers},${group.alias}`];
@@ -91,7 +89,7 @@ async function howToBringBack(
   const crds = await Promise.all(definitions.map((it) => client.get(crdRef(it), { signal })));
   const recorded = crds.map(recordedInstall).find(Boolean);
   if (!recorded) {
-    const command = `planeyard operator --host ${quoted(context)}${group.optIn ? ' --controllers all' : ''}`;
+    const command = `planeyard operator --host ${shellWord(context)}${group.optIn ? ' --controllers all' : ''}`;
     return `No operator runs there. Install it again, or run one here, with the settings that it had: ${command}`;
   }
   const namespace = await client.get(namespaceRef(recorded.namespace), { signal });
@@ -102,7 +100,7 @@ async function howToBringBack(
   // The resource may be what keeps that namespace from going.
   const home = isGoing ? `${recorded.namespace}-2` : recorded.namespace;
   const command = ['planeyard', 'init', '--host', context, '--namespace', home, ...flags]
-    .map(quoted)
+    .map(shellWord)
     .join(' ');
   return `The operator is not installed. Bring it back as it was: ${command}`;
 }

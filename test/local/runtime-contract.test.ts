@@ -12,7 +12,8 @@ import { openPlane } from '../../src/parts/environment.ts';
 import { Downloads } from '../../src/runtime/processes/downloads.ts';
 import { PlaneFolder } from '../../src/runtime/processes/plane-folder.ts';
 import { processRuntime } from '../../src/runtime/processes/process-runtime.ts';
-import { recordedProcesses, stopProcesses, Supervisor } from '../../src/runtime/processes/supervisor.ts';
+import { recordedProcesses, stopProcesses } from '../../src/runtime/processes/found-processes.ts';
+import { Supervisor } from '../../src/runtime/processes/supervisor.ts';
 import { CLOSED_REGISTRY, havePrograms } from '../support/programs.ts';
 import { runtimeContract } from '../support/runtime-contract.ts';
 

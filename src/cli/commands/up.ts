@@ -1,12 +1,29 @@
 import { selectGroups } from '../../apis/catalog.ts';
-import { chooseHost, editorOf, openLocalHost } from '../../use-cases/host.ts';
+import {
+  chooseHost,
+  editorOf,
+  localControl,
+  openLocalHost,
+  takeOverLocalHost,
+} from '../../use-cases/host.ts';
 import { addPlaneContext } from '../../use-cases/plane-context.ts';
 import { listPlanes, Subject } from '../../use-cases/subject.ts';
 import { allOf, waitForReady } from '../../use-cases/wait.ts';
 import type { Session } from '../session.ts';
 
-export async function run(session: Session, { controllers }: { controllers?: string }): Promise<void> {
+interface UpOptions {
+  controllers?: string;
+  takeOver?: boolean;
+  restoreState?: boolean;
+}
+
+export async function run(
+  session: Session,
+  { controllers, takeOver, restoreState }: UpOptions,
+): Promise<void> {
   selectGroups(controllers);
+  if (takeOver) await takeOverLocalHost(session);
+  if (restoreState) await localControl(session).restoreState();
   const host = await openLocalHost(session, { controllers });
   const served = selectGroups(host.local?.setup.controllers).flatMap((group) => group.kinds);
   const editor = editorOf(session);

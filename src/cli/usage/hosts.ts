@@ -25,6 +25,8 @@ export function defineHosts(program: Command, define: Define): void {
   program.commandsGroup('The local host:');
   define('up', 'start the local host and its planes', () => import('../commands/up.ts'))
     .addOption(controllers())
+    .option('--take-over', 'let a copy of a home take the place of its stopped original')
+    .option('--restore-state', "put back the host's lost state and root keys from their spare")
     .addOption(timeout());
   define(
     'down',

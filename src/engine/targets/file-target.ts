@@ -9,6 +9,16 @@ import type { ObjectTarget, WriteOptions } from './target.ts';
 
 type Claims = Pick<PartScope, 'own'>;
 
+export type ObjectFile = VersionedFile<{ object: KubeObject }>;
+
+/** A damaged one counts as deleted: its part makes it again, or knows from its facts that it must not. */
+export function objectFile(folder: string, { kind, name }: Pick<ObjectRef, 'kind' | 'name'>): ObjectFile {
+  return new VersionedFile<{ object: KubeObject }>(join(folder, `${kind.toLowerCase()}.${name}.json`), 1, {
+    rebuildable: true,
+    isWhole: ({ object }) => object?.metadata?.name === name,
+  });
+}
+
 /** Objects as files, for the local host, which has no cluster above it to keep them in. It has one writer. */
 export class FileTarget implements ObjectTarget {
   constructor(
@@ -50,7 +60,7 @@ export class FileTarget implements ObjectTarget {
 
   close(): void {}
 
-  private fileOf({ kind, name }: Pick<ObjectRef, 'kind' | 'name'>): VersionedFile<{ object: KubeObject }> {
-    return new VersionedFile(join(this.folder, `${kind.toLowerCase()}.${name}.json`), 1);
+  private fileOf(ref: Pick<ObjectRef, 'kind' | 'name'>): ObjectFile {
+    return objectFile(this.folder, ref);
   }
 }

@@ -7,22 +7,28 @@ import { CATALOG_KINDS } from '../../apis/catalog.ts';
 import { azureVariables } from '../../azure/variables.ts';
 import { digestOf, sameJson } from '../../base/digest.ts';
 import { diskShortage, MIB } from '../../base/disk.ts';
-import { makePrivateFolder } from '../../base/files.ts';
-import { lockHolder, tryLock } from '../../base/lock.ts';
-import { isRunning, terminate } from '../../base/process-identity.ts';
+import { makePrivateFolder, unlessMissing } from '../../base/files.ts';
+import { lockHolder, type Release, tryLock } from '../../base/lock.ts';
+import { inodeOf } from '../../base/paths.ts';
+import { isRunning, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import type { Settings } from '../../base/settings.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
 import { lastErrorIn } from '../../runtime/last-error.ts';
+import { recordedProcesses, stopProcesses } from '../../runtime/processes/found-processes.ts';
+import { type LogWriter, writersIn } from '../../runtime/processes/log-writers.ts';
 import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { Ports } from '../../runtime/processes/ports.ts';
 import { ProcessLog } from '../../runtime/processes/process-log.ts';
-import { recordedProcesses, stopProcesses } from '../../runtime/processes/supervisor.ts';
-import { type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
+import { DAEMON_GRACE_MS, type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
+import { type HomeLocation, refusalOfCopy } from './location.ts';
+import { hasHadHost, restoreFromSpare } from './lost-state.ts';
+import { assertOwnHome } from './owner.ts';
 
 const POLL_MS = 20;
 const WATCH_MS = 500;
 const FULL_DISK_BYTES = MIB;
-const DAEMON_GRACE_MS = 5000;
+// A daemon writes its status as soon as it has the lock, and again right after its kubeconfig.
+const DAMAGE_PATIENCE_MS = 3000;
 const DAEMON_STARTS = 3;
 // Longer than the supervisor's longest backoff, so that a component has been tried again since the command began.
 const STALL_PATIENCE_MS = 12_000;
@@ -34,6 +40,12 @@ export interface StartOptions {
   onProgress?: (parts: PartState[]) => void;
 }
 
+export interface Stopped {
+  hadHost: boolean;
+  /** How many port forwards were ended. */
+  forwards: number;
+}
+
 export async function setupOf(settings: Settings, entry: string, controllers?: string): Promise<DaemonSetup> {
   const { cache, binDir, artifactsDir, backupDir, registry } = settings;
   // The entry names every chunk of the bundle by its digest.
@@ -42,6 +54,13 @@ export async function setupOf(settings: Settings, entry: string, controllers?: s
   const azure = Object.keys(variables).length > 0 ? digestOf(variables) : undefined;
   const folders = { cache, binDir, artifactsDir, backupDir };
   return { ...folders, registry, controllers, azure, entry: await realpath(entry), build };
+}
+
+const isDaemon = ({ folder }: LogWriter): boolean => folder === 'host';
+const isForward = ({ folder }: LogWriter): boolean => folder.startsWith('forwards/');
+
+async function endAll(writers: LogWriter[]): Promise<void> {
+  await Promise.all(writers.map((writer) => terminate(writer.process, DAEMON_GRACE_MS)));
 }
 
 function notWorking(cause: string): Error {
@@ -56,18 +75,19 @@ export class LocalHostControl {
     private readonly settings: Settings,
     /** The path of the CLI's bundle. */
     private readonly entry: string,
+    private readonly location: HomeLocation,
   ) {
-    this.folder = new HostFolder(settings.home);
+    this.folder = new HostFolder(location.path);
   }
 
   async exists(): Promise<boolean> {
-    return (
-      (await this.folder.state.read()) !== undefined || (await lockHolder(this.folder.lock)) !== undefined
-    );
+    this.assertUsable();
+    return (await hasHadHost(this.folder)) || (await lockHolder(this.folder.lock)) !== undefined;
   }
 
   /** Undefined unless a daemon is running. */
   async status(): Promise<HostStatus | undefined> {
+    this.assertUsable();
     const [holder, status] = await Promise.all([lockHolder(this.folder.lock), this.folder.status.read()]);
     return holder && sameJson(holder, status?.daemon) ? status : undefined;
   }
@@ -97,28 +117,64 @@ export class LocalHostControl {
     }
   }
 
-  /** Stops the daemon and every process. Returns false if the home has no host. */
-  async stop({ purge, signal }: { purge: boolean; signal: AbortSignal }): Promise<boolean> {
-    const planes = await PlaneFolder.all(this.settings.home);
-    if (planes.length === 0 && !existsSync(this.folder.lock)) return false;
-    let release = await tryLock(this.folder.lock);
-    while (!release) {
+  /** Puts back the host's state and root keys. A daemon that has missed them makes way for another. */
+  async restoreState(): Promise<void> {
+    const running = await this.status();
+    await restoreFromSpare(this.folder);
+    if (running && !running.ready) await this.endDaemon(running.daemon);
+  }
+
+  /** Stops all that runs for this home, whatever its records say, and nothing else. */
+  async stop({ purge, signal }: { purge: boolean; signal: AbortSignal }): Promise<Stopped> {
+    const { path: home, original } = this.location;
+    assertOwnHome(home, this.settings.env);
+    const hasFiles = existsSync(this.folder.path) || (await PlaneFolder.all(home)).length > 0;
+    // The lock and the records of a copy name the original's processes.
+    const release = hasFiles && original === undefined ? await this.takeLock(signal) : undefined;
+    const found = writersIn(home);
+    if (release) await this.markStopped();
+    await endAll(found.filter(isDaemon));
+    if (release) await stopProcesses(await PlaneFolder.all(home));
+    // Port forwards, and processes whose folders were deleted.
+    await endAll(writersIn(home));
+    if (purge && hasFiles) await this.purge();
+    await release?.();
+    const forwards = found.filter(isForward).length;
+    return { hadHost: hasFiles || found.length > forwards, forwards };
+  }
+
+  private assertUsable(): void {
+    const { path, original } = this.location;
+    assertOwnHome(path, this.settings.env);
+    if (original !== undefined) throw refusalOfCopy(path, original);
+  }
+
+  private async takeLock(signal: AbortSignal): Promise<Release> {
+    for (;;) {
+      const release = await tryLock(this.folder.lock);
+      if (release) return release;
       // The holder may be another `down`, which is left to finish.
-      const running = await this.status();
-      if (running) {
+      const holder = await lockHolder(this.folder.lock);
+      if (holder && this.isDaemon(holder)) {
         // First, or a waiting command would take the daemon's end for a crash and start another.
         await this.markStopped();
-        await terminate(running.daemon, DAEMON_GRACE_MS);
+        await this.endDaemon(holder);
       } else {
         await delay(POLL_MS, undefined, { signal });
       }
-      release = await tryLock(this.folder.lock);
     }
-    await this.markStopped();
-    await stopProcesses(await PlaneFolder.all(this.settings.home));
-    if (purge) await this.purge();
-    await release();
-    return true;
+  }
+
+  private isDaemon(holder: ProcessIdentity): boolean {
+    return (
+      sameJson(holder, this.folder.status.peek()?.daemon) ||
+      writersIn(this.location.path).some((writer) => isDaemon(writer) && sameJson(writer.process, holder))
+    );
+  }
+
+  /** One from before a move gets no time, in which it would write to where the home was. */
+  private endDaemon(daemon: ProcessIdentity): Promise<void> {
+    return terminate(daemon, this.location.moved ? 0 : DAEMON_GRACE_MS);
   }
 
   private async untilReady(
@@ -128,17 +184,24 @@ export class LocalHostControl {
     const began = Date.now();
     let child: { exited: boolean } | undefined;
     let starts = 0;
+    let damagedPolls = 0;
     const earlier = (await this.folder.status.read())?.daemon;
     for (;;) {
       const [holder, status] = await Promise.all([lockHolder(this.folder.lock), this.folder.status.read()]);
       if (status?.failure && !sameJson(status.daemon, earlier))
         throw new Error(`The local host cannot start: ${status.failure}`);
-      if (status && sameJson(holder, status.daemon)) {
-        if (status.ready && (await this.componentsRun())) return status;
-        onProgress?.(status.parts);
-        const trouble = Date.now() - began > STALL_PATIENCE_MS && (await this.troubleOf(status));
+      const current = status && sameJson(holder, status.daemon) ? status : undefined;
+      if (holder && (!current || (current.ready && !(await this.hasKubeconfig(current))))) {
+        // A new daemon writes both files again.
+        if (++damagedPolls % (DAMAGE_PATIENCE_MS / POLL_MS) === 0 && this.isDaemon(holder))
+          await this.endDaemon(holder);
+      } else if (current) {
+        damagedPolls = 0;
+        if (current.ready && (await this.componentsRun())) return current;
+        onProgress?.(current.parts);
+        const trouble = Date.now() - began > STALL_PATIENCE_MS && (await this.troubleOf(current));
         if (trouble) throw notWorking(trouble);
-      } else if (!holder && (!child || child.exited)) {
+      } else if (!child || child.exited) {
         if (++starts > DAEMON_STARTS) throw await this.daemonFailure();
         child = await this.spawnDaemon(setup);
       }
@@ -146,10 +209,15 @@ export class LocalHostControl {
     }
   }
 
+  private async hasKubeconfig({ kubeconfig: digest }: HostStatus): Promise<boolean> {
+    const text = await unlessMissing(readFile(this.folder.kubeconfig, 'utf8'));
+    return digest === undefined ? Boolean(text) : digestOf(text) === digest;
+  }
+
   /** The daemon takes a moment to notice that a process has died, and until then its status is too good. */
   private async componentsRun(): Promise<boolean> {
-    const state = await this.folder.state.read();
-    const recorded = state ? await recordedProcesses([new PlaneFolder(this.settings.home, state.id)]) : [];
+    const id = this.folder.hostId();
+    const recorded = id ? await recordedProcesses([new PlaneFolder(this.location.path, id)]) : [];
     return recorded.every(({ process }) => isRunning(process));
   }
 
@@ -160,15 +228,15 @@ export class LocalHostControl {
   }
 
   private async markStopped(): Promise<void> {
-    const status = await this.folder.status.read();
+    const status = this.folder.status.peek();
     // On a full disk the processes are stopped all the same.
     if (status) await this.folder.status.write({ ...status, ready: false, stopped: true }).catch(() => {});
   }
 
   private async purge(): Promise<void> {
-    const { home } = this.settings;
+    const { path: home } = this.location;
     for (const plane of await PlaneFolder.all(home)) {
-      // A damaged file is no obstacle: its claims are void once it has gone.
+      // A claim that stays is void once its file has gone.
       await new Ports(plane.portsFile).release().catch(() => {});
       await rm(plane.path, { recursive: true, force: true });
     }
@@ -176,14 +244,15 @@ export class LocalHostControl {
     const backups = join(home, 'backups');
     for (const { kind } of CATALOG_KINDS)
       await rm(join(backups, kind.toLowerCase()), { recursive: true, force: true });
-    // Whatever else the user keeps in the home is not ours to delete.
-    for (const folder of [backups, PlaneFolder.root(home), home]) await rmdir(folder).catch(() => {});
+    // Whatever else the user keeps in the home is not ours to delete. A home that was named by a link stays too.
+    for (const folder of [backups, PlaneFolder.root(home), this.settings.home])
+      await rmdir(folder).catch(() => {});
   }
 
   /** Also stops a daemon that was started otherwise. Its planes keep running, and the next one adopts them. */
   private async wantedSetup(refresh: StartOptions['refresh']): Promise<DaemonSetup> {
     const running = await this.status();
-    const last = (await this.folder.status.read())?.setup;
+    const last = (await this.folder.status.read())?.setup ?? (await this.folder.setup.read());
     // Backups must not move to another folder because another shell started the daemon.
     const settings = { ...this.settings, backupDir: this.settings.backupDir ?? last?.backupDir };
     const ours = await setupOf(settings, this.entry, refresh?.controllers ?? last?.controllers);
@@ -198,9 +267,10 @@ export class LocalHostControl {
       azure: (refresh && ours.azure) ?? running.setup.azure,
     };
     // A second installation of planeyard takes the host over only when it is asked to, by `up`.
-    if ((refresh || wanted.entry === running.setup.entry) && !sameJson(wanted, running.setup)) {
-      await terminate(running.daemon, DAEMON_GRACE_MS);
-    }
+    const isOutdated = (refresh || wanted.entry === running.setup.entry) && !sameJson(wanted, running.setup);
+    const place = { path: this.folder.path, inode: inodeOf(this.folder.path) };
+    if (isOutdated || (this.location.moved && !sameJson(running.folder, place)))
+      await this.endDaemon(running.daemon);
     return wanted;
   }
 
@@ -210,7 +280,7 @@ export class LocalHostControl {
     const state = { exited: false };
     const env = {
       ...this.settings.env,
-      PLANEYARD_HOME: this.settings.home,
+      PLANEYARD_HOME: this.location.path,
       PLANEYARD_CACHE: setup.cache,
       PLANEYARD_BIN_DIR: setup.binDir,
       PLANEYARD_ARTIFACTS: setup.artifactsDir,

@@ -6,25 +6,33 @@ import { selectGroups } from '../../apis/catalog.ts';
 import { OPEN_POLICY, OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import { ProgramStore } from '../../artifacts/program-store.ts';
 import { BackupQueue } from '../../backup/queue.ts';
-import { sameJson } from '../../base/digest.ts';
+import { digestOf, sameJson } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
 import { writePrivateFile } from '../../base/files.ts';
 import { lockHolder, tryLock } from '../../base/lock.ts';
+import { inodeOf } from '../../base/paths.ts';
+import { terminate } from '../../base/process-identity.ts';
 import type { Settings } from '../../base/settings.ts';
 import { stateOfFailure } from '../../engine/converge.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
 import { Downloads } from '../../runtime/processes/downloads.ts';
+import { stopProcesses } from '../../runtime/processes/found-processes.ts';
+import { writersIn } from '../../runtime/processes/log-writers.ts';
+import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { ProcessLog } from '../../runtime/processes/process-log.ts';
 import { processRuntime } from '../../runtime/processes/process-runtime.ts';
 import { Supervisor } from '../../runtime/processes/supervisor.ts';
 import { runOperator } from '../operator.ts';
 import { parseSettings, settingTexts } from '../settings.ts';
-import { type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
+import { DAEMON_GRACE_MS, type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
 import { startHostPlane } from './host-plane.ts';
+import { type HomeLocation, locateHome, refusalOfCopy, settleHome } from './location.ts';
+import { assertStateIsKept, explainLoss, keepSpare } from './lost-state.ts';
+import { assertOwnHome } from './owner.ts';
 
-const HOUSEKEEPING_MS = 5000;
+const HOUSEKEEPING_MS = 1000;
 const OPERATOR_RETRY_MS = 1000;
 
 /** The local host's one long-lived process. Returns at once if another has the home. Planes outlive it. */
@@ -34,9 +42,16 @@ export async function runDaemon(
   log: Logger,
   stop: AbortSignal,
 ): Promise<void> {
-  const folder = new HostFolder(settings.home);
+  assertOwnHome(settings.home, settings.env);
+  const location = locateHome(settings.home);
+  const { path: home, original } = location;
+  if (original !== undefined) throw refusalOfCopy(home, original);
+  const folder = new HostFolder(home);
   const daemon = (await tryLock(folder.lock)) && (await lockHolder(folder.lock));
-  if (daemon) await new Daemon(settings, folder, { daemon, setup, parts: [], ready: false }, log, stop).run();
+  if (!daemon) return;
+  const place = { path: folder.path, inode: inodeOf(folder.path) };
+  const status = { daemon, setup, folder: place, parts: [], ready: false };
+  await new Daemon({ ...settings, home }, location, folder, status, log, stop).run();
 }
 
 class Daemon {
@@ -51,6 +66,7 @@ class Daemon {
 
   constructor(
     private readonly settings: Settings,
+    private readonly location: HomeLocation,
     private readonly folder: HostFolder,
     private status: HostStatus,
     private readonly log: Logger,
@@ -71,36 +87,68 @@ class Daemon {
     // Commands could neither use nor stop a daemon that has no status, so a failure here ends it.
     await folder.status.write(this.status);
     try {
-      await this.supervisor.adoptAll();
+      await this.adopt();
       await startHostPlane({
         folder,
         runtime,
         signal,
         onReconcile: (parts, kubeconfig) => this.onHostReconcile(parts, kubeconfig),
       });
+      await this.recordHome();
       await Promise.race([this.keepHouse(), stopped]);
     } catch (error) {
       if (!signal.aborted) await this.giveUp(messageOf(error));
     }
     await this.operator?.ended;
-    await this.supervisor.release();
+    // If the home was deleted or moved under us, its processes have lost their files.
+    await (this.hasHome() ? this.supervisor.release() : this.supervisor.stopAll());
     this.log.info('local host stopped');
+  }
+
+  private async adopt(): Promise<void> {
+    const { path: home, moved } = this.location;
+    // One whose lock was deleted may not have noticed yet.
+    const others = writersIn(home).filter(({ folder, deleted }) => folder === 'host' && !deleted);
+    await Promise.all(others.map((other) => terminate(other.process, DAEMON_GRACE_MS)));
+    await assertStateIsKept(this.folder);
+    if (moved) await stopProcesses(await PlaneFolder.all(home));
+    await this.supervisor.adoptAll();
+  }
+
+  private async recordHome(): Promise<void> {
+    const { controllers, backupDir } = this.status.setup;
+    await Promise.all([settleHome(this.location), this.folder.setup.keep({ controllers, backupDir })]).catch(
+      (error: unknown) => this.log.error({ error: messageOf(error) }, 'home not recorded'),
+    );
+  }
+
+  private hasHome(): boolean {
+    return inodeOf(this.folder.path) === this.status.folder?.inode;
   }
 
   private async keepHouse(): Promise<void> {
     const ownLog = new ProcessLog(this.folder.path);
-    // If the home is deleted under us, nothing that we could do would be right.
-    while (sameJson(await lockHolder(this.folder.lock), this.status.daemon)) {
+    while (this.hasHome() && (await this.keepLock())) {
       await ownLog.rotate().catch(() => {});
       // In case the last write found the disk full.
       await this.publish();
       await delay(HOUSEKEEPING_MS, undefined, { signal: this.signal });
     }
-    await this.supervisor.stopAll();
     this.quit.abort();
   }
 
-  private async onHostReconcile(parts: PartState[], kubeconfig: string | undefined): Promise<void> {
+  /** Takes it again if it was deleted. False if another daemon, or `down`, was quicker. */
+  private async keepLock(): Promise<boolean> {
+    const holder = await lockHolder(this.folder.lock);
+    if (holder) return sameJson(holder, this.status.daemon);
+    // The whole home may be on its way out, and must not be made again.
+    await delay(HOUSEKEEPING_MS, undefined, { signal: this.signal });
+    return this.hasHome() && (await tryLock(this.folder.lock)) !== undefined;
+  }
+
+  private async onHostReconcile(reported: PartState[], kubeconfig: string | undefined): Promise<void> {
+    if (!this.hasHome()) return this.quit.abort();
+    const parts = reported.map((part) => explainLoss(this.folder, part));
     this.hostParts = parts;
     const problem = firstProblem(parts);
     // The fix may be a setting, which only a new daemon would see.
@@ -108,8 +156,11 @@ class Daemon {
       return this.giveUp(`${problem.name}: ${problem.message}`);
     if (kubeconfig && kubeconfig !== this.operator?.kubeconfig) {
       await writePrivateFile(this.folder.kubeconfig, kubeconfig);
+      this.status = { ...this.status, kubeconfig: digestOf(kubeconfig) };
       this.restartOperator(kubeconfig);
     }
+    // On a full disk the host does without.
+    if (kubeconfig) await keepSpare(this.folder).catch(() => {});
     await this.publish();
   }
 
@@ -170,7 +221,7 @@ class Daemon {
     this.published = this.published.then(async (last) => {
       const next = this.status;
       try {
-        if (!sameJson(next, last)) await this.folder.status.write(next);
+        if (!sameJson(next, last) && this.hasHome()) await this.folder.status.write(next);
         return next;
       } catch (error) {
         this.log.error({ error: messageOf(error) }, 'status not written');

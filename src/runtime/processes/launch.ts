@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { open, readdir, readFile, rm } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { sameJson } from '../../base/digest.ts';
+import { digestOf, sameJson } from '../../base/digest.ts';
 import { makePrivateFolder, unlessMissing, VersionedFile, writePrivateFile } from '../../base/files.ts';
-import { identify, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
+import { identify, isIdentity, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import type { ProbeClient } from '../probe.ts';
 import { ProcessLog } from './process-log.ts';
 
@@ -43,10 +43,15 @@ export interface ProcessRecord {
   process: ProcessIdentity;
   /** The size of the log when the process began. */
   logOffset: number;
+  /** A digest of each file that it was started with, since those are not synced to disk. Release 0.1.0 kept none. */
+  files?: Record<string, string>;
 }
 
 export function recordFile(runFolder: string): VersionedFile<ProcessRecord> {
-  return new VersionedFile(join(runFolder, 'process.json'), 1);
+  return new VersionedFile<ProcessRecord>(join(runFolder, 'process.json'), 1, {
+    rebuildable: true,
+    isWhole: ({ launch, process }) => isIdentity(process) && Array.isArray(launch?.command),
+  });
 }
 
 const STOP_GRACE_MS = 10_000;
@@ -86,6 +91,18 @@ export async function readFiles(runFolder: string): Promise<Record<string, strin
   return files;
 }
 
+export function digestsOf(files: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(files).map(([name, content]) => [name, digestOf(content)]));
+}
+
+/** Whether the files on disk are still those that a process was started with. */
+export async function hasItsFiles(runFolder: string, { files }: ProcessRecord): Promise<boolean> {
+  const found = await readFiles(runFolder);
+  if (!files) return Object.values(found).every((content) => content !== '' && !content.includes('\0'));
+  const digests = digestsOf(found);
+  return Object.entries(files).every(([name, digest]) => digests[name] === digest);
+}
+
 // The child waits for a line before it becomes the program, and gets it once its id is on disk. If we are killed
 // before that, its input closes and it exits, so no process ever runs unrecorded.
 const GATE = 'read -r _ && umask 077 && exec "$@" </dev/null';
@@ -100,7 +117,12 @@ export interface Started {
 }
 
 /** Starts a process in a session of its own, so that it can outlive us. */
-export async function start(runFolder: string, launch: Launch, env: NodeJS.ProcessEnv): Promise<Started> {
+export async function start(
+  runFolder: string,
+  launch: Launch,
+  env: NodeJS.ProcessEnv,
+  files?: ProcessRecord['files'],
+): Promise<Started> {
   await makePrivateFolder(runFolder);
   const log = new ProcessLog(runFolder);
   const logOffset = await log.size();
@@ -128,7 +150,7 @@ export async function start(runFolder: string, launch: Launch, env: NodeJS.Proce
     try {
       const identity = identify(child.pid ?? 0);
       if (!identity) throw new Error(`its shell ${await exit}`);
-      const record = { launch, process: identity, logOffset };
+      const record = { launch, process: identity, logOffset, files };
       await recordFile(runFolder).write(record);
       child.stdin?.write('\n');
       // Otherwise Node closes it when the child exits.

@@ -1,14 +1,19 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder } from '../../base/files.ts';
+
+export const isPlaneId = (id: unknown): boolean => typeof id === 'string' && /^[0-9a-f]{16}$/.test(id);
 
 /** Everything that one plane has on disk, under its id. */
 export class PlaneFolder {
   readonly path: string;
 
-  constructor(home: string, id: string) {
+  constructor(
+    readonly home: string,
+    readonly id: string,
+  ) {
     // The id comes from status, and this folder is removed recursively.
-    if (!/^[0-9a-f]{16}$/.test(id))
-      throw new Error(`"${id}" is not a plane's id, which is 16 hexadecimal digits.`);
+    if (!isPlaneId(id)) throw new Error(`"${id}" is not a plane's id, which is 16 hexadecimal digits.`);
     this.path = join(PlaneFolder.root(home), id);
   }
 
@@ -17,8 +22,17 @@ export class PlaneFolder {
   }
 
   static async all(home: string): Promise<PlaneFolder[]> {
-    const ids = (await listFolder(PlaneFolder.root(home))).filter((name) => /^[0-9a-f]{16}$/.test(name));
+    const ids = (await listFolder(PlaneFolder.root(home))).filter(isPlaneId);
     return ids.map((id) => new PlaneFolder(home, id));
+  }
+
+  /** None, if the home cannot be read. */
+  static ids(home: string): string[] {
+    try {
+      return readdirSync(PlaneFolder.root(home)).filter(isPlaneId);
+    } catch {
+      return [];
+    }
   }
 
   get portsFile(): string {

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { diskShortage, MIB } from '../../base/disk.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -7,6 +9,8 @@ import { isRunning } from '../../base/process-identity.ts';
 import { lastErrorIn } from '../last-error.ts';
 import { Prober } from '../probe.ts';
 import {
+  digestsOf,
+  hasItsFiles,
   type Launch,
   type ProcessRecord,
   readFiles,
@@ -56,6 +60,7 @@ export class Supervised {
   /** How long it must stay up before its probe is believed, since some programs pass it and then give up. */
   private probationMs = 0;
   private restarts = 0;
+  private lacksInput = false;
   private backoff = new AbortController();
   private stopLoop = new AbortController();
   private loop: Promise<void> = Promise.resolve();
@@ -84,8 +89,12 @@ export class Supervised {
     const isSound = this.health.phase === 'ready' || (this.wasReady && this.health.failures === 0);
     if (!isSame && this.launch && isSound)
       this.earlier = { launch: this.launch, files: this.files, replacedAt: Date.now() };
+    const wasAdopted = isSame && !this.files && files !== undefined;
     this.files = files;
     this.launch = launch;
+    // It may have failed for want of its files, or of a process that its plane has brought back since.
+    if (wasAdopted) this.forgive();
+    if (isSame && this.lacksInput) this.backoff.abort();
     if (isSame) return;
     this.stopLoop.abort();
     this.wasReady = false;
@@ -114,7 +123,7 @@ export class Supervised {
 
   /** Carries on where another supervisor left off, and returns once the process's health is known. */
   async adopt(): Promise<void> {
-    if (!this.record) return;
+    if (!this.record?.launch.digest) return;
     const { launch, process } = this.record;
     this.hadData = launch.dataFolder !== undefined && (await listFolder(launch.dataFolder)).length > 0;
     const prober = new Prober(launch.probeClient);
@@ -135,11 +144,12 @@ export class Supervised {
     return this.loop;
   }
 
-  /** Leaves the process running and recorded, even if somebody has deleted its folder. */
+  /** Leaves the process running and recorded, even if its record was deleted or damaged. */
   async handOver(): Promise<void> {
     await this.release();
     const file = recordFile(this.folder);
-    if (this.record && isRunning(this.record.process) && !(await file.read())) await file.write(this.record);
+    if (this.record?.launch.digest && isRunning(this.record.process) && !(await file.read()))
+      await file.write(this.record);
   }
 
   async stop(): Promise<void> {
@@ -185,14 +195,17 @@ export class Supervised {
     let exit = Promise.resolve('ended');
     if (this.record?.launch.digest !== launch.digest || !isRunning(this.record.process)) {
       if (this.record) await stopRecorded(this.record);
+      await this.untilStartable(launch, signal);
       if (signal.aborted) return '';
       if (this.hadData && launch.dataFolder && (await listFolder(launch.dataFolder)).length === 0) {
         throw new Error(`its data in ${launch.dataFolder} is gone`);
       }
       await this.rotateLog();
       if (this.record?.launch.digest !== launch.digest) await this.clearFolder();
-      if (this.files) await writeFiles(this.folder, this.files);
-      const started = await start(this.folder, launch, this.env);
+      const { files } = this;
+      if (files) await writeFiles(this.folder, files);
+      const digests = files ? digestsOf(files) : this.record?.files;
+      const started = await start(this.folder, launch, this.env, digests);
       this.record = started.record;
       exit = started.exit.finally(() => ended.abort());
       this.report({ ...this.health, phase: 'starting' }, signal);
@@ -206,6 +219,24 @@ export class Supervised {
       ? undefined
       : lastErrorIn(await this.log.since(record.logOffset));
     return lastError ? `${how}: ${lastError}` : how;
+  }
+
+  /** A deleted cache or a power cut is no failure of the process. The report wakes its plane, which puts back what it lacks. */
+  private async untilStartable(launch: Launch, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      const mended = (this.backoff = new AbortController()).signal;
+      const detail = await this.missingInput(launch);
+      this.lacksInput = detail !== undefined;
+      if (!this.lacksInput) return;
+      this.report({ phase: 'down', failures: this.health.failures, detail }, signal);
+      await pause(STEADY_PROBE_MS, AbortSignal.any([signal, mended]));
+    }
+  }
+
+  private async missingInput({ command: [program], digest }: Launch): Promise<string | undefined> {
+    if (isAbsolute(program) && !existsSync(program)) return `waits for its program, ${program}`;
+    const fromDisk = !this.files && this.record?.launch.digest === digest ? this.record : undefined;
+    return fromDisk && !(await hasItsFiles(this.folder, fromDisk)) ? 'waits for its files' : undefined;
   }
 
   /** Makes way for another launch. The record goes first, so that no kill leaves it with the files of the next. */

@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { type ProcessRecord, recordFile, stopRecorded } from './launch.ts';
+import { findProcesses } from './found-processes.ts';
+import { recordFile, stopRecorded } from './launch.ts';
 import { MemoryGate } from './memory.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Supervised } from './supervised.ts';
@@ -8,38 +9,6 @@ import { removeTrialFolders, Trials } from './trials.ts';
 
 // The user's environment may hold settings that a component would obey, such as ETCD_*, so only these get through.
 const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
-
-export interface RecordedProcess extends ProcessRecord {
-  runFolder: string;
-}
-
-export async function recordedProcesses(planes: PlaneFolder[]): Promise<RecordedProcess[]> {
-  const found: RecordedProcess[] = [];
-  for (const plane of planes) {
-    for (const replica of await plane.replicas()) {
-      const runFolder = plane.runFolder(replica);
-      const record = await recordFile(runFolder).read();
-      if (record) found.push({ ...record, runFolder });
-    }
-  }
-  return found;
-}
-
-/** Stops the processes of planes that nobody supervises, stores last, and keeps their data. */
-export async function stopProcesses(planes: PlaneFolder[]): Promise<void> {
-  await removeTrialFolders(planes);
-  const processes = await recordedProcesses(planes);
-  for (const stores of [false, true]) {
-    await Promise.all(
-      processes
-        .filter(({ launch }) => (launch.dataFolder !== undefined) === stores)
-        .map(async ({ runFolder, ...record }) => {
-          await stopRecorded(record);
-          await rm(recordFile(runFolder).path, { force: true });
-        }),
-    );
-  }
-}
 
 /** The processes of one home. It works from files alone, so planes are kept running while the API is down. */
 export class Supervisor {
@@ -60,9 +29,12 @@ export class Supervisor {
   async adoptAll(): Promise<void> {
     const planes = await PlaneFolder.all(this.home);
     await removeTrialFolders(planes);
-    const recorded = await recordedProcesses(planes);
+    const found = await findProcesses(planes);
+    // One that runs without a record comes last, and so takes the place of one that has died.
+    const kept = new Map(found.map((it) => [it.runFolder, it]));
+    await Promise.all(found.filter((it) => kept.get(it.runFolder) !== it).map((it) => stopRecorded(it)));
     await Promise.all(
-      recorded.map(({ runFolder, ...record }) => {
+      [...kept.values()].map(({ runFolder, ...record }) => {
         const supervised = new Supervised(runFolder, this.env, record);
         this.processes.set(runFolder, supervised);
         return supervised.adopt();

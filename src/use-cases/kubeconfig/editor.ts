@@ -97,6 +97,8 @@ export class KubeconfigEditor {
     private readonly files: string[],
     /** Ends a wait for another program's lock. */
     private readonly signal?: AbortSignal,
+    /** A host's id of today, from one that it had under another path. */
+    private readonly currentId: (host: string) => string = (host) => host,
   ) {}
 
   /** Adds or refreshes the context, with `<name>-cluster` and `<name>-admin`. */
@@ -205,10 +207,19 @@ export class KubeconfigEditor {
   }
 
   private async read(): Promise<FileList> {
-    return restoreMarks(await FileList.load(this.files));
+    return this.withTrueMarks(await FileList.load(this.files));
   }
 
   private edit<T>(change: (list: FileList) => T): Promise<T> {
-    return editFiles(this.files, (list) => change(restoreMarks(list)), this.signal);
+    return editFiles(this.files, (list) => change(this.withTrueMarks(list)), this.signal);
+  }
+
+  private withTrueMarks(list: FileList): FileList {
+    for (const body of SECTIONS.flatMap((section) => list.all(section).map((it) => bodyOf(section, it)))) {
+      const owner = ownerOf(body);
+      const host = owner && this.currentId(owner.host);
+      if (host && host !== owner.host) markAsOwned(body, { ...owner, host });
+    }
+    return restoreMarks(list);
   }
 }

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { VersionedFile } from '../../../src/base/files.ts';
+import { DamagedFileError, VersionedFile } from '../../../src/base/files.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 test('a file is read only by the format that wrote it', async () => {
@@ -11,6 +11,17 @@ test('a file is read only by the format that wrote it', async () => {
   expect(await new VersionedFile(path, 2).read()).toEqual({ a: 1 });
   await expect(new VersionedFile(path, 1).read()).rejects.toThrow('Upgrade planeyard');
 });
+
+test.each(['', 'null', '[]', '{}', '\0\0', '{"formatVersion": 1, "a', '{"formatVersion": 1}'])(
+  'a file that holds %j is damaged',
+  async (text) => {
+    const path = join(await scratchFolder(), 'state.json');
+    await writeFile(path, text);
+    const isWhole = ({ a }) => a !== undefined;
+    await expect(new VersionedFile(path, 1, { isWhole }).read()).rejects.toThrow(DamagedFileError);
+    expect(await new VersionedFile(path, 1, { isWhole, rebuildable: true }).read()).toBeUndefined();
+  },
+);
 
 test('damage is an error that does not quote the file, unless the file can be made again', async () => {
   const path = join(await scratchFolder(), 'state.json');

@@ -12,7 +12,11 @@ test('the pause before a restart doubles, up to a limit', async () => {
     if (supervised.health.phase === 'down') pauses.push(milliseconds);
     await new Promise(setImmediate);
   });
-  supervised.keepRunning({ command: ['/no/such/program'], probeUrl: 'http://127.0.0.1:1/', digest: '' });
+  supervised.keepRunning({
+    command: ['/bin/sh', '-c', 'exit 1'],
+    probeUrl: 'http://127.0.0.1:1/',
+    digest: '',
+  });
   await expect.poll(() => pauses.length, { timeout: 15_000 }).toBeGreaterThan(7);
   await supervised.stop();
   expect(pauses.slice(0, 7)).toEqual([200, 400, 800, 1600, 3200, 5000, 5000]);

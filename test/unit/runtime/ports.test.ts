@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { rm } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -37,6 +37,23 @@ test("a stopped home's port goes to no other, until the home is deleted", async 
   expect(await second.reserveDrawing(api)).not.toBe(api);
   await rm(first.path);
   expect(await third.reserveDrawing(api)).toBe(api);
+});
+
+test.each([
+  ['emptied', (path: string) => writeFile(path, '')],
+  ['deleted', (path: string) => rm(path)],
+])('a file that was %s comes back with the same ports', async (_, damage) => {
+  const { path, ports } = await portsOfNewHome();
+  const before = await ports.reserve(['a', 'b']);
+  await damage(path);
+  expect(await new Ports(path).reserve(['a'])).toEqual(before);
+  expect(JSON.parse(await readFile(path, 'utf8')).ports).toEqual(before);
+});
+
+test('one that is damaged and has no spare gives new ports', async () => {
+  const { path, ports } = await portsOfNewHome();
+  await writeFile(path, '{');
+  expect(await ports.reserve(['a'])).toEqual({ a: expect.any(Number) });
 });
 
 test('a port on which something listens is passed over', async () => {

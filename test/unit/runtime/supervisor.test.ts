@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFile, mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { appendFile, cp, mkdir, readFile, rm, stat, symlink, truncate, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, test, type TestContext } from 'vitest';
-import { identify, isRunning } from '../../../src/base/process-identity.ts';
+import { identify, isRunning, terminate } from '../../../src/base/process-identity.ts';
+import { stopProcesses } from '../../../src/runtime/processes/found-processes.ts';
 import { recordFile } from '../../../src/runtime/processes/launch.ts';
 import { PlaneFolder } from '../../../src/runtime/processes/plane-folder.ts';
-import { stopProcesses, Supervisor } from '../../../src/runtime/processes/supervisor.ts';
+import { Supervisor } from '../../../src/runtime/processes/supervisor.ts';
 import { listenOnLoopback } from '../../support/free-port.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
@@ -124,6 +125,71 @@ describe.concurrent('a supervised process', { timeout: 60_000 }, () => {
     await next.stopAll();
     bystander.kill('SIGHUP');
     context.expect(await exit).toEqual([null, 'SIGHUP']);
+  });
+
+  test.for([
+    ['emptied', 0, true],
+    ['cut short', 3, true],
+    ['emptied under the last release', 0, false],
+  ] as const)('is not started on files that were %s, until it has them again', async (row, context) => {
+    const [, size, hasDigests] = row;
+    const { run, supervisor, supervised, newSupervisor, folder, health, recorded } = await setUp(context);
+    const files = (supervised.files = { 'secret/key': 'content' });
+    const first = await run(`[ "$(cat files/secret/key)" = content ] && ${SERVES}`);
+    const record = await recordFile(folder).read();
+    await supervisor.release();
+    await terminate(first, 0);
+    await truncate(join(folder, 'files/secret/key'), size);
+    if (!hasDigests) await recordFile(folder).write({ ...record, files: undefined });
+
+    const next = newSupervisor();
+    await next.adoptAll();
+    await health(next.at(folder)).toEqual({ phase: 'down', failures: 0, detail: 'waits for its files' });
+    context.expect(await recorded()).toEqual(first);
+    next.at(folder).keepRunning(record.launch, files);
+    await health(next.at(folder)).toEqual({ phase: 'ready', failures: 0 });
+  });
+
+  test('whose program was deleted waits for it, and does not count as failing', async (context) => {
+    const { run, plane, health } = await setUp(context);
+    const program = join(plane.home, 'sh');
+    await symlink('/bin/sh', program);
+    const first = await run(SERVES, { command: [program, '-c', SERVES] });
+    await rm(program);
+    await terminate(first, 0);
+    await health().toEqual({ phase: 'down', failures: 1, detail: `waits for its program, ${program}` });
+    await symlink('/bin/sh', program);
+    await health().toMatchObject({ phase: 'ready' });
+  });
+
+  test('whose record was damaged is found, and replaced rather than started twice', async (context) => {
+    const { run, supervisor, newSupervisor, launchOf, folder, health, recorded } = await setUp(context);
+    const first = await run(SERVES);
+    await supervisor.release();
+    await truncate(recordFile(folder).path);
+    const next = newSupervisor();
+    await next.adoptAll();
+    context.expect(isRunning(first)).toBe(true);
+    next.at(folder).keepRunning(launchOf(SERVES), {});
+    await health(next.at(folder)).toMatchObject({ phase: 'ready' });
+    context.expect([first, await recorded()].map(isRunning)).toEqual([false, true]);
+  });
+
+  test("is left alone by another home that was given its plane's folder", async (context) => {
+    const { run, plane, supervisor, folder } = await setUp(context);
+    const first = await run(SERVES, { command: ['/bin/sh', '-c', SERVES, `--data=${folder}/data`] });
+    const copy = new PlaneFolder(await scratchFolder(context.onTestFinished), plane.id);
+    await cp(plane.path, copy.path, { recursive: true });
+    await stopProcesses([copy]);
+    context.expect(isRunning(first)).toBe(true);
+
+    // Nor is its command run from there once it has ended.
+    await cp(plane.path, copy.path, { recursive: true });
+    await supervisor.stopAll();
+    const other = new Supervisor(copy.home, {});
+    context.onTestFinished(() => other.stopAll());
+    await other.adoptAll();
+    context.expect(other.at(copy.runFolder('program')).launch).toBeUndefined();
   });
 
   test('is not started again without its data', async (context) => {
