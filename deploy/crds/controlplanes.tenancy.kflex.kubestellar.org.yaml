@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: d4b8247d97806de9ba26887e5f5cc946
+    planeyard.dev/schema: e6f71f8f4ecc351d8db80d13ccb89e41
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -4128,7 +4128,7 @@ spec:
                           type: object
                           properties:
                             size:
-                              description: 8Gi when unset.
+                              description: 8Gi when unset. It can be raised, if the class allows volume expansion.
                               type: string
                               maxLength: 16
                               pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
@@ -4136,6 +4136,13 @@ spec:
                               description: The cluster's default class when unset.
                               type: string
                               maxLength: 253
+                        quota:
+                          description: The most that etcd may store, history included; 2Gi when unset. A change restarts it.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[1-9][0-9]{0,5}(Mi|Gi)$')
+                              message: must be a whole number of Mi or Gi, such as 4Gi
                     apiServer:
                       type: object
                       properties:
@@ -5245,9 +5252,6 @@ spec:
                 - rule: '(has(self.certificates) && has(self.certificates.keyAlgorithm) ? self.certificates.keyAlgorithm : "ECDSA-P256") == (has(oldSelf.certificates) && has(oldSelf.certificates.keyAlgorithm) ? oldSelf.certificates.keyAlgorithm : "ECDSA-P256")'
                   fieldPath: .certificates.keyAlgorithm
                   message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.size) ? self.components.etcd.storage.size : "") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.size) ? oldSelf.components.etcd.storage.size : "")'
-                  fieldPath: .components.etcd.storage.size
-                  message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.storageClassName) ? self.components.etcd.storage.storageClassName : "-") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.storageClassName) ? oldSelf.components.etcd.storage.storageClassName : "-")'
                   fieldPath: .components.etcd.storage.storageClassName
                   message: cannot be changed after creation; keep the old value, or create a new object
@@ -5606,6 +5610,21 @@ spec:
                     - namespace
                     - credentialsSecret
                     - rootsSecret
+                usage:
+                  description: Of the plane's own etcd, when it last answered.
+                  type: object
+                  properties:
+                    percent:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: The fullest member's part of the quota, rounded down to a multiple of 5.
+                    quota:
+                      type: string
+                  required:
+                    - percent
+                    - quota
                 apiServerService:
                   description: The API server's Service. Its namespace is given if it is not that of `secretRef`.
                   type: object

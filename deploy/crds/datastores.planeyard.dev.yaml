@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 699adc84b9333b1866e1ccc5d3e7159d
+    planeyard.dev/schema: 343867b66ff0b6069dcdef231b888537
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -315,7 +315,7 @@ spec:
                       type: object
                       properties:
                         size:
-                          description: 8Gi when unset.
+                          description: 8Gi when unset. It can be raised, if the class allows volume expansion.
                           type: string
                           maxLength: 16
                           pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
@@ -385,9 +385,6 @@ spec:
                   message: planeyard runs no etcd for an external store; remove this, or spec.external
                 - rule: has(self.external) == has(oldSelf.external)
                   fieldPath: .external
-                  message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.etcd) && has(self.etcd.storage) && has(self.etcd.storage.size) ? self.etcd.storage.size : "") == (has(oldSelf.etcd) && has(oldSelf.etcd.storage) && has(oldSelf.etcd.storage.size) ? oldSelf.etcd.storage.size : "")'
-                  fieldPath: .etcd.storage.size
                   message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.etcd) && has(self.etcd.storage) && has(self.etcd.storage.storageClassName) ? self.etcd.storage.storageClassName : "-") == (has(oldSelf.etcd) && has(oldSelf.etcd.storage) && has(oldSelf.etcd.storage.storageClassName) ? oldSelf.etcd.storage.storageClassName : "-")'
                   fieldPath: .etcd.storage.storageClassName

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 59b414f2eb9359efcfc376ea570aae52
+    planeyard.dev/schema: af8ddd6f1749990bf45a1f950a8c3e4e
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -218,6 +218,13 @@ spec:
                               type: object
                               additionalProperties:
                                 type: string
+                            quota:
+                              description: The most that etcd may store, history included; 2Gi when unset. A change restarts it.
+                              type: string
+                              maxLength: 16
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[1-9][0-9]{0,5}(Mi|Gi)$')
+                                  message: must be a whole number of Mi or Gi, such as 4Gi
                             serverCertSANs:
                               type: array
                               items:
@@ -3180,6 +3187,21 @@ spec:
                     - namespace
                     - credentialsSecret
                     - rootsSecret
+                usage:
+                  description: Of the plane's own etcd, when it last answered.
+                  type: object
+                  properties:
+                    percent:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                      description: The fullest member's part of the quota, rounded down to a multiple of 5.
+                    quota:
+                      type: string
+                  required:
+                    - percent
+                    - quota
                 apiServerService:
                   description: The API server's Service. Its namespace is given if it is not that of `secretRef`.
                   type: object

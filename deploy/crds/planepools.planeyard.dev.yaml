@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 596b1f0bb704c67e552447480461135e
+    planeyard.dev/schema: 682f5d12a7207f8a7a9b7e15d493a38e
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -3844,7 +3844,7 @@ spec:
                               type: object
                               properties:
                                 size:
-                                  description: 8Gi when unset.
+                                  description: 8Gi when unset. It can be raised, if the class allows volume expansion.
                                   type: string
                                   maxLength: 16
                                   pattern: ^[0-9]+(\.[0-9]+)?[MGT]i?$
@@ -3852,6 +3852,13 @@ spec:
                                   description: The cluster's default class when unset.
                                   type: string
                                   maxLength: 253
+                            quota:
+                              description: The most that etcd may store, history included; 2Gi when unset. A change restarts it.
+                              type: string
+                              maxLength: 16
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[1-9][0-9]{0,5}(Mi|Gi)$')
+                                  message: must be a whole number of Mi or Gi, such as 4Gi
                         apiServer:
                           type: object
                           properties:

@@ -74,6 +74,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'A shared store uses {{ $value | humanizePercentage }} of its quota.'
+      - alert: PlaneyardPlaneEtcdNearlyFull
+        expr: max by (kind) (planeyard_plane_etcd_usage_ratio) >= 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The etcd of a {{ $labels.kind }} uses {{ $value | humanizePercentage }} of its quota.'
       - alert: PlaneyardBackupFailing
         expr: max by (kind) (planeyard_backups_failing) > 0
         for: 15m

@@ -8,6 +8,7 @@ import { MIB } from '../base/disk.ts';
 import { messageOf } from '../base/errors.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem } from '../engine/part-state.ts';
+import { describeUsage, STORAGE_LOW } from '../etcd/quota.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { assertStateIsKept } from '../operator/local-host/lost-state.ts';
 import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
@@ -184,8 +185,10 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
   const orphans = (await PlaneFolder.all(session.settings.home)).filter(
     ({ path }) => !ids.some((id) => id && path.endsWith(id)),
   );
+  const usage = status.store?.usage ? `, with ${describeUsage(status.store.usage)}` : '';
   return [
-    ok(`the local host runs as process ${status.daemon.pid}, at ${client.connection.server}`),
+    ok(`the local host runs as process ${status.daemon.pid}, at ${client.connection.server}${usage}`),
+    ...(status.store?.warning ? [lowOnSpace('the local host', status.store.warning)] : []),
     ...checkPlanes(resources),
     ...orphans.map(({ path }) =>
       warning(
@@ -196,15 +199,21 @@ async function checkLocalHost(session: Session): Promise<Result[]> {
   ];
 }
 
+/** The notice's last sentence is its fix. */
+function lowOnSpace(who: string | undefined, notice: string): Result {
+  const end = notice.lastIndexOf('. ');
+  return warning(`${who} is low on space: ${notice.slice(0, end)}`, notice.slice(end + 2));
+}
+
 function checkPlanes(planes: Resource[]): Result[] {
-  return planes
-    .filter((plane) => !isReady(plane))
-    .map((plane) => {
-      const label = Subject.of(plane)?.label;
-      const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not taken it up';
-      return (currentCondition(plane, 'Stalled') ? problem : warning)(
-        `${label} is not ready: ${cause}`,
-        `See: planeyard describe ${label}`,
-      );
-    });
+  return planes.flatMap((plane) => {
+    const label = Subject.of(plane)?.label;
+    const low = currentCondition(plane, STORAGE_LOW);
+    if (isReady(plane)) return low ? lowOnSpace(label, low.message) : [];
+    const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not taken it up';
+    return (currentCondition(plane, 'Stalled') ? problem : warning)(
+      `${label} is not ready: ${cause}`,
+      `See: planeyard describe ${label}`,
+    );
+  });
 }

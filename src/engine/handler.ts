@@ -15,7 +15,7 @@ export interface ResourceEnvironment extends Remover {
   close(): void;
 }
 
-/** The kind's own status fields, from the outputs of a reconcile. A field that is undefined keeps its value. */
+/** The kind's own status fields, from the outputs of a reconcile. One that is undefined keeps its value, and null removes it. */
 export type StatusFields = (result: GraphResult) => Record<string, unknown>;
 
 /** What a resource starts with, if it is not the first to have its data. */

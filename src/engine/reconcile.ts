@@ -79,7 +79,9 @@ export async function reconcile<Resource extends Managed, Environment extends Re
     });
     if (postponed) result.parts.push(stateOfFailure('deletion', postponed));
     fields = Object.fromEntries(
-      Object.entries(statusFields(result)).filter(([, value]) => value !== undefined),
+      Object.entries(statusFields(result))
+        .filter(([, value]) => value !== undefined)
+        .map(([field, value]) => [field, value ?? undefined]),
     );
   } catch (error) {
     result = resultOf(stateOfFailure(deleting ? 'deletion' : 'plan', error));

@@ -39,12 +39,14 @@ interface Replies {
     header: { revision: string };
     entries: { key: Buffer; modRevision: string; value: Buffer }[];
     more: boolean;
+    count: string;
   };
   Status: {
     header: { revision: string };
     version: string;
     size: string;
     leader: string;
+    errors: string[];
     inUse: string;
     quota: string;
   };
@@ -74,7 +76,7 @@ export async function callEtcd<Name extends Call>(
   name: Name,
   request: object,
 ): Promise<Reply<Name>> {
-  // An operator with no shared store never needs the protobuf library.
+  // Most commands never need the protobuf library.
   const { encode, decode } = await import('./messages.ts');
   const [requestType, replyType] = CALLS[name];
   const timeoutMs = LONG_CALLS.includes(name) ? LONG_TIMEOUT_MS : TIMEOUT_MS;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type Call, callEtcd, isRefusal, type Reply } from './calls.ts';
 import { type ClientTls, GrpcChannel, type GrpcServer, UnreachableError } from './grpc.ts';
+import { quotaOfFlag } from './quota.ts';
 
 export interface Entry {
   key: Buffer;
@@ -18,6 +19,7 @@ export interface MemberStatus {
   inUse: number;
   /** Reported from etcd 3.6. */
   quota?: number;
+  hasAlarm: boolean;
 }
 
 export interface Alarm {
@@ -104,15 +106,22 @@ export class EtcdClient {
     await this.call('KV/DeleteRange', spanOf(prefix));
   }
 
+  async countKeys(): Promise<number> {
+    const everyKey = { key: Buffer.of(0), end: Buffer.of(0) };
+    return Number((await this.call('KV/Range', { ...everyKey, countOnly: true })).count);
+  }
+
   /** Of the members that answer, and what is wrong with the others. */
   async statuses(): Promise<{ members: MemberStatus[]; failures: string[] }> {
     const failures: string[] = [];
     const asking = this.channels.map(async (channel, member): Promise<MemberStatus[]> => {
       try {
-        const { header, version, size, inUse, quota } = await callEtcd(channel, 'Maintenance/Status', {});
+        const status = await callEtcd(channel, 'Maintenance/Status', {});
+        const { header, version, size, inUse, quota, errors } = status;
         const bytes = { size: Number(size), inUse: Number(inUse) };
-        const reported = Number(quota) > 0 ? Number(quota) : undefined;
-        return [{ member, version, revision: Number(header.revision), ...bytes, quota: reported }];
+        const reported = Number(quota) === 0 ? undefined : quotaOfFlag(Number(quota));
+        const hasAlarm = errors.some((error) => error.includes('alarm:'));
+        return [{ member, version, revision: Number(header.revision), ...bytes, quota: reported, hasAlarm }];
       } catch (error) {
         if (!(error instanceof UnreachableError)) throw error;
         failures.push(error.message);

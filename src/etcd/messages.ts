@@ -6,8 +6,8 @@ const { root } = protobuf.parse(`
   message Nothing {}
   message Header { int64 revision = 3; }
   message Entry { bytes key = 1; int64 modRevision = 3; bytes value = 5; int64 lease = 6; }
-  message Span { bytes key = 1; bytes end = 2; int64 limit = 3; int64 revision = 4; }
-  message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; }
+  message Span { bytes key = 1; bytes end = 2; int64 limit = 3; int64 revision = 4; bool countOnly = 9; }
+  message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; int64 count = 4; }
   message Put { bytes key = 1; bytes value = 2; int64 lease = 3; }
   message Operation { Put put = 2; }
   message Transaction { repeated Operation success = 2; }
@@ -16,7 +16,7 @@ const { root } = protobuf.parse(`
   message LeaseId { int64 id = 1; }
   message Lease { int64 id = 2; int64 ttl = 3; }
   message Compaction { int64 revision = 1; bool physical = 2; }
-  message Status { Header header = 1; string version = 2; int64 size = 3; uint64 leader = 4; int64 inUse = 9; int64 quota = 12; }
+  message Status { Header header = 1; string version = 2; int64 size = 3; uint64 leader = 4; repeated string errors = 8; int64 inUse = 9; int64 quota = 12; }
   message Member { uint64 id = 1; repeated string urls = 3; bool isLearner = 5; }
   message Members { repeated Member members = 2; }
   message NewMember { repeated string urls = 1; bool isLearner = 2; }

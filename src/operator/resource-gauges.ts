@@ -42,6 +42,11 @@ export class ResourceGauges {
       planes: gauge('planes', 'Control planes by state.', 'kind', 'state'),
       stores: gauge('datastores', 'Shared stores by state.', 'state'),
       usage: gauge('datastore_usage_ratio', 'The share of its quota that the fullest store uses.', 'kind'),
+      ownUsage: gauge(
+        'plane_etcd_usage_ratio',
+        "The share of its quota that the fullest of the planes' own etcds uses.",
+        'kind',
+      ),
       operations: gauge('operations', 'Planes on which this operation has the lock.', 'kind', 'operation'),
       expiry: gauge(
         'certificate_expiry_timestamp_seconds',
@@ -74,7 +79,7 @@ export class ResourceGauges {
   }
 
   sample(kind: string, resources: Sampled[]): void {
-    const { planes, stores, usage, operations } = this.gauges;
+    const { planes, stores, usage, ownUsage, operations } = this.gauges;
     const isStore = kind === DATA_STORE.kind;
     if (!isStore && !CATALOG_KINDS.some((known) => known.kind === kind && known.plane)) return;
     const states = resources.map(stateOf);
@@ -86,7 +91,8 @@ export class ResourceGauges {
     const statuses = resources.flatMap(
       ({ status, metadata }) => (!metadata.deletionTimestamp && status) || [],
     );
-    if (isStore) usage.set({ kind }, Math.max(0, ...statuses.map((it) => it.usage?.percent ?? 0)) / 100);
+    const fullest = Math.max(0, ...statuses.map((it) => it.usage?.percent ?? 0));
+    (isStore ? usage : ownUsage).set({ kind }, fullest / 100);
     for (const operation of statuses.flatMap(({ record }) => record?.facts?.[LOCK_HOLDER.name] ?? []))
       operations.inc({ kind, operation });
     this.sampleCertificates(kind, statuses);

@@ -43,6 +43,8 @@ export interface ComponentDefinition {
   inputs?: ComponentInputs;
   /** With its own flags. It leaves out those that the user's exclude. */
   component(context: PlaneContext, user: UserSettings): Component;
+  /** A sentence that says how to mend it, if it keeps crashing with this message. */
+  mendCrash?(message: string, context: PlaneContext): string | undefined;
   /** Records what follows from its being rolled out. */
   onRolledOut?(context: PlaneContext): Promise<unknown>;
 }
@@ -93,6 +95,10 @@ export function addComponent(
       const { digests } = user;
       const working = WORKING_SETTINGS.of(own.name);
       const running = await runtime.run(context, { ...component, restartedAt }).catch((error: unknown) => {
+        if (error instanceof Stalled && error.reason === 'CrashLoop') {
+          const mend = definition.mendCrash?.(error.message, context);
+          if (mend) throw new Stalled(error.reason, `${error.message.replace(/\.$/, '')}. ${mend}`);
+        }
         throw namingChanges(error, working.get(context) ?? {}, digests);
       });
       await Promise.all([

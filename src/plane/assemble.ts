@@ -2,6 +2,7 @@ import { httpsUrl } from '../base/address.ts';
 import type { GraphResult } from '../engine/converge.ts';
 import type { Part } from '../engine/graph.ts';
 import { certificateStatus } from '../parts/certificate-status.ts';
+import { commandNameOf } from '../parts/command-name.ts';
 import type { Credentials } from '../parts/credentials.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
@@ -142,6 +143,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
         ...certificateStatus(graph, result),
         ...backupStatus(result),
         ...backupList(result),
+        usage: store.upkeep ? outputOf(store.upkeep)?.usage : null,
         url: outside && httpsUrl(outside.external),
       },
       service: outside?.spec.name,
@@ -169,6 +171,8 @@ function addStore(
       return addEtcd(graph, {
         ...common,
         ...store,
+        label: commandNameOf(spec.backups.resource),
+        restorable: spec.backups.services !== undefined,
         workload: layout.workload('etcd'),
         services: layout.etcdServices,
         roots,

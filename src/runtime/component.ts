@@ -107,13 +107,27 @@ export interface Storage {
   volume?: { claim: Json; metadata?: Partial<ObjectMeta> } | { emptyDir: Json } | { hostPath: Json };
   /** What a member dies with when the others remember more of it than its volume does. */
   lostDataError?: RegExp;
+  /** The last error of a member whose files are damaged. If it keeps dying with that, its data counts as lost. */
+  damagedDataError?: RegExp;
   /**
    * Set while a member joins or leaves. None that runs is then replaced, since there may be no vote to spare, and only
    * the one that is `joining` may start empty.
    */
   change?: { joining?: number };
+  /** Set while the store is full, which fails every member's own probe. One that passes this counts as ready. */
+  probeWhileFull?: Probe;
   /** The ids of the other planes whose components use its port `client`. */
   tenants?: string[];
+}
+
+export const DEFAULT_CLAIM_SIZE = '8Gi';
+export const SIZE_PATTERN = /^[0-9]+(\.[0-9]+)?[MGT]i?$/;
+
+/** Of each member's claim. Undefined for a volume of another type. */
+export function claimedSize(volume: Storage['volume'] = { claim: {} }): string | undefined {
+  if (!('claim' in volume)) return undefined;
+  const { requests } = (volume.claim.resources ?? {}) as { requests?: { storage?: string | number } };
+  return String(requests?.storage ?? DEFAULT_CLAIM_SIZE);
 }
 
 /** What to run, with no word about where. */

@@ -8,6 +8,9 @@ import type { Component } from './component.ts';
 /** The user's word that this is the data to use, though it is not what the plane had, as after a restore. */
 export const ACCEPT_DATA_ANNOTATION = 'planeyard.dev/accept-data';
 
+/** The condition of a store whose claims lack the size that it asks for. */
+export const CLAIM_RESIZE = 'StorageResize';
+
 /** The name of the process runtime's target in inventories. */
 export const PROCESSES = 'processes';
 
@@ -52,6 +55,8 @@ export interface ServiceSpec {
   exposure?: Exposure;
   /** The address is kept, and leads to no pod. */
   turnsClientsAway?: boolean;
+  /** It leads to replicas that are not ready too. */
+  servesUnready?: boolean;
   /** Of its Ingress or Route, and the first label of its default host name. The service's own when unset. */
   publicName?: string;
 }

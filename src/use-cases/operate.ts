@@ -1,3 +1,4 @@
+import { DATA_STORE } from '../apis/data-store/names.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
@@ -28,12 +29,13 @@ export class OperatedPlane {
   static async find(
     call: Call,
     name: string,
-    options: NamespaceOptions,
+    options: NamespaceOptions & { orStore?: boolean },
     cannot: string,
   ): Promise<OperatedPlane> {
     const subject = Subject.parse(name, options);
     const refuse = (cause: string): Error => new Error(`${subject.label} ${cause}, so it cannot ${cannot}.`);
-    if (!subject.kind.plane) throw refuse(`is a ${subject.kind.kind} and not a plane`);
+    if (!subject.kind.plane && !(options.orStore && subject.kind.kind === DATA_STORE.kind))
+      throw refuse(`is a ${subject.kind.kind} and not a plane`);
     const { host, resource } = await findResource(call, subject);
     const { type = '' } = resource.spec ?? {};
     if (['host', 'external'].includes(type)) throw refuse(`is of type ${type}, which planeyard does not run`);

@@ -7,6 +7,7 @@ import {
 } from '../apis/catalog.ts';
 import { poolOf } from '../apis/plane-pool/membership.ts';
 import { currentCondition, type Managed, type ManagedStatus } from '../engine/managed.ts';
+import type { Usage } from '../etcd/quota.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
@@ -36,6 +37,7 @@ export interface Resource extends Managed {
   status?: ManagedStatus &
     CertificateStatus & {
       url?: string;
+      usage?: Usage;
       apiServerService?: { name: string; namespace?: string };
       versions?: Record<string, string>;
       karmadaVersion?: string;

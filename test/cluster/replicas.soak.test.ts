@@ -82,7 +82,7 @@ describe('a plane with three members and three API servers', () => {
     ] as const) {
       const { code, stderr } = await hosted.apply(controlPlane('ha', spec));
       expect(code).toBe(1);
-      expect(stderr).toMatch(new RegExp(`${field}: .*cannot be changed`));
+      expect(stderr).toMatch(new RegExp(`${field}: .*cannot (be changed|shrink)`));
     }
   });
 });

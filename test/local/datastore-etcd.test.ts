@@ -6,7 +6,7 @@ import { Duplex } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { EtcdClient } from '../../src/etcd/etcd-client.ts';
 import { UnreachableError } from '../../src/etcd/grpc.ts';
-import { Housekeeper } from '../../src/etcd/housekeeper.ts';
+import { Housekeeper, makeRoom } from '../../src/etcd/housekeeper.ts';
 import { enableAuth, ensureTenant, isRefused, removeTenant } from '../../src/etcd/tenants.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { havePrograms, programPath } from '../support/programs.ts';
@@ -126,6 +126,28 @@ for (const [title, program, available] of [
       };
       await expect.poll(fullnessLater, { timeout: 30_000 }).toBeLessThan(0.2);
       expect(await root.get('/ab/big')).toEqual(Buffer.alloc(256 * 1024, 15));
+    });
+
+    it('leaves history to an API server until the store is nearly full, and to a backup while it is quiet', async () => {
+      const keeper = new Housekeeper({ compactsItself: true });
+      const compactions = vi.spyOn(root, 'compact');
+      onTestFinished(() => compactions.mockRestore());
+      const countAt = async (...seconds: number[]) => {
+        for (const second of seconds) await keeper.tend(root, QUOTA, second * 1000);
+        return compactions.mock.calls.length;
+      };
+      expect(await countAt(0, 301, 602)).toBe(0);
+
+      // A read of etcd's size does not wait for its next commit, and a defragmentation does.
+      while ((await root.statuses()).members[0]!.size < QUOTA * 0.82) {
+        await root.put(`/near/${randomUUID()}`, Buffer.alloc(512 * 1024));
+        await root.defragment(0);
+      }
+      expect(await countAt(603, 630)).toBe(1);
+      expect(await countAt(660, 690, 1000)).toBe(1);
+      await root.deletePrefix('/near/');
+      expect(await countAt(1001, 1030)).toBe(2);
+      expect((await makeRoom(root, QUOTA)).fullness).toBeLessThan(0.2);
     });
 
     it('stays full while the data is live, and takes writes again once it is deleted', async () => {

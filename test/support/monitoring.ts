@@ -45,7 +45,7 @@ export function scrape(health: 'well' | 'ill') {
     },
     ill: {
       ControlPlane: [
-        resource('Stalled', expiring(PAST)),
+        resource('Stalled', { ...expiring(PAST), usage: { percent: 85 } }),
         resource('Ready', { backup: { nextTime: PAST, failures: 1, lastSuccess: { time: PAST } } }),
         { ...resource('Stalled', { restore: { phase: 'Failed' } }), spec: { restore: {} } },
         resource('Synced', { record: { facts: { operation: 'upgrade' } } }),

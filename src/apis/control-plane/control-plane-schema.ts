@@ -18,7 +18,7 @@ import {
 } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { certificateFields, duration, sleepField } from '../schema/day-two.ts';
-import { etcdSchema } from '../schema/etcd.ts';
+import { ownEtcdSchema } from '../schema/etcd.ts';
 import { exposure } from '../schema/exposure.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { hookFields, hookStatusFields } from './hooks/plane-fields.ts';
@@ -138,7 +138,7 @@ export const controlPlaneFields = {
     ),
   components: z
     .object({
-      etcd: etcdSchema().optional().describe("The plane's own etcd."),
+      etcd: ownEtcdSchema.optional().describe("The plane's own etcd."),
       apiServer: apiServer.optional(),
       controllerManager: component.optional(),
       scheduler: component.optional(),
@@ -209,7 +209,6 @@ const spec = withRules(
   keepsValue('pool', ''),
   keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
-  keepsValue('components.etcd.storage.size', ''),
   keepsValue('components.etcd.storage.storageClassName', '-'),
   {
     rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)',

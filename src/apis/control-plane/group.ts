@@ -19,6 +19,7 @@ import { type PlanePool, poolDefinition } from '../plane-pool/pool-schema.ts';
 import { memberOf, poolHandler } from '../plane-pool/pool.ts';
 import type { Policy } from '../policy.ts';
 import { componentProblems, referencesIn } from '../schema/component-checks.ts';
+import { shrinkProblems } from '../schema/etcd.ts';
 import { componentsOfPlane, type ControlPlane, controlPlaneDefinition } from './control-plane-schema.ts';
 import { addControlPlane, imagesOfControlPlane, KUBEFLEX_LABELS } from './control-plane.ts';
 import { definitionOf } from './definition.ts';
@@ -158,6 +159,14 @@ async function planeProblems(
 ): Promise<string[]> {
   return [
     ...settingProblems(plane, policy, previous),
+    // A plane on a shared store has no claims.
+    ...([plane, previous].some((it) => it?.spec.backend === 'shared')
+      ? []
+      : shrinkProblems(
+          'spec.components.etcd',
+          plane.spec.components?.etcd,
+          previous && { etcd: previous.spec.components?.etcd, status: previous.status },
+        )),
     ...(await backupProblems(plane.spec)),
     ...(await problemsWithPool(client, plane)),
   ];

@@ -1,15 +1,15 @@
 import * as z from 'zod';
+import { DEFAULT_QUOTA, parseQuota } from '../../etcd/quota.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { componentsIn, type FoundComponent } from '../schema/component-checks.ts';
 import { strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
 import { expiryStatusFields } from '../schema/day-two.ts';
-import { etcdSchema } from '../schema/etcd.ts';
-import { managedStatusFields } from '../schema/status.ts';
+import { quotaField, storeEtcdSchema } from '../schema/etcd.ts';
+import { managedStatusFields, usageField } from '../schema/status.ts';
 import { PLANEYARD_GROUP, STORE_NAME_PATTERN } from './names.ts';
 
-const DEFAULT_QUOTA = '2Gi';
 const ISOLATION_FLAGS = ['client-cert-auth', 'peer-client-cert-auth', 'peer-cert-allowed-cn'];
 
 const secretReference = z.object({ namespace: z.string().min(1).max(63), name: z.string().min(1).max(253) });
@@ -35,18 +35,13 @@ const external = z.object({
 
 const spec = withRules(
   z.object({
-    etcd: etcdSchema([...ISOLATION_FLAGS, 'quota-backend-bytes'])
+    etcd: storeEtcdSchema(ISOLATION_FLAGS)
       .optional()
       .describe('The etcd that planeyard runs, unless `external` is set.'),
     external: external.optional().describe('An etcd that you run, with authentication on.'),
-    quota: withRules(z.string().max(16), {
-      rule: "self.matches('^[1-9][0-9]{0,5}(Mi|Gi)$')",
-      message: 'must be a whole number of Mi or Gi, such as 4Gi',
-    })
-      .optional()
-      .describe(
-        `The most that all tenants may store together; ${DEFAULT_QUOTA} when unset. For an external etcd before 3.6, which does not report it, give its \`--quota-backend-bytes\`.`,
-      ),
+    quota: quotaField.describe(
+      `The most that all tenants may store together; ${DEFAULT_QUOTA} when unset. For an external etcd before 3.6, which does not report it, give its \`--quota-backend-bytes\`.`,
+    ),
   }),
   {
     rule: '!(has(self.etcd) && has(self.external))',
@@ -54,7 +49,6 @@ const spec = withRules(
     message: 'planeyard runs no etcd for an external store; remove this, or spec.external',
   },
   { rule: 'has(self.external) == has(oldSelf.external)', fieldPath: '.external', message: UNCHANGED.message },
-  keepsValue('etcd.storage.size', ''),
   keepsValue('etcd.storage.storageClassName', '-'),
 );
 
@@ -67,12 +61,7 @@ const status = z.object({
   tenants: int32()
     .optional()
     .describe('How many planes have data here, deleted ones that retain it included.'),
-  usage: z
-    .object({
-      percent: int32().describe("The fullest member's part of the quota, rounded down to a multiple of 5."),
-      quota: z.string(),
-    })
-    .optional(),
+  usage: usageField,
 });
 
 export type DataStoreSpec = z.input<typeof spec>;
@@ -87,13 +76,8 @@ export function componentsOfStore(store: DataStoreSpec = {}): FoundComponent[] {
   return componentsIn(spec, store);
 }
 
-export function quotaBytesOf({ quota = DEFAULT_QUOTA }: DataStoreSpec = {}): number {
-  return Number.parseInt(quota, 10) * 2 ** (quota.endsWith('Gi') ? 30 : 20);
-}
-
-export function formatQuota(bytes: number): string {
-  const mebibytes = Math.round(bytes / 2 ** 20);
-  return mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`;
+export function quotaBytesOf({ quota }: DataStoreSpec = {}): number {
+  return parseQuota(quota);
 }
 
 export const dataStoreDefinition: ResourceDefinition = {

@@ -6,21 +6,24 @@ import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { isRefusal } from '../../etcd/calls.ts';
 import { UnreachableError } from '../../etcd/grpc.ts';
-import { NEARLY_FULL, type StoreHealth } from '../../etcd/housekeeper.ts';
+import type { StoreHealth } from '../../etcd/housekeeper.ts';
 import { enableAuth, isolatesTenants, isRefused } from '../../etcd/tenants.ts';
 import { certificateStatus } from '../../parts/certificate-status.ts';
+import { commandNameOf } from '../../parts/command-name.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { addObjects } from '../../parts/objects.ts';
+import { IS_FULL, quotaInForce } from '../../plane/stores/etcd-component.ts';
+import { resizableOf } from '../../plane/stores/etcd.ts';
+import { fullProblem, type Resizable, spaceWarning, usageOf } from '../../plane/stores/space.ts';
 import { storeNamespaceOf, type TenantRecord } from '../../plane/stores/tenant-record.ts';
-import { type DataStore, formatQuota, quotaBytesOf } from './data-store-schema.ts';
+import { etcdSpecOf } from '../schema/etcd.ts';
+import { type DataStore, quotaBytesOf } from './data-store-schema.ts';
 import { STORE_LABEL, STORE_WARNINGS } from './names.ts';
 import type { StoreEnvironment } from './store-environment.ts';
 import { addExternalEtcd, addOwnEtcd } from './store-sources.ts';
 
 /** etcd gives no event when it is back, or has room again. */
 const LOOK_AGAIN_MS = 5000;
-/** So coarse that a store at rest never changes its status. */
-const USAGE_STEP_PERCENT = 5;
 
 type StoreGraph = Graph<StoreEnvironment>;
 type StoreContext = PartContext<StoreEnvironment>;
@@ -37,6 +40,10 @@ export function addDataStore(
   const { access } = spec.external
     ? addExternalEtcd(graph, spec.external, namespace)
     : addOwnEtcd(graph, store, namespace, ids);
+  const quota = quotaBytesOf(spec);
+  const own = { label: commandNameOf(store), spec: { ...etcdSpecOf(spec.etcd), quota } };
+  const resizable = (context: StoreContext): Resizable | undefined =>
+    spec.external ? undefined : resizableOf(context, own);
 
   const upkeep = graph.add({
     name: 'upkeep',
@@ -45,8 +52,13 @@ export function addDataStore(
     async converge(context) {
       const { clients, housekeeper } = context.env;
       const etcd = clients.as('root', context.use(access));
-      const health = await explained(context, housekeeper.tend(etcd, quotaBytesOf(spec)));
-      for (const notice of warningsOf(name, health)) context.notice(notice);
+      const health = await explained(context, housekeeper.tend(etcd, quotaInForce(context, quota)));
+      await IS_FULL.set(context, health.full || undefined);
+      const warnings = [
+        isolationWarning(name, health),
+        spaceWarning(`DataStore ${name}`, health, resizable(context)),
+      ];
+      for (const warning of warnings) if (warning) context.notice(warning);
       return health;
     },
   });
@@ -61,7 +73,7 @@ export function addDataStore(
     name: 'health',
     summary: 'an answer from every member, and no alarm',
     needs: [upkeep],
-    converge: (context) => requireHealth(context, context.use(upkeep)),
+    converge: (context) => requireHealth(context, context.use(upkeep), resizable(context)),
   });
   const tenants = graph.add({
     name: 'tenants',
@@ -76,10 +88,7 @@ export function addDataStore(
       ...certificateStatus(graph, result),
       tenants: result.outputOf(tenants)?.length,
       versions: health && { etcd: health.versions.toSorted(semver.compare)[0] },
-      usage: health && {
-        percent: Math.floor((health.fullness * 100) / USAGE_STEP_PERCENT) * USAGE_STEP_PERCENT,
-        quota: formatQuota(health.quota),
-      },
+      usage: health && usageOf(health),
     };
   };
 }
@@ -139,7 +148,8 @@ async function requireAuth({ env }: StoreContext, access: Credentials, ours: boo
   await root.call('Auth/UserList');
 }
 
-function requireHealth(context: StoreContext, { failures, full, corrupt }: StoreHealth): void {
+function requireHealth(context: StoreContext, health: StoreHealth, store?: Resizable): void {
+  const { failures, full, corrupt } = health;
   if (!corrupt && !full && failures.length === 0) return;
   lookAgain(context);
   if (corrupt)
@@ -147,34 +157,16 @@ function requireHealth(context: StoreContext, { failures, full, corrupt }: Store
       'Corrupt',
       'etcd has raised its CORRUPT alarm. Replace the damaged member, or restore the store.',
     );
-  if (full) {
-    throw new Stalled(
-      'Full',
-      'etcd is over its quota even when compacted and defragmented, so no tenant can write. Raise the quota, or delete a tenant.',
-    );
-  }
+  if (full) throw fullProblem(health, store);
   throw new Waiting('MemberDown', `etcd does not answer at ${failures.join('; ')}`);
 }
 
-function warningsOf(store: string, { versions, fullness, full, quota }: StoreHealth): Notice[] {
-  const warnings: Notice[] = [];
+function isolationWarning(store: string, { versions }: StoreHealth): Notice | undefined {
   const weak = versions.find((version) => !isolatesTenants(version));
-  if (weak) {
-    warnings.push({
-      type: STORE_WARNINGS.isolation,
-      reason: 'EtcdVersion',
-      message: `DataStore ${store} runs etcd ${weak}, in which a tenant's etcd credentials have published ways round its key range (GHSA-rfx7-8w68-q57q, GHSA-xg4h-6gfc-h4m8). Use etcd 3.5.33, 3.6.14, 3.7.1 or later.`,
-    });
-  }
-  if (full || fullness >= NEARLY_FULL) {
-    const state = full
-      ? `has used up its quota of ${formatQuota(quota)}, and no tenant can write`
-      : `has used over ${NEARLY_FULL * 100}% of its quota of ${formatQuota(quota)}, and no tenant can write once it is full`;
-    warnings.push({
-      type: STORE_WARNINGS.space,
-      reason: full ? 'Full' : 'NearlyFull',
-      message: `DataStore ${store} ${state}. Raise the quota, or delete data.`,
-    });
-  }
-  return warnings;
+  if (!weak) return undefined;
+  return {
+    type: STORE_WARNINGS.isolation,
+    reason: 'EtcdVersion',
+    message: `DataStore ${store} runs etcd ${weak}, in which a tenant's etcd credentials have published ways round its key range (GHSA-rfx7-8w68-q57q, GHSA-xg4h-6gfc-h4m8). Use etcd 3.5.33, 3.6.14, 3.7.1 or later.`,
+  };
 }

@@ -13,6 +13,7 @@ import { MEMBERS } from '../../plane/stores/etcd-members.ts';
 import type { TenantRecord } from '../../plane/stores/tenant-record.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { componentProblems } from '../schema/component-checks.ts';
+import { shrinkProblems } from '../schema/etcd.ts';
 import { componentsOfStore, type DataStore, dataStoreDefinition } from './data-store-schema.ts';
 import { addDataStore } from './data-store.ts';
 import { DATA_STORE, STORE_FINALIZER, STORE_LABEL } from './names.ts';
@@ -76,7 +77,13 @@ export const planeyard: ApiGroup = {
     const { external, etcd } = object?.spec ?? {};
     return external ? [] : [etcd?.image ?? etcdProgram().image];
   },
-  validate: async (object: DataStore, _, previous?: DataStore) =>
-    componentProblems(componentsOfStore(object.spec), componentsOfStore(previous?.spec)),
+  validate: async (object: DataStore, _, previous?: DataStore) => [
+    ...componentProblems(componentsOfStore(object.spec), componentsOfStore(previous?.spec)),
+    ...shrinkProblems(
+      'spec.etcd',
+      object.spec?.etcd,
+      previous && { etcd: previous.spec?.etcd, status: previous.status },
+    ),
+  ],
   rules: [rule('', ['namespaces', 'secrets'], MANAGE), rule('', ['configmaps'], READ)],
 };

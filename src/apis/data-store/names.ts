@@ -1,3 +1,5 @@
+import { STORAGE_LOW } from '../../etcd/quota.ts';
+
 export const PLANEYARD_GROUP = 'planeyard.dev';
 export const DATA_STORE = { apiVersion: `${PLANEYARD_GROUP}/v1alpha1`, kind: 'DataStore' };
 
@@ -13,4 +15,4 @@ export const DEFAULT_STORE = 'default';
 export const STORE_NAME_PATTERN = '^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$';
 
 /** A store's warnings, which its tenants show too. */
-export const STORE_WARNINGS = { isolation: 'IsolationWeak', space: 'StorageLow' };
+export const STORE_WARNINGS = { isolation: 'IsolationWeak', space: STORAGE_LOW };

@@ -6,6 +6,7 @@ import type { Part } from '../../engine/graph.ts';
 import { ROOT_USER } from '../../etcd/tenants.ts';
 import { describeRef } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
+import { commandNameOf } from '../../parts/command-name.ts';
 import { addCredentials, Credentials } from '../../parts/credentials.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { addRoots } from '../../parts/roots.ts';
@@ -52,6 +53,7 @@ export function addOwnEtcd(
         ...asked.extraArgs,
       },
     },
+    label: commandNameOf(store),
     workload: { name: 'etcd', selector: { app: 'etcd' } },
     services: { client: 'etcd-client', peers: 'etcd' },
     secret: 'etcd-certs',

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { int32, intOrString, openObject, quantity, withRules } from '../../kube/schema-fields.ts';
 import { asComponent } from '../schema/component-checks.ts';
 import { inputFields, podFields, strings, volumeFields } from '../schema/components.ts';
+import { ownQuotaField } from '../schema/etcd.ts';
 import { KARMADA_OWN_FLAGS } from './plane-fields.ts';
 
 // karmada-operator's fields are no stricter here than there. `honoured.ts` deals with what cannot be used.
@@ -102,6 +103,7 @@ const etcd = z.object({
     .object({
       ...common,
       replicas: int32().min(0).optional().describe('The number of members. One when unset.'),
+      quota: ownQuotaField,
       serverCertSANs: names,
       peerCertSANs: names,
       volumeData: volumeData.optional(),

@@ -1,4 +1,5 @@
 import { withRegistry } from '../../artifacts/image-reference.ts';
+import { parseQuota } from '../../etcd/quota.ts';
 import { type ComponentSpec, componentSpecOf } from '../../parts/settings.ts';
 import {
   type KarmadaComponentSpec,
@@ -123,6 +124,7 @@ export function etcdSpecOf({ components, privateRegistry }: KarmadaResourceSpec)
     (volumeClaim && { claim: volumeClaim.spec, metadata });
   return {
     ...componentOf(local, { image }),
+    quota: local.quota === undefined ? undefined : parseQuota(local.quota),
     volume,
     serverNames: local.serverCertSANs,
     peerNames: local.peerCertSANs,

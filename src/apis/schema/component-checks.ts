@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { isRecord } from '../../base/yaml-values.ts';
 import { type ComponentFields, filesNamedIn, flagName } from '../../parts/settings.ts';
 import { type Source, sourcesOf } from '../../parts/sources.ts';
@@ -17,11 +17,14 @@ export interface FlagRules {
   anyArgs?: boolean;
 }
 
-const RULES = z.registry<FlagRules>();
+/** The rules may depend on the component's other fields. */
+type RulesOf = FlagRules | ((fields: Record<string, unknown>) => FlagRules);
+
+const RULES = new WeakMap<z.core.$ZodType, RulesOf>();
 
 /** Marks the schema of a component's settings, so that `componentsIn` finds it wherever it stands in a spec. */
-export function asComponent<Schema extends z.ZodObject>(schema: Schema, rules: FlagRules): Schema {
-  RULES.add(schema, rules);
+export function asComponent<Schema extends z.ZodObject>(schema: Schema, rules: RulesOf): Schema {
+  RULES.set(schema, rules);
   return schema;
 }
 
@@ -33,8 +36,8 @@ export interface FoundComponent {
 
 export function componentsIn(schema: z.core.$ZodType, value: unknown, path = 'spec'): FoundComponent[] {
   if (!isRecord(value)) return [];
-  const rules = RULES.get(schema) as FlagRules | undefined;
-  if (rules) return [{ path, fields: value, rules }];
+  const rules = RULES.get(schema);
+  if (rules) return [{ path, fields: value, rules: typeof rules === 'function' ? rules(value) : rules }];
   const { innerType, shape = {} } = schema._zod.def as {
     innerType?: z.core.$ZodType;
     shape?: z.core.$ZodShape;

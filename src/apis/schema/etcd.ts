@@ -1,7 +1,12 @@
 import * as z from 'zod';
-import { int32, withRules } from '../../kube/schema-fields.ts';
+import { findCondition } from '../../engine/conditions.ts';
+import type { Managed } from '../../engine/managed.ts';
+import { DEFAULT_QUOTA, parseQuota, QUOTA_FLAG, QUOTA_PATTERN, QUOTA_RULE } from '../../etcd/quota.ts';
+import { amountOf, int32, withRules } from '../../kube/schema-fields.ts';
 import { componentSpecOf } from '../../parts/settings.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
+import { DEFAULT_CLAIM_SIZE, SIZE_PATTERN } from '../../runtime/component.ts';
+import { CLAIM_RESIZE } from '../../runtime/contract.ts';
 import { asComponent } from './component-checks.ts';
 import { featureGates, imageField, programFields } from './components.ts';
 
@@ -25,6 +30,15 @@ const BREAKING_FLAGS = Object.fromEntries(
   ]),
 );
 
+export const quotaField = withRules(z.string().max(16), {
+  rule: `self.matches('${QUOTA_PATTERN}')`,
+  message: QUOTA_RULE,
+}).optional();
+
+export const ownQuotaField = quotaField.describe(
+  `The most that etcd may store, history included; ${DEFAULT_QUOTA} when unset. A change restarts it.`,
+);
+
 const etcdFields = {
   ...programFields,
   replicas: withRules(int32(), {
@@ -40,27 +54,53 @@ const etcdFields = {
       size: z
         .string()
         .max(16)
-        .regex(/^[0-9]+(\.[0-9]+)?[MGT]i?$/)
+        .regex(SIZE_PATTERN)
         .optional()
-        .describe('8Gi when unset.'),
+        .describe(
+          `${DEFAULT_CLAIM_SIZE} when unset. It can be raised, if the class allows volume expansion.`,
+        ),
       storageClassName: z.string().max(253).optional().describe("The cluster's default class when unset."),
     })
     .optional()
     .describe("Each member's claim."),
 };
 
-/** An etcd that we run, for one plane or as a DataStore. */
-export function etcdSchema(alsoReserved: string[] = []): z.ZodObject<typeof etcdFields> {
-  return asComponent(z.object(etcdFields), {
-    reserved: [...OWN_FLAGS, ...alsoReserved],
-    breaking: BREAKING_FLAGS,
-  });
+const ownEtcdFields = { ...etcdFields, quota: ownQuotaField };
+type EtcdFields = z.input<z.ZodObject<typeof ownEtcdFields>>;
+
+/** A DataStore's, whose quota is a field of the store. */
+export function storeEtcdSchema(alsoReserved: string[]): z.ZodObject<typeof etcdFields> {
+  const reserved = [...OWN_FLAGS, QUOTA_FLAG, ...alsoReserved];
+  return asComponent(z.object(etcdFields), { reserved, breaking: BREAKING_FLAGS });
 }
 
-export function etcdSpecOf({ storage, ...rest }: z.input<z.ZodObject<typeof etcdFields>> = {}): EtcdSpec {
+export const ownEtcdSchema = asComponent(z.object(ownEtcdFields), ({ quota }) => ({
+  reserved: quota === undefined ? OWN_FLAGS : [...OWN_FLAGS, QUOTA_FLAG],
+  breaking: BREAKING_FLAGS,
+}));
+
+export function etcdSpecOf({ storage, quota, ...rest }: EtcdFields = {}): EtcdSpec {
   const resources = storage?.size === undefined ? undefined : { requests: { storage: storage.size } };
   return {
     ...componentSpecOf(rest),
+    quota: quota === undefined ? undefined : parseQuota(quota),
     volume: storage && { claim: { storageClassName: storage.storageClassName, resources } },
   };
+}
+
+/** Not a CEL rule, since a size to which the claims could not be grown may be taken back. */
+export function shrinkProblems(
+  path: string,
+  etcd: EtcdFields | undefined,
+  previous: { etcd?: EtcdFields; status: Managed['status'] } | undefined,
+): string[] {
+  const [asked, had] = [etcd, previous?.etcd].map((it) => it?.storage?.size ?? DEFAULT_CLAIM_SIZE) as [
+    string,
+    string,
+  ];
+  if (!previous?.status || amountOf(asked) >= amountOf(had)) return [];
+  if (findCondition(previous.status?.conditions, CLAIM_RESIZE)?.reason === 'CannotGrow') return [];
+  return [
+    `${path}.storage.size: is ${had}, and a volume cannot shrink to ${asked}; keep the size, or raise it`,
+  ];
 }

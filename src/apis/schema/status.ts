@@ -52,10 +52,18 @@ export const managedStatusFields = {
     .describe("A mirror of the operator's state, which is in a Secret. Editing it has no effect."),
 };
 
+export const usageField = z
+  .object({
+    percent: int32().describe("The fullest member's part of the quota, rounded down to a multiple of 5."),
+    quota: z.string(),
+  })
+  .optional();
+
 export const planeStatusFields = {
   ...managedStatusFields,
   ...expiryStatusFields,
   ...backupStatusFields,
+  usage: usageField.describe("Of the plane's own etcd, when it last answered."),
   apiServerService: z
     .object({ name: z.string(), namespace: z.string().optional() })
     .optional()

@@ -1,4 +1,5 @@
 import { formatAge } from '../../base/duration.ts';
+import { describeUsage } from '../../etcd/quota.ts';
 import { describe } from '../../use-cases/describe.ts';
 import type { FlagsInForce } from '../../use-cases/flags.ts';
 import { versionsOf } from '../../use-cases/kinds.ts';
@@ -56,11 +57,11 @@ export async function run(
     withEvents: !options.output,
   });
   const versions = versionsOf(resource);
-  const { id, conditions = [], parts = [] } = resource.status ?? {};
+  const { id, usage, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
   if (options.output)
     return session.print(
-      asData({ ...summary, id, versions, conditions, parts, members, flags }, options.output),
+      asData({ ...summary, id, versions, usage, conditions, parts, members, flags }, options.output),
     );
 
   const facts = {
@@ -73,6 +74,7 @@ export async function run(
     Versions: Object.entries(versions)
       .map((pair) => pair.join(' '))
       .join(', '),
+    Storage: usage && describeUsage(usage),
     Certificates: certificatesOf(resource),
     Age: age(summary.created),
   };

@@ -39,6 +39,13 @@ export function defineDayTwo(program: Command, define: Define): void {
     'restart one component of a plane, or all',
     async () => (await import('../commands/operations.ts')).runRestart,
   ).argument('[component]', 'all if left out');
+  operation(
+    'resize',
+    'give the etcd of a plane, a datastore/NAME or planeyard-local more room',
+    () => import('../commands/resize.ts'),
+  )
+    .option('--quota <size>', 'the most that etcd may store, such as 4Gi')
+    .option('--storage <size>', "the size of each member's volume, such as 16Gi");
   defineBackups(define);
   operation(
     'sleep',

@@ -92,7 +92,7 @@ class Daemon {
         folder,
         runtime,
         signal,
-        onReconcile: (parts, kubeconfig) => this.onHostReconcile(parts, kubeconfig),
+        onReconcile: (...outcome) => this.onHostReconcile(...outcome),
       });
       await this.recordHome();
       await Promise.race([this.keepHouse(), stopped]);
@@ -146,13 +146,18 @@ class Daemon {
     return this.hasHome() && (await tryLock(this.folder.lock)) !== undefined;
   }
 
-  private async onHostReconcile(reported: PartState[], kubeconfig: string | undefined): Promise<void> {
+  private async onHostReconcile(
+    reported: PartState[],
+    kubeconfig?: string,
+    store?: HostStatus['store'],
+  ): Promise<void> {
     if (!this.hasHome()) return this.quit.abort();
     const parts = reported.map((part) => explainLoss(this.folder, part));
     this.hostParts = parts;
+    this.status = { ...this.status, store };
     const problem = firstProblem(parts);
-    // The fix may be a setting, which only a new daemon would see.
-    if (problem?.state === 'Stalled' && !this.operator)
+    // The fix may be a setting, which only a new daemon would see. A full store needs this one to make room.
+    if (problem?.state === 'Stalled' && problem.reason !== 'Full' && !this.operator)
       return this.giveUp(`${problem.name}: ${problem.message}`);
     if (kubeconfig && kubeconfig !== this.operator?.kubeconfig) {
       await writePrivateFile(this.folder.kubeconfig, kubeconfig);

@@ -7,6 +7,7 @@ import type { LedgerContent } from '../../engine/ledger.ts';
 import type { PartState } from '../../engine/part-state.ts';
 import { type ObjectFile, objectFile } from '../../engine/targets/file-target.ts';
 import { isPlaneId, PlaneFolder } from '../../runtime/processes/plane-folder.ts';
+import type { Usage } from '../../etcd/quota.ts';
 
 export const LOCAL_CONTEXT = 'planeyard-local';
 
@@ -45,6 +46,8 @@ export interface HostStatus {
   parts: PartState[];
   /** The API answers and every resource has had a reconcile. */
   ready: boolean;
+  /** Of its own etcd. `warning` is what a plane has in `StorageLow`. */
+  store?: { usage?: Usage; warning?: string };
   /** Why the daemon gave up. */
   failure?: string;
   /** Set by `down`. */
@@ -89,6 +92,8 @@ export class HostFolder implements StateFiles {
   /** The status has the same, and is not synced to disk. */
   readonly setup: VersionedFile<LastingSetup>;
   readonly location: VersionedFile<LocationRecord>;
+  /** What `planeyard resize` has asked for. If it is damaged, the default holds. */
+  readonly etcd: VersionedFile<{ quota: string }>;
 
   constructor(readonly home: string) {
     this.path = join(home, 'host');
@@ -102,6 +107,7 @@ export class HostFolder implements StateFiles {
         isIdentity(daemon) && setup !== undefined && Array.isArray(parts),
     });
     this.setup = new VersionedFile(join(this.path, 'setup.json'), 1, { rebuildable: true });
+    this.etcd = new VersionedFile(join(this.path, 'etcd.json'), 1, { rebuildable: true });
     this.location = new VersionedFile<LocationRecord>(join(this.path, 'location.json'), 1, {
       rebuildable: true,
       isWhole: ({ id, path, formerPaths }) =>

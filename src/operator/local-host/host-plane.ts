@@ -1,3 +1,4 @@
+import { unwatchFile, watchFile } from 'node:fs';
 import { planeSpecOf } from '../../apis/control-plane/control-plane.ts';
 import { ADMIN_SECRET } from '../../apis/control-plane/layout.ts';
 import { CONTROL_PLANE, namespaceOf } from '../../apis/control-plane/names.ts';
@@ -10,24 +11,31 @@ import { Queue } from '../../engine/queue.ts';
 import { newId, nextAfter } from '../../engine/reconcile.ts';
 import { FileTarget } from '../../engine/targets/file-target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
+import { STORAGE_LOW, type Usage } from '../../etcd/quota.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import { addPlane } from '../../plane/assemble.ts';
 import type { PlaneSpec } from '../../plane/spec.ts';
 import type { RuntimeFactory } from '../../runtime/contract.ts';
-import { type HostFolder, LOCAL_CONTEXT } from './home.ts';
+import { type HostFolder, type HostStatus, LOCAL_CONTEXT } from './home.ts';
 
-const HOST_PLANE: PlaneSpec = {
-  ...planeSpecOf({ ...CONTROL_PLANE, metadata: { name: LOCAL_CONTEXT }, spec: { type: 'k8s' } }),
+const SETTINGS_LOOK_MS = 1000;
+
+const hostPlaneOf = (etcd?: { quota: string }): PlaneSpec => ({
+  ...planeSpecOf({
+    ...CONTROL_PLANE,
+    metadata: { name: LOCAL_CONTEXT },
+    spec: { type: 'k8s', components: { etcd } },
+  }),
   addNamespace: (graph) =>
     graph.add({ name: 'namespace', summary: 'a folder, in place of a namespace', converge() {} }),
-};
+});
 
 export interface HostPlaneOptions {
   folder: HostFolder;
   runtime: RuntimeFactory;
   signal: AbortSignal;
   /** The kubeconfig is given once the API answers. */
-  onReconcile(parts: PartState[], kubeconfig?: string): Promise<void>;
+  onReconcile(parts: PartState[], kubeconfig?: string, store?: HostStatus['store']): Promise<void>;
 }
 
 /** Keeps the local host's own control plane converged: the same blueprint and engine, with its state in files. */
@@ -54,13 +62,15 @@ export async function startHostPlane({
     runtime,
   );
   signal.addEventListener('abort', () => env.close(), { once: true });
+  watchFile(folder.etcd.path, { interval: SETTINGS_LOOK_MS, persistent: false }, wake);
+  signal.addEventListener('abort', () => unwatchFile(folder.etcd.path, wake), { once: true });
   const queue = new Queue({
     workers: 1,
     signal,
     onError: (_, error) => void options.onReconcile([stateOfFailure('state', error)]).catch(() => {}),
     async work() {
       const graph = new Graph<PlaneEnvironment>();
-      const { adminKubeconfig } = addPlane(graph, HOST_PLANE);
+      const plane = addPlane(graph, hostPlaneOf(await folder.etcd.read()));
       const ledger = new Ledger(state ?? {}, store);
       const result = await convergeGraph(graph, { env, ledger, signal });
       if (signal.aborted) return {};
@@ -68,7 +78,11 @@ export async function startHostPlane({
       const answers = result.parts.some(({ name, state: phase }) => name === 'api' && phase === 'Ready');
       await options.onReconcile(
         result.parts,
-        answers ? result.outputOf(adminKubeconfig)?.text(ADMIN_SECRET.key) : undefined,
+        answers ? result.outputOf(plane.adminKubeconfig)?.text(ADMIN_SECRET.key) : undefined,
+        {
+          usage: plane.status(result).common.usage as Usage | undefined,
+          warning: result.notices.find(({ type }) => type === STORAGE_LOW)?.message,
+        },
       );
       return nextAfter(result);
     },

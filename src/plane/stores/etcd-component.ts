@@ -1,6 +1,8 @@
-import { asFlag, Fact, type FactReader } from '../../engine/facts.ts';
+import { asCount, asFlag, Fact, type FactReader } from '../../engine/facts.ts';
+import type { PartScope } from '../../engine/graph.ts';
+import { QUOTA_FLAG, QUOTA_VARIABLE, quotaOfFlag } from '../../etcd/quota.ts';
 import type { Credentials } from '../../parts/credentials.ts';
-import type { ComponentSpec } from '../../parts/settings.ts';
+import { type ComponentSpec, flagName } from '../../parts/settings.ts';
 import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
 import { DATA_VERSION } from '../../runtime/facts.ts';
 import { etcdProgram } from '../kubernetes/programs.ts';
@@ -8,6 +10,8 @@ import type { Workload } from '../spec.ts';
 import { MEMBER_CHANGE, MEMBERS_CHANGED, runningSize } from './etcd-members.ts';
 
 export interface EtcdSpec extends ComponentSpec {
+  /** In bytes. */
+  quota?: number;
   volume?: Storage['volume'];
   serverNames?: string[];
   peerNames?: string[];
@@ -23,6 +27,10 @@ export interface EtcdShape {
 }
 
 export const PLAIN_PEERS = new Fact('etcd.plainPeers', asFlag);
+/** Whether it refused writes for lack of room when it last answered. */
+export const IS_FULL = new Fact('etcd.full', asFlag);
+/** In bytes, as of the last rollout. Before 3.6, etcd does not say what quota it has. */
+const ROLLED_OUT_QUOTA = new Fact('etcd.quota', asCount);
 export const PORTS = { client: 2379, server: 2380, metrics: 2381 };
 
 // A lone member has nobody to disagree with, and would only wait out the usual election timeout at each start.
@@ -30,6 +38,15 @@ const LONE_MEMBER_TIMING = { 'heartbeat-interval': '20', 'election-timeout': '10
 
 // The two ways in which a member that starts empty finds out that it had data.
 const LOST_DATA_ERROR = /has already been bootstrapped|tocommit\(\d+\) is out of range/;
+
+// What etcd dies with when it cannot read its database, log or snapshot, unless the machine is at fault.
+const SIGNS_OF_DAMAGE =
+  /bbolt|invalid database|checksum|crc mismatch|failed to (open database|open WAL|read WAL|repair WAL|load snapshot|recover v3 backend|unmarshal)|wal: |snap: |none as id|data inconsistency/;
+const SIGNS_OF_THE_MACHINE =
+  /no space left|MiB free|disk quota|permission denied|read-only file system|too many open files|allocate memory|locked|timeout/;
+export const DAMAGED_DATA_ERROR = new RegExp(
+  `^(?!.*(${SIGNS_OF_THE_MACHINE.source})).*(${SIGNS_OF_DAMAGE.source})`,
+);
 
 /** What is to run now, which during a change of members is not yet what the spec asks for. */
 export function etcdComponent(facts: FactReader, definition: EtcdShape, files: Credentials): Component {
@@ -50,6 +67,7 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
       // An empty member must join the others, and not found a cluster of its own.
       ...(replicas > 1 && MEMBERS_CHANGED.get(facts) && { 'initial-cluster-state': 'existing' }),
       ...(PLAIN_PEERS.get(facts) && { 'listen-peer-urls': ['http://', bindHost, ':', port('server')] }),
+      ...(spec.quota && { [QUOTA_FLAG]: String(spec.quota) }),
     },
     // 3.4 has no /readyz.
     probe: {
@@ -62,12 +80,35 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
       volume: spec.volume,
       tenants: definition.tenants,
       lostDataError: LOST_DATA_ERROR,
+      damagedDataError: DAMAGED_DATA_ERROR,
+      // 3.4 ignores `exclude`. A member serves this port once it has joined the others, and the operator may reach no other.
+      probeWhileFull: IS_FULL.get(facts) && {
+        scheme: 'https',
+        port: 'client',
+        path: '/version',
+        client: { cert: files.file('etcd-server.crt'), key: files.file('etcd-server.key') },
+      },
       change: change && { joining: change.step === 'promote' ? change.member : undefined },
     },
     // It would wait 5 s for watches that never end, and take no request meanwhile. What it has acknowledged is on disk.
     stopGraceSeconds: replicas === 1 ? 2 : undefined,
     pod: spec.pod,
   };
+}
+
+/** In bytes, however the spec gives it. */
+export function askedQuota({ quota, extraArgs = {}, env = [] }: EtcdSpec): number {
+  const flag = Object.entries(extraArgs).find(([name]) => flagName(name) === QUOTA_FLAG)?.[1];
+  const variable = env.find(({ name }) => name === QUOTA_VARIABLE)?.value;
+  return quotaOfFlag(Number([flag ?? quota ?? variable].flat().at(-1) ?? 0));
+}
+
+export function quotaInForce(facts: FactReader, asked: number): number {
+  return ROLLED_OUT_QUOTA.get(facts) ?? asked;
+}
+
+export function recordQuota(scope: PartScope, asked: number): Promise<void> {
+  return ROLLED_OUT_QUOTA.set(scope, Number.isSafeInteger(asked) ? asked : undefined);
 }
 
 function memberFlags(files: Credentials): Flags {

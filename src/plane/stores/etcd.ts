@@ -1,25 +1,42 @@
 import { httpsUrl } from '../../base/address.ts';
 import type { FactReader } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
-import type { GrpcServer } from '../../etcd/grpc.ts';
+import { EtcdClient } from '../../etcd/etcd-client.ts';
+import type { ClientTls, GrpcServer } from '../../etcd/grpc.ts';
 import { Membership } from '../../etcd/membership.ts';
 import { addComponent, type ComponentInputs } from '../../parts/components.ts';
 import { addCredentials, type Credentials, type Identity } from '../../parts/credentials.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { Operation, type OperationContext } from '../../parts/operation.ts';
 import type { Roots } from '../../parts/roots.ts';
 import { memberName } from '../../runtime/component.ts';
 import type { Endpoint, ServiceSpec } from '../../runtime/contract.ts';
 import { ownKeyspace } from '../operations/backups/keyspace.ts';
 import type { LeafPolicy } from '../spec.ts';
-import { etcdComponent, type EtcdShape, type EtcdSpec, PLAIN_PEERS, PORTS } from './etcd-component.ts';
+import {
+  askedQuota,
+  DAMAGED_DATA_ERROR,
+  etcdComponent,
+  type EtcdShape,
+  type EtcdSpec,
+  IS_FULL,
+  PLAIN_PEERS,
+  PORTS,
+  recordQuota,
+} from './etcd-component.ts';
 import { changeMembers, MEMBER_CHANGE, MEMBERS, runningSize, settledSize } from './etcd-members.ts';
+import { addUpkeep } from './etcd-upkeep.ts';
 import { addVersionQuery, type EtcdParts } from './etcd-version.ts';
+import { largerVolumeCommand, type Resizable } from './space.ts';
 import type { Store } from './store.ts';
 
 export type { EtcdSpec };
 
 export interface EtcdDefinition extends EtcdShape {
+  /** Its resource, as a command names it. */
+  label: string;
+  /** Whether `planeyard restore` takes that name. */
+  restorable?: boolean;
   secret: string;
   leaves: LeafPolicy;
   inputs: ComponentInputs;
@@ -101,6 +118,8 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     settings: spec,
     inputs: definition.inputs,
     component: (context) => etcdComponent(context, definition, context.use(credentials)),
+    mendCrash: (message, context) => mendCrash(message, resizableOf(context, definition), mendOf(definition)),
+    onRolledOut: (context) => recordQuota(context, askedQuota(spec)),
   });
   graph.add({
     name: 'etcd-members',
@@ -117,13 +136,24 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     },
   });
 
+  // A DataStore looks after its etcd itself, be that ours or another's.
+  const upkeep = definition.tenants
+    ? undefined
+    : addUpkeep(graph, {
+        needs: [credentials, peers],
+        connect: (context) => connect(context, definition, context.use(credentials), context.use(peers)),
+        resizable: (context) => resizableOf(context, definition),
+        mend: mendOf(definition),
+      });
+
   return {
+    upkeep,
     endpoint,
     members: peers,
     credentials,
     version: addVersionQuery(graph, { endpoint, credentials, running }),
     needs: [endpoint, credentials],
-    keyspace: ownKeyspace({ endpoint, members: peers, credentials, running, extraArgs: spec.extraArgs }),
+    keyspace: ownKeyspace({ endpoint, members: peers, credentials, running, quota: askedQuota(spec) }),
     ephemeral: spec.volume !== undefined && 'emptyDir' in spec.volume,
     // An API server waits 20 s for its store.
     overlaps: [running],
@@ -152,7 +182,9 @@ function addAddress(
       const settled = settledSize(context, wanted);
       const replicas = Math.max(wanted, settled, runningSize(context, wanted));
       const component = { ...workload, ports: PORTS, replicas, stateful: true };
-      const endpoint = await context.env.runtime.serve(context, { ...service, component });
+      // Reads, and the deletions that make room, must still reach a full store.
+      const servesUnready = service.members ? undefined : IS_FULL.get(context);
+      const endpoint = await context.env.runtime.serve(context, { ...service, component, servesUnready });
       return {
         ...endpoint,
         servers: endpoint.servers.slice(0, service.members ? replicas : Math.min(wanted, settled)),
@@ -161,26 +193,66 @@ function addAddress(
   });
 }
 
+export function resizableOf(
+  { env }: PlaneContext,
+  { label, spec }: Pick<EtcdDefinition, 'label' | 'spec'>,
+): Resizable {
+  return { label, quota: askedQuota(spec), volume: spec.volume, onPods: env.runtime.cluster !== undefined };
+}
+
+function mendOf({ label, restorable }: EtcdDefinition): string {
+  return restorable
+    ? `Go back to the last backup with: planeyard restore ${label} --from latest`
+    : 'Put back a copy of its data.';
+}
+
+function mendCrash(message: string, store: Resizable, mend: string): string | undefined {
+  if (DAMAGED_DATA_ERROR.test(message)) return `Its data is damaged. ${mend}`;
+  const command = message.includes('no space left on device') && largerVolumeCommand(store);
+  return command ? `Its volume is full. Grow it with: ${command}` : undefined;
+}
+
+function serverOf({ env }: PlaneContext, peers: Endpoint, member: number): GrpcServer {
+  return {
+    name: memberName(peers.spec.component.name, member),
+    locate: () => env.runtime.route(peers, member),
+    tlsServerName: 'localhost',
+  };
+}
+
+function operatorTls({ clients }: EtcdDefinition, files: Credentials): ClientTls {
+  // Only a store that has a root user has authentication on.
+  const user = 'root' in clients ? 'root' : 'etcd-server';
+  return { ca: files.text('etcd-ca.crt'), cert: files.text(`${user}.crt`), key: files.text(`${user}.key`) };
+}
+
+/** A member that joins or leaves counts as away, since it may have started a cluster of its own. */
+function connect(
+  context: PlaneContext,
+  definition: EtcdDefinition,
+  files: Credentials,
+  peers: Endpoint,
+): EtcdClient {
+  const changing = MEMBER_CHANGE.get(context)?.member;
+  const servers = Array.from(
+    { length: runningSize(context, definition.spec.replicas ?? 1) },
+    (_, member) => ({
+      ...serverOf(context, peers, member),
+      ...(member === changing && { locate: () => Promise.reject(new Error('it is joining or leaving')) }),
+    }),
+  );
+  return new EtcdClient(servers, operatorTls(definition, files));
+}
+
 function changeEtcdMembers(
   context: OperationContext,
   definition: EtcdDefinition,
   files: Credentials,
   peers: Endpoint,
 ): Promise<void> {
-  const { spec, workload, clients } = definition;
+  const { spec } = definition;
   const { runtime } = context.env;
-  const serverOf = (member: number): GrpcServer => ({
-    name: memberName(workload.name, member),
-    locate: () => runtime.route(peers, member),
-    tlsServerName: 'localhost',
-  });
-  // Only a store that has a root user has authentication on.
-  const user = 'root' in clients ? 'root' : 'etcd-server';
-  const tls = {
-    ca: files.text('etcd-ca.crt'),
-    cert: files.text(`${user}.crt`),
-    key: files.text(`${user}.key`),
-  };
+  const server = (member: number): GrpcServer => serverOf(context, peers, member);
   return changeMembers({
     scope: context,
     wanted: spec.replicas ?? 1,
@@ -188,7 +260,7 @@ function changeEtcdMembers(
     members: runtime.members(context, etcdComponent(context, definition, files)),
     open({ size, member }) {
       const staying = [...Array(size).keys()].filter((other) => other !== member);
-      return new Membership(staying.map(serverOf), serverOf(member), tls);
+      return new Membership(staying.map(server), server(member), operatorTls(definition, files));
     },
   });
 }

@@ -1,4 +1,5 @@
 import type { Part, Use } from '../../engine/graph.ts';
+import type { Usage } from '../../etcd/quota.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { Flags } from '../../runtime/component.ts';
 import type { KeyspaceSource } from '../operations/backups/keyspace.ts';
@@ -14,6 +15,8 @@ export interface Store {
   ephemeral?: boolean;
   /** As the store itself gives it. Unset for one that the operator never contacts. */
   version?: Part<string>;
+  /** Set for an etcd of the plane's own. */
+  upkeep?: Part<{ usage?: Usage }>;
   /** Its clients' certificates. */
   credentials: Part<Credentials>;
   /** Unset for a store that the operator never contacts. */

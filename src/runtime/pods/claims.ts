@@ -1,10 +1,12 @@
 import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../../kube/objects.ts';
-import { type Component, memberName } from '../component.ts';
-import { ACCEPT_DATA_ANNOTATION } from '../contract.ts';
+import { describeRef, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
+import { amountOf } from '../../kube/schema-fields.ts';
+import { claimedSize, type Component, memberName } from '../component.ts';
+import { ACCEPT_DATA_ANNOTATION, CLAIM_RESIZE } from '../contract.ts';
 import { FILLED_CLAIM } from '../facts.ts';
 import { dataVolumeName } from './containers.ts';
 import { CLAIM, type Claim } from './kinds.ts';
@@ -83,9 +85,71 @@ export async function recordFilled(scope: PartScope, claims: Claim[]): Promise<v
 }
 
 /** A pod that is made before such a claim is bound only earns the scheduler's back-off. */
-export async function bindsWithoutPod(client: KubeClient, { spec }: Claim): Promise<boolean> {
-  if (!spec.storageClassName) return true;
-  const ref = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name: spec.storageClassName };
-  const storageClass = await client.get<KubeObject & { volumeBindingMode?: string }>(ref);
-  return storageClass?.volumeBindingMode !== 'WaitForFirstConsumer';
+export async function bindsWithoutPod(client: KubeClient, claim: Claim): Promise<boolean> {
+  return (await classOf(client, claim))?.volumeBindingMode !== 'WaitForFirstConsumer';
+}
+
+type StorageClass = KubeObject & { volumeBindingMode?: string; allowVolumeExpansion?: boolean };
+
+async function classOf(client: KubeClient, { spec }: Claim): Promise<StorageClass | undefined> {
+  const name = spec.storageClassName;
+  return name ? client.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }) : undefined;
+}
+
+/** The store works meanwhile, so what stands in the way is a notice. Claims of a spec that gives no size stay as they are. */
+export async function resizeClaims(
+  scope: PartScope,
+  client: KubeClient,
+  { storage }: Component,
+  claims: Claim[],
+): Promise<void> {
+  const { volume } = storage ?? {};
+  const size = volume && 'claim' in volume && volume.claim.resources ? claimedSize(volume) : undefined;
+  if (!size) return;
+  // Kubernetes lets no other be resized.
+  const bound = claims.filter(
+    ({ status, metadata }) => status?.phase === 'Bound' && !metadata.deletionTimestamp,
+  );
+  const obstacles = await Promise.all(bound.map((claim) => resizeClaim(client, claim, size)));
+  const obstacle = obstacles.find((it) => it && it.reason !== 'Growing') ?? obstacles.find(Boolean);
+  if (obstacle) scope.notice({ type: CLAIM_RESIZE, ...obstacle });
+}
+
+async function resizeClaim(
+  client: KubeClient,
+  claim: Claim,
+  size: string,
+): Promise<{ reason: string; message: string } | undefined> {
+  const ref = refOf(claim);
+  const named = describeRef(ref);
+  const requested = claim.spec.resources?.requests?.storage ?? 0;
+  if (amountOf(size) < amountOf(requested)) {
+    const message = `${named} has ${requested}, and a volume cannot shrink to ${size}. Ask for ${requested}.`;
+    return { reason: 'CannotShrink', message };
+  }
+  // A volume that was made beforehand may be larger than its claim asked.
+  if (amountOf(claim.status?.capacity?.storage ?? 0) >= amountOf(size)) return undefined;
+  const refused = (cause: string): { reason: string; message: string } => ({
+    reason: 'CannotGrow',
+    message: `${named} cannot grow from ${requested} to ${size}: ${cause}`,
+  });
+  if (amountOf(size) > amountOf(requested)) {
+    const storageClass = await classOf(client, claim);
+    const otherwise = `or ask for ${requested} again`;
+    if (!storageClass) return refused(`it has no StorageClass. Grow its volume by hand, ${otherwise}.`);
+    if (!storageClass.allowVolumeExpansion) {
+      const { name } = storageClass.metadata;
+      return refused(
+        `StorageClass ${name} does not allow it. Set allowVolumeExpansion there if its driver can, ${otherwise}.`,
+      );
+    }
+    try {
+      await client.patch(ref, { spec: { resources: { requests: { storage: size } } } });
+    } catch (error) {
+      if (!isApiError(error, 403, 422)) throw error;
+      return refused(`${error.message}. Lift that limit, ${otherwise}.`);
+    }
+  }
+  const said = claim.status?.conditions?.findLast(({ status, message }) => status === 'True' && message);
+  return { reason: 'Growing', message: `${named} is growing to ${size}${said ? `: ${said.message}` : '.'}` };
 }

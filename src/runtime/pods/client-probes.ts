@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { ServerAgent } from '../../kube/agent.ts';
 import { parseServer } from '../../kube/connection.ts';
-import { type Component, portOf, probeClientOf } from '../component.ts';
+import { type Component, portOf, type Probe, probeClientOf } from '../component.ts';
 import { Prober } from '../probe.ts';
 import { mainStatusOf, type Pod } from './kinds.ts';
 import { isServing } from './rollout.ts';
@@ -38,8 +38,16 @@ export class ClientProbes {
     return { anyPassed: passed.length > 0, failing: results.find(({ problem }) => problem) };
   }
 
-  private async probe(component: Component, pod: Pod): Promise<string> {
-    const { probe } = component;
+  /** The members of a full store that serve, though their kubelets say that they are not ready. */
+  async servingWhileFull(component: Component, pods: Pod[]): Promise<Pod[]> {
+    const probe = component.storage?.probeWhileFull;
+    if (!probe) return [];
+    const unready = pods.filter((pod) => !isServing(pod) && mainStatusOf(pod, component)?.state?.running);
+    const problems = await Promise.all(unready.map((pod) => this.probe(component, pod, probe)));
+    return unready.filter((_, index) => !problems[index]);
+  }
+
+  private async probe(component: Component, pod: Pod, probe: Probe = component.probe): Promise<string> {
     const port = portOf(component, probe.port);
     const server = `https://localhost:${port}`;
     const connection = { server, insecure: true, dial: () => this.dial(pod, port) };

@@ -10,7 +10,7 @@ import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
 import { type Component, containerNameOf, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
-import { bindsWithoutPod, type Claims, ensureClaims, recordFilled } from './claims.ts';
+import { bindsWithoutPod, type Claims, ensureClaims, recordFilled, resizeClaims } from './claims.ts';
 import type { ClientProbes } from './client-probes.ts';
 import { imageOf } from './containers.ts';
 import {
@@ -27,6 +27,7 @@ import { networkPolicyOf } from './network-policies.ts';
 import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { Replacement, runsOthersPods } from './replacement.ts';
 import {
+  countServing,
   isRolledOut,
   isServing,
   type Rollout,
@@ -82,6 +83,7 @@ export class ComponentPods {
     }
 
     const claims = await ensureClaims(scope, host, component, site);
+    await resizeClaims(scope, host.client, component, claims.claims);
     const unbound = claims.claims.find((claim) => claim.status?.phase !== 'Bound');
     if (unbound && !stored && (await bindsWithoutPod(host.client, unbound))) {
       this.lookAgain();
@@ -167,17 +169,27 @@ export class ComponentPods {
 
     const live = pods.filter((pod) => hasLabels(pod, workload.spec.selector.matchLabels ?? {}));
     const current = live.filter(isCurrent);
+    const full = await this.probes.servingWhileFull(component, live);
     if (volume === 'emptyDir') {
       const held = current.length < live.length ? ' Changed settings wait until you delete that pod.' : '';
       const message = `${component.name} keeps its data in an emptyDir, and loses all of it with its pod.${held}`;
       scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
-      return { component, workload, pods: live, replacing: false, claims: [] };
+      return { component, workload, pods: live, replacing: false, claims: [], full };
     }
     // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would fix it.
     for (const pod of component.storage
       ? live.filter((it) => !current.includes(it) && isBroken(it, component))
       : [])
       await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
+    if (
+      full.length > 0 &&
+      !keepsItsPods(component) &&
+      countServing({ pods: live, full }) >= component.replicas
+    )
+      await this.replaceNext(
+        workload,
+        live.filter((it) => !current.includes(it)),
+      );
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const allOurs = STARTED.of(component.name).get(scope) && !replacement;
     const replacing = current.length < Math.max(live.length, allOurs ? 0 : (workload.status?.replicas ?? 0));
@@ -189,8 +201,19 @@ export class ComponentPods {
       replacing,
       claims: claims.claims,
       failing: probed?.failing,
+      full,
       trial,
     };
+  }
+
+  /** A StatefulSet waits for each new pod to be ready, which no member of a full store is until all have more room. */
+  private async replaceNext({ metadata, status }: Workload, outdated: Pod[]): Promise<void> {
+    // The one that its controller would take, so that the two never stop a member each.
+    const [pod] = outdated.toSorted((a, b) =>
+      b.metadata.name.localeCompare(a.metadata.name, 'en', { numeric: true }),
+    );
+    if (pod && status?.observedGeneration === metadata.generation)
+      await this.host.client.delete(refOf(pod), { uid: pod.metadata.uid });
   }
 
   private async replacementOf(
@@ -246,13 +269,14 @@ export class ComponentPods {
     }
     if (
       has === 'claim' &&
-      !covers(stored.spec.volumeClaimTemplates?.[0]?.spec, claimOf(component)?.spec) &&
+      !covers(stored.spec.volumeClaimTemplates?.[0]?.spec, {
+        ...claimOf(component)?.spec,
+        resources: undefined,
+      }) &&
       component.storage?.volume
     ) {
       this.scope.notice(
-        unsupported(
-          `The claims of ${component.name} stay as they were made. To grow one, edit the claim itself.`,
-        ),
+        unsupported(`The claims of ${component.name} stay as they were made, but for their size.`),
       );
     }
   }

@@ -6,7 +6,9 @@ import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
 import { DISCARDING, FILLED_CLAIM } from '../facts.ts';
 import { claimRefOf, isReplaced } from './claims.ts';
+import { exitCauseOf } from './exit-cause.ts';
 import { type Claim, mainStatusOf, POD, type Pod, STATEFUL_SET, type StatefulSet } from './kinds.ts';
+import { STALLED_AFTER_RESTARTS } from './rollout.ts';
 import { memberHost, type Site } from './site.ts';
 import { volumeKindOf, withDefaults } from './workloads.ts';
 
@@ -34,7 +36,7 @@ export class PodMembers implements Members {
           (isReplaced(this.scope, claim) ||
             claim.metadata.deletionTimestamp ||
             claim.status?.phase === 'Lost');
-        return Boolean(isGone) || this.diedEmpty(pod);
+        return Boolean(isGone) || this.diedEmpty(pod) || (pod && (await this.isDamaged(pod)));
       }),
     );
     return members.filter((member) => verdicts[member]);
@@ -69,6 +71,13 @@ export class PodMembers implements Members {
     const { state, lastState } = mainStatusOf(pod, this.store) ?? {};
     const exit = state?.running ? undefined : (state?.terminated ?? lastState?.terminated);
     return this.store.storage?.lostDataError?.test(exit?.message ?? '') ?? false;
+  }
+
+  private async isDamaged(pod: Pod): Promise<boolean> {
+    const status = mainStatusOf(pod, this.store);
+    if (!status || status.restartCount < STALLED_AFTER_RESTARTS) return false;
+    const cause = await exitCauseOf(this.host.client, pod, status);
+    return this.store.storage?.damagedDataError?.test(cause ?? '') ?? false;
   }
 
   private async objectsOf(member: number): Promise<{ workload?: StatefulSet; claim?: Claim; pod?: Pod }> {

@@ -3,12 +3,12 @@ import type { KubeClient } from '../../kube/client.ts';
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
 import type { Component } from '../component.ts';
-import { lastErrorIn } from '../last-error.ts';
+import { exitCauseOf } from './exit-cause.ts';
 import { type Claim, type Deployment, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
 // The kubelet's third try comes after 10 s of back-off.
-const STALLED_AFTER_RESTARTS = 2;
+export const STALLED_AFTER_RESTARTS = 2;
 
 export interface Rollout {
   /** Unset for a workload that is no part of a plane. */
@@ -21,19 +21,26 @@ export interface Rollout {
   claims: Claim[];
   /** A pod that is ready in its kubelet's eyes only. */
   failing?: { pod: Pod; problem: string };
+  /** Members of a full store, which serve though they are not ready in their kubelets' eyes. */
+  full?: Pod[];
 }
 
 export function isServing(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && holds(pod, 'Ready');
 }
 
+export function countServing({ pods, full = [] }: Pick<Rollout, 'pods' | 'full'>): number {
+  return pods.filter((pod) => isServing(pod) || full.includes(pod)).length;
+}
+
 /** Judged by the pods themselves, which change a moment before the workload's status does. */
-export function isRolledOut({ workload, pods, replacing, failing }: Rollout): boolean {
+export function isRolledOut(rollout: Rollout): boolean {
+  const { workload, replacing, failing } = rollout;
   return (
     !failing &&
     !replacing &&
     !workload.metadata.deletionTimestamp &&
-    pods.filter(isServing).length >= (workload.spec.replicas ?? 1)
+    countServing(rollout) >= (workload.spec.replicas ?? 1)
   );
 }
 
@@ -41,12 +48,12 @@ export function isRolledOut({ workload, pods, replacing, failing }: Rollout): bo
 export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Promise<Waiting | Stalled> {
   const { component, workload, pods, replacing, claims, failing } = rollout;
   const wanted = workload.spec.replicas ?? 1;
-  const serving = pods.filter(isServing).length;
+  const serving = countServing(rollout);
   // Clients may carry on while a majority serves, whatever is wrong with the rest.
   const hasMajority = !replacing && serving > wanted / 2;
 
   for (const pod of pods) {
-    const problem = containerProblem(pod, component, hasMajority);
+    const problem = await containerProblem(client, pod, component, hasMajority);
     if (problem) return problem;
   }
   if (failing) {
@@ -97,14 +104,16 @@ export async function whyUnbound(client: KubeClient, claim: Claim, underway: boo
   );
 }
 
-function containerProblem(
+async function containerProblem(
+  client: KubeClient,
   pod: Pod,
   component: Component | undefined,
   underway: boolean,
-): Waiting | Stalled | undefined {
+): Promise<Waiting | Stalled | undefined> {
   // A sidecar may fail only because the component does.
   const statuses = new Set([mainStatusOf(pod, component) ?? [], pod.status?.containerStatuses ?? []].flat());
-  for (const { name, image, ready, state, lastState, restartCount } of statuses) {
+  for (const status of statuses) {
+    const { name, image, ready, state, lastState, restartCount } = status;
     if (ready) continue;
     const { reason = '', message = '' } = state?.waiting ?? {};
     if (PULL_FAILURES.includes(reason)) {
@@ -118,7 +127,7 @@ function containerProblem(
       return new Stalled(reason, `container ${name}: ${message}`);
     const exit = state?.terminated ?? lastState?.terminated;
     if (!exit || state?.running) continue;
-    const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory' : lastErrorIn(exit.message ?? '');
+    const cause = await exitCauseOf(client, pod, status);
     const text = `container ${name} exited with code ${exit.exitCode}${cause ? `: ${cause}` : ''}`;
     return restartCount >= STALLED_AFTER_RESTARTS && !underway
       ? new Stalled('CrashLoop', text)

@@ -5,6 +5,8 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   rule('', ['secrets', 'services', 'persistentvolumeclaims'], MANAGE),
   // Deleting a pod ends its crash back-off once what it lacked is there.
   rule('', ['pods'], [...READ, 'delete']),
+  // The cause of a crash stands above its stack trace, of which a pod's status has only the end.
+  rule('', ['pods/log'], ['get']),
   rule('', ['nodes'], ['list', 'watch']),
   rule('', ['events'], ['list']),
   rule('', ['configmaps'], READ),

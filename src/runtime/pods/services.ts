@@ -141,13 +141,13 @@ export class Services {
   }
 
   private serviceOf(
-    { name, component, ports, members, turnsClientsAway }: ServiceSpec,
+    { name, component, ports, members, servesUnready, turnsClientsAway }: ServiceSpec,
     exposure: Chosen,
     { early, selector }: { early: boolean; selector: Record<string, string> },
     nodePorts: (number | undefined)[],
   ): Manifest {
     // Members must find each other to get ready, and a lone one has no other to take its requests.
-    const always = members || (component.stateful && component.replicas === 1);
+    const always = members || servesUnready || (component.stateful && component.replicas === 1);
     const annotations = exposure.type in PASSTHROUGHS ? undefined : exposure.annotations;
     return {
       ...SERVICE,

@@ -1,12 +1,15 @@
 import type { Manifest, ObjectMeta } from '../../kube/objects.ts';
-import type { Component } from '../component.ts';
+import { type Component, DEFAULT_CLAIM_SIZE } from '../component.ts';
 import { dataVolumeName } from './containers.ts';
 import { DEPLOYMENT, type Deployment, STATEFUL_SET, type StatefulSet } from './kinds.ts';
 import type { PodTemplate } from './pod-template.ts';
 import { withoutTrialAnnotations } from './replacement.ts';
 import type { Site } from './site.ts';
 
-const DEFAULT_CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
+const DEFAULT_CLAIM = {
+  accessModes: ['ReadWriteOnce'],
+  resources: { requests: { storage: DEFAULT_CLAIM_SIZE } },
+};
 
 export function withDefaults(component: Component, stored: Deployment | StatefulSet | undefined): Component {
   const { defaults, priorityClassName = defaults?.priorityClassName, ...pod } = component.pod ?? {};

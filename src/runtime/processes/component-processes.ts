@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
-import { type Component, memberName, namedSidecars } from '../component.ts';
+import { type Component, memberName, namedSidecars, probeClientOf } from '../component.ts';
 import { PROCESSES, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, HAS_DATA } from '../facts.ts';
-import { failureOf, failureOfRefused, failureOfTrial, keepsExiting, worstOf } from './failures.ts';
+import { Prober } from '../probe.ts';
+import { failureOf, failureOfRefused, failureOfTrial, isUp, keepsExiting, worstOf } from './failures.ts';
 import { differInSettings } from './launch.ts';
-import { type Installed, processesOf } from './launches.ts';
+import { type Installed, LOOPBACK, type Place, processesOf } from './launches.ts';
 import { lostMembers } from './members.ts';
 import type { PlaneProcesses } from './plane-processes.ts';
 import type { Managed } from './trials.ts';
@@ -55,16 +56,23 @@ export class ComponentProcesses {
     const who = (it: Managed): string => (all.length > 1 ? `${it.name} ` : '');
 
     for (const { process } of all) plane.watch(process);
-    if (!storage?.change) all.forEach(goBackIfFailed);
+    const full = await this.servingWhileFull(
+      all.filter((it) => names.includes(it.name)),
+      portOf,
+    );
+    const isReady = (it: Managed): boolean =>
+      it.process.health.phase === 'ready' || (full.includes(it) && isUp(it.process.health));
+    if (!storage?.change) all.filter((it) => !full.includes(it)).forEach(goBackIfFailed);
     const refusing = all.find(refusalOf);
     const trying = await this.tryFirst(programs, refusing ? [] : all);
     if (trying) throw failureOfTrial(trying, who(trying));
     for (const { replica, processes } of replicas.filter((it) => !lost.includes(it.replica))) {
       // Members are replaced one at a time, so that a quorum stays.
       const othersAreReady = replicas.every(
-        (other) => other.replica === replica || other.processes[0]?.process.health.phase === 'ready',
+        (other) => other.replica === replica || other.processes.slice(0, 1).every(isReady),
       );
-      for (const managed of processes) this.keepRunning(managed, othersAreReady, refusing !== undefined);
+      for (const managed of processes)
+        this.keepRunning(managed, isReady(managed) && !othersAreReady, refusing !== undefined);
     }
     if (refusing) throw failureOfRefused(refusalOf(refusing) ?? '', who(refusing));
     if (storage?.change) {
@@ -78,10 +86,25 @@ export class ComponentProcesses {
       const folder = plane.folder.dataFolder(lost[0]);
       throw new Stalled('MemberLost', `${folder} is gone. The other members keep serving. Put it back.`);
     }
-    const worst = worstOf(all);
+    const worst = worstOf(all.filter((it) => !isReady(it)));
     if (worst) throw failureOf(worst.process.health, who(worst), storage !== undefined);
     if (storage) await HAS_DATA.of(name).set(scope, true);
     return { version, revision: version };
+  }
+
+  /** The members of a full store that serve, though they fail their own probe. */
+  private async servingWhileFull(members: Managed[], portOf: Place['portOf']): Promise<Managed[]> {
+    const probe = this.component.storage?.probeWhileFull;
+    if (!probe) return [];
+    const serves = async ({ name, process }: Managed): Promise<boolean> => {
+      // In any other phase, the answer could come from the process that is being replaced.
+      if (!isUp(process.health)) return false;
+      const prober = new Prober(probeClientOf(probe));
+      const url = `${probe.scheme}://${LOOPBACK}:${portOf(name, probe.port)}${probe.path}`;
+      return !(await prober.check(url, this.scope.signal).finally(() => prober.close()));
+    };
+    const verdicts = await Promise.all(members.map(serves));
+    return members.filter((_, index) => verdicts[index]);
   }
 
   private programs(): Promise<[Installed, ...Installed[]]> {
@@ -123,7 +146,7 @@ export class ComponentProcesses {
     return undefined;
   }
 
-  private keepRunning(managed: Managed, othersAreReady: boolean, isRefused: boolean): void {
+  private keepRunning(managed: Managed, isNeeded: boolean, isRefused: boolean): void {
     const { process, launch, files, memoryBytes } = managed;
     const { scope, plane, component } = this;
     try {
@@ -135,7 +158,7 @@ export class ComponentProcesses {
     }
     const isOutdated = process.digest !== launch.digest;
     if (isOutdated && isRefused && process.launch) return;
-    if (isOutdated && process.health.phase === 'ready' && !othersAreReady) return;
+    if (isOutdated && isNeeded) return;
     if (component.storage?.change && process.digest && process.health.phase !== 'down') return;
     if (isOutdated) plane.forgiveAll();
     process.keepRunning(launch, files);

@@ -10,6 +10,11 @@ export function keepsExiting({ failures }: Health): boolean {
   return failures >= STALLED_AFTER_FAILURES;
 }
 
+/** It runs from its present launch, and fails its probe. */
+export function isUp({ phase }: Health): boolean {
+  return phase === 'answering' || phase === 'unhealthy';
+}
+
 /** Of those that are not ready. */
 export function worstOf(processes: Managed[]): Managed | undefined {
   const unready = processes.filter(({ process }) => process.health.phase !== 'ready');

@@ -4,6 +4,7 @@ import type { PartScope } from '../../engine/graph.ts';
 import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
 import { HAS_DATA } from '../facts.ts';
+import { keepsExiting } from './failures.ts';
 import type { PlaneFolder } from './plane-folder.ts';
 import type { Supervisor } from './supervisor.ts';
 
@@ -29,8 +30,15 @@ export class ProcessMembers implements Members {
     readonly url: Members['url'],
   ) {}
 
-  lost(): Promise<number[]> {
-    return lostMembers(this.scope, this.store, this.place.folder);
+  async lost(): Promise<number[]> {
+    const { scope, store } = this;
+    const { folder, supervisor } = this.place;
+    const empty = await lostMembers(scope, store, folder);
+    return [...Array(store.replicas).keys()].filter((member) => {
+      const { health } = supervisor.at(folder.runFolder(memberName(store.name, member)));
+      const isDamaged = keepsExiting(health) && store.storage?.damagedDataError?.test(health.detail ?? '');
+      return empty.includes(member) || isDamaged;
+    });
   }
 
   async discard(member: number): Promise<void> {

@@ -1,9 +1,11 @@
-import { execFile } from 'node:child_process';
-import { writeFile } from 'node:fs/promises';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { truncate, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, test } from 'vitest';
+import { describe, test, vi } from 'vitest';
 import { generateKey } from '../../../src/pki/keys.ts';
+import { DAMAGED_DATA_ERROR } from '../../../src/plane/stores/etcd-component.ts';
 import { lastErrorIn } from '../../../src/runtime/last-error.ts';
 import { freePorts, listenOnLoopback } from '../../support/free-port.ts';
 import { havePrograms, programPath } from '../../support/programs.ts';
@@ -68,6 +70,32 @@ describe.skipIf(!havePrograms).concurrent("a program's own last error", () => {
     expect(await lastErrorOf(await scratchFolder(onTestFinished), command)).toMatch(
       /address already in use$/,
     );
+  });
+
+  test.for([
+    [16_384, /^(fatal error|panic): .* in go.etcd.io\/bbolt\)$/],
+    [1000, /^failed to open database: /],
+  ] as const)("is no stack frame when etcd's file is cut to %i bytes", async ([size, error], context) => {
+    const { expect, onTestFinished } = context;
+    const folder = await scratchFolder(onTestFinished);
+    const command = [
+      ...(await etcd()),
+      '--data-dir=data',
+      '--heartbeat-interval=20',
+      '--election-timeout=100',
+    ];
+    const first = spawn(command[0], command.slice(1), { cwd: folder, stdio: 'ignore' });
+    const ended = once(first, 'close');
+    const put = { method: 'POST', body: JSON.stringify({ key: 'YQ==', value: 'A'.repeat(200_000) }) };
+    const url = `${command[2].split('=')[1]}/v3/kv/put`;
+    await vi
+      .waitFor(async () => expect((await fetch(url, put)).ok).toBe(true), { timeout: 60_000 })
+      .finally(() => first.kill());
+    await ended;
+    await truncate(join(folder, 'data/member/snap/db'), size);
+    const cause = await lastErrorOf(folder, command);
+    expect(cause).toMatch(error);
+    expect(cause).toMatch(DAMAGED_DATA_ERROR);
   });
 
   test('is found when etcd has no room for its log', async ({ expect, onTestFinished }) => {

@@ -77,6 +77,7 @@ test('every field of the components, the registry and the certificates changes w
       {
         serviceSubnet: '10.1.0.0/16',
         lifetime: '1h',
+        quota: '4Gi',
         omitArgs: ['profiling', 'metrics-bind-address'],
         restart: { all: '2030-01-01T00:00:00Z' },
       }[path.split('.').at(-1)] ?? value;

@@ -24,6 +24,7 @@ test('sleep, expiry and operations are read from status', async () => {
       'planeyard_certificate_renewals_overdue{kind="ControlPlane"} 1',
       'planeyard_operations{kind="ControlPlane",operation="upgrade"} 1',
       'planeyard_datastore_usage_ratio{kind="DataStore"} 0.8',
+      'planeyard_plane_etcd_usage_ratio{kind="ControlPlane"} 0.85',
     ]),
   );
 });

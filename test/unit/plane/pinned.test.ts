@@ -180,6 +180,8 @@ const CASES: Record<string, Case> = {
       },
     }),
   },
+  'k8s-quota': { like: 'k8s', resource: plane({ components: { etcd: { quota: '4Gi' } } }) },
+  'karmada-kind-quota': { like: 'karmada-kind', resource: karmada({ etcd: { local: { quota: '4Gi' } } }) },
   'data-store': { resource: store({}) },
   'data-store-tuned': { like: 'data-store', resource: store({ quota: '4Gi', etcd: tunedKubernetes.etcd }) },
 };

@@ -6,7 +6,6 @@ import { EtcdClient } from '../../../etcd/etcd-client.ts';
 import { ensureTenant, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
 import type { Credentials } from '../../../parts/credentials.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
-import type { ComponentSpec } from '../../../parts/settings.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
 
 /** A plane's keys in its store, for backups and restores. */
@@ -32,12 +31,12 @@ export interface KeyspaceSource {
 }
 
 const KUBERNETES_PREFIX = '/registry/';
-const ETCD_QUOTA = 2 * 2 ** 30;
 
-async function roomIn(etcd: EtcdClient, assumedQuota?: number): Promise<number | undefined> {
+async function roomIn(etcd: EtcdClient, assumedQuota: number): Promise<number | undefined> {
   const { members } = await etcd.statuses();
   const quota = members[0]?.quota ?? assumedQuota;
-  return quota && Math.max(0, quota - Math.max(...members.map(({ inUse }) => inUse)));
+  if (quota === Infinity) return undefined;
+  return Math.max(0, quota - Math.max(...members.map(({ inUse }) => inUse)));
 }
 
 async function dropHistory(etcd: EtcdClient): Promise<void> {
@@ -64,10 +63,11 @@ export interface OwnEtcd {
   members: Part<Endpoint>;
   credentials: Part<Credentials>;
   running: Part;
-  extraArgs?: ComponentSpec['extraArgs'];
+  /** In bytes. */
+  quota: number;
 }
 
-export function ownKeyspace({ endpoint, members, credentials, running, extraArgs }: OwnEtcd): KeyspaceSource {
+export function ownKeyspace({ endpoint, members, credentials, running, quota }: OwnEtcd): KeyspaceSource {
   return {
     needs: [endpoint, members, credentials, running],
     open({ use, env: { runtime } }) {
@@ -85,14 +85,13 @@ export function ownKeyspace({ endpoint, members, credentials, running, extraArgs
         const etcd = connect();
         return work(etcd).finally(() => etcd.close());
       };
-      const quota = Number(extraArgs?.['quota-backend-bytes'] ?? 0) || ETCD_QUOTA;
       return {
         first: KUBERNETES_PREFIX,
         servers: any.servers.map(httpsUrl),
         credentials: files,
         connect,
         prepare: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix)),
-        room: () => briefly((etcd) => roomIn(etcd, quota > 0 ? quota : undefined)),
+        room: () => briefly((etcd) => roomIn(etcd, quota)),
         seal: (prefix) => briefly((etcd) => seal(etcd, { user: '', prefix })),
         remove: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix).then(() => dropHistory(etcd))),
       };
