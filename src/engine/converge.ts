@@ -172,6 +172,7 @@ class Convergence<Environment extends Remover> {
         this.claims.set(itemKey(item), [...(this.claims.get(itemKey(item)) ?? []), entry]);
         return ledger.enter(entry);
       },
+      disown: (item) => ledger.strike(item),
       facts: () => ledger.content.facts,
       recall: (fact) => ledger.recall(fact),
       remember: (fact, value) => ledger.remember(fact, value),

@@ -23,6 +23,8 @@ export interface PartScope {
   readonly signal: AbortSignal;
   /** Enters a thing in the inventory. Call it before making the thing, so that a kill cannot leak it. */
   own(item: Item): Promise<void>;
+  /** Takes a thing out of the inventory, once the part has removed it. Only what holds data needs this. */
+  disown(item: Item): void;
   /** These four are for `Fact`, through which parts read and write. */
   readonly facts: () => Record<string, string>;
   readonly recall: (fact: string) => string | undefined;
@@ -64,10 +66,11 @@ export interface PartDefinition<Environment, Output = unknown> {
 
 /** Parts and their dependencies. A part can only name parts added before it, so no cycle can be written. */
 export class Graph<Environment> {
-  readonly parts = new Map<string, PartDefinition<Environment>>();
-
   /** An expansion's parts are named `<parent>/<name>`. */
-  constructor(private readonly prefix = '') {}
+  constructor(
+    private readonly prefix = '',
+    readonly parts = new Map<string, PartDefinition<Environment>>(),
+  ) {}
 
   add<Output>(definition: PartDefinition<Environment, Output>): Part<Output> {
     const name = this.prefix + definition.name;
@@ -85,6 +88,14 @@ export class Graph<Environment> {
     const added = [...this.parts.values()].filter(({ name }) => !before.has(name));
     for (const part of added) part.condition = condition;
     return added.map(({ name }) => ({ name }));
+  }
+
+  /** For a second set of parts like one that is there. Their names get the prefix, and `tagged` leaves them out. */
+  aside<Result>(prefix: string, add: (graph: Graph<Environment>) => Result): Result {
+    const before = new Set(this.parts.keys());
+    const result = add(new Graph(this.prefix + prefix, this.parts));
+    for (const part of this.parts.values()) if (!before.has(part.name)) part.tag = undefined;
+    return result;
   }
 
   /** Of the parts that have been added so far. */

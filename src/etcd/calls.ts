@@ -3,7 +3,7 @@ import { type GrpcChannel, GrpcError } from './grpc.ts';
 /** Each of etcd's calls that we make, with its request and its reply as messages.ts names them. */
 const CALLS = {
   'KV/Range': ['Span', 'Page'],
-  'KV/Put': ['Put', 'Nothing'],
+  'KV/Put': ['Put', 'Revised'],
   'KV/Txn': ['Transaction', 'Revised'],
   'Lease/LeaseGrant': ['NewLease', 'Lease'],
   'Lease/LeaseTimeToLive': ['LeaseId', 'Lease'],
@@ -19,6 +19,7 @@ const CALLS = {
   'Cluster/MemberUpdate': ['MemberChange', 'Nothing'],
   'Cluster/MemberRemove': ['MemberChange', 'Nothing'],
   'Auth/AuthEnable': ['Nothing', 'Nothing'],
+  'Auth/AuthDisable': ['Nothing', 'Nothing'],
   'Auth/UserAdd': ['NewUser', 'Nothing'],
   'Auth/UserGet': ['Name', 'Names'],
   'Auth/UserList': ['Nothing', 'Names'],

@@ -63,6 +63,11 @@ export class EtcdClient {
     return this.channel(this.lastAnswered).stream(`/etcdserverpb.${name}`, request, STREAM_SILENCE_MS);
   }
 
+  /** The frames of a watch, from the member that last answered. It fails once no event has come for `silenceMs`. */
+  watch(request: Uint8Array, silenceMs: number): AsyncGenerator<Buffer> {
+    return this.channel(this.lastAnswered).frames('/etcdserverpb.Watch/Watch', request, silenceMs);
+  }
+
   /** Asks the first member that answers, so the call must be safe to repeat. */
   async call<Name extends Call>(name: Name, request: object = {}): Promise<Reply<Name>> {
     const failures: string[] = [];

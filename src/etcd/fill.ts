@@ -1,5 +1,9 @@
 import type { EtcdClient } from './etcd-client.ts';
 import type { StoredKey } from './snapshot.ts';
+import { markData } from './tenants.ts';
+
+/** A key to write, or with no value, one to delete. */
+export type Change = StoredKey | { key: Buffer; value?: undefined; ttl?: undefined };
 
 // Below etcd's defaults of 128 operations and 1.5 MiB for one transaction.
 const BATCH_KEYS = 120;
@@ -10,11 +14,14 @@ const IN_FLIGHT = 4;
 const LEASE_USE_MS = 3000;
 const LEAST_TTL = 15;
 
-/** Writes keys under a prefix. No write is still under way when it returns or throws. */
+const RAISING_WRITERS = 128;
+const RAISES_BETWEEN_COMPACTIONS = 50_000;
+
+/** Writes keys under a prefix, each once and in no set order. No write is still under way when it returns or throws. */
 export async function fillPrefix(
   etcd: EtcdClient,
   prefix: string,
-  keys: AsyncIterable<StoredKey>,
+  keys: AsyncIterable<Change> | Iterable<Change>,
 ): Promise<void> {
   const start = Buffer.from(prefix);
   const leases = new Leases(etcd);
@@ -30,17 +37,52 @@ export async function fillPrefix(
     if (writes.length >= IN_FLIGHT) await writes.shift();
   };
   try {
-    for await (const { key, value, ttl } of keys) {
-      const size = start.length + key.length + value.length;
+    for await (const { key, value, ttl = 0 } of keys) {
+      const size = start.length + key.length + (value?.length ?? 0);
       if (batch.length === BATCH_KEYS || (batch.length > 0 && bytes + size > BATCH_BYTES)) await send();
       const lease = ttl > 0 ? await leases.lasting(ttl) : undefined;
-      batch.push({ put: { key: Buffer.concat([start, key]), value, lease } });
+      const whole = Buffer.concat([start, key]);
+      batch.push(value ? { put: { key: whole, value, lease } } : { remove: { key: whole } });
       bytes += size;
     }
     if (batch.length > 0) await send();
     await Promise.all(writes);
   } finally {
     await Promise.allSettled(writes);
+  }
+}
+
+export async function revisionOf(etcd: EtcdClient, prefix: string): Promise<number> {
+  return Number((await etcd.call('KV/Range', { key: Buffer.from(prefix) })).header.revision);
+}
+
+export interface Raising {
+  onProgress(revision: number): void;
+  /** Drops the history that the writes have made. */
+  compact(): Promise<void>;
+}
+
+/**
+ * A watch that resumes from a resource version beyond etcd's revision gets no event and no error. So a store that takes
+ * another's place is first taken past that one's revision, which only writes can do.
+ */
+export async function raiseRevision(
+  etcd: EtcdClient,
+  prefix: string,
+  target: number,
+  raising: Raising,
+): Promise<void> {
+  for (;;) {
+    const revision = await revisionOf(etcd, prefix);
+    let writes = Math.min(target - revision, RAISES_BETWEEN_COMPACTIONS);
+    if (writes <= 0) return;
+    raising.onProgress(revision);
+    const isMany = writes === RAISES_BETWEEN_COMPACTIONS;
+    const write = async (): Promise<void> => {
+      while (writes-- > 0) await markData(etcd, { user: '', prefix });
+    };
+    await Promise.all(Array.from({ length: RAISING_WRITERS }, write));
+    if (isMany) await raising.compact();
   }
 }
 

@@ -40,7 +40,7 @@ export class GrpcError extends Error {
 export class UnreachableError extends Error {}
 
 /** A flag for compression, which we never offer, and the message's length. */
-const FRAME_HEADER_BYTES = 5;
+export const FRAME_HEADER_BYTES = 5;
 /** HTTP/2's own 64 KiB would make a backup wait for a round trip that often. */
 const WINDOW_BYTES = 4 << 20;
 /** etcd hangs up on a client that pings more often than every 5 s, or with no call under way. */
@@ -63,8 +63,17 @@ export class GrpcChannel {
     return buffer(this.stream(path, message, timeoutMs));
   }
 
-  /** The reply's bytes as they arrive. The limit is on each wait for the server, so a slow reader does not count. */
+  /** The bytes of a call's one reply as they arrive. */
   async *stream(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
+    let unwanted = FRAME_HEADER_BYTES;
+    for await (const chunk of this.frames(path, message, timeoutMs)) {
+      yield chunk.subarray(unwanted);
+      unwanted = Math.max(0, unwanted - chunk.length);
+    }
+  }
+
+  /** Each reply with its header. The limit is on each wait for the server, so a slow reader does not count. */
+  async *frames(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
     this.signal.throwIfAborted();
     if (!this.connection || this.connection.stop.signal.aborted) {
       const stop = new AbortController();
@@ -186,11 +195,7 @@ async function* exchange(
   header.writeUInt32BE(message.length, 1);
   stream.end(Buffer.concat([header, message]));
 
-  let unwanted = FRAME_HEADER_BYTES;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    yield chunk.subarray(unwanted);
-    unwanted = Math.max(0, unwanted - chunk.length);
-  }
+  yield* stream as AsyncIterable<Buffer>;
   const status = fields['grpc-status'];
   if (status === undefined) throw new Error('the reply was cut short, or is not gRPC');
   if (status !== '0') throw new GrpcError(Number(status), unescape(String(fields['grpc-message'] ?? '')));

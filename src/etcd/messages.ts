@@ -9,9 +9,13 @@ const { root } = protobuf.parse(`
   message Span { bytes key = 1; bytes end = 2; int64 limit = 3; int64 revision = 4; bool countOnly = 9; }
   message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; int64 count = 4; }
   message Put { bytes key = 1; bytes value = 2; int64 lease = 3; }
-  message Operation { Put put = 2; }
+  message Operation { Put put = 2; Span remove = 3; }
   message Transaction { repeated Operation success = 2; }
   message Revised { Header header = 1; }
+  message WatchStart { bytes key = 1; bytes end = 2; int64 revision = 3; bool fragment = 8; }
+  message Watch { WatchStart start = 1; }
+  message Event { bool isDeletion = 1; Entry entry = 2; }
+  message Events { bool canceled = 4; int64 compactedAt = 5; string reason = 6; repeated Event events = 11; }
   message NewLease { int64 ttl = 1; }
   message LeaseId { int64 id = 1; }
   message Lease { int64 id = 2; int64 ttl = 3; }

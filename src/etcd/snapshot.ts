@@ -10,7 +10,7 @@ export interface StoredKey {
   ttl: number;
 }
 
-interface Entry {
+export interface Entry {
   key: Buffer;
   value: Buffer;
   lease: string;
@@ -30,7 +30,7 @@ const LONGEST_VARINT = 10;
 export async function* keysAt(etcd: EtcdClient, prefix: string, revision: number): AsyncGenerator<StoredKey> {
   const request = { ...spanOf(prefix), revision, limit: FIRST_PAGE_KEYS };
   const prefixLength = Buffer.byteLength(prefix);
-  const ttls = new Map([['0', 0]]);
+  const ttlOf = leaseTimes(etcd);
   for (let more = true; more;) {
     let bytes = 0;
     more = false;
@@ -40,8 +40,7 @@ export async function* keysAt(etcd: EtcdClient, prefix: string, revision: number
         continue;
       }
       const { key, value, lease } = entry;
-      const ttl = ttls.get(lease) ?? (await secondsLeft(etcd, lease));
-      ttls.set(lease, ttl);
+      const ttl = await ttlOf(lease);
       bytes += key.length + value.length;
       request.key = key;
       yield { key: key.subarray(prefixLength), value, ttl };
@@ -52,9 +51,14 @@ export async function* keysAt(etcd: EtcdClient, prefix: string, revision: number
   }
 }
 
-/** A lease that has ended since the revision gives its keys a last second. */
-async function secondsLeft(etcd: EtcdClient, id: string): Promise<number> {
-  return Math.max(1, Number((await etcd.call('Lease/LeaseTimeToLive', { id })).ttl));
+/** The seconds that each lease has left, asked once. One that has ended since the revision gives its keys a last second. */
+export function leaseTimes(etcd: EtcdClient): (lease: string) => Promise<number> {
+  const ttls = new Map([['0', 0]]);
+  return async (id) => {
+    const ttl = ttls.get(id) ?? Math.max(1, Number((await etcd.call('Lease/LeaseTimeToLive', { id })).ttl));
+    ttls.set(id, ttl);
+    return ttl;
+  };
 }
 
 /** Decodes a reply field by field as it arrives, so that our memory does not depend on the size of a page. */

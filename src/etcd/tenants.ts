@@ -11,7 +11,7 @@ export interface Tenant {
 }
 
 export const ROOT_USER = 'root';
-const READ_WRITE = 2;
+const [READ, READ_WRITE] = [0, 2];
 
 /** The releases that closed GHSA-rfx7-8w68-q57q and GHSA-xg4h-6gfc-h4m8, and all later ones. */
 const ISOLATING_VERSIONS = '~3.5.33 || ~3.6.14 || >=3.7.1';
@@ -59,9 +59,13 @@ export async function enableAuth(etcd: EtcdClient): Promise<void> {
 }
 
 /** Whether etcd keeps its keys from this client. Unlike asking if auth is on, this works on etcd 3.4 too. */
-export async function isRefused(stranger: EtcdClient): Promise<boolean> {
+export function isRefused(stranger: EtcdClient): Promise<boolean> {
+  return isDenied(stranger.get('/planeyard-auth-check'));
+}
+
+async function isDenied(request: Promise<unknown>): Promise<boolean> {
   try {
-    await stranger.get('/planeyard-auth-check');
+    await request;
     return false;
   } catch (error) {
     if (error instanceof GrpcError && error.code === GRPC_CODES.permissionDenied) return true;
@@ -78,12 +82,52 @@ export async function ensureTenant(etcd: EtcdClient, { user, prefix }: Tenant): 
 export async function removeTenant(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
   await unlessRefused(/not found/, etcd.call('Auth/UserDelete', { name: user }));
   await etcd.deletePrefix(prefix);
-  // A restore gives a tenant another prefix, and its role has each for as long as there may be keys under it.
-  const role = await unlessRefused(/not found/, etcd.call('Auth/RoleGet', { name: user }));
-  for (const { key } of role?.permissions ?? []) {
-    if (isRestoredPrefix(prefix, String(key))) await etcd.deletePrefix(String(key));
-  }
+  for (const restored of await restoredPrefixesOf(etcd, { user, prefix })) await etcd.deletePrefix(restored);
   await unlessRefused(/not found/, etcd.call('Auth/RoleDelete', { name: user }));
+}
+
+/** Leaves a tenant as a new one is, whatever it had. */
+export async function emptyTenant(etcd: EtcdClient, tenant: Tenant): Promise<void> {
+  for (const prefix of await restoredPrefixesOf(etcd, tenant)) await removePrefix(etcd, { ...tenant, prefix });
+  await ensureTenant(etcd, tenant);
+  await etcd.deletePrefix(tenant.prefix);
+}
+
+/** A restore gives a tenant another prefix, and its role has each for as long as there may be keys under it. */
+async function restoredPrefixesOf(etcd: EtcdClient, { user, prefix }: Tenant): Promise<string[]> {
+  const role = await unlessRefused(/not found/, etcd.call('Auth/RoleGet', { name: user }));
+  return (role?.permissions ?? []).map(({ key }) => String(key)).filter((it) => isRestoredPrefix(prefix, it));
+}
+
+// etcd checks a write's rights as it applies it, in the order of its log. So once a fence has returned, every write
+// that will ever be acknowledged is in the store.
+
+/** The tenant may only read its prefix, until `ensureTenant` is called again. */
+export async function fenceTenant(etcd: EtcdClient, { user, prefix }: Tenant): Promise<void> {
+  await etcd.call('Auth/RoleGrantPermission', { role: user, permission: { type: READ, ...spanOf(prefix) } });
+}
+
+/** For an etcd with authentication off. These clients may only read the prefix, until it is turned off again. */
+export async function fenceClients(etcd: EtcdClient, clients: string[], prefix: string): Promise<void> {
+  const { key, end } = spanOf(prefix);
+  // Not an alarm, under which etcd would still take deletions.
+  const permissions = [
+    { type: READ_WRITE, key: Buffer.of(0), end: key },
+    { type: READ, key, end },
+    { type: READ_WRITE, key: end, end: Buffer.of(0xff) },
+  ];
+  for (const role of clients) {
+    await unlessRefused(/not found/, etcd.call('Auth/RoleDelete', { name: role }));
+    await ensureRole(etcd, role);
+    for (const permission of permissions) await etcd.call('Auth/RoleGrantPermission', { role, permission });
+    await ensureUser(etcd, role);
+  }
+  await enableAuth(etcd);
+}
+
+/** Asks with a deletion, which a full store takes too, of a key that nobody has. */
+export async function isFenced(client: EtcdClient, prefix: string): Promise<boolean> {
+  return isDenied(client.call('KV/DeleteRange', { key: Buffer.from(prefix) }));
 }
 
 /** The prefix that a restore fills, beside the one that a plane started with. */
@@ -109,8 +153,12 @@ export async function removePrefix(etcd: EtcdClient, { user, prefix }: Tenant): 
 export const MARK_KEY = '_planeyard';
 const markOf = ({ prefix }: Tenant): string => prefix + MARK_KEY;
 
-export function markData(etcd: EtcdClient, tenant: Tenant): Promise<void> {
-  return etcd.put(markOf(tenant), Buffer.from(JSON.stringify({ formatVersion: 1 })));
+const MARK = Buffer.from(JSON.stringify({ formatVersion: 1 }));
+
+/** Returns the revision of the write. */
+export async function markData(etcd: EtcdClient, tenant: Tenant): Promise<number> {
+  const { header } = await etcd.call('KV/Put', { key: Buffer.from(markOf(tenant)), value: MARK });
+  return Number(header.revision);
 }
 
 export async function hasMarkedData(etcd: EtcdClient, tenant: Tenant): Promise<boolean> {

@@ -57,6 +57,7 @@ function contextOf(env: PlaneEnvironment, ledger: Ledger, outputs: Map<string, u
     signal: new AbortController().signal,
     use: <Output>({ name }: Part<Output>) => outputs.get(name) as Output,
     own: () => Promise.resolve(),
+    disown() {},
     facts: () => ledger.content.facts,
     recall: (fact) => ledger.recall(fact),
     remember: (fact, value) => ledger.remember(fact, value),

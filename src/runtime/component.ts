@@ -156,6 +156,8 @@ export interface Component {
   replicas: number;
   /** Two of it must never run at once, as with a controller that elects no leader. */
   exclusive?: boolean;
+  /** What runs now cannot do its work, so new settings are not first tried beside it where that would take longer. */
+  urgent?: boolean;
   /** Makes each replica a member, with a lasting name and a data folder. */
   storage?: Storage;
   /** For a program that would otherwise wait for its watchers to leave, and has nothing to save. */

@@ -101,6 +101,8 @@ export interface Members {
   lost(): Promise<number[]>;
   /** Returns once the member's data is gone. */
   discard(member: number): Promise<void>;
+  /** For a store that is not to run again. Returns once its members and their data are gone. */
+  discardAll(): Promise<void>;
 }
 
 export interface StopOptions {

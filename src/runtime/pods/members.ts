@@ -62,6 +62,19 @@ export class PodMembers implements Members {
     await Promise.all([DISCARDING.of(name).clear(scope), FILLED_CLAIM.of(claimName).clear(scope)]);
   }
 
+  async discardAll(): Promise<void> {
+    const { scope, host, store } = this;
+    const site = await this.site();
+    await host.remove({ target: host.name, ...STATEFUL_SET, namespace: site.namespace, name: store.name });
+    for (let member = 0; member < store.replicas; member++) {
+      const claim = { target: host.name, ...claimRefOf(store, site, member) };
+      await host.remove(claim);
+      scope.disown(claim);
+      const facts = [FILLED_CLAIM.of(claim.name), DISCARDING.of(memberName(store.name, member))];
+      await Promise.all(facts.map((fact) => fact.clear(scope)));
+    }
+  }
+
   private async delete(object: KubeObject): Promise<void> {
     const { uid, deletionTimestamp } = object.metadata;
     if (!deletionTimestamp) await this.host.client.delete(refOf(object), { uid });

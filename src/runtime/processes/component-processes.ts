@@ -123,12 +123,12 @@ export class ComponentProcesses {
   /** Tries new settings beside a replica that has served. Returns the process of the trial that is not ready yet. */
   private async tryFirst(programs: Installed[], processes: Managed[]): Promise<Managed | undefined> {
     const { scope, plane, component } = this;
-    const { name: replica, storage, exclusive } = component;
+    const { name: replica, storage, exclusive, urgent } = component;
     const folder = plane.folder.trialFolder(replica);
     const isEdited = processes.some(
       (it) => !it.process.launch || differInSettings(it.process.launch, it.launch),
     );
-    if (isEdited && !storage && !exclusive && processes[0]?.process.wasReady) {
+    if (isEdited && !storage && !exclusive && !urgent && processes[0]?.process.wasReady) {
       const spare = `${replica}/trial`;
       const portOf = await plane.reservePorts(scope, [spare], component.ports);
       const wanted = processesOf(component, programs, {

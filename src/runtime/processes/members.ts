@@ -47,4 +47,8 @@ export class ProcessMembers implements Members {
     await supervisor.remove(folder.runFolder(name));
     await rm(folder.dataFolder(name), { recursive: true, force: true });
   }
+
+  async discardAll(): Promise<void> {
+    for (let member = 0; member < this.store.replicas; member++) await this.discard(member);
+  }
 }

@@ -1,8 +1,8 @@
 import { sealed } from '../../../backup/clone.ts';
 import type { EtcdClient } from '../../../etcd/etcd-client.ts';
-import { fillPrefix } from '../../../etcd/fill.ts';
+import { fillPrefix, raiseRevision } from '../../../etcd/fill.ts';
 import type { StoredKey } from '../../../etcd/snapshot.ts';
-import { emptyKeepingMark, markData } from '../../../etcd/tenants.ts';
+import { emptyKeepingMark } from '../../../etcd/tenants.ts';
 import { requireRoom } from '../../../plane/operations/backups/fit.ts';
 import type { Keyspace } from '../../../plane/operations/backups/keyspace.ts';
 import { type DatabaseAccess, readDatabase } from './database.ts';
@@ -18,26 +18,13 @@ export interface Copy {
   onProgress(message: string): void;
 }
 
-const WRITERS = 128;
-const COMPACTED_EVERY = 50_000;
-
-/**
- * A watch that resumes from a resource version beyond etcd's revision gets no event and no error. So etcd is first
- * taken past the database's, which only writes can do, and its history is dropped. Every watcher then lists again.
- */
-async function raiseRevision(copy: Copy, target: number): Promise<void> {
+function raiseTo(copy: Copy, target: number): Promise<void> {
   const { etcd, keyspace, prefix } = copy;
-  for (;;) {
-    const { header } = await etcd.call('KV/Range', { key: Buffer.from(prefix) });
-    let writes = Math.min(target - Number(header.revision), COMPACTED_EVERY);
-    if (writes <= 0) return;
-    copy.onProgress(`raising etcd's revision from ${header.revision} to the database's ${target}`);
-    const write = async (): Promise<void> => {
-      while (writes-- > 0) await markData(etcd, { user: '', prefix });
-    };
-    await Promise.all(Array.from({ length: WRITERS }, write));
-    await keyspace.seal(prefix);
-  }
+  return raiseRevision(etcd, prefix, target, {
+    onProgress: (revision) =>
+      copy.onProgress(`raising etcd's revision from ${revision} to the database's ${target}`),
+    compact: () => keyspace.seal(prefix),
+  });
 }
 
 /** All that can be done while KubeFlex's API server still serves. */
@@ -46,7 +33,7 @@ export async function prepareStore(copy: Copy): Promise<void> {
   const { bytes, revision } = await readDatabase(database, access, (contents) => contents);
   await emptyKeepingMark(etcd, prefix);
   requireRoom(bytes, await keyspace.room());
-  await raiseRevision(copy, revision);
+  await raiseTo(copy, revision);
 }
 
 /** Returns the number of objects. KubeFlex stores Secrets in the clear, and they arrive encrypted. */
@@ -54,7 +41,7 @@ export function copyObjects(copy: Copy, encryptionKey: string): Promise<number> 
   const { database, access, keyspace, etcd, prefix } = copy;
   return readDatabase(database, { ...access, holdWriters: true }, async (contents) => {
     await emptyKeepingMark(etcd, prefix);
-    await raiseRevision(copy, contents.revision);
+    await raiseTo(copy, contents.revision);
     copy.onProgress(`copying ${contents.objects} objects`);
     let copied = 0;
     async function* keys(): AsyncGenerator<StoredKey> {
