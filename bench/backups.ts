@@ -3,12 +3,10 @@ import { rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readSecret, type StoreStatus } from '../src/backup/store-access.ts';
 import type { StoredPlane } from '../src/plane/operations/backups/origin.ts';
-import { KubeClient } from '../src/kube/client.ts';
-import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
 import { CONTROL_PLANE } from '../src/apis/control-plane/names.ts';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { inTurns, median, report, run, timed } from './measure.ts';
-import type { Workbench } from './workbench.ts';
+import { clientOf, type Workbench } from './workbench.ts';
 
 const SIZES_MIB = [50, 500] as const;
 const OBJECT_KIB = 64;
@@ -22,10 +20,6 @@ interface Figures {
   backupMs: number;
   restoreMs: number;
   peakMib: { backup: number; restore: number };
-}
-
-async function clientOf({ env }: Workbench, context: string): Promise<KubeClient> {
-  return new KubeClient(await connectionOf(await loadKubeconfig([env.KUBECONFIG ?? '']), env, context));
 }
 
 async function grow(bench: Workbench, mebibytes: number): Promise<void> {

@@ -12,6 +12,7 @@ import { azure } from './azure.ts';
 import { haveKamaji, kamaji } from './kamaji.ts';
 import * as local from './local.ts';
 import { type Comparison, report } from './measure.ts';
+import { move } from './move.ts';
 import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
 import { scale } from './scale/scale.ts';
@@ -42,6 +43,7 @@ const BENCHES: Record<string, Bench> = {
   pool: { run: local.claim },
   wake: { run: local.wake },
   backup: { run: backups.backUpAndRestore },
+  move: { run: move },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   azure: { run: azure },

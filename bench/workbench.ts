@@ -1,6 +1,8 @@
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { KubeClient } from '../src/kube/client.ts';
+import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
 import { startBareServer } from '../test/support/bare-server.ts';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { CLOSED_REGISTRY } from '../test/support/programs.ts';
@@ -32,6 +34,10 @@ export async function withWorkbench<T>(work: (bench: Workbench) => Promise<T>): 
     await planeyard('down', '--purge');
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+export async function clientOf({ env }: Workbench, context: string): Promise<KubeClient> {
+  return new KubeClient(await connectionOf(await loadKubeconfig([env.KUBECONFIG ?? '']), env, context));
 }
 
 /** Bare etcd and kube-apiserver started together, keys ready, until `/readyz`. */

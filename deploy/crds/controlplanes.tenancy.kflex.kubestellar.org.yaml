@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: e6f71f8f4ecc351d8db80d13ccb89e41
+    planeyard.dev/schema: 2a07e4a87cf3831b5acc6b9768d87b31
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -77,13 +77,13 @@ spec:
                     - k3s
                   description: What kind of control plane this is.
                 backend:
-                  description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect."
+                  description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A change moves the plane, with its objects."
                   type: string
                   enum:
                     - shared
                     - dedicated
                 dataStore:
-                  description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use."
+                  description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use. A change moves the plane, with its objects."
                   type: string
                   maxLength: 47
                   pattern: ^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$
@@ -5236,7 +5236,7 @@ spec:
                   message: "only a plane with backend: shared uses a DataStore; set that, or remove this"
                 - rule: "!(self.?backend.orValue('') == 'shared' && self.?components.?etcd.hasValue())"
                   fieldPath: .components.etcd
-                  message: "a plane with backend: shared has no etcd of its own; set this on its DataStore instead"
+                  message: "a plane with backend: shared has no etcd of its own; remove this, as planeyard move does, and set it on its DataStore instead"
                 - rule: "!self.?workloads.orValue(false) || self.type == 'k8s'"
                   fieldPath: .workloads
                   message: applies only to type k8s; remove it
@@ -5246,15 +5246,12 @@ spec:
                 - rule: '(has(self.pool) ? self.pool : "") == (has(oldSelf.pool) ? oldSelf.pool : "")'
                   fieldPath: .pool
                   message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.dataStore) ? self.dataStore : "default") == (has(oldSelf.dataStore) ? oldSelf.dataStore : "default")'
-                  fieldPath: .dataStore
-                  message: cannot be changed after creation; keep the old value, or create a new object
                 - rule: '(has(self.certificates) && has(self.certificates.keyAlgorithm) ? self.certificates.keyAlgorithm : "ECDSA-P256") == (has(oldSelf.certificates) && has(oldSelf.certificates.keyAlgorithm) ? oldSelf.certificates.keyAlgorithm : "ECDSA-P256")'
                   fieldPath: .certificates.keyAlgorithm
                   message: cannot be changed after creation; keep the old value, or create a new object
-                - rule: '(has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.storageClassName) ? self.components.etcd.storage.storageClassName : "-") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.storageClassName) ? oldSelf.components.etcd.storage.storageClassName : "-")'
-                  fieldPath: .components.etcd.storage.storageClassName
+                - fieldPath: .components.etcd.storage.storageClassName
                   message: cannot be changed after creation; keep the old value, or create a new object
+                  rule: "(self.?backend.orValue('') == 'shared') != (oldSelf.?backend.orValue('') == 'shared') || (has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.storageClassName) ? self.components.etcd.storage.storageClassName : \"-\") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.storageClassName) ? oldSelf.components.etcd.storage.storageClassName : \"-\")"
                 - rule: "!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)"
                   fieldPath: .components.scheduler
                   message: no scheduler runs unless spec.workloads is true; set that, or remove this

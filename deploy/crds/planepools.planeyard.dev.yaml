@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 682f5d12a7207f8a7a9b7e15d493a38e
+    planeyard.dev/schema: a5b7e6665ddff6dcb9dfb21bce6bb15d
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -77,13 +77,13 @@ spec:
                         - ocm
                         - vcluster
                     backend:
-                      description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect."
+                      description: "`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A change moves the plane, with its objects."
                       type: string
                       enum:
                         - shared
                         - dedicated
                     dataStore:
-                      description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use."
+                      description: "The DataStore of a plane with `backend: shared`. When unset it is `default`, which is made on first use. A change moves the plane, with its objects."
                       type: string
                       maxLength: 47
                       pattern: ^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$

@@ -2,7 +2,7 @@ import type { BackupQueue } from '../backup/queue.ts';
 import type { Settings } from '../base/settings.ts';
 import type { ControllerOptions, RunningController } from '../engine/controller.ts';
 import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
-import type { Kind, Manifest, ObjectRef } from '../kube/objects.ts';
+import type { Kind, KubeObject, Manifest, ObjectRef } from '../kube/objects.ts';
 import type { PolicyRule } from '../kube/rbac.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { RuntimeFactory } from '../runtime/contract.ts';
@@ -49,6 +49,8 @@ export interface ApiGroup {
   controllers(hosting: Hosting): RunningController[];
   /** Adds the parts that one of the group's objects stands for, with no host at hand. */
   plan(graph: PlaneGraph, object: Manifest): void;
+  /** For a dry run of an edit that does more than two graphs show: rows that say so, and the object once it is done. */
+  previewEdit?(before: Manifest, after: Manifest): { effects: string[][]; done: KubeObject } | undefined;
   /** For a dry run: users' templates that the object brings in, rendered, as YAML. `find` gets other objects. */
   render?(object: Manifest, find: (ref: ObjectRef) => Promise<Manifest | undefined>): Promise<string[]>;
   /** The images that one of the group's objects needs, or the default ones. */

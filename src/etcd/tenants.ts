@@ -88,7 +88,8 @@ export async function removeTenant(etcd: EtcdClient, { user, prefix }: Tenant): 
 
 /** Leaves a tenant as a new one is, whatever it had. */
 export async function emptyTenant(etcd: EtcdClient, tenant: Tenant): Promise<void> {
-  for (const prefix of await restoredPrefixesOf(etcd, tenant)) await removePrefix(etcd, { ...tenant, prefix });
+  for (const prefix of await restoredPrefixesOf(etcd, tenant))
+    await removePrefix(etcd, { ...tenant, prefix });
   await ensureTenant(etcd, tenant);
   await etcd.deletePrefix(tenant.prefix);
 }

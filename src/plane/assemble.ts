@@ -19,12 +19,13 @@ import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubern
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackupList } from './operations/backups/listing.ts';
 import { addBackups } from './operations/backups/parts.ts';
+import { Move } from './operations/move/move.ts';
 import { addRequests } from './operations/requests.ts';
 import { addRestartCheck } from './operations/restart.ts';
 import { addRotation } from './operations/rotation.ts';
 import { addSleep } from './operations/sleep.ts';
 import { addVersion, type Product } from './operations/upgrade.ts';
-import type { PlaneSpec } from './spec.ts';
+import type { PlaneSpec, StoreSpec } from './spec.ts';
 import { addEtcd } from './stores/etcd.ts';
 import { addExternalStore } from './stores/external-store.ts';
 import { addSharedStore } from './stores/shared-store.ts';
@@ -60,7 +61,8 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     for (const { stop } of features) await stop?.(context);
   });
   const requirements = features.flatMap((feature) => feature.addRequirement?.(graph) ?? []);
-  const namespace = spec.addNamespace(graph, requirements);
+  const move = spec.move && new Move(graph, spec.move, layout);
+  const namespace = spec.addNamespace(graph, move ? [...requirements, move.decided] : requirements);
   const roots = addKubernetesRoots(graph, {
     secret: layout.secrets.roots,
     needs: [namespace],
@@ -80,7 +82,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
       version: spec.version,
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
     },
-    { store: addStore(graph, { spec, inputs, namespace, roots }), roots, sources },
+    { store: addStore(graph, spec.store, { spec, inputs, namespace, roots }), roots, sources },
   );
   const backupList = addBackupList(graph, { ...spec.backups, namespace: spec.usersNamespace });
   const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
@@ -117,6 +119,11 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     if (!feature.condition) usable.push(...parts);
   }
 
+  move?.addSteps({
+    ...plane,
+    clients: Object.values(storeClientsOf(spec)),
+    addStore: (aside, other, after) => addStore(aside, other, { ...foundation, namespace: after }),
+  });
   addRestartCheck(graph, spec.restart);
   // Last, since the old CAs are dropped only once every part that carries a certificate has the new ones.
   addRotation(
@@ -158,14 +165,20 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   return { adminKubeconfig, usable, status };
 }
 
-function addStore(
-  graph: PlaneGraph,
-  { spec, inputs, namespace, roots }: Pick<Foundation, 'spec' | 'inputs' | 'namespace' | 'roots'>,
-): Store {
-  const { store, layout, leaves, features } = spec;
+function storeClientsOf({ features }: PlaneSpec): Record<string, string> {
   const clients = { [API_SERVER_CLIENT]: 'kube-apiserver' };
   for (const feature of features) Object.assign(clients, feature.storeClients);
-  const common = { secret: layout.secrets.etcd, leaves, namespace, clients };
+  return clients;
+}
+
+function addStore(
+  graph: PlaneGraph,
+  store: StoreSpec,
+  { spec, inputs, namespace, roots }: Pick<Foundation, 'spec' | 'inputs' | 'namespace' | 'roots'>,
+): Store {
+  const { layout, leaves } = spec;
+  const secret = store.generation ? `${layout.secrets.etcd}-${store.generation}` : layout.secrets.etcd;
+  const common = { secret, leaves, namespace, clients: storeClientsOf(spec) };
   switch (store.kind) {
     case 'own':
       return addEtcd(graph, {

@@ -9,6 +9,7 @@ import type { Exposure } from '../runtime/contract.ts';
 import type { Feature } from './feature.ts';
 import type { KubernetesProgram } from './kubernetes/programs.ts';
 import type { BackupDefinition } from './operations/backups/spec.ts';
+import type { MoveDefinition } from './operations/move/move.ts';
 import type { EtcdDefinition } from './stores/etcd.ts';
 import type { ExternalStoreDefinition } from './stores/external-store.ts';
 import type { TenancyDefinition } from './stores/shared-store.ts';
@@ -21,9 +22,14 @@ export interface LeafPolicy {
 export const DEFAULT_LEAF_POLICY: LeafPolicy = { algorithm: 'ECDSA-P256', lifetimeMs: 365 * 24 * 3600_000 };
 
 /** Where a plane keeps its objects. */
-export type StoreSpec =
+export type StoreSpec = StoreKind & {
+  /** Counts the moves that led to it, and is part of the name of its Secret. */
+  generation?: number;
+};
+
+type StoreKind =
   | ({ kind: 'own' } & Pick<EtcdDefinition, 'spec' | 'keepsAuthorityKey'>)
-  | ({ kind: 'shared' } & Pick<TenancyDefinition, 'store' | 'stores' | 'owner'>)
+  | ({ kind: 'shared' } & Pick<TenancyDefinition, 'store' | 'stores' | 'owner' | 'isNext'>)
   | ({ kind: 'external' } & Pick<ExternalStoreDefinition, 'servers' | 'source'>);
 
 /** A plane, in the terms of no API. Each kind translates to this. */
@@ -36,6 +42,8 @@ export interface PlaneSpec {
   rotation: { overlapMs?: number };
   sleep?: boolean;
   store: StoreSpec;
+  /** Set while the plane is to go to another store, or has something left in one. */
+  move?: MoveDefinition;
   /** Of the ConfigMaps and Secrets that its spec names without one. */
   usersNamespace: string;
   backups: Pick<BackupDefinition, 'resource' | 'type' | 'services'>;

@@ -29,7 +29,7 @@ export function plannedParts(group: Pick<ApiGroup, 'plan'>, object: Manifest): s
 
 /** For a dry run: rows that say what going from one object to the other would change and restart. */
 export async function changesOf(
-  group: Pick<ApiGroup, 'plan'>,
+  group: Pick<ApiGroup, 'plan' | 'previewEdit'>,
   before: Manifest,
   after: Manifest,
   onPods: boolean,
@@ -40,7 +40,8 @@ export async function changesOf(
     return dryRun(graph, { facts, onPods });
   };
   const was = await dryRunOf(before, factsForDryRun(before as Managed));
-  const will = await dryRunOf(after, was.facts);
+  const { effects = [], done = after } = group.previewEdit?.(before, after) ?? {};
+  const will = await dryRunOf(done as Manifest, was.facts);
 
   const fields = fieldChanges('spec', before.spec, after.spec).map((text) => ['sets', text]);
   if (will.stalls.some((stall) => !was.stalls.includes(stall)))
@@ -49,6 +50,7 @@ export async function changesOf(
   const restarts = components.some(([verb]) => verb !== 'scales');
   return [
     ...fields,
+    ...effects,
     ...objectChanges(was, will),
     ...components,
     ...(restarts ? [] : [['restarts', 'nothing']]),

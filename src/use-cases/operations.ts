@@ -14,11 +14,15 @@ import type { Labelled, Resource } from './subject.ts';
 const EVERY_COMPONENT = 'all';
 
 /** `settled` is the plane once the operation is done, if that was waited for. */
-interface Operated extends Labelled {
+export interface Operated extends Labelled {
   settled?: Resource;
 }
 
-async function carryOut(plane: OperatedPlane, spec: object, { wait }: OperationOptions): Promise<Operated> {
+export async function carryOut(
+  plane: OperatedPlane,
+  spec: object,
+  { wait }: OperationOptions,
+): Promise<Operated> {
   await plane.change(spec);
   return { label: plane.subject.label, settled: wait ? await plane.settle() : undefined };
 }

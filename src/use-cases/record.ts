@@ -41,6 +41,12 @@ export async function requestsTo(plane: Managed): Promise<PlaneRequests> {
   return (await import('../plane/operations/requests.ts')).requestsOf(plane);
 }
 
+/** The settings of the etcd that a plane is leaving, which its spec no longer has. */
+export async function formerEtcdSettings({ status }: Managed): Promise<object | undefined> {
+  const { ETCD_SETTINGS } = await import('../apis/control-plane/plane-store.ts');
+  return ETCD_SETTINGS.get({ recall: (name) => status?.record?.facts?.[name] });
+}
+
 /** The other facts speak of keys and volumes, which a dry run does not have. */
 export function factsForDryRun({ status }: Managed): Record<string, string> {
   return Object.fromEntries(

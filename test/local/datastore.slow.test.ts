@@ -168,7 +168,6 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
       sharedPlane('x', { backend: 'dedicated', dataStore: 'b' }),
     ],
     ['spec.components.etcd: .*no etcd of its own', sharedPlane('x', { components: { etcd: {} } })],
-    ['spec.dataStore: .*cannot be changed', sharedPlane('ab', { dataStore: 'other' })],
     ['spec.etcd.replicas: .*1, 3 or 5', dataStore('default', { etcd: { replicas: 2 } })],
     [
       'spec.external: .*cannot be changed',

@@ -76,6 +76,11 @@ function onlyFor(field: string, type: string): CelRule {
   };
 }
 
+/** For a rule on changes of the plane's own etcd, whose settings come and go with it. */
+function unlessMoving({ rule, ...rest }: CelRule): CelRule {
+  return { ...rest, rule: `(${IS_SHARED}) != (${IS_SHARED.replace('self', 'oldSelf')}) || ${rule}` };
+}
+
 export const controlPlaneFields = {
   type: z
     .enum([...PLANE_TYPES.map(({ name }) => name), 'host', 'external', 'k3s'])
@@ -84,7 +89,7 @@ export const controlPlaneFields = {
     .enum(['shared', 'dedicated'])
     .optional()
     .describe(
-      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A later change has no effect.',
+      '`dedicated`, the default, gives the plane an etcd of its own. `shared` makes it a tenant of a DataStore. A change moves the plane, with its objects.',
     ),
   dataStore: z
     .string()
@@ -92,7 +97,7 @@ export const controlPlaneFields = {
     .regex(new RegExp(STORE_NAME_PATTERN))
     .optional()
     .describe(
-      `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use.`,
+      `The DataStore of a plane with \`backend: shared\`. When unset it is \`${DEFAULT_STORE}\`, which is made on first use. A change moves the plane, with its objects.`,
     ),
   version: withRules(z.string().max(16), {
     rule: `self.matches('${VERSION_PATTERN}')`,
@@ -198,7 +203,8 @@ const spec = withRules(
   {
     rule: `!(${IS_SHARED} && self.?components.?etcd.hasValue())`,
     fieldPath: '.components.etcd',
-    message: 'a plane with backend: shared has no etcd of its own; set this on its DataStore instead',
+    message:
+      'a plane with backend: shared has no etcd of its own; remove this, as planeyard move does, and set it on its DataStore instead',
   },
   {
     rule: "!self.?workloads.orValue(false) || self.type == 'k8s'",
@@ -207,9 +213,8 @@ const spec = withRules(
   },
   keepsValue('type', 'k8s'),
   keepsValue('pool', ''),
-  keepsValue('dataStore', DEFAULT_STORE),
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
-  keepsValue('components.etcd.storage.storageClassName', '-'),
+  unlessMoving(keepsValue('components.etcd.storage.storageClassName', '-')),
   {
     rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)',
     fieldPath: '.components.scheduler',

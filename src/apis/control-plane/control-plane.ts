@@ -18,7 +18,6 @@ import { DEFAULT_STORE } from '../data-store/names.ts';
 import { poolOf } from '../plane-pool/membership.ts';
 import { sourcesIn } from '../schema/component-checks.ts';
 import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
-import { etcdSpecOf } from '../schema/etcd.ts';
 import { addExternalPlane, adoptedTarget } from './adopted/external-plane.ts';
 import { addHostPlane } from './adopted/host-plane.ts';
 import { componentsOfPlane, type ControlPlane } from './control-plane-schema.ts';
@@ -31,7 +30,7 @@ import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
 import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
 import { startedAs } from './plane-state.ts';
-import { sharedStoreOf } from './plane-store.ts';
+import { addEtcdSettings, sharedStoreOf, storesOf, withOwnEtcd } from './plane-store.ts';
 import { PLANE_TYPES } from './types.ts';
 
 // From KubeFlex's API to a plane, and from that plane's status back.
@@ -53,7 +52,6 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
   const definition = definitionOf(plane, services.shared);
   if (!definition)
     throw new Stalled('UnknownType', `spec.type: ${spec.type} is not served by this planeyard.`);
-  const store = sharedStoreOf(spec);
   return {
     layout: kubeflexLayout(metadata.name, name, definition, KUBEFLEX_LABELS.get(factsOf(plane))),
     addNamespace: (graph, needs) => addPlaneNamespace(graph, plane, { name, needs }),
@@ -68,12 +66,9 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     exposure: spec.exposure,
     sleep: spec.sleep,
     restart: spec.restart,
-    sources: sourcesIn(componentsOfPlane(spec)),
+    sources: sourcesIn(componentsOfPlane(withOwnEtcd(plane))),
     usersNamespace: namespaceOf(metadata.name),
-    store:
-      store === undefined
-        ? { kind: 'own', spec: etcdSpecOf(components.etcd) }
-        : { kind: 'shared', store, stores: services.stores, owner: `${plane.kind} ${metadata.name}` },
+    ...storesOf(plane, services.stores),
     backups: {
       resource: plane,
       type: spec.type,
@@ -193,6 +188,7 @@ export function addControlPlane(
   hooks: Omit<HookInputs, 'usable' | 'inside'>,
 ): StatusFields {
   addExpiry(graph, plane);
+  addEtcdSettings(graph, plane);
   const { usable, inside, status } = addBase(graph, plane, services);
   const hookFields = addHooks(graph, plane, { ...hooks, usable, inside });
   return (result) => ({ ...status(result), ...hookFields() });

@@ -36,7 +36,7 @@ import { previewTakeover } from './kubeflex/takeover.ts';
 import { CONTROL_PLANE, namespaceOf, PLANE_FINALIZER, PLANE_POOL, POST_CREATE_HOOK } from './names.ts';
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
-import { asBuilt, sharedStoreOf, sharedStoreProblems } from './plane-store.ts';
+import { asMoved, dataStoresOf, previewMove, sharedStoreProblems, withOwnEtcd } from './plane-store.ts';
 import { addSpecNotices, requireValidSpecStash } from './spec-notices.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
@@ -100,14 +100,13 @@ function controlPlaneHandler(
       });
       for (const { open } of definitionOf(plane)?.features ?? []) open?.(env);
       // A deletion waits for the store too, and has no plan.
-      stores.follow(sharedStoreOf(asBuilt(plane).spec), env.wake);
+      stores.follow(dataStoresOf(plane), env.wake);
       return stores.host(env);
     },
-    async plan(graph, asked, env) {
-      requireValidSpecStash(asked);
-      addSpecNotices(graph, asked);
-      const plane = asBuilt(asked);
-      stores.follow(sharedStoreOf(plane.spec), env.wake);
+    async plan(graph, plane, env) {
+      requireValidSpecStash(plane);
+      addSpecNotices(graph, plane);
+      stores.follow(dataStoresOf(plane), env.wake);
       // There may be no webhook to have refused these.
       const problems = settingProblems(
         plane,
@@ -135,15 +134,15 @@ const NO_HOOKS = { find: () => undefined, shared: new SharedObjects(() => []), s
 /** The plane that an object is, or that a pool holds. */
 function planeIn(object: KubeObject): ControlPlane | undefined {
   if (isHook(object)) return undefined;
-  return isPool(object) ? memberOf(object as PlanePool) : asBuilt(wholePlane(object as ControlPlane));
+  return isPool(object) ? memberOf(object as PlanePool) : wholePlane(object as ControlPlane);
 }
 
 function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlPlane): string[] {
-  const components = componentsOfPlane(plane.spec);
+  const components = componentsOfPlane(withOwnEtcd(plane));
   const isPooled = (plane.spec.pool ?? poolOf(plane)) !== undefined;
   return [
-    ...componentProblems(components, running && componentsOfPlane(running.spec)),
-    ...sharedStoreProblems(plane.spec, policy),
+    ...componentProblems(components, running && componentsOfPlane(withOwnEtcd(running))),
+    ...sharedStoreProblems(plane, policy),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>
       isPooled && !namespace
         ? [`${path}.namespace: is needed in a pool, whose planes start before they have their names`]
@@ -183,15 +182,16 @@ export const kubeflex: ApiGroup = {
     return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
   },
   plan(graph, object: KubeObject) {
-    if (!isHook(object) && !isPool(object))
-      addControlPlane(graph, asBuilt(object as ControlPlane), {}, NO_HOOKS);
+    if (!isHook(object) && !isPool(object)) addControlPlane(graph, object as ControlPlane, {}, NO_HOOKS);
   },
+  previewEdit: (before: KubeObject, after: KubeObject) =>
+    isHook(after) || isPool(after) ? undefined : previewMove(before as ControlPlane, after as ControlPlane),
   render: async (object: KubeObject, find) =>
     isHook(object) || isPool(object) ? [] : previewHooks(object as ControlPlane, find),
   images(object?: KubeObject) {
     if (!object) return imagesOfControlPlane();
     const plane = planeIn(object);
-    return !plane || !definitionOf(plane) ? [] : imagesOfControlPlane(plane);
+    return !plane || !definitionOf(plane) ? [] : imagesOfControlPlane(asMoved(plane));
   },
   // A hook may hold any object, and a plane of type host is given cluster-admin.
   rules: [rule('*', ['*'], ['*'])],

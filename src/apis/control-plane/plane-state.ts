@@ -9,8 +9,8 @@ import type { ObjectRef } from '../../kube/objects.ts';
 import { secretRef } from '../../kube/secrets.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import { STORE_NAME } from '../../plane/facts.ts';
+import { MOVE_RECORD, placeOf, presentPlace } from '../../plane/operations/move/record.ts';
 import { recoverState, StateSecret } from '../../plane/state.ts';
-import { MEMBERS } from '../../plane/stores/etcd-members.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { HOOK_RECORDS } from './hooks/plane-fields.ts';
 import { CLUSTER_OBJECTS, disownObjects } from './kubeflex/deletion.ts';
@@ -88,9 +88,10 @@ export async function recoverPlane(
     formerHolder: namespace,
   });
   const facts = readerOf(state.facts);
-  // A plane that has only lost its status may have had its `backend` changed, to no effect.
+  // A plane that has only lost its status may be on its way to another store.
   const isOwn = namespace && isOwnedBy(plane, namespace);
-  if (!isOwn && (STORE_NAME.get(facts) ?? MEMBERS.get(facts))) requireSameStore(plane, STORE_NAME.get(facts));
+  const isMoving = MOVE_RECORD.get(facts)?.other === placeOf(sharedStoreOf(plane.spec));
+  if (!isOwn && !isMoving && presentPlace(facts)) requireSameStore(plane, STORE_NAME.get(facts));
   return { ...state, facts: withStartedAs(plane, name, state.facts) };
 }
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Stalled } from '../../engine/errors.ts';
 import type { Notice } from '../../engine/graph.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
+import { describePlace } from '../../plane/operations/move/record.ts';
 import { tokenSecondsOf } from './adopted/admin-token.ts';
 import { type ControlPlane, controlPlaneFields, DEFAULT_TOKEN_SECONDS } from './control-plane-schema.ts';
 import {
@@ -12,17 +13,18 @@ import {
   wantsKubeflexForm,
 } from './kubeflex-form.ts';
 import { isAdopted } from './names.ts';
-import { asBuilt } from './plane-store.ts';
+import { mayMove, placesOf } from './plane-store.ts';
 
 // What admission lets through, since KubeFlex does or since it cannot see it, and the user should know of.
 
 function settingsWithoutEffect(plane: ControlPlane): string[] {
   const { type, bootstrapSecretRef, postCreateHook, postCreateHookVars = {} } = plane.spec;
-  const { backend = 'dedicated', tokenExpirationSeconds: seconds = DEFAULT_TOKEN_SECONDS } = plane.spec;
-  const built = asBuilt(plane).spec.backend ?? 'dedicated';
+  const { tokenExpirationSeconds: seconds = DEFAULT_TOKEN_SECONDS } = plane.spec;
+  const { present, wanted } = placesOf(plane);
   return [
-    built !== backend &&
-      `spec.backend has no effect once a plane has data, so it stays ${built}. To move it, restore a backup as a new plane.`,
+    present !== wanted &&
+      !mayMove(plane) &&
+      `A migration of this plane has begun with ${describePlace(present)}, and ends there. Only then does the plane move to ${describePlace(wanted)}.`,
     bootstrapSecretRef &&
       type !== 'external' &&
       'spec.bootstrapSecretRef has no effect but on type external.',

@@ -18,7 +18,7 @@ import { openStore, type StoreEnvironment } from './store-environment.ts';
 /** The DataStores as their tenants see them: one watch for all, and one etcd client for each. */
 export class StoreDirectory implements SharedStores {
   private informer?: Promise<Informer<DataStore>>;
-  private readonly wakers = new Map<() => void, string>();
+  private readonly wakers = new Map<() => void, string[]>();
   private readonly opened = new Map<string, StoreEnvironment>();
 
   constructor(private readonly hosting: Hosting) {
@@ -37,10 +37,10 @@ export class StoreDirectory implements SharedStores {
     };
   }
 
-  /** From now on, a change of this store calls `wake`. */
-  follow(store: string | undefined, wake: () => void): void {
-    if (store === undefined) this.wakers.delete(wake);
-    else this.wakers.set(wake, store);
+  /** From now on, a change of one of these stores calls `wake`. */
+  follow(stores: string[], wake: () => void): void {
+    if (stores.length === 0) this.wakers.delete(wake);
+    else this.wakers.set(wake, stores);
   }
 
   async open(name: string, { firstUse }: { firstUse: boolean }): Promise<SharedStore> {
@@ -92,7 +92,7 @@ export class StoreDirectory implements SharedStores {
     }
     // One tenant's coming changes the store's status, and must not wake all the others.
     if (current && previous && sameJson(viewOf(current), viewOf(previous))) return;
-    for (const [wake, store] of this.wakers) if (store === name) wake();
+    for (const [wake, stores] of this.wakers) if (stores.includes(name)) wake();
   }
 }
 

@@ -1,3 +1,4 @@
+import { move, type MoveOptions } from '../../use-cases/move.ts';
 import type { OperationOptions } from '../../use-cases/operate.ts';
 import { restart, rotate, type RotateOptions, sleep, upgrade, wake } from '../../use-cases/operations.ts';
 import type { Session } from '../session.ts';
@@ -12,6 +13,11 @@ export async function runSleep(session: Session, name: string, options: Operatio
 export async function runWake(session: Session, name: string, options: OperationOptions): Promise<void> {
   const { label, settled } = await wake(session, name, options);
   session.print(settled ? `${label} is ready at ${settled.status?.url}.` : `${label} is waking.`);
+}
+
+export async function runMove(session: Session, name: string, options: MoveOptions): Promise<void> {
+  const { label, settled, store } = await move(session, name, options);
+  session.print(settled ? `${label} is ready on ${store}.` : `${label} is moving to ${store}.`);
 }
 
 export async function runRestart(

@@ -48,6 +48,14 @@ export function defineDayTwo(program: Command, define: Define): void {
     .option('--storage <size>', "the size of each member's volume, such as 16Gi");
   defineBackups(define);
   operation(
+    'move',
+    "move a plane's data to another store, while it serves",
+    async () => (await import('../commands/operations.ts')).runMove,
+  ).requiredOption(
+    '--to <store>',
+    'dedicated for an etcd of its own, datastore/NAME, or shared for datastore/default',
+  );
+  operation(
     'sleep',
     "stop a plane's components, and keep its data, address and credentials",
     async () => (await import('../commands/operations.ts')).runSleep,

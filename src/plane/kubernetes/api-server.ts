@@ -7,6 +7,7 @@ import { bindHost, type Flags, port, valuesOf } from '../../runtime/component.ts
 import type { Endpoint, Exposure, Running, ServiceSpec } from '../../runtime/contract.ts';
 import { KUBERNETES_VERSION } from '../facts.ts';
 import type { Contribution, Foundation } from '../feature.ts';
+import { hasSwitched, MOVE_RECORD } from '../operations/move/record.ts';
 import type { PlaneSpec } from '../spec.ts';
 import { API_SERVER_CLIENT } from '../stores/store.ts';
 import { FRONT_PROXY_CLIENT } from './certificates.ts';
@@ -96,7 +97,8 @@ export function addApiServer(
     overlaps: store.overlaps,
     settings: spec.apiServer,
     inputs,
-    component({ use }, user) {
+    component(context, user) {
+      const { use } = context;
       const files = use(certificates);
       const flags = apiServerFlags(files, replicas, spec.serviceRange);
       if (Number(use(version).split('.')[1]) < 27) delete flags['shutdown-watch-termination-grace-period'];
@@ -123,6 +125,8 @@ export function addApiServer(
         },
         requests: { cpu: '50m', memory: '256Mi' },
         holdsBindCapability: true,
+        // The one that runs has its store fenced.
+        urgent: hasSwitched(MOVE_RECORD.get(context)) || undefined,
         pod: spec.apiServer?.pod,
       };
     },

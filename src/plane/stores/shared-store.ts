@@ -19,6 +19,7 @@ import type { KeyPair } from '../../pki/certificates.ts';
 import { FIRST_PREFIX, PREFIXES, STORE_NAME, STORE_USER, TENANT_HAS_DATA } from '../facts.ts';
 import { type Tenancy, tenantKeyspace } from '../operations/backups/keyspace.ts';
 import { activePrefix, isRestoring, RESTORE_RECORD } from '../operations/backups/restore-record.ts';
+import { MOVE_RECORD } from '../operations/move/record.ts';
 import type { LeafPolicy } from '../spec.ts';
 import type { Store } from './store.ts';
 import { tenantRecord, tenantRecordRef } from './tenant-record.ts';
@@ -51,6 +52,8 @@ export interface TenancyDefinition {
   /** Unset in a dry run. */
   stores?: SharedStores;
   store: string;
+  /** The plane is moving there. The move makes its user and fills its prefix. */
+  isNext?: boolean;
   /** The resource, as a store that refuses deletion names it: `ControlPlane demo`. */
   owner: string;
   /** Holds the tenant's etcd credentials and nothing else. */
@@ -71,7 +74,7 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
     name: 'tenancy',
     summary: `a user and a key prefix in DataStore ${definition.store}`,
     needs: [definition.namespace],
-    converge: (context) => moveIn(context, definition),
+    converge: (context) => (definition.isNext ? reserve : moveIn)(context, definition),
   });
   const credentials = addCredentials(graph, {
     name: 'etcd-certificates',
@@ -111,16 +114,37 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
   };
 }
 
-async function moveIn(
-  context: PlaneContext,
-  { stores, store: asked, owner }: TenancyDefinition,
-): Promise<Tenancy & { store: SharedStore; tenant: Tenant }> {
-  if (!stores) throw new Error(`DataStore ${asked} cannot be reached without a host.`);
+type Lodging = Tenancy & { store: SharedStore; tenant: Tenant };
+
+function open({ stores, store }: TenancyDefinition, firstUse: boolean): Promise<SharedStore> {
+  if (!stores) throw new Error(`DataStore ${store} cannot be reached without a host.`);
+  return stores.open(store, { firstUse });
+}
+
+/** The tenancy's item stands for its record, which must outlast the keys. */
+async function register(
+  { env }: PlaneContext,
+  { store, owner }: TenancyDefinition,
+  tenant: Tenant,
+): Promise<void> {
+  await env.targets.host.apply({ own: () => Promise.resolve() }, tenantRecord(store, tenant, owner));
+}
+
+async function reserve(context: PlaneContext, definition: TenancyDefinition): Promise<Lodging> {
+  const first = firstTenantOf(context.env.id);
+  await context.own(tenancyItem(definition.store, first));
+  const store = await open(definition, true);
+  await register(context, definition, first);
+  return { store, tenant: first, first };
+}
+
+async function moveIn(context: PlaneContext, definition: TenancyDefinition): Promise<Lodging> {
   const { env } = context;
-  const name = STORE_NAME.get(context) ?? asked;
+  const { store: name } = definition;
+  const own = firstTenantOf(env.id);
   const first = {
-    user: STORE_USER.get(context) ?? userOf(env.id),
-    prefix: FIRST_PREFIX.get(context) ?? `/${env.id}/`,
+    user: STORE_USER.get(context) ?? own.user,
+    prefix: FIRST_PREFIX.get(context) ?? own.prefix,
   };
   const tenant = { ...first, prefix: activePrefix(context, first.prefix) };
   const { staging, replacement } = RESTORE_RECORD.get(context) ?? {};
@@ -131,25 +155,24 @@ async function moveIn(
     replacement?.prefix,
     ...(PREFIXES.get(context) ?? []),
   ];
-  if (name !== asked || prefixes.some((prefix = first.prefix) => !isOwn(env.id, { ...first, prefix }))) {
+  if (prefixes.some((prefix = first.prefix) => !isOwn(env.id, { ...first, prefix }))) {
     throw new Stalled(
       'StateDamaged',
-      "its state names a store, user or key prefix that is not its own. Restore the plane's state Secret from a copy.",
+      "its state names a user or key prefix that is not its own. Restore the plane's state Secret from a copy.",
     );
   }
   await Promise.all([
     STORE_NAME.set(context, name),
     STORE_USER.set(context, tenant.user),
     FIRST_PREFIX.set(context, first.prefix),
-    context.own(itemOf(name, first)),
+    context.own(tenancyItem(name, first)),
   ]);
 
   const hadData = TENANT_HAS_DATA.get(context);
-  const store = await stores.open(name, { firstUse: !hadData });
+  const store = await open(definition, !hadData);
   for (const notice of store.notices) context.notice(notice);
   if (store.problem && !hadData) throw new Waiting('StoreNotReady', store.problem);
-  // The tenancy's item stands for its record, which must outlast the keys.
-  await env.targets.host.apply({ own: () => Promise.resolve() }, tenantRecord(name, tenant, owner));
+  await register(context, definition, tenant);
 
   try {
     if (hadData && !(await hasMarkedData(store.etcd, tenant))) {
@@ -160,7 +183,8 @@ async function moveIn(
         `its data under ${tenant.prefix} is gone from DataStore ${name}, and it is not started empty. Restore the store's etcd or a backup of the plane, or delete the plane and create it again.`,
       );
     }
-    await ensureTenant(store.etcd, tenant);
+    // That would lift a move's fence.
+    if (MOVE_RECORD.get(context)?.phase !== 'Fenced') await ensureTenant(store.etcd, tenant);
     if (!hadData) await markData(store.etcd, tenant);
   } catch (error) {
     if (!(error instanceof UnreachableError)) throw error;
@@ -171,15 +195,19 @@ async function moveIn(
   return { store, tenant, first };
 }
 
-const userOf = (id: string): string => `planeyard-${id}`;
+/** The same in every store. A restore gives it another prefix. */
+export function firstTenantOf(id: string): Tenant {
+  return { user: `planeyard-${id}`, prefix: `/${id}/` };
+}
 
 /** The state is a Secret in the plane's namespace, and an edit of it must not open another tenant's keys. */
 function isOwn(id: string, { user, prefix }: Tenant): boolean {
-  return user === userOf(id) && (prefix === `/${id}/` || isRestoredPrefix(`/${id}/`, prefix));
+  const first = firstTenantOf(id);
+  return user === first.user && (prefix === first.prefix || isRestoredPrefix(first.prefix, prefix));
 }
 
 // The item says all that its removal needs, so that nothing is worked out again.
-function itemOf(store: string, { user, prefix }: Tenant): Item {
+export function tenancyItem(store: string, { user, prefix }: Tenant): Item {
   return { target: TARGET, kind: 'Tenant', namespace: store, name: `${user}${prefix}`, holdsData: true };
 }
 

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { listFolder } from '../../../src/base/files.ts';
 import { makeHome } from '../../support/cli.ts';
 import type { Place } from '../../support/day-two/place.ts';
 import { folderOf, kill, processesIn } from '../plane/fixture.ts';
@@ -27,6 +28,7 @@ export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
       const [{ command }] = await processesOf(plane, 'data/etcd-0');
       return { host: '127.0.0.1', port: Number(/--listen-client-urls=\S+:(\d+)/.exec(command)![1]) };
     },
+    etcdVolumes: async (plane) => listFolder(join(await folderOf(home, host, plane), 'data')),
     async loseVolume(plane, member) {
       const data = `data/etcd-${member}`;
       const processes = await processesOf(plane, data);

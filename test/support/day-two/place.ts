@@ -28,6 +28,8 @@ export interface Place {
   killOperator: () => Promise<void>;
   /** The client port of the plane's first etcd member. */
   etcdAddress(plane: string): Promise<Address>;
+  /** The claims or data folders of the plane's own etcd. */
+  etcdVolumes(plane: string): Promise<string[]>;
   loseVolume(plane: string, member: number, options?: { wait: boolean }): Promise<void>;
 }
 

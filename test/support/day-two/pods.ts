@@ -37,6 +37,10 @@ export function podPlace(hosted: Hosted): Place {
       });
       return { host: pod.status.podIP, port: 2379 };
     },
+    async etcdVolumes(plane) {
+      const kind = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+      return (await host.list(kind, { namespace: `${plane}-system` })).map(({ metadata }) => metadata.name);
+    },
     async loseVolume(plane, member, { wait } = { wait: false }) {
       const objects = [`pvc/etcd-data-etcd-${member}`, `pod/etcd-${member}`];
       await hosted.kubectl(
