@@ -3,6 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readSecret, type StoreStatus } from '../src/backup/store-access.ts';
 import type { StoredPlane } from '../src/plane/operations/backups/origin.ts';
+import type { KubeClient } from '../src/kube/client.ts';
 import { CONTROL_PLANE } from '../src/apis/control-plane/names.ts';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { inTurns, median, report, run, timed } from './measure.ts';
@@ -22,8 +23,7 @@ interface Figures {
   peakMib: { backup: number; restore: number };
 }
 
-async function grow(bench: Workbench, mebibytes: number): Promise<void> {
-  const plane = await clientOf(bench, 'large');
+export async function fill(plane: KubeClient, mebibytes: number): Promise<void> {
   let left = (mebibytes * 1024) / OBJECT_KIB;
   const writer = async (): Promise<void> => {
     while (left-- > 0) {
@@ -32,7 +32,12 @@ async function grow(bench: Workbench, mebibytes: number): Promise<void> {
       await plane.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
     }
   };
-  await Promise.all(Array.from({ length: 8 }, writer)).finally(() => plane.close());
+  await Promise.all(Array.from({ length: 8 }, writer));
+}
+
+async function grow(bench: Workbench, mebibytes: number): Promise<void> {
+  const plane = await clientOf(bench, 'large');
+  await fill(plane, mebibytes).finally(() => plane.close());
 }
 
 async function etcdctlFlags(bench: Workbench): Promise<string[]> {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
+import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
 import * as hooks from './hooks.ts';
 import { azure } from './azure.ts';
@@ -15,6 +16,7 @@ import { type Comparison, report } from './measure.ts';
 import { move } from './move.ts';
 import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
+import { scheduledBackups } from './scale/scheduled-backups.ts';
 import { scale } from './scale/scale.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
 
@@ -23,6 +25,8 @@ interface Bench {
   onPods?: boolean;
   /** It listens on every interface or changes mounts, so it gets namespaces of its own. */
   isolated?: boolean;
+  /** Downloads what it needs besides Kubernetes, before it is isolated. */
+  obtain?: () => Promise<unknown>;
   /** What it needs and does not have. */
   lacks?: string | false;
 }
@@ -48,6 +52,7 @@ const BENCHES: Record<string, Bench> = {
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   azure: { run: azure },
   scale: { run: scale, isolated: true },
+  'backup-schedule': { run: scheduledBackups, isolated: true, obtain: obtainS3 },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
   kamaji: { run: kamaji, onPods: true, lacks: lacksRoot || lacksKamaji },
   'hook-applied': { run: hooks.applied },
@@ -65,6 +70,7 @@ const tsx = [process.execPath, '--import=tsx'] as const;
 async function runIsolated(name: string): Promise<void> {
   // Nothing can be downloaded in there.
   await installPrograms();
+  await BENCHES[name]?.obtain?.();
   const shell = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
   const args = ['--map-root-user', '--net', '--mount', ...shell, ...tsx, 'bench/main.ts', INSIDE, name];
   if (spawnSync('unshare', args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;

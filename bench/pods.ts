@@ -26,7 +26,7 @@ export async function connect({ env }: Workbench): Promise<KubeClient> {
 }
 
 /** Calling it stops it. */
-export type RunningOperator = (() => Promise<void>) & { pid?: number };
+export type RunningOperator = (() => Promise<void>) & { pid?: number; exited: Promise<unknown> };
 
 /** The cluster holds the images under their usual names. */
 export async function startOperator({ entry, env }: Workbench, ...flags: string[]): Promise<RunningOperator> {
@@ -46,7 +46,7 @@ export async function startOperator({ entry, env }: Workbench, ...flags: string[
     child.kill();
     await exited;
   };
-  return Object.assign(stop, { pid: child.pid });
+  return Object.assign(stop, { pid: child.pid, exited });
 }
 
 export async function remove(client: KubeClient, object: Manifest): Promise<void> {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createServer, type Server } from 'node:https';
-import type { Socket } from 'node:net';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { connect, type Server, type Socket } from 'node:net';
+import { pipeline } from 'node:stream';
+import { createSecureContext, createServer, type SecureContext } from 'node:tls';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { type Secret, secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { run } from '../measure.ts';
@@ -35,20 +35,26 @@ export async function resolvePlanes(count: number, hostsFile: string): Promise<v
   await run('mount', ['--bind', hostsFile, '/etc/hosts']);
 }
 
-/** Answers for every plane, under that plane's own certificate, with what the host says to the same question. */
-export async function answerProbes(host: KubeClient, signal: AbortSignal): Promise<void> {
+/** The one real API server and etcd that stand behind every plane. */
+export interface Original {
+  client: KubeClient;
+  etcdUrl: string;
+}
+
+/** Answers for every plane, under that plane's own certificate, with what the original says to the same question. */
+export async function answerProbes(host: KubeClient, original: Original, signal: AbortSignal): Promise<void> {
   const answers = new Map<string, Promise<unknown>>();
-  const hostsAnswer = (path: string): Promise<unknown> => {
-    if (!answers.has(path)) answers.set(path, host.request({ path }));
+  const originalsAnswer = (path: string): Promise<unknown> => {
+    if (!answers.has(path)) answers.set(path, original.client.request({ path }));
     return answers.get(path) as Promise<unknown>;
   };
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url = '', socket } = request;
     const asked =
-      socket.localPort === ETCD_PORT ? Promise.resolve({ etcdserver: '3.6.14' }) : hostsAnswer(url);
+      socket.localPort === ETCD_PORT ? Promise.resolve({ etcdserver: '3.6.14' }) : originalsAnswer(url);
     response.setHeader('content-type', 'application/json');
-    // The host's own would name a CA that is not the plane's.
+    // The original's own would name a CA that is not the plane's.
     const body = url.includes('/configmaps/') ? { metadata: {} } : await asked;
     response.end(JSON.stringify(body));
   }
@@ -65,11 +71,23 @@ export async function answerProbes(host: KubeClient, signal: AbortSignal): Promi
       if (!contexts.has(index)) contexts.set(index, load(index));
       void contexts.get(index)?.then((context) => done(null, context));
     }
-    const options = { SNICallback, keepAliveTimeout: API_IDLE_MS };
-    const server = createServer(options, (request, response) => void answer(request, response));
+    const http = createHttpServer(
+      { keepAliveTimeout: API_IDLE_MS },
+      (request, response) => void answer(request, response),
+    );
+    const ALPNProtocols = port === ETCD_PORT ? ['h2', 'http/1.1'] : undefined;
+    const server = createServer({ SNICallback, ALPNProtocols, noDelay: true }, (socket) => {
+      if (socket.alpnProtocol !== 'h2') return void http.emit('connection', socket);
+      const etcd = connect({
+        host: '127.0.0.1',
+        port: Number(new URL(original.etcdUrl).port),
+        noDelay: true,
+      });
+      pipeline(socket, etcd, socket, () => {});
+    });
     return server.listen({ host: '0.0.0.0', port, signal });
   };
-  await host.create({
+  await original.client.create({
     apiVersion: 'v1',
     kind: 'ServiceAccount',
     metadata: { namespace: 'default', name: 'default' },

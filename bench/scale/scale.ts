@@ -53,7 +53,10 @@ const writesIn = (requests: string[]): string[] =>
   requests.filter((request) => !/^(get|list|watch) | leases$/.test(request));
 
 /** What a pod of the operator would find. */
-async function asInCluster(bench: Workbench, { connection, token, port }: BareServer): Promise<Workbench> {
+export async function asInCluster(
+  bench: Workbench,
+  { connection, token, port }: BareServer,
+): Promise<Workbench> {
   await mkdir(ACCOUNT_FOLDER, { recursive: true });
   const files = { token, 'ca.crt': connection.ca, namespace: 'default' };
   for (const [name, text] of Object.entries(files)) await writeFile(join(ACCOUNT_FOLDER, name), text);
@@ -61,7 +64,7 @@ async function asInCluster(bench: Workbench, { connection, token, port }: BareSe
   return { ...bench, env };
 }
 
-async function createAll(client: KubeClient, planes: number, signal: AbortSignal): Promise<void> {
+export async function createAll(client: KubeClient, planes: number, signal: AbortSignal): Promise<void> {
   const ready = new Set<string>();
   await startInformer(client, CONTROL_PLANE, {}, signal, ({ current }) => {
     if (current && holds(current, 'Ready')) ready.add(current.metadata.name);
@@ -73,6 +76,18 @@ async function createAll(client: KubeClient, planes: number, signal: AbortSignal
   };
   await Promise.all(Array.from({ length: CREATORS }, create));
   while (ready.size < planes) await sleep(100, undefined, { signal });
+}
+
+export async function memoryOf(pid: number | undefined): Promise<Pick<Figures, 'residentMiB' | 'peakMiB'>> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8');
+  const mebibytes = (field: string): number =>
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
+  return { residentMiB: mebibytes('VmRSS'), peakMiB: mebibytes('VmHWM') };
+}
+
+export async function makeRoomFor({ folder }: Workbench, planes: number): Promise<void> {
+  await run('mount', ['-t', 'tmpfs', 'tmpfs', '/var/run']);
+  await resolvePlanes(planes, join(folder, 'hosts'));
 }
 
 async function measure(bench: Workbench, planes: number): Promise<Figures> {
@@ -95,7 +110,10 @@ async function measure(bench: Workbench, planes: number): Promise<Figures> {
     startOperator(inCluster, '--webhook-url', 'https://127.0.0.1:9443');
   let operator = await start();
   try {
-    await Promise.all([markWorkloadsReady(client, ended.signal), answerProbes(client, ended.signal)]);
+    await Promise.all([
+      markWorkloadsReady(client, ended.signal),
+      answerProbes(client, { client, etcdUrl: server.etcdUrl }, ended.signal),
+    ]);
     let took = 0;
     const requests = await requestsDuring(log, async () => {
       took = await timed(() => createAll(client, planes, ended.signal));
@@ -103,9 +121,7 @@ async function measure(bench: Workbench, planes: number): Promise<Figures> {
     // A plane's last write follows its Ready.
     while (writesIn(await requestsDuring(log, () => sleep(2000))).length > 0);
     const atRest = await requestsDuring(log, () => sleep(resyncPeriodMs(planes) * 1.25));
-    const status = await readFile(`/proc/${operator.pid}/status`, 'utf8');
-    const mebibytes = (field: string): number =>
-      Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
+    const memory = await memoryOf(operator.pid);
     await operator();
     const afterRestart = await requestsDuring(log, async () => {
       operator = await start();
@@ -115,8 +131,7 @@ async function measure(bench: Workbench, planes: number): Promise<Figures> {
       planes,
       msEach: took / planes,
       requestsEach: requests.length / planes,
-      residentMiB: mebibytes('VmRSS'),
-      peakMiB: mebibytes('VmHWM'),
+      ...memory,
       writesAtRest: writesIn(atRest),
       writesAfterRestart: writesIn(afterRestart),
     };
@@ -128,7 +143,7 @@ async function measure(bench: Workbench, planes: number): Promise<Figures> {
   }
 }
 
-const verdict = (isMet: boolean): string => (isMet ? 'met' : 'MISSED');
+export const verdict = (isMet: boolean): string => (isMet ? 'met' : 'MISSED');
 
 function linesOf({ planes, residentMiB, peakMiB, writesAtRest, writesAfterRestart }: Figures): string[] {
   const most = MEMORY_TARGETS[planes];
@@ -145,8 +160,7 @@ function linesOf({ planes, residentMiB, peakMiB, writesAtRest, writesAfterRestar
 
 /** Many planes on a real API server that has no kubelet. It runs in a network and with mounts of its own. */
 export async function scale(bench: Workbench): Promise<string> {
-  await run('mount', ['-t', 'tmpfs', 'tmpfs', '/var/run']);
-  await resolvePlanes(Math.max(...SIZES), join(bench.folder, 'hosts'));
+  await makeRoomFor(bench, Math.max(...SIZES));
   const figures: Figures[] = [];
   for (const planes of SIZES) figures.push(await measure(bench, planes));
   const [few, many] = [figures[0], figures.at(-1)] as [Figures, Figures];

@@ -33,7 +33,7 @@ export interface ElectionOptions {
 
 const FOREGROUND_PREFIX = 'foreground_';
 // The proportions of client-go's defaults: a lease of 15 s, renewed every 2 s, and given up after 10 s.
-const RENEW_SHARE = 2 / 15;
+export const RENEW_SHARE = 2 / 15;
 const GIVE_UP_SHARE = 2 / 3;
 
 function microTime(): string {

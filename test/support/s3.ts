@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { vi } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
 import { S3Storage } from '../../src/backup/s3.ts';
 import { ProgramStore } from '../../src/artifacts/program-store.ts';
 import { readSettings } from '../../src/base/settings.ts';
@@ -18,9 +18,11 @@ const WEED = {
 };
 const CREDENTIALS = { accessKeyId: 'test-key', secretAccessKey: 'test-secret-of-s3' };
 
+export const obtainS3 = () => new ProgramStore(readSettings(process.env)).obtain(WEED, {});
+
 /** SeaweedFS with the bucket `backups`. By itself it would listen on the machine's own address. */
 export async function startS3(folder: string) {
-  const { path } = await new ProgramStore(readSettings(process.env)).obtain(WEED, {});
+  const { path } = await obtainS3();
   const ports = await freePorts(8);
   const listeners = ['master', 'volume', 'filer', 's3'].flatMap((server, index) => [
     `-${server}.port=${ports[2 * index]}`,
@@ -45,10 +47,16 @@ export async function startS3(folder: string) {
     yield Buffer.from('x');
   }
   // It makes a bucket when an administrator first writes to it.
-  const ready = vi.waitFor(() => storage.write('s3://backups/probe', probe()), {
-    timeout: 100_000,
-    interval: 250,
-  });
+  async function untilWritable() {
+    for (const deadline = Date.now() + 100_000; ; await delay(250)) {
+      try {
+        return await storage.write('s3://backups/probe', probe());
+      } catch (error) {
+        if (Date.now() > deadline || over.signal.aborted) throw error;
+      }
+    }
+  }
+  const ready = untilWritable();
   ready.catch(() => {});
   const keys = { AWS_ACCESS_KEY_ID: accessKey, AWS_SECRET_ACCESS_KEY: secretKey };
   return {
