@@ -13,7 +13,8 @@ import {
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import type { Call } from '../call.ts';
 import { chooseHost, type Host, localControl, openExistingHost } from '../host.ts';
-import { type Labelled, type NamespaceOptions, Subject } from '../subject.ts';
+import { runsElsewhere } from '../kinds.ts';
+import { type Labelled, type NamespaceOptions, type Resource, Subject } from '../subject.ts';
 import { checkName } from './new-plane.ts';
 import { type LocationOptions, openLocation } from './options.ts';
 
@@ -41,7 +42,7 @@ export interface Backups extends Labelled {
 }
 
 type Found = Pick<Backups, 'location' | 'outdated'> & { items: Listed[]; throughOperator?: boolean };
-type Plane = StoredPlane & { spec?: { suspend?: boolean }; status?: { backupList?: BackupList } };
+type Plane = Resource & StoredPlane & { status?: { backupList?: BackupList } };
 
 /** An answer that comes later than the operator's own patience is that of a long list. */
 const ANSWER_MS = LIST_PATIENCE_MS + 10_000;
@@ -105,7 +106,8 @@ async function inOwnLocation(call: Call, subject: Subject): Promise<Found> {
       `${message}\nFor the backups of a deleted plane, name their folder or bucket with --in. If only the operator can reach them, apply the plane's manifest with spec.restore.from set to latest.`,
     );
   }
-  if (host && plane && (!host.local || isS3(to ?? ''))) return askOperator(call, host, subject, plane);
+  if (host && plane && (!host.local || isS3(to ?? '') || runsElsewhere(plane)))
+    return askOperator(call, host, subject, plane);
   if (to !== undefined) return readHere(call, subject, to, { id });
   const setup =
     host?.local?.setup ??

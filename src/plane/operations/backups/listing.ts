@@ -65,7 +65,9 @@ function newList(
     location === wanted.location && request === wanted.request && after === wanted.after;
 
   const job = jobs.get(LIST_PART) as Job<Listed[], Occasion> | undefined;
-  if (job && !job.outcome) return undefined;
+  if (job && !job.outcome && job.purpose.request === wanted.request) return undefined;
+  // One that is under way may stand in line, or have passed what the new request is to see.
+  void job?.stop();
   jobs.delete(LIST_PART);
   const kept = shown?.location === wanted.location ? shown : undefined;
   let list = shown;
