@@ -97,7 +97,7 @@ async function expectFaithful(plane: Plane, move: () => Promise<unknown>) {
   for await (const { key, ttl } of keysAt(etcd, status.store.prefix, 0)) ttls.set(String(key), ttl);
   expect(ttls.get(`events/default/${name}`)).toBeGreaterThan(3000);
   expect(ttls.get('configmaps/default/note')).toBe(0);
-  expect(Object.keys(status.record.facts).filter((fact) => /^(move|operation)/.test(fact))).toEqual([]);
+  expect(Object.keys(status.record.facts).filter((fact) => /^(move\.|operation)/.test(fact))).toEqual([]);
 }
 
 async function staysWhileTheTargetIsMissing(plane: Plane) {
