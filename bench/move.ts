@@ -33,7 +33,9 @@ export async function move(bench: Workbench): Promise<string> {
     const { acknowledged, refused, lost, writePauseMs, readPauseMs } = await stop();
     type Filler = { apiVersion: string; kind: string; metadata: { name: string }; data: { text: string } };
     const found = await plane.list<Filler>(CONFIG_MAP, { namespace: 'filler' });
-    const intact = found.filter(({ metadata, data }) => written.get(metadata.name) === data.text).length;
+    const intact = found.filter(
+      ({ metadata, data }) => written.has(metadata.name) && written.get(metadata.name) === data.text,
+    ).length;
     if (lost.length > 0 || intact !== OBJECTS)
       throw new Error(`${intact} of ${OBJECTS} objects arrived. Lost writes: ${lost.join('; ') || 'none'}`);
     return [
