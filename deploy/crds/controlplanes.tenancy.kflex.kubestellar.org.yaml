@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 2a07e4a87cf3831b5acc6b9768d87b31
+    planeyard.dev/schema: 4f44562564d1b5fdfc873fa93fe5207a
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -3613,7 +3613,7 @@ spec:
                       maximum: 2147483647
                       format: int32
                     from:
-                      description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                      description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With no `from`, `cloneOf` or `undo`, `planeyard restore` brings the data."
                       type: string
                       maxLength: 768
                       x-kubernetes-validations:
@@ -3624,6 +3624,9 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9][-.a-z0-9]*$
+                    undo:
+                      description: Brings back the data that the last restore replaced.
+                      type: boolean
                     s3:
                       description: That of `spec.backup` when unset.
                       type: object
@@ -3671,6 +3674,9 @@ spec:
                       required:
                         - name
                   x-kubernetes-validations:
+                    - rule: "!has(self.undo) || (!self.undo || (!has(self.from) && !has(self.cloneOf)))"
+                      fieldPath: .undo
+                      message: cannot go with `from` or `cloneOf`; remove one
                     - rule: "!has(self.cloneOf) || (!has(self.from))"
                       fieldPath: .cloneOf
                       message: cannot go with `from`; remove one
@@ -3680,7 +3686,7 @@ spec:
                     - rule: "!has(self.identitySecretRef) || (has(self.from))"
                       fieldPath: .identitySecretRef
                       message: applies only with `from`; remove it
-                    - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                    - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : has(self.undo) && self.undo ? '/' : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : has(oldSelf.undo) && oldSelf.undo ? '/' : '')"
                       fieldPath: .generation
                       message: must be raised when the source changes, since each generation is carried out once
                 requests:
@@ -3717,7 +3723,7 @@ spec:
                           maximum: 2147483647
                           format: int32
                         from:
-                          description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                          description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With no `from`, `cloneOf` or `undo`, `planeyard restore` brings the data."
                           type: string
                           maxLength: 768
                           x-kubernetes-validations:
@@ -3728,6 +3734,9 @@ spec:
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9][-.a-z0-9]*$
+                        undo:
+                          description: Brings back the data that the last restore replaced.
+                          type: boolean
                         s3:
                           description: That of `spec.backup` when unset.
                           type: object
@@ -3775,6 +3784,9 @@ spec:
                           required:
                             - name
                       x-kubernetes-validations:
+                        - rule: "!has(self.undo) || (!self.undo || (!has(self.from) && !has(self.cloneOf)))"
+                          fieldPath: .undo
+                          message: cannot go with `from` or `cloneOf`; remove one
                         - rule: "!has(self.cloneOf) || (!has(self.from))"
                           fieldPath: .cloneOf
                           message: cannot go with `from`; remove one
@@ -3784,7 +3796,7 @@ spec:
                         - rule: "!has(self.identitySecretRef) || (has(self.from))"
                           fieldPath: .identitySecretRef
                           message: applies only with `from`; remove it
-                        - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                        - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : has(self.undo) && self.undo ? '/' : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : has(oldSelf.undo) && oldSelf.undo ? '/' : '')"
                           fieldPath: .generation
                           message: must be raised when the source changes, since each generation is carried out once
                 exposure:
@@ -5581,6 +5593,37 @@ spec:
                       required:
                         - prefix
                         - secret
+                    replaced:
+                      description: The data that the last restore replaced, which `spec.restore.undo` brings back.
+                      type: object
+                      properties:
+                        time:
+                          type: string
+                          format: date-time
+                          description: When it was replaced.
+                        versions:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Those that wrote it.
+                        kept:
+                          type: string
+                          enum:
+                            - InStore
+                            - MovingToBackup
+                            - InBackup
+                            - SetAside
+                            - Lost
+                        location:
+                          description: Of the backup, or of the files that were set aside.
+                          type: string
+                        message:
+                          type: string
+                      required:
+                        - time
+                        - versions
+                        - kept
+                        - message
                   required:
                     - generation
                     - phase

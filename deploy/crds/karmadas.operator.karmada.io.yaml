@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: af8ddd6f1749990bf45a1f950a8c3e4e
+    planeyard.dev/schema: 414694109a4512409feb5dbfa5b26194
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -2627,7 +2627,7 @@ spec:
                       maximum: 2147483647
                       format: int32
                     from:
-                      description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                      description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With no `from`, `cloneOf` or `undo`, `planeyard restore` brings the data."
                       type: string
                       maxLength: 768
                       x-kubernetes-validations:
@@ -2638,6 +2638,9 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9][-.a-z0-9]*$
+                    undo:
+                      description: Brings back the data that the last restore replaced.
+                      type: boolean
                     s3:
                       description: That of `spec.backup` when unset.
                       type: object
@@ -2685,6 +2688,9 @@ spec:
                       required:
                         - name
                   x-kubernetes-validations:
+                    - rule: "!has(self.undo) || (!self.undo || (!has(self.from) && !has(self.cloneOf)))"
+                      fieldPath: .undo
+                      message: cannot go with `from` or `cloneOf`; remove one
                     - rule: "!has(self.cloneOf) || (!has(self.from))"
                       fieldPath: .cloneOf
                       message: cannot go with `from`; remove one
@@ -2694,7 +2700,7 @@ spec:
                     - rule: "!has(self.identitySecretRef) || (has(self.from))"
                       fieldPath: .identitySecretRef
                       message: applies only with `from`; remove it
-                    - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                    - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : has(self.undo) && self.undo ? '/' : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : has(oldSelf.undo) && oldSelf.undo ? '/' : '')"
                       fieldPath: .generation
                       message: must be raised when the source changes, since each generation is carried out once
                 requests:
@@ -2731,7 +2737,7 @@ spec:
                           maximum: 2147483647
                           format: int32
                         from:
-                          description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data."
+                          description: "`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With no `from`, `cloneOf` or `undo`, `planeyard restore` brings the data."
                           type: string
                           maxLength: 768
                           x-kubernetes-validations:
@@ -2742,6 +2748,9 @@ spec:
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9][-.a-z0-9]*$
+                        undo:
+                          description: Brings back the data that the last restore replaced.
+                          type: boolean
                         s3:
                           description: That of `spec.backup` when unset.
                           type: object
@@ -2789,6 +2798,9 @@ spec:
                           required:
                             - name
                       x-kubernetes-validations:
+                        - rule: "!has(self.undo) || (!self.undo || (!has(self.from) && !has(self.cloneOf)))"
+                          fieldPath: .undo
+                          message: cannot go with `from` or `cloneOf`; remove one
                         - rule: "!has(self.cloneOf) || (!has(self.from))"
                           fieldPath: .cloneOf
                           message: cannot go with `from`; remove one
@@ -2798,7 +2810,7 @@ spec:
                         - rule: "!has(self.identitySecretRef) || (has(self.from))"
                           fieldPath: .identitySecretRef
                           message: applies only with `from`; remove it
-                        - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : '')"
+                        - rule: "self.generation > oldSelf.generation || (has(self.from) ? self.from : has(self.cloneOf) ? self.cloneOf : has(self.undo) && self.undo ? '/' : '') == (has(oldSelf.from) ? oldSelf.from : has(oldSelf.cloneOf) ? oldSelf.cloneOf : has(oldSelf.undo) && oldSelf.undo ? '/' : '')"
                           fieldPath: .generation
                           message: must be raised when the source changes, since each generation is carried out once
                 suspend:
@@ -3161,6 +3173,37 @@ spec:
                       required:
                         - prefix
                         - secret
+                    replaced:
+                      description: The data that the last restore replaced, which `spec.restore.undo` brings back.
+                      type: object
+                      properties:
+                        time:
+                          type: string
+                          format: date-time
+                          description: When it was replaced.
+                        versions:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: Those that wrote it.
+                        kept:
+                          type: string
+                          enum:
+                            - InStore
+                            - MovingToBackup
+                            - InBackup
+                            - SetAside
+                            - Lost
+                        location:
+                          description: Of the backup, or of the files that were set aside.
+                          type: string
+                        message:
+                          type: string
+                      required:
+                        - time
+                        - versions
+                        - kept
+                        - message
                   required:
                     - generation
                     - phase

@@ -8,7 +8,7 @@ export interface Series {
   plane: string;
   id: string;
   /** What the CLI writes is `manual`, and is never pruned. */
-  occasion: Occasion | 'manual';
+  occasion: Occasion | 'manual' | 'replaced';
 }
 
 export const EXTENSION = '.backup';

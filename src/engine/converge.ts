@@ -62,6 +62,7 @@ export function convergeGraph<Environment extends Remover>(
 
 class Convergence<Environment extends Remover> {
   private readonly outputs = new Map<string, unknown>();
+  private readonly states = new Map<string, PartState>();
   private readonly claims = new Map<string, InventoryEntry[]>();
   private readonly notices: Notice[] = [];
   private wakeAt: Date | undefined;
@@ -95,13 +96,15 @@ class Convergence<Environment extends Remover> {
       const before = await Promise.all(needs.flatMap((name) => outcomes.get(name) ?? []));
       const depth = Math.max(firstDepth, ...before.map((outcome) => outcome.depth + 1));
       const mustBeReady = new Set(part.needs?.map((need) => need.name));
-      const missing = needs.filter(
-        (name, i) => !(mustBeReady.has(name) ? before[i]?.ready : before[i]?.underway),
+      const mustBeUnderway = new Set(part.overlaps?.map((need) => need.name));
+      const missing = needs.filter((name, i) =>
+        mustBeReady.has(name) ? !before[i]?.ready : mustBeUnderway.has(name) && !before[i]?.underway,
       );
       const began = performance.now();
       const { state, ...outcome } =
         missing.length > 0 ? this.blocked(part, missing, depth) : await this.converge(part, depth);
       const reported = needs.length > 0 ? { ...state, needs } : state;
+      this.states.set(part.name, state);
       this.options.onPart?.(reported, (performance.now() - began) / 1000);
       const { condition } = part;
       const states = [...outcome.states, reported].map((it) => (condition ? { ...it, condition } : it));
@@ -167,6 +170,7 @@ class Convergence<Environment extends Remover> {
         }
         return this.outputs.get(name) as Output;
       },
+      stateOf: ({ name }) => this.states.get(name),
       own: (item) => {
         const entry = { ...item, part: part.name, depth };
         this.claims.set(itemKey(item), [...(this.claims.get(itemKey(item)) ?? []), entry]);

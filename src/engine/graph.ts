@@ -1,4 +1,5 @@
 import type { Item } from './ledger.ts';
+import type { PartState } from './part-state.ts';
 
 declare const outputType: unique symbol;
 
@@ -37,6 +38,8 @@ export interface PartScope {
 export interface PartContext<Environment> extends PartScope {
   readonly env: Environment;
   readonly use: Use;
+  /** How a part that is listed in `after` has fared in this reconcile. */
+  readonly stateOf: (part: Part) => PartState | undefined;
 }
 
 /** What a part of the library makes, for parts that deal with all of a kind. */
@@ -53,6 +56,8 @@ export interface PartDefinition<Environment, Output = unknown> {
   needs?: Part[];
   /** Parts that only have to be under way, because this one can wait a little for them by itself. */
   overlaps?: Part[];
+  /** Parts that are tried first and may be in any state, as what a repair repairs. */
+  after?: Part[];
   /** Brings the part to its wanted state and returns, or throws to say why it is not there. Never sleeps. */
   converge(context: PartContext<Environment>): Output | Promise<Output>;
   /**
@@ -98,6 +103,21 @@ export class Graph<Environment> {
     return result;
   }
 
+  /** Lets whoever knows more than a part add to its errors. */
+  explain({ name }: Part, amend: (error: unknown, scope: PartScope) => void): void {
+    const part = this.parts.get(name);
+    if (!part) throw new Error(`Part ${name} is not in this graph.`);
+    const converge = async (context: PartContext<Environment>): Promise<unknown> => {
+      try {
+        return await part.converge(context);
+      } catch (error) {
+        amend(error, context);
+        throw error;
+      }
+    };
+    this.parts.set(name, { ...part, converge });
+  }
+
   /** Of the parts that have been added so far. */
   tagged(...tags: PartTag[]): Part[] {
     return [...this.parts.values()].flatMap(({ name, tag }) => (tag && tags.includes(tag) ? [{ name }] : []));
@@ -107,9 +127,7 @@ export class Graph<Environment> {
 export function dependenciesOf({
   needs = [],
   overlaps = [],
-}: {
-  needs?: Part[];
-  overlaps?: Part[];
-}): string[] {
-  return [...new Set([...needs, ...overlaps].map((part) => part.name))];
+  after = [],
+}: Pick<PartDefinition<unknown>, 'needs' | 'overlaps' | 'after'>): string[] {
+  return [...new Set([...needs, ...overlaps, ...after].map((part) => part.name))];
 }

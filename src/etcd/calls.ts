@@ -4,7 +4,7 @@ import { type GrpcChannel, GrpcError } from './grpc.ts';
 const CALLS = {
   'KV/Range': ['Span', 'Page'],
   'KV/Put': ['Put', 'Revised'],
-  'KV/Txn': ['Transaction', 'Revised'],
+  'KV/Txn': ['Transaction', 'Verdict'],
   'Lease/LeaseGrant': ['NewLease', 'Lease'],
   'Lease/LeaseTimeToLive': ['LeaseId', 'Lease'],
   'KV/DeleteRange': ['Span', 'Nothing'],
@@ -34,6 +34,7 @@ const CALLS = {
 
 interface Replies {
   Nothing: unknown;
+  Verdict: { header: { revision: string }; succeeded: boolean };
   Revised: { header: { revision: string } };
   Lease: { id: string; ttl: string };
   Page: {

@@ -1,6 +1,6 @@
 import type { EtcdClient } from './etcd-client.ts';
 import type { StoredKey } from './snapshot.ts';
-import { markData } from './tenants.ts';
+import { MARK_KEY, markData } from './tenants.ts';
 
 /** A key to write, or with no value, one to delete. */
 export type Change = StoredKey | { key: Buffer; value?: undefined; ttl?: undefined };
@@ -17,19 +17,39 @@ const LEAST_TTL = 15;
 const RAISING_WRITERS = 128;
 const RAISES_BETWEEN_COMPACTIONS = 50_000;
 
+const COMPARE_VALUE = 3;
+
+/** The prefix is no longer reserved for this writer, or another store answers at the address. */
+export class NotReserved extends Error {}
+
+// A reservation is the prefix's mark, so it ends when the prefix is sealed or removed.
+const reservation = (prefix: string, writer: string): { key: Buffer; value: Buffer } => ({
+  key: Buffer.from(prefix + MARK_KEY),
+  value: Buffer.from(JSON.stringify({ formatVersion: 1, writer })),
+});
+
+/** For a writer that cannot be stopped from here. It gives the same name to `fillPrefix`. */
+export async function reservePrefix(etcd: EtcdClient, prefix: string, writer: string): Promise<void> {
+  await etcd.call('KV/Put', reservation(prefix, writer));
+}
+
 /** Writes keys under a prefix, each once and in no set order. No write is still under way when it returns or throws. */
 export async function fillPrefix(
   etcd: EtcdClient,
   prefix: string,
   keys: AsyncIterable<Change> | Iterable<Change>,
+  writer?: string,
 ): Promise<void> {
   const start = Buffer.from(prefix);
+  const compare = writer === undefined ? [] : [{ ...reservation(prefix, writer), target: COMPARE_VALUE }];
   const leases = new Leases(etcd);
   const writes: Promise<unknown>[] = [];
   let batch: object[] = [];
   let bytes = 0;
   const send = async (): Promise<void> => {
-    const write = etcd.call('KV/Txn', { success: batch });
+    const write = etcd.call('KV/Txn', { compare, success: batch }).then(({ succeeded }) => {
+      if (!succeeded) throw new NotReserved(`${prefix} is no longer to be filled`);
+    });
     // It is awaited below, perhaps only after it has failed.
     write.catch(() => {});
     writes.push(write);

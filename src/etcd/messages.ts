@@ -10,7 +10,9 @@ const { root } = protobuf.parse(`
   message Page { Header header = 1; repeated Entry entries = 2; bool more = 3; int64 count = 4; }
   message Put { bytes key = 1; bytes value = 2; int64 lease = 3; }
   message Operation { Put put = 2; Span remove = 3; }
-  message Transaction { repeated Operation success = 2; }
+  message Comparison { int32 target = 2; bytes key = 3; bytes value = 7; }
+  message Transaction { repeated Comparison compare = 1; repeated Operation success = 2; }
+  message Verdict { Header header = 1; bool succeeded = 2; }
   message Revised { Header header = 1; }
   message WatchStart { bytes key = 1; bytes end = 2; int64 revision = 3; bool fragment = 8; }
   message Watch { WatchStart start = 1; }

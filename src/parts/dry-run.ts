@@ -56,6 +56,7 @@ function contextOf(env: PlaneEnvironment, ledger: Ledger, outputs: Map<string, u
     env,
     signal: new AbortController().signal,
     use: <Output>({ name }: Part<Output>) => outputs.get(name) as Output,
+    stateOf: () => undefined,
     own: () => Promise.resolve(),
     disown() {},
     facts: () => ledger.content.facts,

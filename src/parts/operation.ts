@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Waiting } from '../engine/errors.ts';
 import { Fact } from '../engine/facts.ts';
 import type { Part, PartDefinition } from '../engine/graph.ts';
+import type { StopOptions } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from './environment.ts';
 
 // A plane has one lock, so that its operations run one at a time. The holder is a fact, and so outlasts a kill.
@@ -23,11 +24,14 @@ export const LOCK_HOLDER = new Fact('operation', operationName);
 const stopped = z.enum(['all', 'clients']);
 export const STOPPED_COMPONENTS = new Fact('operation.stopped', stopped);
 
+/** An operation that was displaced finds the lock taken at its next step, and goes on once it is free. */
+type Displaced = OperationName[] | 'any';
+
 export interface OperationContext extends PlaneContext {
   /** Throws `Waiting` while another operation has the lock, unless this one `displaces` it. */
-  lock: (displaces?: OperationName[]) => Promise<void>;
+  lock: (displaces?: Displaced) => Promise<void>;
   /** For the holder. Throws `Waiting` until none of these components runs. They stay stopped until it is done. */
-  stop: (which: z.output<typeof stopped>) => Promise<void>;
+  stop: (which: z.output<typeof stopped>, options?: Pick<StopOptions, 'startsAnew'>) => Promise<void>;
 }
 
 type Step<Output> = Omit<PartDefinition<PlaneEnvironment, Output>, 'converge'> & {
@@ -52,26 +56,30 @@ export class Operation {
         return step.converge({
           ...context,
           lock: (displaces = []) => this.lock(context, displaces),
-          stop: (which) => stopComponents(context, which),
+          stop: (which, options) => stopComponents(context, which, options),
         });
       },
     });
   }
 
-  private async lock(context: PlaneContext, displaces: OperationName[]): Promise<void> {
+  private async lock(context: PlaneContext, displaces: Displaced): Promise<void> {
     const holder = LOCK_HOLDER.get(context);
-    if (holder !== undefined && holder !== this.name && !displaces.includes(holder))
+    if (holder !== undefined && holder !== this.name && displaces !== 'any' && !displaces.includes(holder))
       throw new Waiting('TakingTurns', `the ${this.name} waits for the ${holder} to end`);
     // The fact is set before anything is awaited, so two parts of one reconcile cannot both get here.
     await LOCK_HOLDER.set(context, this.name);
   }
 }
 
-async function stopComponents(context: PlaneContext, which: z.output<typeof stopped>): Promise<void> {
+async function stopComponents(
+  context: PlaneContext,
+  which: z.output<typeof stopped>,
+  options?: Pick<StopOptions, 'startsAnew'>,
+): Promise<void> {
   if (STOPPED_COMPONENTS.get(context) !== which) {
     // A component's part of this same reconcile may be about to start it, so the stopping is left to the next.
     await STOPPED_COMPONENTS.set(context, which);
     throw new Waiting('Stopping', 'stopping the components');
   }
-  await context.env.runtime.stop({ keepStores: which === 'clients' });
+  await context.env.runtime.stop({ ...options, keepStores: which === 'clients' });
 }

@@ -53,12 +53,16 @@ export interface AssembledPlane {
 export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const { features, layout, leaves } = spec;
 
-  const { resource } = spec.backups;
-  const { counts, ...asked } = addRequests(graph, resource);
+  const { counts, ...asked } = addRequests(graph, spec.backups.resource);
+  const resource = { ...spec.backups.resource, spec: { ...spec.backups.resource.spec, ...asked } };
   const generations = { generation: counts.certificates, caGeneration: counts.ca };
   // First, so that Ready gives sleep as the cause, and a plane that wakes starts in the same reconcile.
-  addSleep(graph, spec.sleep, async (context) => {
-    for (const { stop } of features) await stop?.(context);
+  addSleep(graph, {
+    asleep: spec.sleep,
+    resource,
+    async stopMore(context) {
+      for (const { stop } of features) await stop?.(context);
+    },
   });
   const requirements = features.flatMap((feature) => feature.addRequirement?.(graph) ?? []);
   const move = spec.move && new Move(graph, spec.move, layout);
@@ -73,17 +77,23 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const sources =
     spec.sources.length > 0 ? addSources(graph, spec.sources, spec.usersNamespace, roots) : undefined;
   const inputs = { sources, restart: spec.restart };
-  const { store, status: backupStatus } = addBackups(
+  const backups = addBackups(
     graph,
     {
       ...spec.backups,
-      resource: { ...resource, spec: { ...resource.spec, ...asked } },
+      resource,
       namespace: spec.usersNamespace,
       version: spec.version,
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
     },
-    { store: addStore(graph, spec.store, { spec, inputs, namespace, roots }), roots, sources },
+    {
+      store: addStore(graph, spec.store, { spec, inputs, namespace, roots }),
+      component: layout.workload('etcd').name,
+      roots,
+      sources,
+    },
   );
+  const { store } = backups;
   const backupList = addBackupList(graph, { ...spec.backups, namespace: spec.usersNamespace });
   const version = addVersion(graph, kubernetesProduct(spec), store.safeguard);
   const [own] = features.flatMap((feature) => feature.addEntrance?.(graph, spec, namespace) ?? []);
@@ -102,6 +112,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const apiServer = addApiServer(graph, foundation, certificates, contributions);
   const served = { ...foundation, certificates, apiServer };
   const api = addApiAccess(graph, served);
+  backups.followApi(apiServer, api);
   const controllerManagerKubeconfig = addControllers(graph, served);
   addClientAuthorities(graph, { ...served, api });
   const adminKubeconfig = addAdminKubeconfig(graph, foundation);
@@ -148,7 +159,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     return {
       common: {
         ...certificateStatus(graph, result),
-        ...backupStatus(result),
+        ...backups.status(result),
         ...backupList(result),
         usage: store.upkeep ? outputOf(store.upkeep)?.usage : null,
         url: outside && httpsUrl(outside.external),

@@ -105,6 +105,8 @@ export interface Storage {
   service: string;
   /** On pods; a claim of the default class if unset. */
   volume?: { claim: Json; metadata?: Partial<ObjectMeta> } | { emptyDir: Json } | { hostPath: Json };
+  /** The folder of each member's volume that holds the data, if that is not the volume itself. */
+  folder?: string;
   /** What a member dies with when the others remember more of it than its volume does. */
   lostDataError?: RegExp;
   /** The last error of a member whose files are damaged. If it keeps dying with that, its data counts as lost. */

@@ -108,6 +108,8 @@ export interface Members {
 export interface StopOptions {
   /** Leaves the components that have storage running. */
   keepStores: boolean;
+  /** The store is about to start anew, so a volume that cannot outlast the stop, or cannot be used again, may go. */
+  startsAnew?: boolean;
 }
 
 /** What a program that works on the hosting cluster itself must know of it. */
@@ -135,6 +137,8 @@ export interface Runtime {
   /** Returns once no component of the plane runs. Data and addresses stay, and `run` starts each again. */
   stop(options: StopOptions): Promise<void>;
   members(scope: PartScope, store: Component): Members;
+  /** Where a member's volume is, on a runtime whose users can open it. */
+  pathOf?(member: string): string;
   /** To any ready replica, or to one member. */
   route(endpoint: Endpoint, member?: number): Promise<Route>;
   close(): void;

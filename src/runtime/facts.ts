@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { asCount, asFlag, asText, FactFamily } from '../engine/facts.ts';
 
 // What the runtimes record, by the name of a component, claim, member or Service.
@@ -7,6 +8,11 @@ export const DATA_VERSION = new FactFamily('*.dataVersion', asText);
 
 /** A store that runs as processes has served, so a folder that is empty has lost its data. */
 export const HAS_DATA = new FactFamily('*.hasData', asFlag);
+
+export const DATA_FOLDER_PATTERN = /^restore-\d+$/;
+
+/** Set once a restore has started a store anew, beside what its volumes held. */
+export const DATA_FOLDER = new FactFamily('*.dataFolder', z.string().regex(DATA_FOLDER_PATTERN));
 
 /** The UID of the claim that holds a member's data. */
 export const FILLED_CLAIM = new FactFamily('claim.*', asText);

@@ -2,7 +2,7 @@ import { CONTROL_PLANE } from '../apis/control-plane/names.ts';
 import { DATA_STORE, DEFAULT_STORE, STORE_NAME_PATTERN } from '../apis/data-store/names.ts';
 import type { Call } from './call.ts';
 import { OperatedPlane, type OperationOptions } from './operate.ts';
-import { carryOut, type Operated } from './operations.ts';
+import { carryOut, type Operated, overtakenBySleep } from './operations.ts';
 import { formerEtcdSettings } from './record.ts';
 
 export interface MoveOptions extends OperationOptions {
@@ -15,6 +15,14 @@ function dataStoreIn(to: string): string | undefined {
   const name = to === 'shared' ? DEFAULT_STORE : /^datastore\/(.*)$/i.exec(to)?.[1];
   if (name && new RegExp(STORE_NAME_PATTERN).test(name)) return name;
   throw new Error(`--to: "${to}" names no store. Give dedicated, shared or datastore/NAME.`);
+}
+
+async function moveBy(plane: OperatedPlane, spec: object, options: MoveOptions): Promise<Operated> {
+  const operated = await carryOut(plane, spec, options);
+  const { spec: now, status } = operated.settled ?? {};
+  if (now?.sleep && status?.parts?.some(({ name }) => name === 'move'))
+    throw overtakenBySleep(operated.label, 'the move');
+  return operated;
 }
 
 /** Asking for the store that a plane is leaving calls its move off. `store` is the one asked for, in words. */
@@ -41,7 +49,7 @@ export async function move(
   if (dataStore === undefined) {
     const etcd = backend === 'shared' ? await formerEtcdSettings(resource) : undefined;
     const spec = { backend: 'dedicated', dataStore: null, components: etcd && { etcd } };
-    return { ...(await carryOut(plane, spec, options)), store: 'its own etcd' };
+    return { ...(await moveBy(plane, spec, options)), store: 'its own etcd' };
   }
   const isDefault = dataStore === DEFAULT_STORE;
   if (!isDefault && !(await host.client.get({ ...DATA_STORE, name: dataStore }, { signal: call.signal })))
@@ -52,5 +60,5 @@ export async function move(
     // An empty object that this patch owned would make a later apply fail.
     components: components?.etcd && (Object.keys(components).length > 1 ? { etcd: null } : null),
   };
-  return { ...(await carryOut(plane, spec, options)), store: `DataStore ${dataStore}` };
+  return { ...(await moveBy(plane, spec, options)), store: `DataStore ${dataStore}` };
 }

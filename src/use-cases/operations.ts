@@ -1,7 +1,9 @@
 import { parseDuration } from '../base/duration.ts';
+import { covers } from '../engine/targets/drift.ts';
 import { until } from '../kube/until.ts';
 import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
+import type { StoredPlane } from '../plane/operations/backups/origin.ts';
 import type { Call } from './call.ts';
 import { resolveComponent, workloadsOf } from './components.ts';
 import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
@@ -25,6 +27,13 @@ export async function carryOut(
 ): Promise<Operated> {
   await plane.change(spec);
   return { label: plane.subject.label, settled: wait ? await plane.settle() : undefined };
+}
+
+/** A plane that is put to sleep meanwhile settles too, with the request still open. */
+export function overtakenBySleep(label: string, what: string): Error {
+  return new Error(
+    `${label} was put to sleep before ${what}, which goes on when it wakes. Wake it with: planeyard wake ${label}`,
+  );
 }
 
 export async function sleep(call: Call, name: string, options: OperationOptions): Promise<Operated> {
@@ -53,10 +62,9 @@ export async function restart(
     .filter(([key]) => !component || [component, EVERY_COMPONENT].includes(key))
     .map(([, time]) => Date.parse(time) + 1 || 0);
   const time = new Date(Math.max(Date.now(), ...earlier)).toISOString();
-  return {
-    ...(await carryOut(plane, { restart: { [component ?? EVERY_COMPONENT]: time } }, options)),
-    component,
-  };
+  const operated = await carryOut(plane, { restart: { [component ?? EVERY_COMPONENT]: time } }, options);
+  if (operated.settled?.spec?.sleep) throw overtakenBySleep(subject.label, 'the restart');
+  return { ...operated, component };
 }
 
 export interface RotateOptions extends OperationOptions {
@@ -98,6 +106,9 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
     ended.abort();
     await following;
   });
+  const { [field]: now = 0, stage } = settled.status?.rotation ?? {};
+  const isOpen = now < (isUnderWay ? asked : reached + 1) || (options.ca && stage);
+  if (settled.spec?.sleep && isOpen) throw overtakenBySleep(label, 'the rotation');
   return { label, settled };
 }
 
@@ -136,6 +147,19 @@ export async function upgrade(
   if (!options.wait) return { label: subject.label, version };
   const settled = await plane.settle();
   const running = versionsOf(settled).kubernetes;
+  const written = (await loadFactReader())(settled).versions.kubernetes;
+  if (written !== version && !covers(settled.spec, upgradePatch(subject.kind.kind, version))) {
+    const restoreOf = ({ status }: StoredPlane): string =>
+      `${status?.restore?.generation} ${status?.restore?.phase}`;
+    const who = restoreOf(settled) === restoreOf(resource) ? 'another change to its spec' : 'a restore';
+    throw new Error(
+      `${subject.label} runs Kubernetes ${written}, since ${who} has set the version back. Upgrade it again with: planeyard upgrade ${subject.label} --version ${version}`,
+    );
+  }
+  if (settled.spec?.sleep) {
+    if (written !== version) throw overtakenBySleep(subject.label, 'the upgrade');
+    return { label: subject.label, version, settled };
+  }
   if (running?.split(/[-+]/)[0] !== version) {
     throw new Error(
       `${subject.label} still runs Kubernetes ${running}, since its API server's image or program is given by name. Change that too.`,

@@ -92,7 +92,7 @@ const backup = withRules(
 );
 
 const sourceIn = (root: string): string =>
-  `(has(${root}.from) ? ${root}.from : has(${root}.cloneOf) ? ${root}.cloneOf : '')`;
+  `(has(${root}.from) ? ${root}.from : has(${root}.cloneOf) ? ${root}.cloneOf : has(${root}.undo) && ${root}.undo ? '/' : '')`;
 
 const restore = withRules(
   z.object({
@@ -103,7 +103,7 @@ const restore = withRules(
     })
       .optional()
       .describe(
-        '`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With neither this nor `cloneOf`, `planeyard restore` brings the data.',
+        '`s3://BUCKET/KEY`, a file where the operator runs, a name that `planeyard backups` lists, or `latest`. With no `from`, `cloneOf` or `undo`, `planeyard restore` brings the data.',
       ),
     cloneOf: z
       .string()
@@ -113,9 +113,15 @@ const restore = withRules(
       .describe(
         'For a new plane: another of its kind and namespace, whose objects it gets under its own CAs and identity.',
       ),
+    undo: z.boolean().optional().describe('Brings back the data that the last restore replaced.'),
     s3: s3.optional().describe('That of `spec.backup` when unset.'),
     identitySecretRef: secretName().optional().describe('Has the age secret key under `identity`.'),
   }),
+  onlyWith(
+    'undo',
+    '!self.undo || (!has(self.from) && !has(self.cloneOf))',
+    'cannot go with `from` or `cloneOf`; remove one',
+  ),
   onlyWith('cloneOf', '!has(self.from)', 'cannot go with `from`; remove one'),
   onlyWith(
     's3',

@@ -13,6 +13,8 @@ const within = (): Option =>
     "a folder or s3://BUCKET/PREFIX to look in; the plane's backup location if left out",
   );
 
+const OF_A_BACKUP = ['from', 'in', 'identity', 'dryRun', 'backend', 's3Endpoint', 's3Region'];
+
 function withS3(command: Command): Command {
   return command
     .option('--s3-endpoint <url>', "a server other than Amazon's; AWS_ENDPOINT_URL if left out")
@@ -57,8 +59,17 @@ export function defineBackups(define: Define): void {
       () => import('../commands/restore.ts'),
     )
       .argument('<name>', NAME_HELP)
-      .requiredOption('--from <place>', 'latest, a name that `backups` lists, a file or s3://BUCKET/KEY')
+      .option('--from <place>', 'latest, a name that `backups` lists, a file or s3://BUCKET/KEY')
       .addOption(within())
+      .addOption(
+        new Option('--undo', 'bring back the data that the last restore replaced').conflicts(OF_A_BACKUP),
+      )
+      .addOption(
+        new Option('--cancel', 'call off a restore that has failed or waits for its data').conflicts([
+          ...OF_A_BACKUP,
+          'undo',
+        ]),
+      )
       .option('--identity <file>', 'the age key file for an encrypted backup')
       .option('-y, --yes', 'do not ask')
       .option('--dry-run', 'only verify the backup, and show what it would run')

@@ -6,7 +6,7 @@ import type { CertificateStatus } from '../../parts/certificate-status.ts';
 import { LEAF_GENERATION } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { backupRecord } from './backups/backup-record.ts';
-import { generationOf, RESTORE_RECORD } from './backups/restore-record.ts';
+import { generationOf, RESTORE_RECORD, sourceOf } from './backups/restore-record.ts';
 import type { BackupSpec, RestoreSpec } from './backups/spec.ts';
 
 // A manifest asks for a backup, a restore or a rotation by raising a generation, and cannot know how many commands have
@@ -65,8 +65,6 @@ function advanced(
   const next = Math.max(count + 1, generation);
   return { count: next, generation, countedAs: next, source };
 }
-
-const sourceOf = ({ from, cloneOf }: RestoreSpec): string | undefined => from ?? cloneOf;
 
 function restoreCounter(plane: RequestingPlane, known: Counter | undefined): Counter {
   const { restore, requests } = plane.spec ?? {};

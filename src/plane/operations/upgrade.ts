@@ -5,6 +5,7 @@ import type { Part } from '../../engine/graph.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { Operation } from '../../parts/operation.ts';
 import { VERSIONS } from '../facts.ts';
+import { isRestoring } from './backups/restore-record.ts';
 
 /** Something of a plane that has a version: Kubernetes, or what a type adds to it. */
 export interface Product {
@@ -36,6 +37,14 @@ const UPGRADING = new FactFamily('*.version.upgrading', asFlag);
 
 const operation = new Operation('upgrade', ({ facts }) => Object.keys(UPGRADING.allIn(facts())).length > 0);
 
+/** For a restore. An upgrade that the spec still asks for begins again, with its checks, on the data that it then finds. */
+export function abandonUpgrades(context: PlaneContext): Promise<unknown> {
+  const begun = [CLEARED, UPGRADING].flatMap((family) =>
+    Object.keys(family.allIn(context.facts())).map((product) => family.of(product)),
+  );
+  return Promise.all(begun.map((fact) => fact.clear(context)));
+}
+
 /** Returns the version to run. It stays the old one until the new is allowed, at hand and backed up for. */
 export function addVersion(graph: PlaneGraph, product: Product, safeguard?: Safeguard): Part<string> {
   const { title, prefix, name, pinned } = product;
@@ -48,6 +57,9 @@ export function addVersion(graph: PlaneGraph, product: Product, safeguard?: Safe
       const current = written.get(context);
       const wanted = product.wanted(current);
       const problem = current && current !== wanted && product.problem(current, wanted);
+      // The spec may name this version for the data that is being restored.
+      if (current && current !== wanted && cleared.get(context) !== wanted && isRestoring(context))
+        throw new Waiting('TakingTurns', 'the upgrade waits for the restore to end');
       if (current === undefined || current === wanted || problem) {
         await Promise.all([upgrading.clear(context), cleared.clear(context)]);
         if (problem) throw new Stalled('VersionSkew', problem);

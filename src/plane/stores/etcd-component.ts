@@ -4,7 +4,7 @@ import { QUOTA_FLAG, QUOTA_VARIABLE, quotaOfFlag } from '../../etcd/quota.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { type ComponentSpec, flagName } from '../../parts/settings.ts';
 import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
-import { DATA_VERSION } from '../../runtime/facts.ts';
+import { DATA_FOLDER, DATA_VERSION } from '../../runtime/facts.ts';
 import { etcdProgram } from '../kubernetes/programs.ts';
 import type { Workload } from '../spec.ts';
 import { MEMBER_CHANGE, MEMBERS_CHANGED, runningSize } from './etcd-members.ts';
@@ -78,6 +78,7 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
     storage: {
       service: services.peers,
       volume: spec.volume,
+      folder: DATA_FOLDER.of(workload.name).get(facts),
       tenants: definition.tenants,
       lostDataError: LOST_DATA_ERROR,
       damagedDataError: DAMAGED_DATA_ERROR,

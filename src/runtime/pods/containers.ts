@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { IContainer, IEnvVar, IProbe, IVolume, IVolumeMount } from 'kubernetes-models/v1';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -56,10 +57,11 @@ function mainContainer(component: Component, site: Site): ContainerWithVolumes {
       'NameTaken',
       'its variable POD_NAME holds the name of each member. Remove it from env.',
     );
-  const dataFolder = storage ? dataMountPath(program.name) : SCRATCH_FOLDER;
+  const mountPath = dataMountPath(program.name);
+  const dataFolder = storage ? posix.join(mountPath, storage.folder ?? '') : SCRATCH_FOLDER;
   const { container, volumes } = plainContainer(component, component, site, 'planeyard', dataFolder);
   const extraMounts = (pod.volumeMounts ?? []) as unknown as IVolumeMount[];
-  const hasOwnTmp = extraMounts.some(({ mountPath }) => mountPath === '/tmp');
+  const hasOwnTmp = extraMounts.some((mount) => mount.mountPath === '/tmp');
   const volume = storage?.volume;
   const shown = (port: string): string => pod.portNames?.[port] ?? port;
   return {
@@ -75,8 +77,8 @@ function mainContainer(component: Component, site: Site): ContainerWithVolumes {
       resources: pod.resources ?? container.resources,
       ...probesOf(probe, shown(probe.port)),
       volumeMounts: [
-        ...(container.volumeMounts ?? []).filter(({ mountPath }) => !(hasOwnTmp && mountPath === '/tmp')),
-        ...(storage ? [{ name: dataVolumeName(component), mountPath: dataFolder }] : []),
+        ...(container.volumeMounts ?? []).filter((mount) => !(hasOwnTmp && mount.mountPath === '/tmp')),
+        ...(storage ? [{ name: dataVolumeName(component), mountPath }] : []),
         ...extraMounts,
       ],
       securityContext: {

@@ -4,6 +4,8 @@ import { describeRef, refOf } from '../../kube/objects.ts';
 import type { StopOptions } from '../contract.ts';
 import { dataMountPath } from './containers.ts';
 import {
+  CLAIM,
+  type Claim,
   DEPLOYMENT,
   type Deployment,
   hasLabels,
@@ -20,7 +22,7 @@ type Workload = Deployment | StatefulSet;
 export async function stopWorkloads(
   host: ClusterTarget,
   namespace: string,
-  { keepStores }: StopOptions,
+  { keepStores, startsAnew }: StopOptions,
 ): Promise<void> {
   const lists = [DEPLOYMENT, STATEFUL_SET].map((kind) => host.listOwned<Workload>(kind, namespace));
   // What a hook made has the plane's label too.
@@ -29,7 +31,7 @@ export async function stopWorkloads(
     .filter(({ spec }) => spec.template.metadata?.annotations?.[COMPONENT_ANNOTATION]);
   const stores = keepStores ? [] : workloads.filter(isStore);
   const fleeting = stores.find((store) => dataVolumeOf(store)?.emptyDir);
-  if (fleeting) {
+  if (fleeting && !startsAnew) {
     throw new Stalled(
       'EphemeralStorage',
       `${describeRef(refOf(fleeting))} keeps its data in an emptyDir, and would lose it if it were stopped.`,
@@ -37,6 +39,17 @@ export async function stopWorkloads(
   }
   const clients = workloads.filter((workload) => !isStore(workload));
   for (const group of [clients, stores]) await scaleToNothing(host, namespace, group);
+  if (startsAnew) await removeDeadClaims(host, namespace);
+}
+
+/** No pod starts on a claim whose volume is gone, or that is being deleted. The next has the same name. */
+async function removeDeadClaims(host: ClusterTarget, namespace: string): Promise<void> {
+  const dead = (await host.listOwned<Claim>(CLAIM, namespace)).filter(
+    ({ metadata, status }) => metadata.deletionTimestamp ?? status?.phase === 'Lost',
+  );
+  for (const claim of dead.filter(({ metadata }) => !metadata.deletionTimestamp))
+    await host.client.delete(refOf(claim), { uid: claim.metadata.uid });
+  if (dead[0]) throw new Waiting('Removing', `${describeRef(refOf(dead[0]))} is being deleted`);
 }
 
 /** Found by where it is mounted, since a user's volume may have any name. */

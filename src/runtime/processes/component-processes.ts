@@ -46,7 +46,7 @@ export class ComponentProcesses {
       processes: processesOf(component, programs, {
         replica,
         runFolder: (process) => plane.folder.runFolder(process),
-        dataFolder: plane.folder.dataFolder(replica),
+        dataFolder: plane.folder.dataFolder(replica, storage?.folder),
         portOf,
       }).map((wanted) => ({ ...wanted, process: plane.supervisor.at(wanted.runFolder) })),
     }));
@@ -83,7 +83,7 @@ export class ComponentProcesses {
       throw new Waiting('ChangingMembers', message, { underway: true });
     }
     if (lost[0]) {
-      const folder = plane.folder.dataFolder(lost[0]);
+      const folder = plane.folder.dataFolder(lost[0], storage?.folder);
       throw new Stalled('MemberLost', `${folder} is gone. The other members keep serving. Put it back.`);
     }
     const worst = worstOf(all.filter((it) => !isReady(it)));
@@ -171,7 +171,7 @@ export class ComponentProcesses {
     if (lost[0] && lost.length * 2 >= store.replicas) {
       throw new Stalled(
         'DataMissing',
-        `its data in ${plane.folder.dataFolder(lost[0])} is gone, and it is not started empty. Put the folder back, or delete the plane and create it again.`,
+        `its data in ${plane.folder.dataFolder(lost[0], store.storage?.folder)} is gone, and it is not started empty. Put the folder back.`,
       );
     }
     await DATA_VERSION.of(store.name).set(scope, version);

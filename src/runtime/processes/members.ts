@@ -3,7 +3,7 @@ import { listFolder } from '../../base/files.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { type Component, memberName } from '../component.ts';
 import type { Members } from '../contract.ts';
-import { HAS_DATA } from '../facts.ts';
+import { DATA_FOLDER_PATTERN, HAS_DATA } from '../facts.ts';
 import { keepsExiting } from './failures.ts';
 import type { PlaneFolder } from './plane-folder.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -15,8 +15,9 @@ export async function lostMembers(
 ): Promise<number[]> {
   const lost: number[] = [];
   for (let member = 0; HAS_DATA.of(store.name).get(scope) && member < store.replicas; member++) {
-    const files = await listFolder(folder.dataFolder(memberName(store.name, member)));
-    if (files.length === 0 && member !== store.storage?.change?.joining) lost.push(member);
+    const files = await listFolder(folder.dataFolder(memberName(store.name, member), store.storage?.folder));
+    const isEmpty = files.every((name) => DATA_FOLDER_PATTERN.test(name));
+    if (isEmpty && member !== store.storage?.change?.joining) lost.push(member);
   }
   return lost;
 }

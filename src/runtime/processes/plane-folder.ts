@@ -39,8 +39,8 @@ export class PlaneFolder {
     return join(this.path, 'ports.json');
   }
 
-  dataFolder(replica: string): string {
-    return join(this.path, 'data', replica);
+  dataFolder(replica: string, within = ''): string {
+    return join(this.path, 'data', replica, within);
   }
 
   /** A process's record, log and files. Nothing in it is needed once the process is no longer wanted. */

@@ -83,6 +83,10 @@ class ProcessRuntime implements Runtime {
     });
   }
 
+  pathOf(member: string): string {
+    return this.plane.folder.dataFolder(member);
+  }
+
   route(endpoint: Endpoint, member?: number): Promise<Route> {
     const { name, replicas, stateful = false } = endpoint.spec.component;
     const phases = replicaNames(name, replicas, stateful).map(

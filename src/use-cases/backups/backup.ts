@@ -35,7 +35,6 @@ export async function backup(call: Call, name: string, options: BackupOptions): 
   const plane = await OperatedPlane.find(call, name, options, 'be backed up');
   const { subject } = plane;
   requireStore(subject, plane.resource, 'be backed up', to !== undefined);
-  plane.requireAwake();
   const taking = to === undefined ? byOperator(call, plane) : toLocation(call, plane, to, options);
   const taken = await taking.catch((cause: unknown) => {
     throw new Error(`${subject.label} was not backed up: ${messageOf(cause).replace(/\.$/, '')}.`, { cause });

@@ -23,7 +23,6 @@ export async function clone(
   const { host, resource } = original;
   const { kind, ref, label } = original.subject;
   requireStore(original.subject, resource, 'be cloned', true);
-  original.requireAwake();
   const subject = name.includes('/') ? Subject.parse(name, options) : new Subject(kind, name, ref.namespace);
   if (subject.kind !== kind)
     throw new Error(`A clone of ${label} is a ${kind.kind} too. Give it a bare name.`);

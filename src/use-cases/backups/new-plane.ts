@@ -8,7 +8,7 @@ import { editorOf, type Host } from '../host.ts';
 import { addPlaneContext, ownerFor } from '../plane-context.ts';
 import { checkPlane } from '../preflight.ts';
 import type { Resource, Subject } from '../subject.ts';
-import { waitForReady } from '../wait.ts';
+import { waitForSpec } from '../wait.ts';
 import { withRestore } from './restore-request.ts';
 import { hooksIn, type Spec } from './spec.ts';
 
@@ -22,6 +22,7 @@ export async function createWaiting(
   host: Host,
   subject: Subject,
   spec: Spec,
+  annotations?: Record<string, string>,
 ): Promise<StoredPlane> {
   const { signal } = call;
   const { apiVersion, kind, name, namespace } = subject.ref;
@@ -34,7 +35,12 @@ export async function createWaiting(
   }
   await withRestore(spec.restore as RestoreSpec, (request) =>
     host.client.create(
-      { apiVersion, kind, metadata: { name, namespace }, spec: { ...spec, restore: undefined, ...request } },
+      {
+        apiVersion,
+        kind,
+        metadata: { name, namespace, annotations },
+        spec: { ...spec, restore: undefined, ...request },
+      },
       { strict: true, signal },
     ),
   );
@@ -51,7 +57,7 @@ export async function enterPlane(
   subject: Subject,
   select: boolean,
 ): Promise<Resource> {
-  const plane = await waitForReady(call, host, subject);
+  const plane = await waitForSpec(call, host, subject);
   await addPlaneContext(call, host, subject, plane, select);
   return plane;
 }

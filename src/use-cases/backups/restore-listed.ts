@@ -1,5 +1,4 @@
 import { namespaceOf } from '../../apis/control-plane/names.ts';
-import { messageOf } from '../../base/errors.ts';
 import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
 import type { SecretName } from '../../plane/operations/backups/spec.ts';
@@ -7,9 +6,16 @@ import type { Call } from '../call.ts';
 import { OperatedPlane } from '../operate.ts';
 import { chooseBackup } from './choose.ts';
 import type { ListedBackup, ListOptions } from './list.ts';
-import { enterPlane } from './new-plane.ts';
 import { requireStore, sizeOf } from './options.ts';
-import { type BackupSource, inspectBackup, readIdentity, restore, type RestoreOptions } from './restore.ts';
+import { seeThrough } from './outcome.ts';
+import {
+  type BackupSource,
+  inspectBackup,
+  readIdentity,
+  requireUnsuspended,
+  restore,
+  type RestoreOptions,
+} from './restore.ts';
 import { Restoring } from './restoring.ts';
 import { versionPatch } from './spec.ts';
 
@@ -61,7 +67,7 @@ async function byOperator(
   const { host, subject, resource } = plane;
   const { label } = subject;
   requireStore(subject, resource, 'be restored', false);
-  plane.requireAwake();
+  requireUnsuspended(plane);
   if (options.backend) throw new Error(`${label} exists, so --backend does not apply. Leave it out.`);
   const identity = options.identity === undefined ? undefined : await readIdentity(options.identity);
   const inSpec = (resource as StoredPlane).spec?.restore?.identitySecretRef;
@@ -78,33 +84,22 @@ async function byOperator(
   const restoring = new Restoring(call, host, subject);
   options.onBegin?.();
   const lent = backup.encrypted && identity !== undefined ? await lendIdentity(plane, identity) : undefined;
-  try {
-    await restoring.request({ from: backup.name, identitySecretRef: lent ?? inSpec }, patch);
-    restoring.maySwitch = true;
-    await restoring.done();
-  } catch (cause) {
-    await restoring.withdraw().catch(() => {});
-    if (restoring.maySwitch) {
-      call.note(
-        `${label} may yet be restored, as a switch goes on by itself. See: planeyard describe ${label}`,
-      );
-      throw cause;
+  const attempt = {
+    host,
+    subject,
+    restoring,
+    takenAt: backup.time ?? backup.name,
+    patch,
+    spec: resource.spec,
+  };
+  return seeThrough(call, attempt, async () => {
+    try {
+      await restoring.request({ source: { from: backup.name, identitySecretRef: lent ?? inSpec }, patch });
+      await restoring.done();
+    } finally {
+      if (lent) await host.client.delete(secretRef(lent.namespace, lent.name)).catch(() => {});
     }
-    if (patch) await host.client.patch(subject.ref, { spec: valuesIn(resource.spec, patch) }).catch(() => {});
-    throw new Error(`${label} was not restored: ${messageOf(cause).replace(/\.$/, '')}.`, { cause });
-  } finally {
-    if (lent) await host.client.delete(secretRef(lent.namespace, lent.name)).catch(() => {});
-  }
-  await restoring.withdraw();
-  return { label, takenAt: backup.time ?? backup.name, plane: await enterPlane(call, host, subject, false) };
-}
-
-/** The merge patch that takes back one which only changed values. */
-function valuesIn(original: unknown, patch: unknown): unknown {
-  if (typeof patch !== 'object' || patch === null) return original;
-  return Object.fromEntries(
-    Object.entries(patch).map(([key, inner]) => [key, valuesIn(Reflect.get(original as object, key), inner)]),
-  );
+  });
 }
 
 /** If the command is killed, the Secret lasts until the next such restore, or the plane's deletion. */

@@ -1,5 +1,6 @@
 import { isApiError } from '../../kube/api-error.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
+import { SIZE_ANNOTATION } from '../../plane/operations/backups/restore-record.ts';
 import type { RestoreSpec } from '../../plane/operations/backups/spec.ts';
 import type { Host } from '../host.ts';
 import { lacksRequests } from '../operate.ts';
@@ -28,13 +29,15 @@ export function askToRestore(
   plane: StoredPlane,
   request: RestoreSpec,
   more: object = {},
+  annotations?: object,
 ): Promise<boolean> {
   const replacing = (earlier: RestoreSpec = {}): object => ({
     ...Object.fromEntries(Object.keys(earlier).map((field) => [field, null])),
     ...Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined)),
   });
   const { requests, restore } = plane.spec ?? {};
-  const write = (spec: object): Promise<unknown> => patch(host, subject, plane, { ...more, ...spec });
+  const write = (spec: object): Promise<unknown> =>
+    patch(host, subject, plane, { ...more, ...spec }, annotations);
   return unlessChanged(withRestore(replacing(requests?.restore), write, replacing(restore)));
 }
 
@@ -51,6 +54,11 @@ export async function withdrawRestore(
     return unlessChanged(patch(host, subject, plane, { requests }));
   }
   if (restore?.generation !== generation || (await loadFactReader())(plane).countsRequests) return true;
+  return removeRestoreField(host, subject, plane);
+}
+
+/** Removes a manifest's request. False if the plane is no longer as it was read. */
+export function removeRestoreField(host: Host, subject: Subject, plane: StoredPlane): Promise<boolean> {
   return unlessChanged(patch(host, subject, plane, { restore: null }));
 }
 
@@ -59,10 +67,11 @@ function patch(
   { ref }: Subject,
   { metadata }: StoredPlane,
   spec: object,
+  annotations: object = { [SIZE_ANNOTATION]: null },
 ): Promise<unknown> {
   return client.patch(
     ref,
-    { metadata: { resourceVersion: metadata.resourceVersion }, spec },
+    { metadata: { resourceVersion: metadata.resourceVersion, annotations }, spec },
     { strict: true },
   );
 }

@@ -5,13 +5,19 @@ import { readSecret } from '../../backup/store-access.ts';
 import { messageOf } from '../../base/errors.ts';
 import { incompatibility, isSameLineage } from '../../plane/operations/backups/fit.ts';
 import { hasData, type StoredPlane, typeOf } from '../../plane/operations/backups/origin.ts';
+import { announcement, generationOf } from '../../plane/operations/backups/restore-record.ts';
+import { restoreCommand } from '../../plane/operations/backups/way-back.ts';
 import type { Call } from '../call.ts';
-import { type Host, openExistingHost, openHost } from '../host.ts';
+import { openExistingHost, openHost } from '../host.ts';
+import { runsElsewhere } from '../kinds.ts';
 import { OperatedPlane } from '../operate.ts';
 import { obtainVersion } from '../preflight.ts';
+import { requestsTo } from '../record.ts';
 import { type Labelled, type NamespaceOptions, type Resource, Subject } from '../subject.ts';
-import { checkName, createWaiting, enterPlane } from './new-plane.ts';
+import { checkName, createWaiting } from './new-plane.ts';
 import { openLocation, type LocationOptions, requireStore } from './options.ts';
+import { type Restored, seeThrough } from './outcome.ts';
+import { removeRestoreField, withdrawRestore } from './restore-request.ts';
 import { Restoring } from './restoring.ts';
 import { hooksIn, notableFields, type Spec, specOfNewPlane, versionPatch } from './spec.ts';
 import { summaryOf } from './summary.ts';
@@ -28,10 +34,7 @@ export interface RestoreOptions extends BackupSource {
   confirm(question: string, about: { replacesData: boolean }): Promise<void>;
 }
 
-interface Restored extends Labelled {
-  takenAt: string;
-  plane: Resource;
-}
+export type UndoOptions = Pick<RestoreOptions, 'namespace' | 'confirm' | 'onBegin'>;
 
 interface Inspected {
   subject: Subject;
@@ -85,14 +88,23 @@ export async function restore(call: Call, name: string, options: RestoreOptions)
   if (isCustom) await options.confirm(`Create ${subject.label} with these?`, { replacesData: false });
   const host = await openHost(call);
   await obtainVersion(call, host, versions.kubernetes);
-  const created = await createWaiting(call, host, subject, { ...spec, restore: { generation: 1 } });
+  const created = await createWaiting(
+    call,
+    host,
+    subject,
+    { ...spec, restore: { generation: 1 } },
+    announcement(1, backup),
+  );
   if (hasData(created)) {
     await new Restoring(call, host, subject, 1).withdraw();
     throw new Error(
       `${subject.label} has taken up the data that an earlier plane of its name retained, and was not restored. To replace that data, run this command again.`,
     );
   }
-  return carryOut(call, host, subject, backup, { ...options, generation: 1, isNew: true });
+  const restoring = new Restoring(call, host, subject, 1);
+  options.onBegin?.();
+  const { takenAt } = backup.header;
+  return seeThrough(call, { host, subject, restoring, takenAt, isNew: true }, () => restoring.bring(backup));
 }
 
 export async function readIdentity(path: string): Promise<string> {
@@ -117,8 +129,7 @@ async function restoreOver(
   const { label, ref } = subject;
   const stored: StoredPlane = resource;
   requireStore(subject, resource, 'be restored', true);
-  plane.requireAwake();
-  if (resource.spec?.suspend) throw new Error(`${label} is suspended. Set spec.suspend to false first.`);
+  requireUnsuspended(plane);
   const { backend = 'dedicated' } = { ...resource.spec } as { backend?: string };
   if (options.backend && options.backend !== backend)
     throw new Error(
@@ -140,40 +151,99 @@ async function restoreOver(
   }
   await obtainVersion(call, host, backup.header.versions.kubernetes);
   const patch = versionPatch(subject.kind.kind, { ...resource.spec }, backup.header.versions);
-  return carryOut(call, host, subject, backup, { ...options, isNew, patch });
-}
-
-async function carryOut(
-  call: Call,
-  host: Host,
-  subject: Subject,
-  backup: VerifiedBackup,
-  {
-    generation,
+  const restoring = new Restoring(call, host, subject);
+  options.onBegin?.();
+  const attempt = {
+    host,
+    subject,
+    restoring,
+    takenAt: backup.header.takenAt,
     isNew,
     patch,
-    onBegin,
-  }: LocationOptions & { generation?: number; isNew: boolean; patch?: Spec },
-): Promise<Restored> {
+    spec: resource.spec,
+  };
+  return seeThrough(call, attempt, async () => {
+    await restoring.request({ size: backup });
+    await restoring.bring(backup, patch);
+  });
+}
+
+export function requireUnsuspended({ resource, subject }: OperatedPlane): void {
+  if (resource.spec?.suspend)
+    throw new Error(`${subject.label} is suspended. Set spec.suspend to false first.`);
+}
+
+/** Brings back what the last restore replaced. What that replaces is kept in turn. */
+export async function undoRestore(call: Call, name: string, options: UndoOptions): Promise<Restored> {
+  const plane = await OperatedPlane.find(call, name, options, 'have a restore undone');
+  const { host, subject, resource } = plane;
   const { label } = subject;
-  const restoring = new Restoring(call, host, subject, generation);
-  onBegin?.();
-  try {
-    if (generation === undefined) await restoring.request();
-    await restoring.supply(backup, patch);
-    await restoring.done();
-  } catch (cause) {
-    // Without its request, a new plane would start empty. The first error matters more than one of tidying up.
-    if (!isNew) await restoring.withdraw().catch(() => {});
-    if (restoring.maySwitch) {
-      call.note(
-        `${label} may yet be restored, as a switch goes on by itself. See: planeyard describe ${label}`,
-      );
-      throw cause;
-    }
-    const left = isNew ? ` It waits for its data: run this command again, or delete it.` : '';
-    throw new Error(`${label} was not restored: ${messageOf(cause).replace(/\.$/, '')}.${left}`, { cause });
+  requireStore(subject, resource, 'have a restore undone', false);
+  requireUnsuspended(plane);
+  const { spec, status }: StoredPlane = resource;
+  const { replaced, generation = 0, phase } = status?.restore ?? {};
+
+  // The same command, run again after it was cut short, must not undo the undo.
+  const { undo, generation: asked = 0 } = spec?.requests?.restore ?? {};
+  if (undo && (asked > generation || (asked === generation && phase !== 'Failed'))) {
+    call.note(`${label} was asked for an undo already, so no other is begun.`);
+    const restoring = new Restoring(call, host, subject, asked);
+    restoring.maySwitch = true;
+    return seeThrough(call, { host, subject, restoring }, () => restoring.done());
   }
-  await restoring.withdraw();
-  return { label, takenAt: backup.header.takenAt, plane: await enterPlane(call, host, subject, isNew) };
+  if (phase === 'Filling' || phase === 'Switching') {
+    throw new Error(
+      `${label} has a restore under way, which has replaced nothing yet. Wait for it, or call it off with: ${restoreCommand(resource, '--cancel')}`,
+    );
+  }
+  if (!replaced)
+    throw new Error(`${label} has nothing to undo, since it keeps no data that a restore replaced.`);
+  if (replaced.kept === 'Lost') throw new Error(`${label} has nothing to go back to. ${replaced.message}`);
+  await options.confirm(`Replace all the data of ${label} with what it had until ${replaced.time}?`, {
+    replacesData: true,
+  });
+  const versions = { kubernetes: '', ...replaced.versions };
+  if (!runsElsewhere(resource)) await obtainVersion(call, host, versions.kubernetes);
+  const patch = versionPatch(subject.kind.kind, { ...spec }, versions);
+  const restoring = new Restoring(call, host, subject);
+  options.onBegin?.();
+  return seeThrough(call, { host, subject, restoring, takenAt: replaced.time, patch, spec }, async () => {
+    await restoring.request({ source: { undo: true }, patch });
+    await restoring.done();
+  });
+}
+
+/** Removes the request for a restore that has failed or not switched yet. Returns the plane as it then is. */
+export async function cancelRestore(
+  call: Call,
+  name: string,
+  options: NamespaceOptions,
+): Promise<Labelled & { plane: Resource }> {
+  for (;;) {
+    const plane = await OperatedPlane.find(call, name, options, 'have a restore called off');
+    const { host, subject, resource } = plane;
+    const { label } = subject;
+    requireUnsuspended(plane);
+    const stored: StoredPlane = resource;
+    const { restore: asked } = await requestsTo(stored);
+    if (!asked) throw new Error(`${label} has no restore to call off.`);
+    const generation = generationOf(asked);
+    const isCommands = stored.spec?.requests?.restore?.generation === generation;
+    const isGone = isCommands
+      ? await withdrawRestore(host, subject, stored, generation)
+      : await removeRestoreField(host, subject, stored);
+    if (!isGone) continue;
+    if (!isCommands) call.note(`Remove spec.restore from the manifest of ${label} too.`);
+    const restoring = new Restoring(call, host, subject, generation);
+    restoring.maySwitch = true;
+    const { generation: last = 0 } = stored.status?.restore ?? {};
+    const fate = last > generation ? 'unchanged' : await restoring.fate();
+    if (fate !== 'unchanged') {
+      const how = fate === 'replaced' ? 'has replaced its data already' : 'may be past calling off';
+      throw new Error(
+        `The restore of ${label} ${how}. Once it is done, bring back what it replaced with: ${restoreCommand(resource, '--undo')}`,
+      );
+    }
+    return { label, plane: await plane.settle() };
+  }
 }

@@ -1,31 +1,45 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { VerifiedBackup } from '../../backup/source.ts';
-import { connectStore } from '../../backup/store-access.ts';
+import { connectStore, type StoreStatus } from '../../backup/store-access.ts';
+import { messageOf } from '../../base/errors.ts';
 import { currentCondition } from '../../engine/managed.ts';
 import { fillPrefix } from '../../etcd/fill.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
-import { requireRoom } from '../../plane/operations/backups/fit.ts';
+import { isStoresFault, REFILL_AFTER_MS } from '../../plane/operations/backups/fill.ts';
+import { lackOfRoom } from '../../plane/operations/backups/fit.ts';
 import type { StoredPlane } from '../../plane/operations/backups/origin.ts';
-import { generationOf, HEADER_KEY } from '../../plane/operations/backups/restore-record.ts';
+import {
+  announcement,
+  BEAT_ANNOTATION,
+  generationOf,
+  HEADER_KEY,
+  type Size,
+  type Staging,
+} from '../../plane/operations/backups/restore-record.ts';
 import type { RestoreSpec } from '../../plane/operations/backups/spec.ts';
 import type { Call } from '../call.ts';
 import type { Host } from '../host.ts';
-import { requestsTo } from '../record.ts';
+import { loadFactReader, requestsTo } from '../record.ts';
 import type { Subject } from '../subject.ts';
 import { askToRestore, withdrawRestore } from './restore-request.ts';
 import type { Spec } from './spec.ts';
 
 // While it fills, a client touches the staging Secret. That tells the next one whether to wait or to take over.
-const BEAT_ANNOTATION = 'planeyard.dev/still-filling';
 const BEAT_MS = 3000;
 const SILENCE_MS = 12_000;
 const LOOK_AGAIN_MS = 250;
+/** Longer than the operator waits for a store before it starts that anew. */
+const STORE_PATIENCE_MS = 90_000;
+const VERDICT_MS = 5000;
 
 /** One generation of a plane's `spec.restore`, from the side of the client that asks for it. */
 export class Restoring {
   /** The operator may have all that it needs, and has not refused it. */
   maySwitch = false;
+  /** The spec may name the versions of the new data. */
+  hasPatched = false;
 
   constructor(
     private readonly call: Call,
@@ -34,8 +48,8 @@ export class Restoring {
     private generation = 0,
   ) {}
 
-  /** Waits until no other restore is under way, and asks. `patch` is of the spec. */
-  async request(source: RestoreSpec = {}, patch?: Spec): Promise<void> {
+  /** Waits until no other restore is under way, and asks: for data that we bring, or that the operator reads. */
+  async request(what: { size: Size } | { source: RestoreSpec; patch?: Spec }): Promise<void> {
     const { signal } = this.call;
     let heard = { sign: '', at: 0 };
     for (;;) {
@@ -48,39 +62,77 @@ export class Restoring {
         continue;
       }
       const generation = (await requestsTo(plane)).counts.restore + 1;
-      if (await askToRestore(this.host, this.subject, plane, { ...source, generation }, patch)) {
+      const { host, subject } = this;
+      const isAsked =
+        'source' in what
+          ? await askToRestore(host, subject, plane, { ...what.source, generation }, what.patch)
+          : await askToRestore(host, subject, plane, { generation }, {}, announcement(generation, what.size));
+      if (isAsked) {
         this.generation = generation;
+        this.maySwitch = this.hasPatched = 'source' in what;
         return;
       }
     }
   }
 
-  /** Writes the keys where the operator says, and then the header, which lets it switch. `patch` is of the spec. */
-  async supply(backup: VerifiedBackup, patch?: Spec): Promise<void> {
+  /** Sends the backup wherever the operator says, until that has switched to it. `patch` is of the spec. */
+  async bring(backup: VerifiedBackup, patch?: Spec): Promise<void> {
+    const { call, subject } = this;
+    let sentTo: string | undefined;
+    let failing: { secret: string; since: number } | undefined;
+    for (;;) {
+      const place = await this.follow(({ status: { store, restore } = {} }) => {
+        if (restore?.phase === 'Done') return null;
+        const { staging } = restore ?? {};
+        return store && staging && staging.secret !== sentTo ? { store, staging } : undefined;
+      });
+      if (!place) return;
+      const { secret } = place.staging;
+      try {
+        await this.supply(backup, place.store, place.staging, patch);
+        sentTo = secret;
+      } catch (error) {
+        // The operator finds out too, and waits for the store, starts it anew or gives up.
+        if (failing?.secret !== secret) failing = { secret, since: Date.now() };
+        const mayPass = isStoresFault(error) || isApiError(error, 404);
+        if (!mayPass || Date.now() > failing.since + STORE_PATIENCE_MS) throw error;
+        call.step(subject.label, 'restore', `writing again, after: ${messageOf(error)}`);
+        await delay(REFILL_AFTER_MS, undefined, { signal: call.signal });
+      }
+    }
+  }
+
+  /** Writes the keys, and then the header, which lets the operator switch. */
+  private async supply(
+    backup: VerifiedBackup,
+    store: StoreStatus,
+    staging: Staging,
+    patch?: Spec,
+  ): Promise<void> {
     const { call, subject } = this;
     const { signal } = call;
     const { client } = this.host;
-    const [store, staging] = await this.follow(({ status }) =>
-      status?.store && status.restore?.staging
-        ? ([status.store, status.restore.staging] as const)
-        : undefined,
-    );
-    requireRoom(backup.bytes, staging.room);
+    // An operator that counts requests has also looked at the size that was announced, and reserved the prefix.
+    const isCurrent = (await loadFactReader())(await this.read()).countsRequests;
+    const tooMuch = !isCurrent && lackOfRoom(backup, staging.room, false);
+    if (tooMuch) throw new Error(`${tooMuch}. Raise the quota`);
     const secret = secretRef(store.namespace, staging.secret);
-    const etcd = await connectStore(client, store, false);
-    signal.addEventListener('abort', () => etcd.close());
     const beat = (): Promise<unknown> =>
       client.patch(secret, { metadata: { annotations: { [BEAT_ANNOTATION]: new Date().toISOString() } } });
+    await beat();
+    const etcd = await connectStore(client, store, false);
+    signal.addEventListener('abort', () => etcd.close());
     const beating = setInterval(() => void beat().catch(() => {}), BEAT_MS);
     try {
       call.step(subject.label, 'restore', `writing ${backup.count} keys`);
-      await fillPrefix(etcd, staging.prefix, backup.keys());
+      await fillPrefix(etcd, staging.prefix, backup.keys(), isCurrent ? staging.secret : undefined);
       await this.follow(() => true).catch(async (error: unknown) => {
         // The operator has swept the prefix of a restore that was withdrawn, perhaps before our last write.
         await etcd.deletePrefix(staging.prefix).catch(() => {});
         throw error;
       });
       if (patch) {
+        this.hasPatched = true;
         const { generation = 0 } = (await client.patch(subject.ref, { spec: patch }, { signal })).metadata;
         await this.follow(({ status }) => (status?.observedGeneration ?? 0) >= generation || undefined);
       }
@@ -98,6 +150,21 @@ export class Restoring {
 
   async done(): Promise<void> {
     await this.follow(({ status }) => status?.restore?.phase === 'Done' || undefined);
+  }
+
+  /** For a request that was withdrawn after an error. It does not go by the call's signal, which may be the cause. */
+  async fate(): Promise<'replaced' | 'unchanged' | 'unknown'> {
+    if (!this.maySwitch) return 'unchanged';
+    const look = (plane: StoredPlane | undefined): 'replaced' | 'unchanged' | 'unknown' | undefined => {
+      const { generation = 0, phase } = plane?.status?.restore ?? {};
+      if (!plane || generation > this.generation) return 'unknown';
+      if (!currentCondition(plane, 'Ready') || phase === 'Filling') return undefined;
+      if (generation < this.generation || phase === 'Failed') return 'unchanged';
+      return phase === 'Done' ? 'replaced' : 'unknown';
+    };
+    return until(this.host.client, this.subject.ref, look, AbortSignal.timeout(VERDICT_MS)).catch(
+      () => 'unknown',
+    );
   }
 
   /** Removes the request if it is still ours. One that is switching goes on by itself. */

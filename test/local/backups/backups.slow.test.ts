@@ -29,6 +29,8 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
   const change = (name: string, spec: object) => host.patch(planeRef(name), { spec }, { strict: true });
   const prefixOf = async (name: string): Promise<string> => (await statusOf(host, name)).store.prefix;
   const isEmpty = async (prefix: string) => (await root.entries(prefix).next()).done;
+  const requestedIn = async (folder: string) =>
+    (await readdir(folder)).filter((name) => !name.includes('-replaced-'));
   const tokenIn = async (plane: KubeClient) =>
     textOfSecret(await plane.get(inDefault(SECRET, 'robot'))).token;
 
@@ -95,7 +97,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
 
     file = await checkRestoreUnderWrites(home, 'a');
     expect(await contentOf(root, neighbour)).toEqual(before);
-    expect(await isEmpty(first)).toBe(true);
+    await eventually(() => isEmpty(first)).toBe(true);
     expect((await stat(file)).mode & 0o777).toBe(0o600);
     expect(await host.get(secretRef('a-system', 'planeyard-roots-restore-1'))).toBeUndefined();
 
@@ -158,7 +160,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
       name: 'a',
       spec: { backend: 'shared' },
     });
-    expect(await readdir(dirname(location))).toHaveLength(1);
+    expect(await requestedIn(dirname(location))).toHaveLength(1);
   });
 
   test('a schedule keeps its number of encrypted backups in S3, and a failure shows and prunes none', async () => {
@@ -255,6 +257,6 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     expect(await isEmpty(prefix)).toBe(false);
     await home.must(['delete', 'a']);
     expect([await isEmpty(prefix), await isEmpty(await prefixOf('ab'))]).toEqual([true, false]);
-    expect(await readdir(join(home.path, 'backups/controlplane/a'))).toHaveLength(1);
+    expect(await requestedIn(join(home.path, 'backups/controlplane/a'))).toHaveLength(1);
   });
 });

@@ -157,7 +157,8 @@ export function listingCases(world: () => World): void {
     ).toBe(true);
     await home.must(['backup', 'a']);
     const names = async () => (await s3.storage.list(inS3('a').to, 'a-')).map(({ name }) => name);
-    expect(await names()).toEqual([expect.stringContaining('-requested-')]);
+    const taken = (await names()).filter((name) => !name.includes('-replaced-'));
+    expect(taken).toEqual([expect.stringContaining('-requested-')]);
 
     // No later backup of it comes to sweep.
     await change('ab', { backup: { schedule: null } });

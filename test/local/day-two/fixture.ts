@@ -29,6 +29,8 @@ export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
       return { host: '127.0.0.1', port: Number(/--listen-client-urls=\S+:(\d+)/.exec(command)![1]) };
     },
     etcdVolumes: async (plane) => listFolder(join(await folderOf(home, host, plane), 'data')),
+    volumeOf: async (plane) => join(await folderOf(home, host, plane), 'data/etcd-0'),
+    crashEtcd: async (plane) => kill(await processesOf(plane, 'data/etcd-0')),
     async loseVolume(plane, member) {
       const data = `data/etcd-${member}`;
       const processes = await processesOf(plane, data);

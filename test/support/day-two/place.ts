@@ -30,6 +30,10 @@ export interface Place {
   etcdAddress(plane: string): Promise<Address>;
   /** The claims or data folders of the plane's own etcd. */
   etcdVolumes(plane: string): Promise<string[]>;
+  /** Where this machine has the volume of the plane's first etcd member. */
+  volumeOf(plane: string): Promise<string>;
+  /** Ends the first etcd member at once. Another is started in its place. */
+  crashEtcd(plane: string): Promise<void>;
   loseVolume(plane: string, member: number, options?: { wait: boolean }): Promise<void>;
 }
 

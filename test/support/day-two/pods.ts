@@ -41,6 +41,19 @@ export function podPlace(hosted: Hosted): Place {
       const kind = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
       return (await host.list(kind, { namespace: `${plane}-system` })).map(({ metadata }) => metadata.name);
     },
+    async volumeOf(plane) {
+      const claim = {
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        namespace: `${plane}-system`,
+        name: 'etcd-data-etcd-0',
+      };
+      const { volumeName: name } = (await hosted.get(claim)).spec;
+      return (await hosted.get({ apiVersion: 'v1', kind: 'PersistentVolume', name })).spec.hostPath.path;
+    },
+    async crashEtcd(plane) {
+      await hosted.kubectl('-n', `${plane}-system`, 'delete', 'pod/etcd-0', '--grace-period=1');
+    },
     async loseVolume(plane, member, { wait } = { wait: false }) {
       const objects = [`pvc/etcd-data-etcd-${member}`, `pod/etcd-${member}`];
       await hosted.kubectl(

@@ -52,7 +52,7 @@ export async function restoresThroughKills(plane: Plane) {
   const forCommand = endlessCopyOf(file);
   const command = home.start(['restore', plane.name, '--from', forCommand.path, '--yes']);
   await forCommand.feed();
-  await eventually(() => isEmpty('/registry-1/')).toBe(false);
+  await eventually(() => isEmpty('/registry-1/apiregistration.k8s.io/')).toBe(false);
   command.child.kill('SIGKILL');
   await command.outcome;
   await expectWhole('live');
@@ -60,7 +60,7 @@ export async function restoresThroughKills(plane: Plane) {
   const forOperator = endlessCopyOf(file);
   await host.patch(plane.ref, { spec: { restore: { generation: 2, from: forOperator.path } } });
   await forOperator.feed();
-  await eventually(() => isEmpty('/registry-2/')).toBe(false);
+  await eventually(() => isEmpty('/registry-2/apiregistration.k8s.io/')).toBe(false);
   await expectWhole('live');
   await symlink(file, forOperator.path);
   const switching = untilRestore(2, 'Switching');
@@ -80,5 +80,5 @@ export async function restoresThroughKills(plane: Plane) {
   await plane.until('Ready', { status: 'True' });
   await expectWhole('saved');
   const prefixes = ['/registry/', '/registry-1/', '/registry-2/', '/registry-3/'];
-  expect(await Promise.all(prefixes.map(isEmpty))).toEqual([true, true, true, false]);
+  await eventually(() => Promise.all(prefixes.map(isEmpty))).toEqual([true, true, true, false]);
 }

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { karmadaFeature } from '../../../src/plane/features/karmada/feature.ts';
 import { cloned } from '../../../src/backup/clone.ts';
-import { incompatibility, requireRoom } from '../../../src/plane/operations/backups/fit.ts';
+import { incompatibility, lackOfRoom } from '../../../src/plane/operations/backups/fit.ts';
 import { hooksIn, notableFields, specOfNewPlane, versionPatch } from '../../../src/use-cases/backups/spec.ts';
 import { namespacedBackupProblems } from '../../../src/apis/backups.ts';
 import { whyNotBackedUp } from '../../../src/apis/karmada/backups.ts';
@@ -56,8 +56,13 @@ test.for([
 });
 
 test("data that would not fit etcd's quota is refused", () => {
-  expect(() => requireRoom(100 << 20, 120 << 20)).toThrow('about 150 MiB');
-  expect(() => requireRoom(100 << 20, 200 << 20)).not.toThrow();
+  // As measured: 4,000 objects of 2.1 KB take 1.9 times their size.
+  const small = { bytes: 8_820_454, count: 4300 };
+  expect(lackOfRoom(small, 16_744_448, false)).toContain('up to 18 MiB beside what is there');
+  expect(lackOfRoom(small, 19 << 20, false)).toBeUndefined();
+  expect(lackOfRoom({ bytes: 100 << 20, count: 400 }, 102 << 20, false)).toBeUndefined();
+  expect(lackOfRoom(small, 10 << 20, true)).toBeUndefined();
+  expect(lackOfRoom(small, 8 << 20, true)).toContain('9 MiB or more');
 });
 
 test('a spec goes back to the versions that wrote the data, and only where it names others', () => {

@@ -58,6 +58,16 @@ describe('converging', () => {
     expect(never).not.toHaveBeenCalled();
   });
 
+  test('runs a repair after the part that it repairs, and tells it how that has fared', async () => {
+    const { outputOf, parts } = await pass((graph) => {
+      const broken = graph.add(part('broken', throwing(new Stalled('Lost', 'it is gone.'))));
+      graph.explain(broken, (error) => (error.message += ' Restore it.'));
+      graph.add(part('repair', (context) => context.stateOf(broken).reason, { after: [broken] }));
+    });
+    expect(outputOf({ name: 'repair' })).toBe('Lost');
+    expect(parts[0].message).toBe('it is gone. Restore it.');
+  });
+
   test('starts an overlapping part once the other is under way', async () => {
     const { states } = await pass((graph) => {
       const begun = graph.add(part('begun', throwing(new Waiting('Starting', '', { underway: true }))));

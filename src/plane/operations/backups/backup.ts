@@ -22,7 +22,7 @@ import { Job, type JobScope } from './job.ts';
 import type { Keyspace } from './keyspace.ts';
 import { BackupLocations } from './locations.ts';
 import { dataFactsOf } from './origin.ts';
-import { activePrefix } from './restore-record.ts';
+import { activePrefix, holdsData } from './restore-record.ts';
 import { type BackupDefinition, type BackupServices, type BackupSpec, DEFAULT_KEEP } from './spec.ts';
 
 export interface BackupInputs extends BackupDefinition {
@@ -160,15 +160,17 @@ export async function backUpIfDue(context: OperationContext, inputs: BackupInput
   const due = dueTime(inputs.resource.spec?.backup, record, context.env.id);
   if (due && due > new Date()) context.wakeAt(due);
   const requested = generation > (record.generation ?? 0);
-  const isFree =
-    !LOCK_HOLDER.get(context) && !isBackingUp(context) && STORE_IDENTITY.get(context) !== undefined;
+  // A sleeping plane keeps its lock, and runs its store for a backup that was asked for.
+  const isLent = requested && LOCK_HOLDER.get(context) === 'sleep' && holdsData(context);
+  const isIdle = !LOCK_HOLDER.get(context) && STORE_IDENTITY.get(context) !== undefined;
+  const isFree = (isLent || isIdle) && !isBackingUp(context);
   if (!isFree || !(requested || (due && due <= new Date()))) return leaveLine(context, 'backup-turn');
   // It stands in line without the lock, so that it holds up no other operation of the plane.
   const turn = takeTurn(context, inputs, 'backup-turn', requested ? 'awaited' : 'scheduled');
   const purpose = requested
     ? { occasion: 'requested' as const, generation }
     : { occasion: 'scheduled' as const };
-  if (turn) await Promise.all([context.lock(), start(context, inputs, turn, purpose)]);
+  if (turn) await Promise.all([isLent || context.lock(), start(context, inputs, turn, purpose)]);
 }
 
 /** For an upgrade that has the lock. Throws until there is a backup from just now. */

@@ -1,21 +1,31 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
 import { verifyBackup } from '../../../backup/source.ts';
 import { despiteCompaction } from '../../../backup/take.ts';
 import type { FactReader } from '../../../engine/facts.ts';
-import { fillPrefix } from '../../../etcd/fill.ts';
+import { UnreachableError } from '../../../etcd/grpc.ts';
+import { isRefusal } from '../../../etcd/calls.ts';
+import { fillPrefix, NotReserved } from '../../../etcd/fill.ts';
 import type { StoredKey } from '../../../etcd/snapshot.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
 import type { BackupInputs } from './backup.ts';
-import { incompatibility, requireRoom, type RestoreTarget } from './fit.ts';
+import { incompatibility, lackOfRoom, type RestoreTarget } from './fit.ts';
 import type { JobScope } from './job.ts';
 import { locateBackup } from './latest.ts';
 import { BackupLocations } from './locations.ts';
 import { snapshotThroughStatus } from './origin.ts';
-import { holdsData, type RestoreStatus } from './restore-record.ts';
+import { holdsData, type Size, type Staging } from './restore-record.ts';
 import type { RestoreSpec } from './spec.ts';
 
-type Staging = NonNullable<RestoreStatus['staging']>;
-type Filler = (scope: JobScope) => Promise<Header>;
+type Place = Staging & { isEmptyAndOwn: boolean };
+
+/** With no header, the keys are yet to be written, and the store must be looked at again first. */
+export interface Filled {
+  header?: Header;
+  size?: Size;
+}
+
+type Filler = (scope: JobScope) => Promise<Filled>;
 
 export function targetOf(facts: FactReader, { resource, type, version, roots }: BackupInputs): RestoreTarget {
   return { name: resource.metadata.name, type, version, roots: holdsData(facts) ? roots.entries : undefined };
@@ -26,12 +36,23 @@ function requireFit(header: Header, target: RestoreTarget): void {
   if (problem) throw new Error(problem);
 }
 
+export const REFILL_AFTER_MS = 1000;
+
+/** A fill that fails so is begun again, in this store or the next. A move that gives way lifts its fence. */
+export function isStoresFault(error: unknown): boolean {
+  return (
+    error instanceof UnreachableError ||
+    error instanceof NotReserved ||
+    isRefusal(error, /space exceeded|corrupt|permission denied/)
+  );
+}
+
 /** It throws while a Secret is missing, so that the restore waits for one that is applied after it. */
 export async function backupFiller(
   context: PlaneContext,
   inputs: BackupInputs,
   { from = '', generation = 1, s3, identitySecretRef }: RestoreSpec,
-  { prefix, room }: Staging,
+  place: Place | undefined,
 ): Promise<Filler> {
   const locations = new BackupLocations(inputs.resource, inputs.services, inputs.namespace);
   const location = await locateBackup(context, locations, from, generation);
@@ -42,9 +63,18 @@ export async function backupFiller(
   return async ({ signal, holding }) => {
     const backup = await verifyBackup({ storage: await openStorage(signal), location, identities });
     requireFit(backup.header, target);
-    requireRoom(backup.bytes, room);
-    await fillPrefix(holding(inputs.keyspace.connect()), prefix, backup.keys());
-    return backup.header;
+    const size = { bytes: backup.bytes, count: backup.count };
+    if (!place || lackOfRoom(size, place.room, place.isEmptyAndOwn)) return { size };
+    try {
+      // An operator that was killed may have filled some of it.
+      await inputs.keyspace.prepare(place.prefix);
+      await fillPrefix(holding(inputs.keyspace.connect()), place.prefix, backup.keys());
+    } catch (error) {
+      if (!isStoresFault(error)) throw error;
+      await delay(REFILL_AFTER_MS, undefined, { signal });
+      return { size };
+    }
+    return { header: backup.header };
   };
 }
 
@@ -52,7 +82,7 @@ export function cloneFiller(
   context: PlaneContext,
   inputs: BackupInputs,
   original: string,
-  staging: Staging,
+  place: Place,
 ): Filler {
   const { resource, services, keyspace, roots } = inputs;
   const { apiVersion, kind, metadata } = resource;
@@ -72,20 +102,23 @@ export function cloneFiller(
         from: header.roots['encryption.key'] ?? '',
         to: roots.text('encryption.key'),
       };
-      await etcd.deletePrefix(staging.prefix);
-      await fillPrefix(etcd, staging.prefix, withinRoom(cloned(keys, cloning), staging.room));
-      return { ...header, roots: withoutOwnRoots(roots.entries) };
+      await etcd.deletePrefix(place.prefix);
+      await fillPrefix(etcd, place.prefix, withinRoom(cloned(keys, cloning), place));
+      return { header: { ...header, roots: withoutOwnRoots(roots.entries) } };
     });
   };
 }
 
 async function* withinRoom(
   keys: AsyncIterable<StoredKey>,
-  room: number | undefined,
+  { room, isEmptyAndOwn }: Place,
 ): AsyncGenerator<StoredKey> {
-  let bytes = 0;
+  const size = { bytes: 0, count: 0 };
   for await (const stored of keys) {
-    requireRoom((bytes += stored.key.length + stored.value.length), room);
+    size.bytes += stored.key.length + stored.value.length;
+    size.count++;
+    const problem = lackOfRoom(size, room, isEmptyAndOwn);
+    if (problem) throw new Error(`${problem}. Raise the quota`);
     yield stored;
   }
 }

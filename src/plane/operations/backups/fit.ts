@@ -1,5 +1,6 @@
 import type { Header } from '../../../backup/header.ts';
 import { skewProblem, VERSION_PATTERN, wantedVersion } from '../../kubernetes/versions.ts';
+import type { Size } from './restore-record.ts';
 
 export interface RestoreTarget {
   name: string;
@@ -34,15 +35,31 @@ export function incompatibility(
   return undefined;
 }
 
-/** etcd needs about this much more than the keys and values themselves. */
-const OVERHEAD = 1.5;
+// etcd keeps a key with about this many bytes beside it, in pages that hold two keys or more. So at worst half of each
+// page is wasted, and never more than half a page for each key.
+const BYTES_BESIDE_KEY = 100;
+const HALF_PAGE = 2048;
 
-/** A store that runs out of room refuses every write, also those of the plane as it is and of its neighbours. */
-export function requireRoom(bytes: number, room: number | undefined): void {
+/**
+ * Why data does not fit, if it does not. A store that runs out of room refuses every write, also those of the plane as it
+ * is and of its neighbours, so the worst case must fit, unless nothing else is in the store.
+ */
+export function lackOfRoom(
+  { bytes, count }: Size,
+  room: number | undefined,
+  isAlone: boolean,
+): string | undefined {
+  const least = bytes + count * BYTES_BESIDE_KEY;
+  const needed = isAlone ? least : least + Math.min(least, count * HALF_PAGE);
+  if (room === undefined || needed <= room) return undefined;
   const mebibytes = (amount: number): string => `${Math.ceil(amount / 2 ** 20)} MiB`;
-  if (room !== undefined && bytes * OVERHEAD > room) {
-    throw new Error(
-      `the data needs about ${mebibytes(bytes * OVERHEAD)} beside what is there, and etcd's quota leaves ${mebibytes(room)}. Raise the quota`,
-    );
-  }
+  return isAlone
+    ? `the data needs ${mebibytes(needed)} or more, and etcd's quota leaves ${mebibytes(room)}`
+    : `the data needs up to ${mebibytes(needed)} beside what is there, and etcd's quota leaves ${mebibytes(room)}`;
+}
+
+/** For data whose keys have not been counted, and so may be of the size that wastes most. */
+export function requireRoom(bytes: number, room: number | undefined): void {
+  const problem = lackOfRoom({ bytes, count: bytes / HALF_PAGE }, room, false);
+  if (problem) throw new Error(`${problem}. Raise the quota`);
 }

@@ -2,7 +2,7 @@ import { clientTlsOf } from '../../../backup/store-access.ts';
 import { httpsUrl } from '../../../base/address.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { isRefusal } from '../../../etcd/calls.ts';
-import { EtcdClient } from '../../../etcd/etcd-client.ts';
+import { type Alarm, EtcdClient } from '../../../etcd/etcd-client.ts';
 import { ensureTenant, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
 import type { Credentials } from '../../../parts/credentials.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
@@ -18,6 +18,10 @@ export interface Keyspace {
   connect(): EtcdClient;
   /** Lets the plane use an empty prefix. */
   prepare(prefix: string): Promise<void>;
+  /** In bytes, as it was asked for. Unset for a store that is not the plane's own. */
+  quota?: number;
+  /** It answers only while the store has a quorum. */
+  alarms(): Promise<Alarm[]>;
   /** In bytes, where that is known. */
   room(): Promise<number | undefined>;
   /** Makes a prefix fit to be served, once no API server runs. */
@@ -25,8 +29,18 @@ export interface Keyspace {
   remove(prefix: string): Promise<void>;
 }
 
+/** An etcd that holds this plane's data and no other's. */
+export interface OwnStore {
+  /** Of its component. */
+  name: string;
+  /** Its data does not outlast a stop. */
+  ephemeral?: boolean;
+}
+
 export interface KeyspaceSource {
   needs: Part[];
+  /** Among the needs, if the store is the plane's own: its component. The keyspace can be opened without it. */
+  running?: Part;
   open(context: PlaneContext): Keyspace;
 }
 
@@ -70,6 +84,7 @@ export interface OwnEtcd {
 export function ownKeyspace({ endpoint, members, credentials, running, quota }: OwnEtcd): KeyspaceSource {
   return {
     needs: [endpoint, members, credentials, running],
+    running,
     open({ use, env: { runtime } }) {
       const [any, each, files] = [use(endpoint), use(members), use(credentials)];
       const routes = [
@@ -91,6 +106,8 @@ export function ownKeyspace({ endpoint, members, credentials, running, quota }: 
         credentials: files,
         connect,
         prepare: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix)),
+        quota,
+        alarms: () => briefly((etcd) => etcd.alarms()),
         room: () => briefly((etcd) => roomIn(etcd, quota)),
         seal: (prefix) => briefly((etcd) => seal(etcd, { user: '', prefix })),
         remove: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix).then(() => dropHistory(etcd))),
@@ -121,6 +138,7 @@ export function tenantKeyspace(tenancy: Part<Tenancy>, credentials: Part<Credent
           await ensureTenant(root, { user, prefix });
           await root.deletePrefix(prefix);
         },
+        alarms: () => root.alarms(),
         room: () => roomIn(root, store.quota),
         seal: (prefix) => seal(root, { user, prefix }),
         remove: (prefix) => removePrefix(root, { user, prefix }).then(() => dropHistory(root)),

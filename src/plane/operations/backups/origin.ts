@@ -11,6 +11,7 @@ import { LOCK_HOLDER } from '../../../parts/operation.ts';
 import { KUBERNETES_VERSION, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
 import type { Requests } from '../requests.ts';
 import type { BackupStatus } from './backup-record.ts';
+import { Reader, READERS } from './readers.ts';
 import type { RestoreStatus } from './restore-record.ts';
 import type { BackupSpec, RestoreSpec } from './spec.ts';
 
@@ -45,21 +46,58 @@ export interface Reading {
   onWait?: (what: string) => void;
 }
 
+/** The parts that show a store to be up, of which a plane has one. */
+const STORE_PARTS = ['etcd', 'tenancy'];
+
+/** What a reader of a sleeping plane still waits for. */
+function lackOfStore(resource: StoredPlane, reader: Reader): string | undefined {
+  const store = resource.status?.parts?.find(({ name }) => STORE_PARTS.includes(name));
+  if (!READERS.get(factsOf(resource))?.includes(reader.name))
+    return 'waits for the operator to start its store';
+  if (store?.state === 'Stalled') throw new Error(`${store.name}: ${store.message}`);
+  return store?.state === 'Ready' ? undefined : 'waits for its store to start';
+}
+
 /** A snapshot of a plane by way of its status, once no operation is changing its data. */
 export async function snapshotThroughStatus(ref: ObjectRef, reading: Reading): Promise<Snapshot> {
+  const reader = new Reader(reading.client, reading.signal);
+  const snapshot = await snapshotFor(reader, ref, reading).catch(async (error: unknown) => {
+    await reader.leave();
+    throw error;
+  });
+  async function* keys(): Snapshot['keys'] {
+    try {
+      yield* snapshot.keys;
+    } finally {
+      await reader.leave();
+    }
+  }
+  return { ...snapshot, keys: keys() };
+}
+
+async function snapshotFor(reader: Reader, ref: ObjectRef, reading: Reading): Promise<Snapshot> {
   const { client, inCluster, signal, holding, onWait } = reading;
-  const settled = (resource: StoredPlane | undefined): [StoredPlane, StoreStatus] | undefined => {
+  /** With no store, it is asleep and does not know of the reader yet. */
+  const settled = (resource: StoredPlane | undefined): [StoredPlane, StoreStatus?] | undefined => {
     if (!resource || resource.metadata.deletionTimestamp)
       throw new Error(`there is no ${ref.kind} ${ref.name}`);
-    if (resource.spec?.sleep) throw new Error(`${ref.name} is asleep`);
+    const isAsleep = resource.spec?.sleep || LOCK_HOLDER.get(factsOf(resource)) === 'sleep';
+    if (isAsleep && !hasData(resource))
+      throw new Error(`${ref.name} was put to sleep before it had any data`);
+    if (isAsleep && !reader.isAnnounced) return [resource];
     const { store } = resource.status ?? {};
     const holder = UNSETTLING.find((operation) => operation === LOCK_HOLDER.get(factsOf(resource)));
-    if (store && hasData(resource) && !holder) return [resource, store];
-    onWait?.(holder ? `waits for the ${holder} to end` : 'waits for the plane to start');
+    const lack = holder ? `waits for the ${holder} to end` : isAsleep && lackOfStore(resource, reader);
+    if (store && hasData(resource) && !lack) return [resource, store];
+    onWait?.(lack || 'waits for the plane to start');
     return undefined;
   };
   for (;;) {
     const [resource, store] = await until(client, ref, settled, signal);
+    if (!store) {
+      await reader.announce(resource);
+      continue;
+    }
     const roots = await readSecret(client, store.namespace, store.rootsSecret);
     const copies = await client.get<Secret>(secretRef(store.namespace, filesSecretOf(store.rootsSecret)));
     const etcd = holding(await connectStore(client, store, inCluster));

@@ -18,33 +18,60 @@ import {
   recordBackup,
 } from './backup.ts';
 import { resolvedLatest } from './latest.ts';
-import { activePrefix, holdsData, recordRestore, RESTORE_RECORD } from './restore-record.ts';
+import { replacedStatusOf, retireReplaced } from './replaced.ts';
+import {
+  activePrefix,
+  holdsData,
+  isReplacingData,
+  recordLeftBehind,
+  recordRestore,
+  RESTORE_RECORD,
+  sourceOf,
+} from './restore-record.ts';
 import { advanceRestore } from './restore.ts';
 import type { BackupDefinition, RestoreSpec } from './spec.ts';
+import { nameWayBack } from './way-back.ts';
+
+export interface Backups {
+  store: Store;
+  status: StatusFields;
+  /** Adds what follows from the data having served, or having failed to. */
+  followApi(apiServer: Part, api: Part): void;
+}
+
+interface Foundations {
+  store: Store;
+  /** The name of the store's component, if it is the plane's own. */
+  component: string;
+  roots: Part<Roots>;
+  sources?: Part<Sources>;
+}
 
 /** Backups and restores of a plane. Build the plane on the store that this returns, which follows its restores. */
 export function addBackups(
   graph: PlaneGraph,
   definition: BackupDefinition,
-  { store, roots, sources }: { store: Store; roots: Part<Roots>; sources?: Part<Sources> },
-): { store: Store; status: StatusFields } {
+  { store, component, roots, sources }: Foundations,
+): Backups {
   const { backup, restore } = definition.resource.spec ?? {};
   const source = store.keyspace;
-  if (!source) return { store, status: () => ({}) };
+  if (!source) return { store, status: () => ({}), followApi() {} };
+  const { running } = source;
+  const own = running && { name: component, ephemeral: store.ephemeral };
 
   const backingUp = new Operation('backup', isBackingUp);
-  const restoring = new Operation('restore', (context) => RESTORE_RECORD.get(context)?.phase === 'Switching');
+  const restoring = new Operation('restore', isReplacingData);
   // These two need nothing, so that a store that is down cannot keep the lock.
   const restoreRecords = restoring.addStep(graph, {
     name: 'restore-records',
     summary: 'the request for a restore, if there is a new one',
-    converge: (context) => recordRestore(context, restore),
+    converge: (context) => Promise.all([recordRestore(context, restore), recordLeftBehind(context)]),
   });
   const records = backingUp.addStep(graph, {
     name: 'backup-records',
     summary: 'what has become of backups',
     needs: [restoreRecords],
-    converge: (context): Promise<FactReader> => recordBackup(context, definition).then(() => context),
+    converge: (context): Promise<PlaneContext> => recordBackup(context, definition).then(() => context),
   });
   const restored = graph.add({
     name: 'key-prefix',
@@ -61,11 +88,12 @@ export function addBackups(
   const access = graph.add({
     name: 'store-access',
     summary: "a way to the plane's keys, for backups",
-    needs: source.needs,
+    needs: source.needs.filter((part) => part !== running),
     converge: (context) => ({ keyspace: source.open(context), namespace: context.env.namespace }),
   });
 
-  const needs = [records, access, roots, ...(sources ? [sources] : [])];
+  const whateverTheStore = [records, access, roots, ...(sources ? [sources] : [])];
+  const needs = [...whateverTheStore, ...(running ? [running] : [])];
   const inputsOf = ({ use }: PlaneContext): BackupInputs => {
     const { services } = definition;
     if (!services) throw new Error('Only an operator takes and restores backups.');
@@ -77,14 +105,22 @@ export function addBackups(
       files: sources && use(sources).contents,
     };
   };
-  restoring.addStep(graph, {
+  const restoreStep = restoring.addStep(graph, {
     name: 'restore',
     summary: restore
-      ? `the data of ${restore.from ?? restore.cloneOf ?? 'a client'}, verified and then switched to`
+      ? `the data of ${sourceOf(restore) ?? 'a client'}, verified and then switched to`
       : 'no restore is asked for',
-    needs,
-    converge: (context) =>
-      RESTORE_RECORD.get(context) && definition.services && advanceRestore(context, inputsOf(context)),
+    needs: whateverTheStore,
+    after: running && [running],
+    async converge(context) {
+      if (!RESTORE_RECORD.get(context) || !definition.services) return;
+      const state = running && context.stateOf(running);
+      await advanceRestore(context, { ...inputsOf(context), own: own && { ...own, state } });
+      const { kept, message = '' } = replacedStatusOf(context, own) ?? {};
+      // A command says this itself, and then withdraws its request.
+      if (restore && sourceOf(restore) && (kept === 'SetAside' || kept === 'Lost'))
+        context.notice({ type: 'StoreReplaced', reason: kept, message });
+    },
   });
   if (backup) {
     backingUp.addStep(graph, {
@@ -109,16 +145,25 @@ export function addBackups(
         return { ...store.flags(use, client), ...(prefix && { 'etcd-prefix': prefix }) };
       },
     },
+    followApi(apiServer, api) {
+      if (!definition.services) return;
+      graph.add({
+        name: 'replaced-data',
+        summary: 'a backup of what a restore has replaced, once the new data has served',
+        needs: [...whateverTheStore, api],
+        after: [restoreStep],
+        converge: (context) => retireReplaced(context, inputsOf(context)),
+      });
+      nameWayBack(graph, definition.resource, { store: source.needs, clients: [apiServer, api] });
+    },
     status({ outputOf }) {
       const [facts, reached, keys] = [outputOf(records), outputOf(access), outputOf(roots)];
       if (!facts) return {};
-      const { replacement: _, ...lastRestore } = RESTORE_RECORD.get(facts) ?? {};
+      const { generation, phase, since, source: from, message, staging } = RESTORE_RECORD.get(facts) ?? {};
+      const more = { latest: resolvedLatest(facts, generation), replaced: replacedStatusOf(facts, own) };
       return {
         backup: backupStatus(facts, definition),
-        restore:
-          'phase' in lastRestore
-            ? { ...lastRestore, latest: resolvedLatest(facts, lastRestore.generation) }
-            : undefined,
+        restore: phase && { generation, phase, since, source: from, message, staging, ...more },
         store: reached &&
           keys && {
             prefix: activePrefix(facts, reached.keyspace.first),
@@ -134,7 +179,7 @@ export function addBackups(
 
 /** No API server starts on data that is half switched, nor on an empty store that is about to be restored. */
 function restoredPrefixOnceWhole(facts: FactReader, asked: RestoreSpec | undefined): string | undefined {
-  if ((asked && !holdsData(facts)) || RESTORE_RECORD.get(facts)?.phase === 'Switching')
+  if ((asked && !holdsData(facts)) || isReplacingData(facts))
     throw new Waiting('Restoring', 'waits for the restore');
   return RESTORED_PREFIX.get(facts);
 }

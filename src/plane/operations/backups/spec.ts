@@ -24,11 +24,12 @@ export interface BackupSpec {
   generation?: number;
 }
 
-/** With neither `from` nor `cloneOf`, a client brings the data. */
+/** With none of `from`, `cloneOf` and `undo`, a client brings the data. */
 export interface RestoreSpec {
   generation?: number;
   from?: string;
   cloneOf?: string;
+  undo?: boolean;
   s3?: S3Spec;
   identitySecretRef?: SecretName;
 }

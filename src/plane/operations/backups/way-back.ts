@@ -1,0 +1,41 @@
+import { Stalled, Waiting } from '../../../engine/errors.ts';
+import type { FactReader } from '../../../engine/facts.ts';
+import type { Part } from '../../../engine/graph.ts';
+import type { KubeObject } from '../../../kube/objects.ts';
+import type { PlaneGraph } from '../../../parts/environment.ts';
+import { isRestoring, REPLACED } from './restore-record.ts';
+
+/** `planeyard restore` for this plane, as it is typed. */
+export function restoreCommand({ kind, metadata: { name, namespace } }: KubeObject, flags: string): string {
+  const plane = namespace ? `${kind.toLowerCase()}/${name} -n ${namespace}` : name;
+  return `planeyard restore ${plane} ${flags}`;
+}
+
+const LOST = ['DataMissing', 'DataAtRisk'];
+const FAILING = ['CrashLoop', 'Restarting', 'Unhealthy'];
+const HAS_REMEDY = /with: planeyard |its new settings|undo the change/;
+
+/** Has the parts that find a plane's data lost or unusable end their messages with the command that leads back. */
+export function nameWayBack(
+  graph: PlaneGraph,
+  resource: KubeObject,
+  { store, clients }: { store: Part[]; clients: Part[] },
+): void {
+  const advice = (facts: FactReader, error: Stalled | Waiting, isStore: boolean): string | undefined => {
+    if (isRestoring(facts) || HAS_REMEDY.test(error.message)) return undefined;
+    const [isLost, fails] = [LOST.includes(error.reason), FAILING.includes(error.reason)];
+    const { untried, prefix, cause, store: elsewhere } = REPLACED.get(facts) ?? {};
+    if (untried && prefix && !cause && (isStore ? elsewhere && (isLost || fails) : fails))
+      return `Bring back the data that the restore replaced with: ${restoreCommand(resource, '--undo')}`;
+    if (error instanceof Stalled && (isLost || (fails && (isStore || untried))))
+      return `To go back to a backup, restore it with: ${restoreCommand(resource, '--from latest')}`;
+    return undefined;
+  };
+  for (const part of [...store, ...clients]) {
+    graph.explain(part, (error, facts) => {
+      if (!(error instanceof Stalled || error instanceof Waiting)) return;
+      const more = advice(facts, error, store.includes(part));
+      if (more) error.message = `${error.message.replace(/\.$/, '')}. ${more}`;
+    });
+  }
+}
