@@ -5,6 +5,7 @@ import type { PlaneGraph } from '../../parts/environment.ts';
 import { LOCK_HOLDER } from '../../parts/operation.ts';
 import { flagName } from '../../parts/settings.ts';
 import { STORE_NAME } from '../../plane/facts.ts';
+import { REPLACED } from '../../plane/operations/backups/restore-record.ts';
 import {
   dataStoreAt,
   describePlace,
@@ -131,6 +132,8 @@ export function previewMove(
     ['moves', `its objects from ${from} to ${to}. ${pause}, and watchers list again`],
     ['removes', `all that it has in ${from}, once it has served from ${to}`],
   ];
+  if (REPLACED.get(factsOf(after))?.store)
+    effects.push(['removes', 'the files that a restore has set aside there, which then cannot be undone']);
   return { effects, done: asMoved(after) };
 }
 

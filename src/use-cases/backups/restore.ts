@@ -133,7 +133,7 @@ async function restoreOver(
   const { backend = 'dedicated' } = { ...resource.spec } as { backend?: string };
   if (options.backend && options.backend !== backend)
     throw new Error(
-      `${label} exists with backend ${backend}, which cannot change. Leave --backend out, or restore under a new name.`,
+      `${label} exists with backend ${backend}, which a restore cannot change. Leave --backend out, and afterwards run: planeyard move ${label} --to ${options.backend}`,
     );
   const isNew = !hasData(stored);
   const { store } = stored.status ?? {};

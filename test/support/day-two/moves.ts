@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { expect, onTestFinished, type TestAPI } from 'vitest';
 import { connectStore } from '../../../src/backup/store-access.ts';
 import { raiseRevision } from '../../../src/etcd/fill.ts';
@@ -6,7 +7,7 @@ import { keysAt } from '../../../src/etcd/snapshot.ts';
 import { watch } from '../../../src/kube/watch.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
-import { CONFIG_MAP, passwordIn, putNote, putPassword } from '../plane-content.ts';
+import { CONFIG_MAP, notesIn, passwordIn, putNote, putPassword } from '../plane-content.ts';
 import { storeClient } from '../shared-store.ts';
 import { startTraffic } from '../traffic.ts';
 import { LONG, type Place, Plane } from './place.ts';
@@ -165,10 +166,30 @@ async function goesBackFromAfterItsSwitch(plane: Plane) {
   await expectNothingIn(plane, 'small');
 }
 
+async function givesWayToARestore(plane: Plane) {
+  const client = await plane.client();
+  const from = `${plane.place.home.folder}/${plane.name}.backup`;
+  await putNote(client, 'restored', 'saved');
+  await plane.must('backup', '--to', from);
+  await putNote(client, 'restored', 'live');
+  await holdAfterSwitch(plane, 'small');
+  expect(await factsOf(plane)).toMatchObject({ operation: 'move' });
+  // With these, what the restore replaces stays in the store.
+  const backup = { recipients: [await identityToRecipient(await generateIdentity())] };
+  await plane.apply({ ...on('small'), ...BROKEN, backup, restore: { from } }, '--no-wait');
+  await eventually(async () => (await plane.status()).restore?.phase, LONG).toBe('Done');
+  expect(await moveOf(plane)).toMatchObject({ phase: 'Switched' });
+  succeeded(await plane.apply({ ...on('small'), backup }));
+  expect(await notesIn(client)).toMatchObject({ restored: 'saved' });
+  await expectNothingIn(plane, 'default');
+}
+
 async function movesToItsOwnEtcd(plane: Plane) {
   await expectFaithful(plane, () => plane.must('move', '--to', 'dedicated', ...PATIENT));
   expect(await etcdsOf(plane)).toHaveLength(1);
-  await expectNothingIn(plane, 'default');
+  await expectNothingIn(plane, 'small');
+  await plane.must('restore', '--undo', '--yes', ...PATIENT);
+  expect(await notesIn(await plane.client())).toMatchObject({ restored: 'live' });
 }
 
 async function takesAnotherStoreBeforeItHasData(place: Place) {
@@ -192,7 +213,8 @@ export function testMoves(test: TestAPI, placeOf: () => Place) {
     movesBetweenSharedStoresThroughKills(plane));
   test('goes back from after its switch, and is not overtaken by the store that it left', () =>
     goesBackFromAfterItsSwitch(plane));
-  test('moves to an etcd of its own', () => movesToItsOwnEtcd(plane));
+  test('is restored in the middle of a move', () => givesWayToARestore(plane));
+  test('moves to an etcd of its own, with what that restore replaced', () => movesToItsOwnEtcd(plane));
   test('takes another store at once if it has never had data', () =>
     takesAnotherStoreBeforeItHasData(placeOf()));
 }

@@ -158,7 +158,7 @@ export function generationOf({ generation = 1 }: RestoreSpec): number {
   return generation;
 }
 
-/** A move to another store takes the plane's keys alone, and forgets the prefixes of the store that it leaves. */
+/** A move to another store takes no files that were set aside, and then forgets the prefixes of the store that it leaves. */
 export async function recordLeftBehind(scope: PartScope): Promise<void> {
   const replaced = REPLACED.get(scope);
   if (!replaced?.prefix || replaced.backup || PREFIXES.get(scope)) return;

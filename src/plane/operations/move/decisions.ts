@@ -4,7 +4,7 @@ import type { PlaneContext } from '../../../parts/environment.ts';
 import { LOCK_HOLDER, STOPPED_COMPONENTS } from '../../../parts/operation.ts';
 import { HAS_DATA, STARTED } from '../../../runtime/facts.ts';
 import { DATA_OLDER_THAN, PREFIXES, RESTORED_PREFIX, STORE_NAME, TENANT_HAS_DATA } from '../../facts.ts';
-import { holdsData, isRestoring } from '../backups/restore-record.ts';
+import { holdsData, isReplacingData, isRestoring, REPLACED } from '../backups/restore-record.ts';
 import { Attempt } from './attempt.ts';
 import {
   dataStoreAt,
@@ -26,10 +26,15 @@ export interface Course {
   etcd: string;
 }
 
+/** A restore goes first. One that has failed may still have a store to put back. */
+export function isHeldByRestore(facts: FactReader): boolean {
+  return isRestoring(facts) || isReplacingData(facts);
+}
+
 export function isUnderWay(context: PlaneContext): boolean {
   const record = MOVE_RECORD.get(context);
   if (record?.phase !== 'Preparing') return record !== undefined;
-  if (isRestoring(context)) return false;
+  if (isHeldByRestore(context)) return false;
   const attempt = Attempt.of(context);
   return record.turnedBack === true || (attempt !== undefined && attempt.problem === undefined);
 }
@@ -39,7 +44,7 @@ export async function decide(context: PlaneContext, course: Course): Promise<voi
   const record = MOVE_RECORD.get(context);
   if (!record) return begin(context, course);
   const isWanted = record.other === course.wanted;
-  const mayGoOn = isWanted && !isRestoring(context) && LOCK_HOLDER.get(context) === 'move';
+  const mayGoOn = isWanted && !isHeldByRestore(context) && LOCK_HOLDER.get(context) === 'move';
   const attempt = Attempt.of(context);
   // One that has failed stays, to say why.
   if (!isWanted || (!mayGoOn && attempt?.problem === undefined)) await Attempt.end(context);
@@ -108,12 +113,23 @@ async function switchStores(
     STORE_NAME.set(context, dataStore),
     TENANT_HAS_DATA.set(context, (dataStore !== undefined && wasCopied) || undefined),
     RESTORED_PREFIX.clear(context),
-    PREFIXES.clear(context),
+    followReplaced(context),
     STORE_GENERATION.set(context, otherGeneration),
     letClientsRun(context),
     wasCopied ? MOVE_RECORD.set(context, record) : endMove(context, record),
   ]);
   throw new Waiting('Moving', `switching to ${describePlace(other)}`);
+}
+
+/** What a restore has replaced has gone along, or is given up with the old store's prefixes. */
+function followReplaced(context: PlaneContext): Promise<unknown> {
+  const recorded = REPLACED.get(context);
+  const { replaced, target } = Attempt.of(context)?.mirror.definition ?? {};
+  if (!recorded || !replaced || !target) return PREFIXES.clear(context);
+  return Promise.all([
+    PREFIXES.set(context, [target.prefix, replaced.to]),
+    REPLACED.set(context, { ...recorded, prefix: replaced.to }),
+  ]);
 }
 
 async function letClientsRun(context: PlaneContext): Promise<void> {

@@ -21,6 +21,8 @@ export interface MirrorDefinition {
   target: Side;
   /** The UID of the plane's kube-system, if it has answered. */
   identity?: string;
+  /** What a restore has replaced, by its prefix in each store. Nothing writes to it, so it is copied once. */
+  replaced?: { from: string; to: string };
   onProgress: (message: string) => void;
 }
 
@@ -64,7 +66,7 @@ export class Mirror {
 
   /** All that is done while the plane takes writes. */
   async prepare(scope: JobScope): Promise<void> {
-    const { source, target, identity, onProgress } = this.definition;
+    const { source, target, identity, replaced, onProgress } = this.definition;
     const clients = this.connect(scope);
     // Or an emptied store would replace what may be the only copy.
     if (identity && !(await clients.from.get(source.prefix + IDENTITY_KEY))?.includes(identity))
@@ -74,8 +76,14 @@ export class Mirror {
     onProgress('measuring the data');
     const [began, first] = [performance.now(), await revisionOf(clients.from, source.prefix)];
     let bytes = 0;
-    for await (const { key, value } of this.keysAt(clients, first)) bytes += key.length + value.length;
+    for (const prefix of [source.prefix, replaced?.from ?? []].flat())
+      for await (const { key, value } of keysAt(clients.from, prefix, first))
+        bytes += key.length + value.length;
     await this.requireRoom(bytes);
+    if (replaced) {
+      await target.keyspace.prepare(replaced.to);
+      await fillPrefix(clients.to, replaced.to, keysAt(clients.from, replaced.from, first));
+    }
     await this.raise(clients, first + this.lead);
 
     const revision = await source.control.mark(source.prefix).catch((error: unknown) => {

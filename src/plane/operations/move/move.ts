@@ -5,6 +5,7 @@ import type { FactReader } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { revisionOf } from '../../../etcd/fill.ts';
 import { UnreachableError } from '../../../etcd/grpc.ts';
+import { restoredPrefix } from '../../../etcd/tenants.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import { Operation, type OperationContext } from '../../../parts/operation.ts';
 import { STORE_IDENTITY } from '../../facts.ts';
@@ -14,12 +15,12 @@ import type { SharedStore, SharedStores } from '../../stores/shared-store.ts';
 import type { Store } from '../../stores/store.ts';
 import { Job } from '../backups/job.ts';
 import type { Keyspace, KeyspaceSource } from '../backups/keyspace.ts';
-import { activePrefix, isRestoring } from '../backups/restore-record.ts';
+import { activePrefix, REPLACED, SET_ASIDE } from '../backups/restore-record.ts';
 import { Attempt } from './attempt.ts';
 import { ownEtcdControl, tenancyControl } from './control.ts';
-import { decide, endMove, isUnderWay } from './decisions.ts';
+import { decide, endMove, isHeldByRestore, isUnderWay } from './decisions.ts';
 import { removeLeftovers } from './leftovers.ts';
-import { fits, raiseStore, type Side } from './mirror.ts';
+import { fits, type MirrorDefinition, raiseStore, type Side } from './mirror.ts';
 import {
   dataStoreAt,
   describePlace,
@@ -53,6 +54,7 @@ const RESEALING = 'move-reseal';
 
 const operation = new Operation('move', isUnderWay);
 const moving = (message: string): Waiting => new Waiting('Moving', message);
+const waitsForRestore = (): Waiting => new Waiting('TakingTurns', 'the move waits for the restore to end');
 const sentence = (text: string): string => text.replace(/\.?$/, '.');
 
 /** The parts that take a plane to the store that its spec asks for. Which there are depends on the recorded phase. */
@@ -122,7 +124,7 @@ export class Move {
     if (record.phase === 'Fenced')
       return this.addStep([], (context) => Promise.reject(progress(Attempt.of(context))));
     this.addStep([plane.roots, ...from.needs, ...to.needs], async (context) => {
-      if (isRestoring(context)) throw new Waiting('TakingTurns', 'the move waits for the restore to end');
+      if (isHeldByRestore(context)) throw waitsForRestore();
       let attempt = Attempt.of(context);
       if (attempt?.problem !== undefined) await this.requireTimeToRetry(context, attempt, to.open(context));
       await context.lock();
@@ -132,7 +134,12 @@ export class Move {
         const source = await this.sideOf(context, plane, from, present);
         const target = await this.sideOf(context, plane, to, wanted);
         const identity = STORE_IDENTITY.get(context);
-        attempt = new Attempt(context, { source, target, identity }, attempt ? attempt.failures + 1 : 0);
+        const replaced = replacedIn(context, target);
+        attempt = new Attempt(
+          context,
+          { source, target, identity, replaced },
+          attempt ? attempt.failures + 1 : 0,
+        );
       }
       if (attempt.isPrepared) {
         if (attempt.mirror.isSourceFull) await context.stop('clients');
@@ -187,6 +194,8 @@ export class Move {
     // It is kept for the next attempt.
     if (record.other === OWN_ETCD) this.addOtherStore('new-', plane, record, plane.namespace);
     this.addStep([plane.roots, ...from.needs], async (context) => {
+      // The fence is on the store that was set aside, which may be put back.
+      if (SET_ASIDE.get(context)) throw waitsForRestore();
       const { control, prefix } = await this.sideOf(context, plane, from, this.definition.present);
       await control.unfence(prefix);
       await MOVE_RECORD.set(context, { ...record, phase: 'Preparing' });
@@ -228,7 +237,7 @@ export class Move {
   private addResealing(plane: Surroundings, record: MoveRecord): void {
     const source = keyspaceOf(plane.store);
     this.addStep(source.needs, async (context) => {
-      if (isRestoring(context)) throw new Waiting('TakingTurns', 'the move waits for the restore to end');
+      if (isHeldByRestore(context)) throw waitsForRestore();
       await context.lock();
       await context.stop('clients');
       const { jobs } = context.env;
@@ -285,6 +294,14 @@ export class Move {
   private open(place: Place, firstUse: boolean): Promise<SharedStore> {
     return this.definition.stores.open(dataStoreAt(place) ?? '', { firstUse });
   }
+}
+
+/** What `restore --undo` would bring back goes along, if the store has the only copy. */
+function replacedIn(facts: FactReader, target: Side): MirrorDefinition['replaced'] {
+  const { prefix, store, backup, generation = 0 } = REPLACED.get(facts) ?? {};
+  return prefix && !store && !backup
+    ? { from: prefix, to: restoredPrefix(target.prefix, generation) }
+    : undefined;
 }
 
 function keyspaceOf({ keyspace }: Store): KeyspaceSource {
