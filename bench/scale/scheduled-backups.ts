@@ -14,7 +14,7 @@ import { startBareServer } from '../../test/support/bare-server.ts';
 import { installPrograms } from '../../test/support/install-programs.ts';
 import { startS3 } from '../../test/support/s3.ts';
 import { fill } from '../backups.ts';
-import { startOperator } from '../pods.ts';
+import { type RunningOperator, startOperator } from '../pods.ts';
 import type { Workbench } from '../workbench.ts';
 import { answerProbes, planeName } from './answers.ts';
 import { asInCluster, createAll, makeRoomFor, memoryOf, verdict } from './scale.ts';
@@ -72,13 +72,16 @@ export async function scheduledBackups(bench: Workbench): Promise<string> {
   const [client, data] = [new KubeClient(server.connection), new KubeClient(original.connection)];
   const ended = new AbortController();
   const { signal } = ended;
-  const operator = await startOperator(
-    await asInCluster(bench, server),
-    '--webhook-url',
-    'https://127.0.0.1:9443',
-  );
-  void operator.exited.then(() => ended.abort(new Error('The operator ended. Set BENCH_LOG=1 to see why.')));
+  let operator: RunningOperator | undefined;
   try {
+    operator = await startOperator(
+      await asInCluster(bench, server),
+      '--webhook-url',
+      'https://127.0.0.1:9443',
+    );
+    void operator.exited.then(() =>
+      ended.abort(new Error('The operator ended. Set BENCH_LOG=1 to see why.')),
+    );
     await Promise.all([fill(data, PLANE_MIB), s3.ready, markWorkloadsReady(client, signal)]);
     await answerProbes(client, { client: data, etcdUrl: original.etcdUrl }, signal);
     await createAll(client, PLANES, signal);
@@ -122,7 +125,7 @@ export async function scheduledBackups(bench: Workbench): Promise<string> {
       `peak resident memory: ${peakMiB.toFixed(0)} MiB, from ${before.residentMiB.toFixed(0)} before; target under ${MOST_MIB} MiB: ${verdict(peakMiB < MOST_MIB)}`,
     ].join('\n');
   } finally {
-    await operator();
+    await operator?.();
     ended.abort();
     for (const each of [client, data]) each.close();
     await Promise.all([server.stop(), original.stop(), s3.stop()]);
