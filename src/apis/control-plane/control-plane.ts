@@ -15,7 +15,7 @@ import type { BackupServices } from '../../plane/operations/backups/spec.ts';
 import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { SharedStores } from '../../plane/stores/shared-store.ts';
 import { DEFAULT_STORE } from '../data-store/names.ts';
-import { poolOf } from '../plane-pool/membership.ts';
+import { isBuiltForPool } from '../plane-pool/membership.ts';
 import { sourcesIn } from '../schema/component-checks.ts';
 import { lifetimeOf, rotationOf } from '../schema/day-two.ts';
 import { addExternalPlane, adoptedTarget } from './adopted/external-plane.ts';
@@ -87,7 +87,7 @@ const KIND_CLUSTERS: Feature = { prepare: () => ({ names: () => ['kubeflex-contr
 
 function poolFeaturesOf(plane: ControlPlane, { features }: TypeDefinition): Feature[] {
   const { name } = plane.metadata;
-  if (startedAs(plane) === name) return poolOf(plane) === undefined ? [] : [poolAlias()];
+  if (startedAs(plane) === name) return isBuiltForPool(plane) ? [poolAlias()] : [];
   return [
     poolAlias({
       name,

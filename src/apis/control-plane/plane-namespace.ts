@@ -6,7 +6,7 @@ import { type ObjectTarget, OWNER_LABEL } from '../../engine/targets/target.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import { type KubeObject, type ObjectMeta, refOf } from '../../kube/objects.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
-import { poolOf } from '../plane-pool/membership.ts';
+import { isBuiltForPool } from '../plane-pool/membership.ts';
 import type { ControlPlane } from './control-plane-schema.ts';
 import { CONTROL_PLANE, isOwnedBy } from './names.ts';
 import { namespaceRef, PLANE_LABEL, STARTED_AS_ANNOTATION, startedAs } from './plane-state.ts';
@@ -32,7 +32,7 @@ export function addPlaneNamespace(
 ): Part {
   const { name, uid } = plane.metadata;
   // A pool's member is deleted when it is claimed, and its namespace must stay.
-  const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain' && poolOf(plane) === undefined;
+  const owned = uid !== undefined && plane.spec.dataRetention !== 'Retain' && !isBuiltForPool(plane);
   const ownerReferences = owned ? [{ ...CONTROL_PLANE, name, uid, controller: true }] : undefined;
   const annotations = startedAs(plane) === home ? undefined : { [STARTED_AS_ANNOTATION]: startedAs(plane) };
   const ref = namespaceRef(home);

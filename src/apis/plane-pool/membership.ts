@@ -6,6 +6,9 @@ import { PLANE_TYPE_NAMES } from '../control-plane/type-names.ts';
 /** On a plane that waits in a pool. The value is the pool's name. */
 export const POOL_LABEL = 'planeyard.dev/pool';
 
+/** On each plane that a pool makes. The value is a digest of its template. */
+export const TEMPLATE_ANNOTATION = 'planeyard.dev/pool-template';
+
 /** Written on a member, once, with the UID of the plane that takes it over. */
 export const CLAIM_ANNOTATION = 'planeyard.dev/claimed-by';
 
@@ -27,12 +30,24 @@ export type PooledSettings = Partial<Record<(typeof POOLED_FIELDS)[number], unkn
 
 const WHEN_UNSET: PooledSettings = { backend: 'dedicated', dataStore: 'default', workloads: false };
 
-export function poolOf({ metadata }: KubeObject): string | undefined {
-  return metadata.labels?.[POOL_LABEL];
+/** Anyone may copy a label, or a whole manifest under another name. Only a pool gives both this name and the digest. */
+function makerOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[TEMPLATE_ANNOTATION] && /^(.+)-[0-9a-f]{8}$/.exec(metadata.name)?.[1];
 }
 
-export function claimantOf({ metadata }: KubeObject): string | undefined {
-  return metadata.annotations?.[CLAIM_ANNOTATION];
+/** The pool that made this plane and still holds it, and so may hand it out or delete it. */
+export function poolOf(plane: KubeObject): string | undefined {
+  const maker = makerOf(plane);
+  return maker && plane.metadata.labels?.[POOL_LABEL] === maker ? maker : undefined;
+}
+
+/** The label alone decides how a plane is built, as it always has, so that none that bears it is restarted. */
+export function isBuiltForPool({ metadata }: KubeObject): boolean {
+  return metadata.labels?.[POOL_LABEL] !== undefined;
+}
+
+export function claimantOf(plane: KubeObject): string | undefined {
+  return makerOf(plane) ? plane.metadata.annotations?.[CLAIM_ANNOTATION] : undefined;
 }
 
 /** One for each field. A claim that names no version takes the pool's. */

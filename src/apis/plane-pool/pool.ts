@@ -12,10 +12,8 @@ import { refOf } from '../../kube/objects.ts';
 import type { ControlPlane } from '../control-plane/control-plane-schema.ts';
 import { CONTROL_PLANE, PLANE_POOL } from '../control-plane/names.ts';
 import type { Planes } from './claims.ts';
-import { claimantOf, POOL_LABEL, poolOf } from './membership.ts';
+import { claimantOf, POOL_LABEL, poolOf, TEMPLATE_ANNOTATION } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
-
-const TEMPLATE_ANNOTATION = 'planeyard.dev/pool-template';
 
 /** Claims come in bursts, and a start that has begun cannot give the processor back. */
 const QUIET_AFTER_CLAIM_MS = 2000;

@@ -9,7 +9,7 @@ import { CONTROL_PLANE, PLANE_POOL } from '../../../src/apis/control-plane/names
 import { bundlePath, type Home, makeHome } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { idleDeployment } from '../../support/hooks.ts';
-import { configMap, hookOf } from '../../support/hooks.ts';
+import { configMap, hookOf, hostPlane } from '../../support/hooks.ts';
 import { havePrograms } from '../../support/programs.ts';
 import {
   applyPlane,
@@ -56,6 +56,23 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
     expect(applied.stderr).toContain('spec.components.apiServer.replicas: is 2, but unset in pool warm');
     expect((await home.run(['create', 'other', '--from-pool', 'cold'])).stderr).toContain('no pool "cold"');
     expect(await host.get(planeRef('other'))).toBeUndefined();
+  });
+
+  test('neither deletes nor hides a plane that only bears its marks', async () => {
+    const [member] = await members();
+    const { labels, annotations } = member.metadata;
+    const strangers = [
+      { name: 'copied', labels, annotations: { ...annotations, 'planeyard.dev/claimed-by': 'nobody' } },
+      { name: 'labelled', labels },
+      { name: 'warm-0123abcd', labels },
+    ];
+    for (const metadata of strangers) await host.create({ ...hostPlane('', []), metadata });
+    for (const { name } of strangers) await untilReady(host, name);
+    const names = strangers.map(({ name }) => name);
+    expect((await json('list')).map(({ name }) => name)).toEqual(expect.arrayContaining(names));
+    expect(await json('pool', 'list')).toMatchObject([{ name: 'warm', available: 1, ready: true }]);
+    await home.must(['delete', ...names]);
+    expect((await members()).map(({ metadata }) => metadata.uid)).toEqual([member.metadata.uid]);
   });
 
   test('gives a plane its name and its hooks with no restart, and only once', async () => {
