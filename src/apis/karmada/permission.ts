@@ -17,9 +17,25 @@ interface Sidecar {
     seccompProfile?: { type?: string };
     appArmorProfile?: { type?: string };
     seLinuxOptions?: { type?: string; user?: string; role?: string };
+    windowsOptions?: { hostProcess?: boolean };
   };
   ports?: { hostPort?: number }[];
+  livenessProbe?: Action;
+  readinessProbe?: Action;
+  startupProbe?: Action;
+  lifecycle?: { postStart?: Action; preStop?: Action };
 }
+
+/** The kubelet makes these requests from the node. */
+interface Action {
+  httpGet?: { host?: string };
+  tcpSocket?: { host?: string };
+}
+
+/** The older way to choose a container's AppArmor or seccomp profile. */
+const PROFILE_ANNOTATION =
+  /^(container\.apparmor\.security\.beta|(container\.)?seccomp\.security\.alpha)\.kubernetes\.io\//;
+const CONFINED_PROFILE = /^((runtime|docker)\/default$|localhost\/|$)/;
 
 /** Volumes that lead to nothing but the pod's own namespace. */
 const OWN_VOLUMES = [
@@ -57,11 +73,17 @@ function reachesNode({ securityContext: context, ports }: Sidecar): boolean {
     [context?.seccompProfile?.type, context?.appArmorProfile?.type].includes('Unconfined') ||
     Boolean(type || user || role);
   return (
-    Boolean(context?.privileged) ||
+    Boolean(context?.privileged || context?.windowsOptions?.hostProcess) ||
     context?.procMount === 'Unmasked' ||
     unconfined ||
     capabilities.length > 0 ||
     hostPorts.length > 0
+  );
+}
+
+function probesAnotherHost({ livenessProbe, readinessProbe, startupProbe, lifecycle }: Sidecar): boolean {
+  return [livenessProbe, readinessProbe, startupProbe, lifecycle?.postStart, lifecycle?.preStop].some(
+    (action) => action?.httpGet?.host || action?.tcpSocket?.host,
   );
 }
 
@@ -77,10 +99,12 @@ function failure(check: () => unknown): string | undefined {
 /** What CEL cannot check, as it depends on the operator's settings or on the resource's namespace. */
 export function problemsOf(karmada: Karmada, policy: Policy): string[] {
   const [{ metadata }, { spec }] = [karmada, honoured(karmada)];
-  const { etcd, karmadaAPIServer: api } = spec.components ?? {};
+  const { etcd, karmadaAPIServer: api, ...others } = spec.components ?? {};
   const { hostPath } = etcd?.local?.volumeData ?? {};
   const problems: Record<string, string | false | undefined> = {};
   const notAllowedPath = "is not under a folder that the operator's --allow-host-paths names";
+  const needsNode = (what: string): string | false =>
+    !policy.hostPaths.includes('*') && `${what}, which takes the operator's --allow-host-paths '*'`;
 
   const components = componentsOfKarmada(spec);
   const references = referencesIn(components).map(
@@ -118,10 +142,19 @@ export function problemsOf(karmada: Karmada, policy: Policy): string[] {
   });
   api?.sidecarContainers?.forEach((sidecar, index) => {
     problems[`components.karmadaAPIServer.sidecarContainers[${index}]`] =
-      reachesNode(sidecar) &&
-      !policy.hostPaths.includes('*') &&
-      "is privileged or unconfined, adds capabilities or takes a host port, which takes the operator's --allow-host-paths '*'";
+      (reachesNode(sidecar) &&
+        needsNode('is privileged or unconfined, adds capabilities or takes a host port')) ||
+      (probesAnotherHost(sidecar) && needsNode('names a host in a probe or a lifecycle hook'));
   });
+  const pods = { ...others, karmadaAPIServer: api, 'etcd.local': etcd?.local };
+  for (const [name, settings] of Object.entries(pods)) {
+    for (const [key, profile] of Object.entries(settings?.annotations ?? {})) {
+      problems[`components.${name}.annotations[${JSON.stringify(key)}]`] =
+        PROFILE_ANNOTATION.test(key) &&
+        !CONFINED_PROFILE.test(profile) &&
+        needsNode('leaves a container unconfined');
+    }
+  }
 
   const { apiEndpoint } = spec.hostCluster ?? {};
   const proxy = URL.parse(spec.crdTarball?.httpSource?.proxy?.proxyURL ?? '');

@@ -19,6 +19,9 @@ const volume = (source) => api({ extraVolumes: [{ name: 'v', ...source }] });
 const sidecar = (securityContext, ports?) => api({ sidecarContainers: [{ securityContext, ports }] });
 const proxy = (proxyURL) => ({ crdTarball: { httpSource: { url: 'http://local', proxy: { proxyURL } } } });
 const foreign = { namespace: 'other', name: 's' };
+const APPARMOR = 'container.apparmor.security.beta.kubernetes.io/side';
+const SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/side';
+const unconfined = (key) => ({ annotations: { [key]: 'unconfined' } });
 
 const HOST_PATH = 'components.etcd.local.volumeData.hostPath.path';
 const SIDECAR = 'components.karmadaAPIServer.sidecarContainers[0]';
@@ -41,6 +44,16 @@ test.for([
   [SIDECAR, sidecar({ appArmorProfile: { type: 'Unconfined' } })],
   [SIDECAR, sidecar({ seLinuxOptions: { type: 'spc_t' } })],
   [SIDECAR, sidecar({}, [{ hostPort: 80 }])],
+  [SIDECAR, sidecar({ windowsOptions: { hostProcess: true } })],
+  [SIDECAR, api({ sidecarContainers: [{ livenessProbe: { httpGet: { host: 'b.test' } } }] })],
+  [SIDECAR, api({ sidecarContainers: [{ lifecycle: { preStop: { tcpSocket: { host: 'b.test' } } } }] })],
+  [`components.karmadaAPIServer.annotations["${APPARMOR}"]`, api(unconfined(APPARMOR))],
+  [`components.karmadaAPIServer.annotations["${SECCOMP}"]`, api(unconfined(SECCOMP))],
+  [`components.etcd.local.annotations["${APPARMOR}"]`, etcd({ local: unconfined(APPARMOR) })],
+  [
+    `components.karmadaSearch.annotations["${APPARMOR}"]`,
+    { components: { etcd: {}, karmadaSearch: unconfined(APPARMOR) } },
+  ],
 ] as const)('spec.%s takes an allow-list in %j', ([path, spec]) => {
   expect(check(spec)).toEqual([expect.stringContaining(`spec.${path}: `)]);
   expect(check(spec)[0]).toContain('--allow-');
@@ -56,6 +69,8 @@ test.for([
   volume({ secret: { secretName: 's' } }),
   volume({ hostPath: { path: '/srv/karmada/a' } }),
   sidecar({ capabilities: { add: ['NET_BIND_SERVICE'] } }, [{ containerPort: 80 }]),
+  api({ annotations: { [APPARMOR]: 'localhost/mine', [SECCOMP]: 'runtime/default', note: 'unconfined' } }),
+  api({ sidecarContainers: [{ livenessProbe: { httpGet: { port: 80 } } }] }),
   proxy('http://me:word@proxy.test:3128'),
   // None of these is used.
   proxy('socks5://other.test'),
