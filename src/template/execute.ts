@@ -1,10 +1,11 @@
 import { type Bytes, toText } from './bytes.ts';
-import { at, Fault } from './fault.ts';
+import { Fault, placed } from './fault.ts';
 import { callFunction } from './functions.ts';
 import { type Budget, checkLevel } from './limits.ts';
-import { display } from './print.ts';
+import { chargeForMap, display } from './print.ts';
 import { Scope } from './scope.ts';
 import type { Node, Operand, Pipeline, Template } from './syntax.ts';
+import type { Work } from './turns.ts';
 import { Byte, integerOf, isTrue, typeName, type Value } from './values.ts';
 
 type Jump = 'break' | 'continue' | undefined;
@@ -17,14 +18,14 @@ interface Frame {
 }
 
 /** `onUnset` hears of each action that wrote out a variable that is not set. Go does not take that for an error. */
-export function execute(
+export function* execute(
   template: Template,
   data: Value,
   budget: Budget,
   onUnset: (fault: Fault) => void,
-): Bytes {
+): Work<Bytes> {
   const run = new Run(template, budget, onUnset);
-  run.list(template.body, { dot: data, scope: Scope.root(data), level: 0 });
+  yield* run.list(template.body, { dot: data, scope: Scope.root(data), level: 0 });
   return run.output;
 }
 
@@ -60,36 +61,42 @@ class Run {
     private readonly onUnset: (fault: Fault) => void,
   ) {}
 
-  list(nodes: Node[], frame: Frame): Jump {
+  *list(nodes: Node[], frame: Frame): Work<Jump> {
     for (const node of nodes) {
-      const jump = at(node.offset, () => this.#node(node, frame));
-      if (jump) return jump;
+      if (this.budget.isPauseDue()) yield;
+      try {
+        const jump = yield* this.#node(node, frame);
+        if (jump) return jump;
+      } catch (error) {
+        throw placed(error, node.offset);
+      }
     }
     return undefined;
   }
 
-  #node(node: Node, frame: Frame): Jump {
+  *#node(node: Node, frame: Frame): Work<Jump> {
     this.budget.step();
     switch (node.kind) {
       case 'text':
         return this.#write(node.text);
       case 'action':
-        return this.#action(node, frame);
+        return yield* this.#action(node, frame);
       case 'if':
       case 'with':
-        return this.#choice(node, deeper(frame));
+        return yield* this.#choice(node, deeper(frame));
       case 'range':
-        return this.#range(node, deeper(frame));
+        return yield* this.#range(node, deeper(frame));
       case 'template':
-        return this.#call(node, frame);
+        return yield* this.#call(node, frame);
       default:
         return node.kind;
     }
   }
 
-  #action({ pipeline, offset }: NodeOf<'action'>, frame: Frame): undefined {
-    const value = this.#pipeline(pipeline, frame);
+  *#action({ pipeline, offset }: NodeOf<'action'>, frame: Frame): Work<undefined> {
+    const value = yield* this.#pipeline(pipeline, frame);
     if (pipeline.variables.length > 0) return undefined;
+    chargeForMap(value, this.budget);
     const text = display(value);
     if (this.#unset !== undefined && /<no value>|<nil>/.test(text))
       this.onUnset(new Fault(`variable ${toText(this.#unset)} is not set`, offset));
@@ -109,42 +116,43 @@ class Run {
     this.output += text;
   }
 
-  #choice({ kind, branches, otherwise }: NodeOf<'if' | 'with'>, frame: Frame): Jump {
+  *#choice({ kind, branches, otherwise }: NodeOf<'if' | 'with'>, frame: Frame): Work<Jump> {
     for (const { pipeline, body } of branches) {
-      const value = this.#pipeline(pipeline, frame);
-      if (isTrue(value)) return this.list(body, kind === 'with' ? { ...frame, dot: value } : frame);
+      const value = yield* this.#pipeline(pipeline, frame);
+      if (isTrue(value)) return yield* this.list(body, kind === 'with' ? { ...frame, dot: value } : frame);
     }
-    return this.list(otherwise, frame);
+    return yield* this.list(otherwise, frame);
   }
 
-  #range({ pipeline, body, otherwise }: NodeOf<'range'>, frame: Frame): Jump {
+  *#range({ pipeline, body, otherwise }: NodeOf<'range'>, frame: Frame): Work<Jump> {
     const { variables } = pipeline;
     let empty = true;
-    for (const entry of entriesOf(this.#pipeline(pipeline, frame), variables.length)) {
+    for (const entry of entriesOf(yield* this.#pipeline(pipeline, frame), variables.length)) {
       this.budget.step();
+      if (this.budget.isPauseDue()) yield;
       empty = false;
       const values = variables.length === 1 ? [entry[1]] : entry;
       variables.forEach((name, index) => holderOf(name, frame).set(name, values[index] ?? null));
-      if (this.list(body, { dot: entry[1], scope: new Scope(frame.scope), level: frame.level }) === 'break')
-        break;
+      const inner = { dot: entry[1], scope: new Scope(frame.scope), level: frame.level };
+      if ((yield* this.list(body, inner)) === 'break') break;
     }
     // As in Go, a break in the else branch leaves this range, and a continue reaches the one around it.
-    return empty && this.list(otherwise, frame) === 'continue' ? 'continue' : undefined;
+    return empty && (yield* this.list(otherwise, frame)) === 'continue' ? 'continue' : undefined;
   }
 
-  #call({ name, pipeline }: NodeOf<'template'>, frame: Frame): Jump {
+  *#call({ name, pipeline }: NodeOf<'template'>, frame: Frame): Work<Jump> {
     const body = this.template.named.get(name);
     if (!body) throw new Fault(`template "${toText(name)}" is not defined in this string`);
-    const dot = pipeline ? this.#pipeline(pipeline, frame) : null;
-    return this.list(body, deeper({ dot, scope: Scope.root(dot), level: frame.level }));
+    const dot = pipeline ? yield* this.#pipeline(pipeline, frame) : null;
+    return yield* this.list(body, deeper({ dot, scope: Scope.root(dot), level: frame.level }));
   }
 
-  #pipeline({ commands, variables, assigns }: Pipeline, frame: Frame): Value {
+  *#pipeline({ commands, variables, assigns }: Pipeline, frame: Frame): Work<Value> {
     let piped: Value[] = [];
     for (const { head, args } of commands) {
       if (head.kind === 'literal' && head.value === null)
         throw new Fault('nil is not a command', head.offset);
-      piped = [this.#operand(head, frame, args, piped)];
+      piped = [yield* this.#operand(head, frame, args, piped)];
     }
     const value = piped[0] ?? null;
     for (const name of variables) {
@@ -154,20 +162,23 @@ class Run {
     return value;
   }
 
-  #operand(operand: Operand, frame: Frame, args: Operand[] = [], piped: Value[] = []): Value {
-    return at(operand.offset, () => {
-      this.budget.step();
+  *#operand(operand: Operand, frame: Frame, args: Operand[] = [], piped: Value[] = []): Work<Value> {
+    if (this.budget.isPauseDue()) yield;
+    try {
+      this.budget.step(Math.max(1, operand.fields.length));
       if (operand.kind === 'function' && operand.fields.length === 0)
-        return this.#function(operand.name, args, piped, frame);
+        return yield* this.#function(operand.name, args, piped, frame);
       if (args.length + piped.length > 0) throw new Fault('this is not a function, so it takes no arguments');
       return operand.fields.reduce<Value>(
         (value, name) => this.#field(value, name),
-        this.#term(operand, frame),
+        yield* this.#term(operand, frame),
       );
-    });
+    } catch (error) {
+      throw placed(error, operand.offset);
+    }
   }
 
-  #term(term: Operand, frame: Frame): Value {
+  *#term(term: Operand, frame: Frame): Work<Value> {
     switch (term.kind) {
       case 'literal':
         return term.value;
@@ -177,16 +188,16 @@ class Run {
         return holderOf(term.name, frame).get(term.name) ?? null;
       case 'group':
         checkLevel(frame.level + 1);
-        return this.#pipeline(term.pipeline, { ...frame, level: frame.level + 1 });
+        return yield* this.#pipeline(term.pipeline, { ...frame, level: frame.level + 1 });
       default:
-        return this.#function(term.name, [], [], frame);
+        return yield* this.#function(term.name, [], [], frame);
     }
   }
 
-  #function(name: string, args: Operand[], piped: Value[], frame: Frame): Value {
+  *#function(name: string, args: Operand[], piped: Value[], frame: Frame): Work<Value> {
     const values: Value[] = [];
     for (const arg of args) {
-      const value = this.#operand(arg, frame);
+      const value = yield* this.#operand(arg, frame);
       // These two stop at the argument that decides, so a later one cannot fail.
       if ((name === 'and' || name === 'or') && isTrue(value) === (name === 'or')) return value;
       values.push(value);

@@ -15,12 +15,16 @@ export class Fault extends Error {
   }
 }
 
-/** Runs `work`, and places at `offset` a fault that has no place yet. */
+/** Places at `offset` a fault that has no place yet. */
+export function placed(error: unknown, offset: number): unknown {
+  if (error instanceof Fault) error.offset ??= offset;
+  return error;
+}
+
 export function at<T>(offset: number, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Fault) error.offset ??= offset;
-    throw error;
+    throw placed(error, offset);
   }
 }

@@ -1,8 +1,8 @@
 import type { Bytes } from './bytes.ts';
 import { escapeHtml, escapeJs, escapeQuery } from './escapes.ts';
 import { Fault } from './fault.ts';
-import { type Budget, checkSize } from './limits.ts';
-import { NO_VALUE, print, printf, println } from './print.ts';
+import { type Budget, BYTES_BUILT_IN_A_STEP, checkSize } from './limits.ts';
+import { chargeForMap, NO_VALUE, print, printf, println } from './print.ts';
 import { Byte, Complex, integerOf, isTrue, typeName, type Value } from './values.ts';
 
 interface Builtin {
@@ -13,7 +13,6 @@ interface Builtin {
   run: (args: Value[], budget: Budget) => Value;
 }
 
-const BYTES_BUILT_IN_A_STEP = 8;
 const BYTES_READ_IN_A_STEP = 1024;
 
 function unary(run: (value: Value) => Value): Builtin {
@@ -75,6 +74,7 @@ export function callFunction(name: string, args: Value[], budget: Budget): Value
       `too ${args.length < builtin.least ? 'few' : 'many'} arguments for ${name}: ${args.length}`,
     );
   for (const arg of args) if (typeof arg === 'string') budget.step(arg.length / BYTES_READ_IN_A_STEP);
+  if (builtin.builds) for (const arg of args) chargeForMap(arg, budget);
   const result = builtin.run(args, budget);
   if (builtin.builds && typeof result === 'string') {
     checkSize(result.length);

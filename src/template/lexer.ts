@@ -1,4 +1,5 @@
 import { Fault } from './fault.ts';
+import { checkTokens } from './limits.ts';
 
 type Word = 'field' | 'variable' | 'identifier' | 'number' | 'string' | 'character' | 'sign';
 
@@ -112,6 +113,6 @@ export class Lexer {
   }
 
   #emit(kind: Token['kind'], text: string, offset: number, spaced = false): void {
-    this.#tokens.push({ kind, text, offset, spaced });
+    checkTokens(this.#tokens.push({ kind, text, offset, spaced }), offset);
   }
 }

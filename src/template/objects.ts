@@ -1,8 +1,9 @@
 import { type Bytes, toBytes, toText } from './bytes.ts';
 import { execute } from './execute.ts';
 import { Fault } from './fault.ts';
-import { Budget, checkLevel } from './limits.ts';
+import { Budget, BYTES_BUILT_IN_A_STEP, checkLevel } from './limits.ts';
 import { parse } from './parse.ts';
+import { inTurns, type Work } from './turns.ts';
 
 type Path = (string | number)[];
 
@@ -19,38 +20,73 @@ export class TemplateError extends Error {
   }
 }
 
-/** Each key and string of a JSON value that does not parse as a Go template. */
-export function templateProblems(value: unknown): { path: string; message: string }[] {
-  const problems: { path: string; message: string }[] = [];
-  const path: Path = [];
-  const attempt = (source: string, work: () => unknown): void => {
-    try {
-      work();
-    } catch (error) {
+interface TemplateProblem {
+  index: number;
+  path: string;
+  message: string;
+}
+
+export const MOST_PROBLEMS = 20;
+
+/** The first keys and strings of these JSON values that do not parse as Go templates. */
+export function templateProblems(templates: unknown[], signal?: AbortSignal): Promise<TemplateProblem[]> {
+  return inTurns(problemsIn(templates), signal);
+}
+
+function* problemsIn(templates: unknown[]): Work<TemplateProblem[]> {
+  const problems: TemplateProblem[] = [];
+  for (const [index, template] of templates.entries()) {
+    const path: Path = [];
+    const note = (error: unknown, source: string): void => {
       if (!(error instanceof Fault)) throw error;
-      problems.push({ path: pathText(path), message: error.within(source) });
+      problems.push({ index, path: pathText(path), message: error.within(source) });
+    };
+    const check = function* (text: string): Work<string> {
+      if (!text.includes('{{') || problems.length >= MOST_PROBLEMS) return text;
+      yield;
+      try {
+        parse(text);
+      } catch (error) {
+        note(error, text);
+      }
+      return text;
+    };
+    try {
+      yield* mapStrings(template, path, check);
+    } catch (error) {
+      note(error, '');
     }
-  };
-  const check = (text: string): string => {
-    if (text.includes('{{')) attempt(text, () => parse(text));
-    return text;
-  };
-  attempt('', () => mapStrings(value, path, check));
-  return problems;
+  }
+  return problems.slice(0, MOST_PROBLEMS);
+}
+
+export interface RenderOptions {
+  /** For all the templates together. */
+  budget?: Budget;
+  onUnset?: (warning: TemplateError) => void;
+  signal?: AbortSignal;
 }
 
 /**
- * Copies of the objects with each key and string rendered by itself, so that no variable can reshape an object.
- * The limits hold for all of them together. Throws `TemplateError`.
+ * The objects with each key and string rendered by itself, so that no variable can reshape an object.
+ * What holds no template is shared with them, and not copied. Rejects with `TemplateError`.
  */
 export function renderObjects<T>(
   templates: T[],
   variables: Record<string, string>,
-  onUnset?: (warning: TemplateError) => void,
-): T[] {
-  const budget = new Budget();
+  options: RenderOptions = {},
+): Promise<T[]> {
+  return inTurns(renderEach(templates, variables, options), options.signal);
+}
+
+function* renderEach<T>(
+  templates: T[],
+  variables: Record<string, string>,
+  { budget = new Budget(), onUnset }: RenderOptions,
+): Work<T[]> {
+  const objects: T[] = [];
   let data: Map<Bytes, Bytes> | undefined;
-  return templates.map((template, index) => {
+  for (const [index, template] of templates.entries()) {
     const path: Path = [];
     let source = '';
     const located = (fault: Fault): TemplateError =>
@@ -61,53 +97,63 @@ export function renderObjects<T>(
       if (!warned) onUnset?.(located(fault));
       warned = true;
     };
-    const render = (text: string): string => {
+    const render = function* (text: string): Work<string> {
       source = text;
-      if (text.includes('{{'))
-        return toText(execute(parse(text), (data ??= dataOf(variables)), budget, warn));
-      budget.output(Buffer.byteLength(text));
-      return text;
+      if (!text.includes('{{')) {
+        budget.output(Buffer.byteLength(text));
+        return text;
+      }
+      yield;
+      // Parsing costs time, whether or not the text is ever run.
+      budget.step(text.length / BYTES_BUILT_IN_A_STEP);
+      return toText(yield* execute(parse(text), (data ??= dataOf(variables, budget)), budget, warn));
     };
     try {
-      return mapStrings(template, path, render) as T;
+      objects.push((yield* mapStrings(template, path, render)) as T);
     } catch (error) {
       throw error instanceof Fault ? located(error) : error;
     }
-  });
+  }
+  return objects;
 }
 
-function dataOf(variables: Record<string, string>): Map<Bytes, Bytes> {
+function dataOf(variables: Record<string, string>, budget: Budget): Map<Bytes, Bytes> {
   const entries = Object.entries(variables).map(([name, value]) => [toBytes(name), toBytes(value)] as const);
+  budget.step(entries.length);
   return new Map(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** Keeps `path` at the place being visited, and leaves it there when something throws. */
-function mapStrings(value: unknown, path: Path, change: (text: string) => string): unknown {
-  if (typeof value === 'string') return change(value);
+function* mapStrings(value: unknown, path: Path, change: (text: string) => Work<string>): Work<unknown> {
+  if (typeof value === 'string') return yield* change(value);
   if (typeof value !== 'object' || value === null) return value;
   checkLevel(path.length + 1);
+  yield;
   if (Array.isArray(value)) {
-    return value.map((item, index) => {
+    const items: unknown[] = [];
+    for (const [index, item] of value.entries()) {
       path.push(index);
-      const changed = mapStrings(item, path, change);
+      items.push(yield* mapStrings(item, path, change));
       path.pop();
-      return changed;
-    });
+    }
+    return items.every((item, index) => item === value[index]) ? value : items;
   }
   const sources = new Map<string, string>();
+  const fields: [string, unknown][] = [];
+  let isSame = true;
+  for (const [key, item] of Object.entries(value)) {
+    path.push(key);
+    const name = yield* change(key);
+    const twin = sources.get(name);
+    if (twin !== undefined) throw new Fault(`this key renders the same as the key ${JSON.stringify(twin)}`);
+    sources.set(name, key);
+    const changed = yield* mapStrings(item, path, change);
+    isSame &&= name === key && changed === item;
+    fields.push([name, changed]);
+    path.pop();
+  }
   // Unlike an assignment, fromEntries makes `__proto__` a key like any other.
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => {
-      path.push(key);
-      const name = change(key);
-      const twin = sources.get(name);
-      if (twin !== undefined) throw new Fault(`this key renders the same as the key ${JSON.stringify(twin)}`);
-      sources.set(name, key);
-      const changed = mapStrings(item, path, change);
-      path.pop();
-      return [name, changed];
-    }),
-  );
+  return isSame ? value : Object.fromEntries(fields);
 }
 
 function pathText(path: Path): string {

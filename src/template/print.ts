@@ -9,6 +9,12 @@ const MAX_WIDTH = 1_000_000;
 // Measured against a plain step: reading a directive, and writing out a float's exact digits.
 const STEPS_FOR_A_DIRECTIVE = 5;
 const STEPS_FOR_A_FLOAT = 200;
+const STEPS_FOR_AN_ENTRY = 4;
+
+/** Each entry of a map is formatted, however little of it a precision lets through. */
+export function chargeForMap(value: Value, budget: Budget): void {
+  if (value instanceof Map) budget.step(value.size * STEPS_FOR_AN_ENTRY);
+}
 
 function plain(value: Value): Bytes {
   return typeof value === 'string' ? value : formatValue(value, { verb: 'v', flags: '' });
@@ -84,6 +90,7 @@ class Formatter {
       return this.#write(`%!${directive.verb}(${this.#badIndex ? 'BADINDEX' : 'MISSING'})`);
     this.#next++;
     if (typeof arg === 'number' || arg instanceof Complex) this.budget.step(STEPS_FOR_A_FLOAT);
+    chargeForMap(arg, this.budget);
     this.#write(formatValue(arg, directive));
   }
 

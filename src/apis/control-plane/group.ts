@@ -28,8 +28,9 @@ import { HookDirectory } from './hooks/hook-directory.ts';
 import { hookDefinition, hookProblems } from './hooks/hook-schema.ts';
 import { HOOK_PART_PREFIX } from './hooks/hooks.ts';
 import { previewHooks } from './hooks/preview.ts';
+import { Renderings } from './hooks/renderings.ts';
 import { SHARED, SharedObjects } from './hooks/shared-objects.ts';
-import { hookNamesOf } from './hooks/uses.ts';
+import { hookListProblems, hookNamesOf } from './hooks/uses.ts';
 import { isSpecMisplaced, isStatusMisplaced, wholePlane } from './kubeflex-form.ts';
 import { CLUSTER_OBJECTS, removeClusterObjects } from './kubeflex/deletion.ts';
 import { previewTakeover } from './kubeflex/takeover.ts';
@@ -120,7 +121,7 @@ function controlPlaneHandler(
         graph,
         plane,
         { backups: backupServicesOf(hosting), stores, shared },
-        { find, shared: sharedObjects, serves },
+        { find, renderings: hooks.renderingsOf(env.wake), shared: sharedObjects, serves },
       );
     },
     gracePeriodMs: () => ADOPTED_GRACE_MS,
@@ -143,6 +144,7 @@ function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlP
   return [
     ...componentProblems(components, running && componentsOfPlane(withOwnEtcd(running))),
     ...sharedStoreProblems(plane, policy),
+    ...hookListProblems(plane),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>
       isPooled && !namespace
         ? [`${path}.namespace: is needed in a pool, whose planes start before they have their names`]
@@ -182,7 +184,8 @@ export const kubeflex: ApiGroup = {
     return [planes, new Controller(poolHandler(hosting.client, planes), hosting)];
   },
   plan(graph, object: KubeObject) {
-    if (!isHook(object) && !isPool(object)) addControlPlane(graph, object as ControlPlane, {}, NO_HOOKS);
+    if (!isHook(object) && !isPool(object))
+      addControlPlane(graph, object as ControlPlane, {}, { ...NO_HOOKS, renderings: new Renderings() });
   },
   previewEdit: (before: KubeObject, after: KubeObject) =>
     isHook(after) || isPool(after) ? undefined : previewMove(before as ControlPlane, after as ControlPlane),

@@ -27,6 +27,14 @@ export function refusalCases(shared: Shared) {
       /templates\[0\]\.metadata\.name: is required/,
     ],
     ['a hook that depends on itself', hookOf('x', [], { dependsOn: ['x'] }), /cannot depend on itself/],
+    [
+      'a plane with countless hooks',
+      hostPlane(
+        'x',
+        Array.from({ length: 1001 }, (_, n) => `h${n}`),
+      ),
+      /more than 1,000 hooks/,
+    ],
     ['a version on a host plane', hostPlane('x', [], { version: '1.34' }), /spec\.version.*does not run/],
     ['a digit first on a plane from a pool', manifestOf('1x', { pool: 'p' }), /must start with a letter/],
   ])('%s is refused at admission', async ([, object, cause]) => {

@@ -4,11 +4,12 @@ import { describe, expect, test } from 'vitest';
 import { renderObjects, TemplateError, templateProblems } from '../../../src/template/objects.ts';
 
 const SEEDED = { seed: 5, numRuns: 300 };
-const render = (text: string, variables = {}) => renderObjects([{ text }], variables)[0].text;
+const MANY = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`V${index}`, 'v']));
+const render = async (text: string, variables = {}) => (await renderObjects([{ text }], variables))[0].text;
 
-function faultOf(templates: object[], variables = {}) {
+async function faultOf(templates: object[], variables = {}) {
   try {
-    renderObjects(templates, variables);
+    await renderObjects(templates, variables);
   } catch (error) {
     if (error instanceof TemplateError) return error;
     throw error;
@@ -24,28 +25,32 @@ describe("Go's own output", () => {
     .split('\n')
     .map((line) => JSON.parse(line));
 
-  const outcomeOf = (text: string) => {
-    if (templateProblems(text).length > 0) return [text, 'parse'];
-    return faultOf([{ text }], variables) ? [text, 'run'] : [text, 'ok', render(text, variables)];
+  const outcomeOf = async (text: string) => {
+    if ((await templateProblems([text])).length > 0) return [text, 'parse'];
+    return (await faultOf([{ text }], variables))
+      ? [text, 'run']
+      : [text, 'ok', await render(text, variables)];
   };
 
-  test.for(['ok', 'parse', 'run'])('is ours, for each template whose outcome is %s', (outcome) => {
+  test.for(['ok', 'parse', 'run'])('is ours, for each template whose outcome is %s', async (outcome) => {
     const cases = recorded.filter((line) => line[1] === outcome);
     expect(cases.length).toBeGreaterThan(20);
-    expect(cases.map(([text]) => outcomeOf(text))).toEqual(cases);
+    expect(await Promise.all(cases.map(([text]) => outcomeOf(text)))).toEqual(cases);
   });
 });
 
 describe('an object', () => {
-  test('keeps its shape, and a value arrives unchanged, whatever it holds', () => {
+  test('keeps its shape, and a value arrives unchanged, whatever it holds', async () => {
     const pieces = fc.oneof(
       fc.string({ unit: 'grapheme' }),
       fc.constantFrom('"', '\\', '\n', '{{.V}}', '}}', '__proto__'),
     );
-    fc.assert(
-      fc.property(fc.array(pieces), (parts) => {
+    await fc.assert(
+      fc.asyncProperty(fc.array(pieces), async (parts) => {
         const V = parts.join('');
-        const [rendered] = renderObjects([{ list: ['<{{.V}}>', 1, null], map: { '{{.V}}': true } }], { V });
+        const [rendered] = await renderObjects([{ list: ['<{{.V}}>', 1, null], map: { '{{.V}}': true } }], {
+          V,
+        });
         expect(rendered.list).toEqual([`<${V}>`, 1, null]);
         expect(Object.entries(rendered.map)).toEqual([[V, true]]);
       }),
@@ -53,24 +58,24 @@ describe('an object', () => {
     );
   });
 
-  test('fails only with an error of ours, whatever its text', () => {
+  test('fails only with an error of ours, whatever its text', async () => {
     const words =
       '{{ }} {{- -}} if else end range with . .V $x := ( ) | " ` printf % 1 define template /* */'.split(' ');
-    fc.assert(
-      fc.property(fc.array(fc.constantFrom(...words, ' '), { maxLength: 12 }), (parts) => {
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.constantFrom(...words, ' '), { maxLength: 12 }), async (parts) => {
         const text = `{{${parts.join('')}}}`;
-        const [problem] = templateProblems({ text });
-        const fault = faultOf([{ text }], { V: 'v' });
+        const [problem] = await templateProblems([{ text }]);
+        const fault = await faultOf([{ text }], { V: 'v' });
         expect(problem && fault?.message).toBe(problem?.message);
       }),
       SEEDED,
     );
   });
 
-  test('has <no value> for a variable that is not set, and a warning names the template and the field', () => {
+  test('has <no value> for a variable that is not set, and a warning names the template and the field', async () => {
     const warnings: TemplateError[] = [];
     const templates = [{ optional: '{{or .Maybe "x"}}' }, { spec: { args: ['a', 'b\n {{.Gone}}'] } }];
-    expect(renderObjects(templates, {}, (warning) => warnings.push(warning))).toEqual([
+    expect(await renderObjects(templates, {}, { onUnset: (warning) => warnings.push(warning) })).toEqual([
       { optional: 'x' },
       { spec: { args: ['a', 'b\n <no value>'] } },
     ]);
@@ -79,8 +84,10 @@ describe('an object', () => {
     ]);
   });
 
-  test('is refused if two keys become one', () => {
-    expect(faultOf([{ a: 1, '{{.V}}': 2 }], { V: 'a' })?.message).toMatch(/renders the same as the key "a"/);
+  test('is refused if two keys become one', async () => {
+    expect((await faultOf([{ a: 1, '{{.V}}': 2 }], { V: 'a' }))?.message).toMatch(
+      /renders the same as the key "a"/,
+    );
   });
 
   const nested = (levels: number) => (levels === 0 ? {} : { in: nested(levels - 1) });
@@ -91,8 +98,21 @@ describe('an object', () => {
     ['an endless loop', { text: '{{range 999999999999}}{{end}}' }, /more than 1,000,000 steps/],
     ['recursion', { text: '{{define "a"}}{{template "a"}}{{end}}{{template "a"}}' }, /100 levels/],
     ['brackets', { text: `{{${'('.repeat(9999)}1${')'.repeat(9999)}}}` }, /100 levels/],
+    ['a map that is formatted unseen', { text: '{{range 999}}{{$x := printf "%.0v" $}}{{end}}' }, /steps/],
+    ['long chains of fields', { text: `{{range 999}}{{$x := $${'.a'.repeat(9999)}}}{{end}}` }, /steps/],
+    ['countless actions in a string', { text: '{{1}}'.repeat(50_000) }, /100,000 words and signs/],
     ['depth', nested(101), /100 levels/],
-  ])('is refused for %s', ([, template, cause]) => {
-    expect(faultOf([template])?.message).toMatch(cause);
+  ])('is refused for %s', async ([, template, cause]) => {
+    expect((await faultOf([template], MANY))?.message).toMatch(cause);
+  });
+
+  test('is rendered and checked in turns with other work', async () => {
+    const ended: string[] = [];
+    await Promise.all([
+      render('{{range 400000}}{{$x := 1}}{{end}}').catch(() => ended.push('long')),
+      templateProblems(Array(100_000).fill('{{1}}')).then(() => ended.push('wide')),
+      render('{{1}}').then(() => ended.push('short')),
+    ]);
+    expect(ended).toEqual(['short', expect.anything(), expect.anything()]);
   });
 });

@@ -4,12 +4,14 @@ import type { PlaneEnvironment } from '../../../parts/environment.ts';
 import type { Hosting } from '../../api-group.ts';
 import { POST_CREATE_HOOK } from '../names.ts';
 import type { PostCreateHook } from './hook-schema.ts';
+import { Renderings } from './renderings.ts';
 import type { FindHook } from './uses.ts';
 
 /** The host's hooks, from one watch that all planes share. */
 export class HookDirectory {
   private informer?: Promise<Informer<PostCreateHook>>;
   private readonly wakers = new Map<() => void, string[]>();
+  private readonly renderings = new WeakMap<() => void, Renderings>();
 
   constructor(private readonly hosting: Pick<Hosting, 'client' | 'signal'>) {}
 
@@ -17,9 +19,17 @@ export class HookDirectory {
   host(env: PlaneEnvironment): PlaneEnvironment {
     const close = (): void => {
       this.wakers.delete(env.wake);
+      this.renderings.get(env.wake)?.close();
       env.close();
     };
     return { ...env, close };
+  }
+
+  /** Of the plane that `wake` wakes. They last from one of its reconciles to the next. */
+  renderingsOf(wake: () => void): Renderings {
+    const renderings = this.renderings.get(wake) ?? new Renderings(wake);
+    this.renderings.set(wake, renderings);
+    return renderings;
   }
 
   /** From now on, a change of one of these hooks calls `wake`. */

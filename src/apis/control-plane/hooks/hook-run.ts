@@ -18,7 +18,8 @@ import {
 } from './hook-object.ts';
 import { type AppliedObject, HOOK_RECORDS, type HookStatus } from './plane-fields.ts';
 import { makesPods } from './readiness.ts';
-import { type HookUse, renderHook } from './uses.ts';
+import type { Renderings } from './renderings.ts';
+import type { HookUse } from './uses.ts';
 
 /** Applied in this order and removed in the reverse, so a custom object goes while its controller still runs. */
 const STAGES = ['definitions', 'settings', 'workloads', 'custom-objects'] as const;
@@ -69,17 +70,17 @@ export class HookRun {
         : { name, state: 'Pending', message: 'waits for the plane', retry, objects: before?.objects };
   }
 
-  prepare(dependencies: HookRun[]): Promise<void> {
+  prepare(dependencies: HookRun[], renderings: Renderings): Promise<void> {
     return this.reporting(async () => {
       const { name, hook, orderProblem } = this.use;
-      if (this.status.done && !hook?.spec?.reapply) return;
+      if (this.status.done && !hook?.spec?.reapply) return renderings.forget(name);
       if (!hook)
         throw new Waiting(
           'HookMissing',
           `there is no PostCreateHook ${name}. Create it, or correct the name.`,
         );
       if (orderProblem) throw new Stalled('HookOrder', orderProblem);
-      const { objects, warning } = renderHook(this.plane, this.use, hook);
+      const { objects, warning } = await renderings.render(this.plane, this.use, hook);
       const awaited = dependencies.find(({ status }) => status.state !== 'Ready')?.status;
       // What is applied already stays as it is, and is changed when the dependency is ready again.
       if (awaited && this.status.done) return;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { KubeObject, Manifest } from '../../../kube/objects.ts';
-import { templateProblems } from '../../../template/objects.ts';
+import { MOST_PROBLEMS, templateProblems } from '../../../template/objects.ts';
 import type { ResourceDefinition } from '../../schema/crd.ts';
 import { managedStatusFields } from '../../schema/status.ts';
 import { KUBEFLEX_GROUP } from '../names.ts';
@@ -68,23 +68,29 @@ export const hookDefinition: ResourceDefinition = {
   ],
 };
 
-export function hookProblems({ metadata, spec = {} }: PostCreateHook): string[] {
-  const problems = (spec.templates ?? []).flatMap((object: Partial<Manifest>, index) => {
+export async function hookProblems(
+  { metadata, spec = {} }: PostCreateHook,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const { templates = [] } = spec;
+  const lacking = templates.flatMap((object: Partial<Manifest>, index) => {
     const required = {
       apiVersion: object.apiVersion,
       kind: object.kind,
       'metadata.name': object.metadata?.name,
     };
-    const lacking = Object.entries(required)
+    return Object.entries(required)
       .filter(([, value]) => typeof value !== 'string' || value === '')
       .map(([path]) => ({
+        index,
         path,
         message: 'is required, as text. Put quotes around a value that starts with {{',
       }));
-    return [...lacking, ...templateProblems(object)].map(
-      ({ path, message }) => `spec.templates[${index}].${path}: ${message}`,
-    );
   });
+  const problems = [...lacking, ...(await templateProblems(templates, signal))]
+    .sort((a, b) => a.index - b.index)
+    .slice(0, MOST_PROBLEMS)
+    .map(({ index, path, message }) => `spec.templates[${index}].${path}: ${message}`);
   if (spec.dependsOn?.includes(metadata.name))
     problems.push('spec.dependsOn: a hook cannot depend on itself');
   return problems;

@@ -5,12 +5,14 @@ import type { ControlPlane } from '../control-plane-schema.ts';
 import { HookObjects, type HookServices } from './hook-object.ts';
 import { earlierHooks, HookRun } from './hook-run.ts';
 import { HOOK_RECORDS } from './plane-fields.ts';
+import type { Renderings } from './renderings.ts';
 import { type FindHook, usesOf } from './uses.ts';
 
 export const HOOK_PART_PREFIX = 'hook-';
 
 export interface HookInputs extends HookServices {
   find: FindHook;
+  renderings: Renderings;
   /** Once these are ready, the kubeconfig is written and the API is all that its type promises. */
   usable: Part[];
   /** The target that is the plane's own API. */
@@ -24,14 +26,20 @@ export function addHooks(
   inputs: HookInputs,
 ): () => Record<string, unknown> {
   const added = new Map<string, { run: HookRun; part: Part }>();
-  for (const use of usesOf(plane, inputs.find)) {
+  const uses = usesOf(plane, inputs.find);
+  inputs.renderings.follow(plane, uses);
+  for (const use of uses) {
     const run = new HookRun(plane, use, inputs.inside, inputs);
     const dependencies = use.dependsOn.flatMap((name) => added.get(name) ?? []);
     const part = graph.add({
       name: HOOK_PART_PREFIX + use.name,
       summary: `the objects of PostCreateHook ${use.name}`,
       needs: [...inputs.usable, ...dependencies.map((dependency) => dependency.part)],
-      converge: () => run.prepare(dependencies.map((dependency) => dependency.run)),
+      converge: () =>
+        run.prepare(
+          dependencies.map((dependency) => dependency.run),
+          inputs.renderings,
+        ),
       expand: (parts) => run.expand(parts),
     });
     added.set(use.name, { run, part });

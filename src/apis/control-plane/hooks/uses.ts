@@ -1,6 +1,6 @@
 import { Stalled } from '../../../engine/errors.ts';
 import type { Manifest } from '../../../kube/objects.ts';
-import { renderObjects, TemplateError } from '../../../template/objects.ts';
+import { renderObjects, type RenderOptions, TemplateError } from '../../../template/objects.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
 import { definitionOf } from '../definition.ts';
 import { ADMIN_SECRET } from '../layout.ts';
@@ -22,10 +22,19 @@ export type FindHook = (name: string) => PostCreateHook | undefined;
 
 function listedIn({ spec }: ControlPlane): NonNullable<ControlPlane['spec']['postCreateHooks']> {
   const first = spec.postCreateHook ? [{ hookName: spec.postCreateHook, vars: spec.postCreateHookVars }] : [];
+  const seen = new Set(['']);
   return [...first, ...(spec.postCreateHooks ?? [])].filter(
-    ({ hookName }, index, all) =>
-      hookName !== '' && all.findIndex((other) => other.hookName === hookName) === index,
+    ({ hookName }) => !seen.has(hookName) && seen.add(hookName),
   );
+}
+
+/** Each is a part of every reconcile and an entry in status, which has no room for many more. */
+const MOST_HOOKS = 1000;
+
+export function hookListProblems(plane: ControlPlane): string[] {
+  return listedIn(plane).length > MOST_HOOKS
+    ? [`spec.postCreateHooks: names more than ${MOST_HOOKS.toLocaleString('en')} hooks; join some of them`]
+    : [];
 }
 
 export function hookNamesOf(plane: ControlPlane): string[] {
@@ -67,9 +76,14 @@ export interface Rendered {
   warning?: string;
 }
 
-export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: PostCreateHook): Rendered {
+export async function renderHook(
+  plane: ControlPlane,
+  { name, vars }: HookUse,
+  hook: PostCreateHook,
+  options: RenderOptions,
+): Promise<Rendered> {
   // There may be no webhook to have refused these.
-  const [problem] = hookProblems(hook);
+  const [problem] = await hookProblems(hook, options.signal);
   if (problem) throw new Stalled('TemplateError', `PostCreateHook ${name}: ${problem}`);
   const { templates = [], defaultVars = [] } = hook.spec ?? {};
   const admin = { secret: ADMIN_SECRET.name, ...ADMIN_SECRET, ...definitionOf(plane)?.admin };
@@ -88,7 +102,8 @@ export function renderHook(plane: ControlPlane, { name, vars }: HookUse, hook: P
     `PostCreateHook ${name}, spec.templates[${index}] (${templates[index]?.kind} ${templates[index]?.metadata.name}): ${message}`;
   try {
     let warning: string | undefined;
-    const objects = renderObjects(templates, variables, (unset) => (warning ??= explain(unset)));
+    const onUnset = (unset: TemplateError): string => (warning ??= explain(unset));
+    const objects = await renderObjects(templates, variables, { ...options, onUnset });
     return { objects, warning };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
