@@ -30,7 +30,7 @@ export interface Alarm {
 const ALARM_TYPES = { NOSPACE: 1, CORRUPT: 2 };
 const ALARM_ACTIONS = { list: 0, disarm: 2 };
 const PAGE_SIZE = 500;
-const STREAM_SILENCE_MS = 120_000;
+const STREAM_TIMEOUT_MS = 120_000;
 
 /** The keys that start with a prefix, which must end in a slash so that `/a/` does not cover `/ab/`. */
 export function spanOf(prefix: string): { key: Buffer; end: Buffer } {
@@ -60,7 +60,7 @@ export class EtcdClient {
 
   /** The bytes of a reply as they arrive, from the member that last answered. */
   stream(name: Call, request: Uint8Array): AsyncGenerator<Buffer> {
-    return this.channel(this.lastAnswered).stream(`/etcdserverpb.${name}`, request, STREAM_SILENCE_MS);
+    return this.channel(this.lastAnswered).stream(`/etcdserverpb.${name}`, request, STREAM_TIMEOUT_MS);
   }
 
   /** The frames of a watch, from the member that last answered. It fails once no event has come for `silenceMs`. */

@@ -3,7 +3,6 @@ import { type ClientHttp2Session, connect as connectHttp2, type IncomingHttpHead
 import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { checkServerIdentity, connect as connectTls } from 'node:tls';
 import type { Address } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
@@ -39,8 +38,14 @@ export class GrpcError extends Error {
 /** The server gave no answer, or said that it cannot serve now. */
 export class UnreachableError extends Error {}
 
+export function overLimit(excess: string): Error {
+  return new Error(`etcd sent ${excess}, which is planeyard's limit. Check that its image is etcd's.`);
+}
+
 /** A flag for compression, which we never offer, and the message's length. */
 export const FRAME_HEADER_BYTES = 5;
+/** For a reply that is read whole. A user may choose etcd's image. */
+const MOST_REPLY_BYTES = 32 << 20;
 /** HTTP/2's own 64 KiB would make a backup wait for a round trip that often. */
 const WINDOW_BYTES = 4 << 20;
 /** etcd hangs up on a client that pings more often than every 5 s, or with no call under way. */
@@ -59,33 +64,32 @@ export class GrpcChannel {
     private readonly signal: AbortSignal,
   ) {}
 
-  call(path: string, message: Uint8Array, timeoutMs: number): Promise<Buffer> {
-    return buffer(this.stream(path, message, timeoutMs));
-  }
-
-  /** The bytes of a call's one reply as they arrive. */
-  async *stream(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
-    let unwanted = FRAME_HEADER_BYTES;
-    for await (const chunk of this.frames(path, message, timeoutMs)) {
-      yield chunk.subarray(unwanted);
-      unwanted = Math.max(0, unwanted - chunk.length);
+  async call(path: string, message: Uint8Array, timeoutMs: number): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of this.stream(path, message, timeoutMs)) {
+      bytes += chunk.length;
+      if (bytes > MOST_REPLY_BYTES) throw overLimit(`more than ${MOST_REPLY_BYTES >> 20} MiB in one reply`);
+      chunks.push(chunk);
     }
+    return Buffer.concat(chunks);
   }
 
-  /** Each reply with its header. The limit is on each wait for the server, so a slow reader does not count. */
-  async *frames(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
+  /** The reply's bytes as they arrive. The limit is on all waits for the server together, so a slow reader does not count. */
+  async *stream(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
     this.signal.throwIfAborted();
     if (!this.connection || this.connection.stop.signal.aborted) {
       const stop = new AbortController();
       this.connection = { stop, session: this.connect(stop) };
     }
     const { session, stop } = this.connection;
+    const overdue = (): Error => new Error(`no answer in ${timeoutMs / 1000} s`);
+    let leftMs = timeoutMs;
+    let waitBegan = 0;
     // A frozen connection raises nothing by itself, so a call that is overdue takes it down.
     const watch = (): NodeJS.Timeout => {
-      const deadline = setTimeout(
-        () => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)),
-        timeoutMs,
-      );
+      waitBegan = performance.now();
+      const deadline = setTimeout(() => stop.abort(overdue()), leftMs);
       this.waits.add(deadline);
       return deadline;
     };
@@ -97,6 +101,8 @@ export class GrpcChannel {
     try {
       for await (const chunk of exchange(await session, path, message)) {
         unwatch(timer);
+        leftMs -= performance.now() - waitBegan;
+        if (leftMs <= 0) throw overdue();
         yield chunk;
         timer = watch();
       }
@@ -195,7 +201,11 @@ async function* exchange(
   header.writeUInt32BE(message.length, 1);
   stream.end(Buffer.concat([header, message]));
 
-  yield* stream as AsyncIterable<Buffer>;
+  let unwanted = FRAME_HEADER_BYTES;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    yield chunk.subarray(unwanted);
+    unwanted = Math.max(0, unwanted - chunk.length);
+  }
   const status = fields['grpc-status'];
   if (status === undefined) throw new Error('the reply was cut short, or is not gRPC');
   if (status !== '0') throw new GrpcError(Number(status), unescape(String(fields['grpc-message'] ?? '')));

@@ -1,4 +1,5 @@
 import protobuf from 'protobufjs';
+import { overLimit } from './grpc.ts';
 
 // Only the fields that we use, by their numbers in etcd's v3 API. Calls of one shape share a message.
 const { root } = protobuf.parse(`
@@ -50,8 +51,25 @@ export function encode(type: string, value: object): Uint8Array {
   return message.encode(message.fromObject(value)).finish();
 }
 
+/** An empty entry is two bytes on the wire, and hundreds in memory. */
+const MOST_FIELDS = 250_000;
+
+function countingReader(bytes: Uint8Array): protobuf.Reader {
+  const reader = protobuf.Reader.create(bytes);
+  const read = reader.uint32.bind(reader);
+  // It reads each field's tag, and the length of those that have one.
+  let reads = 0;
+  reader.uint32 = () => {
+    if (++reads > 2 * MOST_FIELDS)
+      throw overLimit(`more than ${MOST_FIELDS.toLocaleString('en')} fields in one reply`);
+    return read();
+  };
+  return reader;
+}
+
 /** 64-bit numbers come as decimal strings, since a member's id does not fit a number. */
 export function decode(type: string, bytes: Uint8Array): unknown {
   const message = root.lookupType(type);
-  return message.toObject(message.decode(bytes), { longs: String, defaults: true });
+  const decoded = message.decode(bytes.length > MOST_FIELDS ? countingReader(bytes) : bytes);
+  return message.toObject(decoded, { longs: String, defaults: true });
 }

@@ -1,10 +1,21 @@
 import http from 'node:http';
 import https from 'node:https';
-import { text } from 'node:stream/consumers';
 import { createSecureContext } from 'node:tls';
-import { messageOf } from '../base/errors.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
+import { withDeadline } from '../kube/deadline.ts';
 
 const TIMEOUT_MS = 5000;
+const MOST_BODY_BYTES = 64 * 1024;
+
+/** As for a kubelet, the status code decides, and the rest of a long body is dropped. */
+async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
+  let start = Buffer.alloc(0);
+  for await (const chunk of body) {
+    start = Buffer.concat([start, chunk]);
+    if (start.length >= MOST_BODY_BYTES) break;
+  }
+  return start.toString();
+}
 
 /** As PEM. */
 export interface ProbeClient {
@@ -25,26 +36,30 @@ export class Prober {
 
   /** Returns what is wrong, or nothing. */
   async check(url: string, signal?: AbortSignal): Promise<string | undefined> {
-    const isSecure = url.startsWith('https:');
     try {
-      this.agent ??= isSecure ? this.secureAgent() : new http.Agent({ keepAlive: true });
-      const options = { ...this.client, agent: this.agent, signal, timeout: TIMEOUT_MS };
-      const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        const request = (isSecure ? https : http).get(url, options, resolve).on('error', reject);
-        request.on('timeout', () => request.destroy(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)));
-      });
-      this.wasAnswered = true;
-      const body = await text(response);
-      if (response.statusCode === 200) return undefined;
-      const failedChecks = body.match(/^\[-\]\S+/gm)?.map((line) => line.slice(3));
-      return `${new URL(url).pathname} gave ${response.statusCode}: ${failedChecks?.join(', ') ?? body.trim().slice(0, 200)}`;
+      return await withDeadline(url, { signal, timeoutMs: TIMEOUT_MS }, (stop) => this.ask(url, stop));
     } catch (error) {
-      return messageOf(error);
+      return hasCode(error, 'ETIMEDOUT') ? `no answer in ${TIMEOUT_MS / 1000} s` : messageOf(error);
     }
   }
 
   close(): void {
     this.agent?.destroy();
+  }
+
+  private async ask(url: string, signal: AbortSignal): Promise<string | undefined> {
+    const isSecure = url.startsWith('https:');
+    this.agent ??= isSecure ? this.secureAgent() : new http.Agent({ keepAlive: true });
+    const options = { ...this.client, agent: this.agent, signal };
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      (isSecure ? https : http).get(url, options, resolve).on('error', reject);
+    });
+    this.wasAnswered = true;
+    const body = await startOf(response);
+    if (response.statusCode === 200) return undefined;
+    const failedChecks = body.match(/^\[-\]\S+/gm)?.map((line) => line.slice(3));
+    const cause = failedChecks?.join(', ').slice(0, 1000) ?? body.trim().slice(0, 200);
+    return `${new URL(url).pathname} gave ${response.statusCode}: ${cause}`;
   }
 
   private secureAgent(): https.Agent {
