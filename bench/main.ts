@@ -8,6 +8,7 @@ import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
 import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
+import * as badInput from './bad-input.ts';
 import * as hooks from './hooks.ts';
 import { azure } from './azure.ts';
 import { haveKamaji, kamaji } from './kamaji.ts';
@@ -57,6 +58,8 @@ const BENCHES: Record<string, Bench> = {
   kamaji: { run: kamaji, onPods: true, lacks: lacksRoot || lacksKamaji },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
+  'runaway-hooks': { run: badInput.runawayHooks },
+  'empty-documents': { run: badInput.emptyDocuments },
   vcluster: { run: pods.vcluster, onPods: true, lacks: lacksRoot || lacksVcluster },
   'karmada-pods': { run: pods.karmada, onPods: true, lacks: lacksRoot || lacksKarmada || lacksPeer },
 };

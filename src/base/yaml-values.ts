@@ -1,18 +1,14 @@
 import { isAlias, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import type { Refuse, YamlBudget } from './yaml-limits.ts';
 import { resolvePlainScalar } from './yaml-scalars.ts';
 
 export const MAX_DEPTH = 200;
 export const TOO_DEEP = `lists and maps are nested more than ${MAX_DEPTH} deep. Flatten them.`;
 
-/** What aliases may add to one text, in characters. Each node counts as 32 besides its own text. */
-const MAX_EXPANSION = 16 * 1024 * 1024;
 const NODE_SIZE = 32;
 
 const TAG = 'tag:yaml.org,2002:';
 const TYPED_TAGS = new Set(['int', 'float', 'bool', 'null'].map((name) => TAG + name));
-
-/** Throws an error that points at an offset in the text. */
-export type Refuse = (offset: number, problem: string) => never;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -30,9 +26,11 @@ function scalarOf({ source, tag, type }: Scalar.Parsed): ReturnType<typeof resol
 export class ValueReader {
   private readonly anchors = new Map<string, { value: unknown; size: number }>();
   private size = 0;
-  private expansion = 0;
 
-  constructor(private readonly refuse: Refuse) {}
+  constructor(
+    private readonly refuse: Refuse,
+    private readonly budget: YamlBudget,
+  ) {}
 
   readDocument(root: ParsedNode | null): unknown {
     this.anchors.clear();
@@ -57,8 +55,8 @@ export class ValueReader {
     if (!anchor)
       this.refuse(offset, 'this alias has no anchor before it. If the * is text, quote the value.');
     this.size += anchor.size;
-    this.expansion += anchor.size;
-    if (this.expansion > MAX_EXPANSION) this.refuse(offset, 'aliases expand past 16 MiB. Use fewer of them.');
+    const problem = this.budget.spend('expansion', anchor.size);
+    if (problem) this.refuse(offset, problem);
     return this.copy(anchor.value, offset, 0);
   }
 

@@ -11,6 +11,14 @@ export interface Status {
   details?: { causes?: StatusCause[] };
 }
 
+const MAX_MESSAGE_LENGTH = 16_384;
+
+/** A refusal may quote a whole object, and gives its cause after that. */
+function shortened(message: string): string {
+  const half = MAX_MESSAGE_LENGTH / 2;
+  return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, half)}…${message.slice(-half)}` : message;
+}
+
 /** The server answered, and said no. */
 export class ApiError extends Error {
   override readonly name = 'ApiError';
@@ -20,7 +28,7 @@ export class ApiError extends Error {
   readonly causes: StatusCause[];
 
   constructor({ code = 500, reason, message, details }: Status) {
-    super(message || `The API server answered ${code}.`);
+    super(shortened(String(message ?? '')) || `The API server answered ${code}.`);
     this.code = code;
     this.reason = reason || 'Unknown';
     this.causes = details?.causes ?? [];

@@ -3,6 +3,7 @@ import { isApiError } from './api-error.ts';
 import type { Connection } from './connection.ts';
 import type { CallOptions } from './deadline.ts';
 import { Discovery, UnknownKindError } from './discovery.ts';
+import { Holding, type Limits, ReplyTooLargeError } from './limits.ts';
 import { type Kind, type KubeObject, type Manifest, type ObjectRef, refOf } from './objects.ts';
 import { collectionPath, segment } from './paths.ts';
 import { type ApiRequest, JSON_PATCH, type Query, type StreamRequest, Transport } from './transport.ts';
@@ -11,6 +12,8 @@ export interface ClientOptions {
   fieldManager?: string;
   /** Gets the server's Warning headers: deprecations, unknown fields, admission warnings. */
   onWarning?: (message: string) => void;
+  /** For a server that is not trusted. The operator gives them to every client but its host's. */
+  limits?: Limits;
 }
 
 export interface Selection {
@@ -20,8 +23,10 @@ export interface Selection {
   fieldSelector?: string;
 }
 
-export interface ListOptions extends Selection, CallOptions {
+export interface ListOptions<T> extends Selection, CallOptions {
   pageSize?: number;
+  /** Trims each object as its page comes in. */
+  transform?: (object: T) => T;
 }
 
 export interface ReadOptions extends CallOptions {
@@ -61,6 +66,8 @@ interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
 }
 
+type PageRequest = Query & { limit?: number };
+
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
   json: JSON_PATCH,
@@ -84,9 +91,9 @@ export class KubeClient {
 
   constructor(
     readonly connection: Connection,
-    { fieldManager = 'planeyard', onWarning }: ClientOptions = {},
+    { fieldManager = 'planeyard', onWarning, limits }: ClientOptions = {},
   ) {
-    this.transport = new Transport(connection, onWarning);
+    this.transport = new Transport(connection, onWarning, limits);
     this.discovery = new Discovery(this.transport);
     this.#fieldManager = fieldManager;
   }
@@ -101,12 +108,12 @@ export class KubeClient {
     return this.#onObject<T>(ref, options).catch(unlessAbsent);
   }
 
-  async list<T extends KubeObject>(kind: Kind, options: ListOptions = {}): Promise<T[]> {
+  async list<T extends KubeObject>(kind: Kind, options: ListOptions<T> = {}): Promise<T[]> {
     return (await this.snapshot<T>(kind, options)).items;
   }
 
   /** A list, and the version to watch it from. The deadline applies to each page. */
-  async snapshot<T extends KubeObject>(kind: Kind, options: ListOptions = {}): Promise<Snapshot<T>> {
+  async snapshot<T extends KubeObject>(kind: Kind, options: ListOptions<T> = {}): Promise<Snapshot<T>> {
     try {
       return await this.#readPages(kind, options, options.pageSize ?? 500);
     } catch (error) {
@@ -192,20 +199,50 @@ export class KubeClient {
 
   async #readPages<T extends KubeObject>(
     kind: Kind,
-    options: ListOptions,
-    limit: number | undefined,
+    options: ListOptions<T>,
+    pageSize: number | undefined,
   ): Promise<Snapshot<T>> {
-    const { namespace, labelSelector, fieldSelector } = options;
+    const { allowance } = this.transport;
+    const subject = `the list of ${kind.kind}`;
+    const began = performance.now();
+    const holding = new Holding(allowance);
+    const { labelSelector, fieldSelector, transform = (object: T): T => object } = options;
     const items: T[] = [];
-    let page: Page<T> | undefined;
-    do {
-      const query: Query = { labelSelector, fieldSelector, limit, continue: page?.metadata.continue };
-      page = await this.#onCollection<Page<T>>(kind, namespace, '', { ...options, query });
-      // The server leaves these two out of listed items, but not out of watched ones.
-      for (const item of page.items ?? [])
-        items.push(this.decode(Object.assign({ apiVersion: kind.apiVersion, kind: kind.kind }, item)));
-    } while (page.metadata.continue);
-    return { items, resourceVersion: page.metadata.resourceVersion };
+    let next: PageRequest = { labelSelector, fieldSelector, limit: pageSize };
+    try {
+      for (;;) {
+        const { page, limit } = await this.#readPage<T>(kind, options, next);
+        allowance?.checkList(subject, items.length + (page.items?.length ?? 0), performance.now() - began);
+        for (const item of page.items ?? []) {
+          // The server leaves these two out of listed items, but not out of watched ones.
+          const typed = Object.assign({ apiVersion: kind.apiVersion, kind: kind.kind }, item);
+          const kept = transform(this.decode(typed));
+          holding.set(items.length, kept);
+          items.push(kept);
+        }
+        allowance?.check(subject);
+        if (!page.metadata.continue) return { items, resourceVersion: page.metadata.resourceVersion };
+        next = { ...next, limit, continue: page.metadata.continue };
+      }
+    } finally {
+      holding.clear();
+    }
+  }
+
+  /** Asks for fewer objects while the page is too large, and says how many that came to. */
+  async #readPage<T>(
+    kind: Kind,
+    options: Selection & CallOptions,
+    query: PageRequest,
+  ): Promise<{ page: Page<T>; limit?: number }> {
+    const { limit } = query;
+    try {
+      const page = await this.#onCollection<Page<T>>(kind, options.namespace, '', { ...options, query });
+      return { page, limit };
+    } catch (error) {
+      if (!(error instanceof ReplyTooLargeError) || !limit || limit === 1) throw error;
+      return this.#readPage(kind, options, { ...query, limit: Math.ceil(limit / 10) });
+    }
   }
 
   async #onObject<T extends KubeObject>(ref: ObjectRef, operation: Operation): Promise<T> {

@@ -1,5 +1,6 @@
 import { isApiError } from './api-error.ts';
 import { type CallOptions, withDeadline } from './deadline.ts';
+import { Holding } from './limits.ts';
 import type { Kind } from './objects.ts';
 import { groupVersionPath } from './paths.ts';
 import type { Transport } from './transport.ts';
@@ -31,8 +32,11 @@ export class UnknownKindError extends Error {
 /** Asks about one group version at a time, so a broken aggregated API harms only its own kinds. */
 export class Discovery {
   readonly #groupVersions = new Map<string, Promise<ResourcesByKind>>();
+  readonly #holding: Holding;
 
-  constructor(private readonly transport: Transport) {}
+  constructor(private readonly transport: Transport) {
+    this.#holding = new Holding(transport.allowance);
+  }
 
   async resolve({ apiVersion, kind }: Kind, options: CallOptions = {}): Promise<Resource> {
     const resource = await this.#find({ apiVersion, kind }, options);
@@ -44,8 +48,9 @@ export class Discovery {
     return (await this.#find(kind, options)) !== undefined;
   }
 
-  forget({ apiVersion }: Kind): void {
+  forget({ apiVersion }: Pick<Kind, 'apiVersion'>): void {
     this.#groupVersions.delete(apiVersion);
+    this.#holding.delete(apiVersion);
   }
 
   /** The fetch is shared, so a caller's signal and deadline end only that caller's wait. */
@@ -64,7 +69,7 @@ export class Discovery {
     const fetching = this.#fetch(apiVersion);
     this.#groupVersions.set(apiVersion, fetching);
     fetching.catch(() => {
-      if (this.#groupVersions.get(apiVersion) === fetching) this.#groupVersions.delete(apiVersion);
+      if (this.#groupVersions.get(apiVersion) === fetching) this.forget({ apiVersion });
     });
     return fetching;
   }
@@ -85,6 +90,11 @@ export class Discovery {
       );
     }
     const resources = (list.resources ?? []).filter(({ name }) => !name.includes('/'));
-    return new Map(resources.map(({ kind, name, namespaced }) => [kind, { plural: name, namespaced }]));
+    const entries = resources.map(
+      ({ kind, name, namespaced }) => [kind, { plural: name, namespaced }] as const,
+    );
+    this.#holding.set(apiVersion, entries);
+    this.transport.allowance?.check(`the discovery of ${apiVersion}`);
+    return new Map(entries);
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
 import { isApiError } from './api-error.ts';
 import type { KubeClient, Selection } from './client.ts';
+import { LimitError } from './limits.ts';
 import { type Change, ObjectCache } from './object-cache.ts';
 import type { Kind, KubeObject } from './objects.ts';
 import { watch } from './watch.ts';
@@ -24,6 +25,8 @@ const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 5000;
 /** A watch that lasted this long worked, however it ended. */
 const HEALTHY_WATCH_MS = 500;
+/** After a limit was passed, a new watch must keep within the limits for this long, or to its end. */
+const PROBATION_MS = 10_000;
 
 export function withoutManagedFields<T extends KubeObject>(object: T): T {
   const { managedFields: _, ...metadata } = object.metadata;
@@ -36,13 +39,15 @@ export class Informer<T extends KubeObject> {
   readonly #handlers: ((change: Change<T>) => void)[] = [];
   readonly #transform: (object: T) => T;
   #listed?: Promise<void>;
+  /** Reads throw it, so that nobody acts on a copy that cannot be kept up to date. */
+  #overLimit?: LimitError;
 
   constructor(
     private readonly client: KubeClient,
     private readonly kind: Kind,
     private readonly options: InformerOptions<T> = {},
   ) {
-    this.#cache = new ObjectCache(options.packed);
+    this.#cache = new ObjectCache(options.packed, client.transport.allowance);
     this.#transform = options.transform ?? withoutManagedFields;
   }
 
@@ -50,17 +55,21 @@ export class Informer<T extends KubeObject> {
   start(signal: AbortSignal): Promise<void> {
     setMaxListeners(0, signal);
     this.#listed ??= new Promise((resolve, reject) => {
-      this.#run(signal, resolve).then(() => reject(signal.reason), reject);
+      this.#run(signal, resolve)
+        .finally(() => this.#cache.release())
+        .then(() => reject(signal.reason), reject);
     });
     return this.#listed;
   }
 
   /** By `keyOf`. */
   get(key: string): T | undefined {
+    if (this.#overLimit) throw this.#overLimit;
     return this.#cache.get(key);
   }
 
   list(): T[] {
+    if (this.#overLimit) throw this.#overLimit;
     return this.#cache.list();
   }
 
@@ -94,6 +103,12 @@ export class Informer<T extends KubeObject> {
         if (signal.aborted) return;
         // After a network failure our version still holds. After the server's refusal it may not.
         if (isApiError(error) && error.code !== 429) mustList = true;
+        if (error instanceof LimitError) {
+          this.#overLimit = error;
+          this.#announce(this.#cache.clear());
+          mustList = true;
+          watchBegan = Infinity;
+        }
         if (!isApiError(error, 410)) this.#report(error);
       }
       if (performance.now() - watchBegan >= HEALTHY_WATCH_MS) {
@@ -106,20 +121,25 @@ export class Informer<T extends KubeObject> {
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { items, resourceVersion } = await this.client.snapshot<T>(this.kind, { ...this.options, signal });
-    this.#announce(
-      this.#cache.replace({ items: items.map((item) => this.#transform(item)), resourceVersion }),
-    );
+    const options = { ...this.options, transform: this.#transform, signal };
+    this.#announce(this.#cache.replace(await this.client.snapshot<T>(this.kind, options)));
   }
 
   async #watch(signal: AbortSignal): Promise<void> {
     const { idleTimeoutMs = IDLE_TIMEOUT_MS } = this.options;
     const options = { ...this.options, idleTimeoutMs, resourceVersion: this.#cache.version, signal };
-    for await (const { type, object } of watch<T>(this.client, this.kind, options)) {
-      if (signal.aborted) return;
-      this.#announce(
-        this.#cache.observe({ type, object: type === 'BOOKMARK' ? object : this.#transform(object) }),
-      );
+    const probation = this.#overLimit && setTimeout(() => (this.#overLimit = undefined), PROBATION_MS);
+    try {
+      for await (const { type, object } of watch<T>(this.client, this.kind, options)) {
+        if (signal.aborted) return;
+        this.#announce(
+          this.#cache.observe({ type, object: type === 'BOOKMARK' ? object : this.#transform(object) }),
+        );
+        this.client.transport.allowance?.check(`the watch on ${this.kind.kind}`);
+      }
+      this.#overLimit = undefined;
+    } finally {
+      clearTimeout(probation);
     }
   }
 

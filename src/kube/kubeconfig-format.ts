@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { toDotPath } from 'zod/v4/core';
+import { YamlBudget, type YamlLimits } from '../base/yaml-limits.ts';
 import { isRecord } from '../base/yaml-values.ts';
 import { readYaml, type YamlDocument, YamlError } from '../base/yaml.ts';
 
@@ -73,17 +74,17 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(fields.map(([key, item]) => [key, withoutNulls(item)]));
 }
 
-function firstDocument(source: string, origin: string): YamlDocument | undefined {
+function firstDocument(source: string, origin: string, limits?: YamlLimits): YamlDocument | undefined {
   try {
-    return readYaml(source)[0];
+    return readYaml(source, new YamlBudget(limits))[0];
   } catch (error) {
     throw error instanceof YamlError ? new Error(`${origin}, ${error.message}`) : error;
   }
 }
 
 /** Errors give the place and never the text, which may hold a key. */
-export function parseKubeconfig(source: string, origin: string): Kubeconfig {
-  const document = firstDocument(source, origin);
+export function parseKubeconfig(source: string, origin: string, limits?: YamlLimits): Kubeconfig {
+  const document = firstDocument(source, origin, limits);
   const result = kubeconfig.safeParse(withoutNulls(document?.value ?? {}));
   if (result.success) return result.data;
   const [issue] = result.error.issues;

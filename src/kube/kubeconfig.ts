@@ -4,6 +4,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { hostPort } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
+import { SECRET_LIMITS } from '../base/yaml-limits.ts';
 import { toYaml } from '../base/yaml.ts';
 import type { Connection, Credentials, CredentialSource } from './connection.ts';
 import { oidcCredentials, tokenFileCredentials } from './credentials.ts';
@@ -135,7 +136,7 @@ export function connectionFromSecret(
   origin: string,
   beside: Partial<Record<string, string>> = {},
 ): Connection {
-  const config = parseKubeconfig(text, origin);
+  const config = parseKubeconfig(text, origin, SECRET_LIMITS);
   // As in OCM, tls.crt and tls.key may supply the client certificate.
   for (const { user } of config.users) {
     for (const [field, key] of [

@@ -1,11 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import type { ClientOptions, WebSocket } from 'ws';
 import { refusalOf } from './api-error.ts';
 import type { KubeClient } from './client.ts';
 import { type CallOptions, withDeadline } from './deadline.ts';
+import { TENANT_LIMITS } from './limits.ts';
 import { collectionPath, segment } from './paths.ts';
 
 export interface PodPort {
@@ -100,12 +100,13 @@ export async function dialPod(
     const webSocket = new WebSocket(url, PROTOCOL, {
       ...(options as ClientOptions),
       perMessageDeflate: false,
+      maxPayload: TENANT_LIMITS.replyBytes,
     });
     signal.addEventListener('abort', () => webSocket.terminate());
 
     return new Promise<Duplex>((resolve, reject) => {
       const refuse = async (response: IncomingMessage): Promise<void> => {
-        const body = await text(response).catch(() => '');
+        const body = await transport.read(response, path, signal).catch(() => '');
         reject(refusalOf(transport.server + path, response.statusCode ?? 0, body));
         webSocket.terminate();
       };

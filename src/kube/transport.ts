@@ -1,13 +1,13 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import type { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { ServerAgent } from './agent.ts';
 import { refusalOf } from './api-error.ts';
 import { type Connection, type Credentials, parseServer } from './connection.ts';
 import { type CallOptions, DEFAULT_TIMEOUT_MS, onAbort, withDeadline } from './deadline.ts';
+import { Allowance, Intake, LimitError, type Limits } from './limits.ts';
 import { routeThrough } from './proxy.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
@@ -56,6 +56,8 @@ function warningsOf({ headers }: IncomingMessage): string[] {
 export class Transport {
   /** The server's URL, fit for messages. */
   readonly server: string;
+  /** Undefined for a server that is trusted. */
+  readonly allowance?: Allowance;
   readonly #route: string;
   readonly #requests: ServerAgent;
   /** Each watch holds a socket, so in a capped pool they would starve requests. */
@@ -65,20 +67,22 @@ export class Transport {
   constructor(
     private readonly connection: Connection,
     private readonly onWarning?: (message: string) => void,
+    limits?: Limits,
   ) {
     const address = parseServer(connection.server);
     const proxy =
       connection.proxyUrl && !connection.dial ? routeThrough(connection.proxyUrl, address) : undefined;
     const routed = { ...connection, dial: connection.dial ?? proxy?.dial };
     this.server = address.url;
+    this.allowance = limits && new Allowance(limits, address.url);
     this.#route = proxy ? `${address.url} through the proxy ${proxy.name}` : address.url;
     this.#requests = new ServerAgent(address, routed, MAX_REQUEST_SOCKETS);
     this.#streams = new ServerAgent(address, routed, Infinity);
   }
 
   request<T>(request: ApiRequest): Promise<T> {
-    return this.#exchange(this.#requests, request, async (response) => {
-      const body = await this.#read(response);
+    return this.#exchange(this.#requests, request, async (response, signal) => {
+      const body = await this.read(response, request.path, signal);
       if (!body || !response.headers['content-type']?.startsWith('application/json')) return body as T;
       try {
         return JSON.parse(body) as T;
@@ -102,6 +106,18 @@ export class Transport {
     return this.#prepare(this.#streams, request, await this.#credentials());
   }
 
+  /** A reply's body. We ask for no compression and undo none, so its size is what was sent. */
+  async read(response: IncomingMessage, path: string, signal?: AbortSignal): Promise<string> {
+    const intake = new Intake(`its reply to ${path}`, this.allowance, signal);
+    try {
+      for await (const chunk of response as AsyncIterable<Buffer>) await intake.add(chunk);
+      return intake.take();
+    } catch (error) {
+      intake.drop();
+      throw error instanceof LimitError ? error : this.unreachable(error);
+    }
+  }
+
   /** Names the server in a failure of the network or of TLS, and keeps its code. */
   unreachable(cause: unknown): Error {
     const error = new Error(`Cannot reach the API server ${this.#route}: ${messageOf(cause).trim()}`, {
@@ -119,15 +135,16 @@ export class Transport {
   async #exchange<T>(
     agent: ServerAgent,
     request: ApiRequest,
-    consume: (response: IncomingMessage) => T | Promise<T>,
+    consume: (response: IncomingMessage, signal: AbortSignal) => T | Promise<T>,
   ): Promise<T> {
     try {
       return await withDeadline(`The API server ${this.#route}`, request, async (signal) =>
-        consume(await this.#sendUntilAccepted(agent, request, signal)),
+        consume(await this.#sendUntilAccepted(agent, request, signal), signal),
       );
     } catch (error) {
-      if (hasCode(error, 'ETIMEDOUT')) agent.dropIdleSockets();
-      throw error;
+      if (!hasCode(error, 'ETIMEDOUT')) throw error;
+      agent.dropIdleSockets();
+      throw this.allowance?.isSlowed ? this.allowance.tooFast() : error;
     }
   }
 
@@ -141,11 +158,21 @@ export class Transport {
     for (let tries = 1; ; tries++) {
       const credentials = await this.#credentials();
       const response = await this.#send(agent, request, credentials, signal, isRepeatable(request));
+      if ((response.headers['content-encoding'] ?? 'identity') !== 'identity') {
+        response.destroy();
+        throw new Error(
+          `${this.server}${request.path} answered with compression, which was not asked for. Check any proxy before it.`,
+        );
+      }
       for (const warning of warningsOf(response)) this.onWarning?.(warning);
       const code = response.statusCode ?? 0;
       if (code >= 200 && code < 300) return response;
 
-      const refusal = refusalOf(this.server + request.path, code, await this.#read(response));
+      const refusal = refusalOf(
+        this.server + request.path,
+        code,
+        await this.read(response, request.path, signal),
+      );
       const pause = retryAfterMs(response);
       if (code === 401 && this.connection.credentials && !renewed) {
         this.connection.credentials.reject(credentials);
@@ -211,13 +238,5 @@ export class Transport {
 
   async #credentials(): Promise<Credentials> {
     return (await this.connection.credentials?.get()) ?? {};
-  }
-
-  async #read(response: IncomingMessage): Promise<string> {
-    try {
-      return await text(response);
-    } catch (error) {
-      throw this.unreachable(error);
-    }
   }
 }

@@ -2,6 +2,7 @@ import { hasCode } from '../base/errors.ts';
 import { ApiError, type Status } from './api-error.ts';
 import type { KubeClient, Selection } from './client.ts';
 import { DEFAULT_TIMEOUT_MS, timeoutError } from './deadline.ts';
+import { Intake } from './limits.ts';
 import type { Kind, KubeObject } from './objects.ts';
 
 export interface WatchEvent<T> {
@@ -14,6 +15,8 @@ export interface WatchOptions extends Selection {
   idleTimeoutMs: number;
   signal: AbortSignal;
 }
+
+const NEWLINE = 0x0a;
 
 function parseEvent<T>(line: string, server: string): WatchEvent<T> {
   let event: WatchEvent<T> | { type: 'ERROR'; object: Status };
@@ -34,7 +37,7 @@ export async function* watch<T extends KubeObject>(
   options: WatchOptions,
 ): AsyncGenerator<WatchEvent<T>> {
   const { namespace, labelSelector, fieldSelector, resourceVersion, idleTimeoutMs, signal } = options;
-  const { server } = client.transport;
+  const { server, allowance } = client.transport;
   // The server ends a healthy watch well before the idle deadline, so silence means a frozen connection.
   const timeoutSeconds = Math.max(1, Math.floor((idleTimeoutMs / 1000) * (0.5 + Math.random() / 4)));
   const stream = await client.stream({
@@ -54,14 +57,16 @@ export async function* watch<T extends KubeObject>(
     () => stream.destroy(timeoutError(`The API server ${server}`, idleTimeoutMs)),
     idleTimeoutMs,
   );
-  let unfinished = '';
+  const intake = new Intake(`one event of the watch on ${kind.kind}`, allowance, signal);
   try {
-    for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
       idle.refresh();
-      const lines = chunk.split('\n');
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? '';
-      for (const line of lines.filter(Boolean)) {
+      for (let start = 0; start < chunk.length;) {
+        const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+        await intake.add(chunk.subarray(start, end));
+        start = end;
+        const line = chunk[end - 1] === NEWLINE && intake.take().trim();
+        if (!line) continue;
         const { type, object } = parseEvent<T>(line, server);
         yield { type, object: client.decode(object) };
       }
@@ -70,5 +75,6 @@ export async function* watch<T extends KubeObject>(
     throw hasCode(error, 'ECONNRESET') ? client.transport.unreachable(error) : error;
   } finally {
     clearTimeout(idle);
+    intake.drop();
   }
 }

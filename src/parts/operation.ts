@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Waiting } from '../engine/errors.ts';
 import { Fact } from '../engine/facts.ts';
 import type { Part, PartDefinition } from '../engine/graph.ts';
+import { PLANE } from '../engine/targets/targets.ts';
 import type { StopOptions } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from './environment.ts';
 
@@ -81,5 +82,6 @@ async function stopComponents(
     await STOPPED_COMPONENTS.set(context, which);
     throw new Waiting('Stopping', 'stopping the components');
   }
+  context.env.targets.disconnect(PLANE);
   await context.env.runtime.stop({ ...options, keepStores: which === 'clients' });
 }

@@ -3,6 +3,7 @@ import { isAdopted } from '../apis/control-plane/names.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { toYaml } from '../base/yaml.ts';
 import { KubeClient } from '../kube/client.ts';
+import { TENANT_LIMITS } from '../kube/limits.ts';
 import { holds } from '../kube/conditions.ts';
 import { parseKubeconfig } from '../kube/kubeconfig-format.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig, renderKubeconfig } from '../kube/kubeconfig.ts';
@@ -199,7 +200,9 @@ export async function refreshContexts(call: Call, host: Host, planes: Resource[]
 
 /** kubectl finds the issuer of KubeFlex's certificate, and Node does not. */
 async function answers(kubeconfig: string, signal: AbortSignal, isKubeflexs = false): Promise<boolean> {
-  const client = new KubeClient(connectionFromSecret(kubeconfig, "the plane's kubeconfig"));
+  const client = new KubeClient(connectionFromSecret(kubeconfig, "the plane's kubeconfig"), {
+    limits: TENANT_LIMITS,
+  });
   try {
     // A node port or a load balancer that was made a moment ago may refuse the first tries.
     const deadline = Date.now() + REACH_PATIENCE_MS;

@@ -4,6 +4,7 @@ import { readerOf, type StoredFacts } from '../../engine/facts.ts';
 import { Graph } from '../../engine/graph.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { KubeClient } from '../../kube/client.ts';
+import { TENANT_LIMITS } from '../../kube/limits.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import { describeRef, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
@@ -291,7 +292,7 @@ export async function previewTakeover(
       const connection = connectionFromSecret(texts.kubeconfig ?? '', describeRef(ref), texts);
       const server = spec.hostCluster?.apiEndpoint ?? connection.server;
       checkUrl(policy, new URL(server));
-      host = new KubeClient({ ...connection, server });
+      host = new KubeClient({ ...connection, server }, { limits: TENANT_LIMITS });
     }
     const plan = await planTakeover(host, karmada);
     if (!plan) return [];

@@ -15,6 +15,9 @@ interface FieldsEntry {
 /** Another operator is known by the label that it wrote. */
 const MANAGED_BY = ['metadata', 'labels', 'app.kubernetes.io/managed-by'];
 
+/** An API server keeps ten managers that update. Joining costs the square of their number. */
+const MOST_MANAGERS = 20;
+
 function union(one: Fields = {}, other: Fields = {}): Fields {
   const keys = Object.keys({ ...one, ...other });
   return Object.fromEntries(keys.map((key) => [key, union(one[key], other[key])]));
@@ -33,7 +36,7 @@ export async function inheritFields(client: KubeClient, ref: ObjectRef, path = M
   );
   if (theirs.length === 0) return;
   const ours = entries.filter(({ manager, operation }) => manager === 'planeyard' && operation === 'Apply');
-  const joined = [...theirs, ...ours];
+  const joined = [...theirs, ...ours].slice(0, MOST_MANAGERS);
   const fieldsV1 = joined.reduce<Fields>((fields, entry) => union(fields, entry.fieldsV1), {});
   const merged = { ...theirs[0], manager: 'planeyard', operation: 'Apply', fieldsV1 };
   const others = entries.filter((entry) => !joined.includes(entry));

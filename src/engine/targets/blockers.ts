@@ -6,6 +6,9 @@ import { groupVersionPath } from '../../kube/paths.ts';
 
 const MOST_NAMED = 3;
 const TIMEOUT_MS = 5000;
+/** The cluster writes the message that names the kinds, and each is a request. */
+const MOST_KINDS = 20;
+const LONGEST_MESSAGE = 4096;
 
 interface Lingering extends KubeObject {
   spec?: { group?: string; names?: { plural: string }; versions?: { name: string; storage: boolean }[] };
@@ -47,9 +50,10 @@ function collectionsIn({ kind, metadata, spec = {}, status }: Lingering): Collec
   const left = status?.conditions?.find(
     (it) => it.type === 'NamespaceContentRemaining' && it.status === 'True',
   );
-  return [...(left?.message ?? '').matchAll(/([-\w]+)\.(\S*) has \d+ resource instances/g)].map(
-    ([, plural = '', group = '']) => ({ plural, group, namespace: metadata.name }),
-  );
+  const message = (left?.message ?? '').slice(0, LONGEST_MESSAGE);
+  return [...message.matchAll(/(?<!\S)([-\w]+)\.(\S*) has \d+ resource instances/g)]
+    .slice(0, MOST_KINDS)
+    .map(([, plural = '', group = '']) => ({ plural, group, namespace: metadata.name }));
 }
 
 async function holdersIn(client: KubeClient, collection: Collection): Promise<string[]> {

@@ -54,6 +54,8 @@ export class OwnedObjects {
     readonly client: KubeClient,
     private readonly signal: AbortSignal,
     private readonly onError?: (error: unknown) => void,
+    /** For a cache that serves one resource, so that others' objects do not count towards its limits. */
+    private readonly onlyOwner?: string,
   ) {}
 
   /** Calls `wake` when an object of this owner changes. Returns the way to stop. */
@@ -72,6 +74,7 @@ export class OwnedObjects {
 
   /** The reconcile that wrote an object has seen the result, so the event for that write wakes nobody. */
   async wrote(object: KubeObject): Promise<void> {
+    if (this.onlyOwner && object.metadata.labels?.[OWNER_LABEL] !== this.onlyOwner) return;
     const { informer, awaitedEchoes } = await this.cacheOf(object);
     const { resourceVersion } = object.metadata;
     const key = keyOf(object.metadata);
@@ -110,7 +113,8 @@ export class OwnedObjects {
       if (listed && isNews) this.wakers.get(owner)?.forEach((wake) => wake());
     };
     const transform = kind.kind === 'Pod' ? trimPod : undefined;
-    const options = { labelSelector: OWNER_LABEL, onError: this.onError, transform, packed: true };
+    const labelSelector = this.onlyOwner ? `${OWNER_LABEL}=${this.onlyOwner}` : OWNER_LABEL;
+    const options = { labelSelector, onError: this.onError, transform, packed: true };
     const informer = await startInformer(this.client, kind, options, this.signal, ({ current, previous }) => {
       const key = keyOf((current ?? previous)?.metadata ?? { name: '' });
       const isNews = !current || awaitedEchoes.get(key) !== current.metadata.resourceVersion;

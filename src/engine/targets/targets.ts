@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import { KubeClient } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
+import { LimitError, TENANT_LIMITS } from '../../kube/limits.ts';
 import { describeRef } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { Stalled, Waiting } from '../errors.ts';
@@ -50,11 +51,14 @@ export class Targets implements Remover {
     const home =
       name !== PLANE && this.host instanceof ClusterTarget ? this.host.client.connection : undefined;
     const proxyUrl = connection.proxyUrl ?? home?.proxyFor?.(connection.server);
-    const client = new KubeClient({ ...connection, proxyUrl, idleMs: IDLE_MS });
+    const client = new KubeClient({ ...connection, proxyUrl, idleMs: IDLE_MS }, { limits: TENANT_LIMITS });
     // Inside a plane of ours, an object by one of our names is ours, whatever a restore or a user did to its labels.
     const owner =
       name === PLANE ? { id: this.owner.id, wake: this.owner.wake, adopts: () => true } : this.owner;
-    const target = new ClusterTarget(name, new OwnedObjects(client, stop.signal), owner);
+    const onError = (error: unknown): void => {
+      if (error instanceof LimitError) owner.wake();
+    };
+    const target = new ClusterTarget(name, new OwnedObjects(client, stop.signal, onError, owner.id), owner);
     const close = (): void => {
       stop.abort();
       target.close();
@@ -62,6 +66,12 @@ export class Targets implements Remover {
     };
     this.connected.set(name, { digest, target, close });
     return target;
+  }
+
+  /** Ends a target's watches and connections, which would otherwise go on dialling a server that was stopped. */
+  disconnect(name: TargetName): void {
+    this.connected.get(name)?.close();
+    this.connected.delete(name);
   }
 
   async open(name: string): Promise<ObjectTarget> {

@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { UNPACKED_LIMIT_BYTES } from '../../artifacts/archive.ts';
 import { digestOf } from '../../base/digest.ts';
+import { JsonMeter } from '../../kube/limits.ts';
 import { type Secret, secretRef } from '../../kube/secrets.ts';
 import type { PlaneContext } from '../environment.ts';
 
@@ -8,6 +8,8 @@ import type { PlaneContext } from '../environment.ts';
 const BUNDLE_KEY = 'bundle-1.json.gz';
 const SOURCE_ANNOTATION = 'planeyard.dev/source';
 const SECRET_LIMIT_BYTES = 2 ** 20;
+/** Whoever may write Secrets beside the resource chooses what is unpacked. */
+const MOST_UNPACKED_BYTES = 16 * 2 ** 20;
 
 const lastUsed = new WeakMap<object, { source: string; bundle: unknown; packed: string }>();
 
@@ -52,10 +54,9 @@ export async function keptBundle<Bundle>(
 /** A damaged copy is only a reason to go to the source again. */
 function unpack(packed: string): object | undefined {
   try {
-    const text = gunzipSync(Buffer.from(packed, 'base64'), {
-      maxOutputLength: UNPACKED_LIMIT_BYTES,
-    }).toString();
-    return JSON.parse(text) as object;
+    const json = gunzipSync(Buffer.from(packed, 'base64'), { maxOutputLength: MOST_UNPACKED_BYTES });
+    if (new JsonMeter().sizeOf(json) > MOST_UNPACKED_BYTES) return undefined;
+    return JSON.parse(json.toString()) as object;
   } catch {
     return undefined;
   }

@@ -1,21 +1,22 @@
 import { BadArchiveError } from '../../artifacts/archive.ts';
 import { messageOf } from '../../base/errors.ts';
+import { CRD_LIMITS, YamlBudget } from '../../base/yaml-limits.ts';
 import { parseYamlDocuments } from '../../base/yaml.ts';
 import { Waiting } from '../../engine/errors.ts';
 import { holds } from '../../kube/conditions.ts';
 import type { Manifest } from '../../kube/objects.ts';
 
-function objectsIn(path: string, text: string): Partial<Manifest>[] {
+function objectsIn(path: string, text: string, budget: YamlBudget): Partial<Manifest>[] {
   try {
-    return parseYamlDocuments(text) as Partial<Manifest>[];
+    return parseYamlDocuments(text, budget) as Partial<Manifest>[];
   } catch (error) {
     throw new BadArchiveError(`${path} is not YAML: ${messageOf(error)}`);
   }
 }
 
 /** The CRDs in another project's file, without what a server fills in. */
-export function parseCrds(path: string, text: string): Manifest[] {
-  const objects = objectsIn(path, text);
+export function parseCrds(path: string, text: string, budget = new YamlBudget(CRD_LIMITS)): Manifest[] {
+  const objects = objectsIn(path, text, budget);
   if (!objects.every((object) => object?.kind === 'CustomResourceDefinition' && object.metadata?.name))
     throw new BadArchiveError(`${path} holds something other than a CustomResourceDefinition`);
   return (objects as Manifest[]).map(({ status: _, metadata: { name, labels, annotations }, ...crd }) => ({

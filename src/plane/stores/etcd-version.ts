@@ -3,6 +3,7 @@ import { httpsUrl } from '../../base/address.ts';
 import { asWords, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import { KubeClient } from '../../kube/client.ts';
+import { TENANT_LIMITS } from '../../kube/limits.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Endpoint, Running } from '../../runtime/contract.ts';
@@ -37,7 +38,10 @@ export function addVersionQuery(
         cert: files.text('etcd-server.crt'),
         key: files.text('etcd-server.key'),
       };
-      const client = new KubeClient({ server: httpsUrl(address), dial, tlsServerName: 'localhost', ...tls });
+      const client = new KubeClient(
+        { server: httpsUrl(address), dial, tlsServerName: 'localhost', ...tls },
+        { limits: TENANT_LIMITS },
+      );
       try {
         const { etcdserver } = await client.request<{ etcdserver: string }>({
           path: '/version',

@@ -1,3 +1,4 @@
+import { YamlBudget } from '../../base/yaml-limits.ts';
 import { isRecord } from '../../base/yaml-values.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { documentsOf, type SourceDocument } from './documents.ts';
@@ -64,8 +65,9 @@ function* objectsIn(value: unknown, at: Path, document: SourceDocument): Generat
 /** The objects in files, folders and standard input (`-`), read as `kubectl apply -f` reads them. */
 export async function readManifests(sources: string[], options: SourceOptions): Promise<ReadManifest[]> {
   const manifests: ReadManifest[] = [];
+  const budget = new YamlBudget();
   for await (const source of readSources(sources, options)) {
-    for (const document of documentsOf(source)) {
+    for (const document of documentsOf(source, budget)) {
       for (const manifest of objectsIn(document.value, [], document)) manifests.push(manifest);
     }
   }

@@ -75,6 +75,12 @@ describe('a bad tarball is refused with its URL, and never cached', () => {
       withEntry({ path: 'crds/bases/a.yaml', text: 'kind: Secret\nmetadata: {name: a}' }),
       'something other than a CustomResourceDefinition',
     ],
+    [
+      'empty documents, over many files',
+      () =>
+        tarballOf(['a', 'b'].map((name) => ({ path: `crds/bases/${name}.yaml`, text: '---\n'.repeat(600) }))),
+      'more than the limit of 1,000 documents',
+    ],
     ['too few CRDs', () => tarballOf(crdEntries().slice(1)), 'no CRD works.work.karmada.io'],
     ['another checksum', () => GOOD, `its SHA-256 is ${sha256Of(GOOD)}`, '0'.repeat(64)],
   ])('%s', async ([, content, cause, sha256]) => {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BadArchiveError, unpack } from '../../../artifacts/archive.ts';
+import { CRD_LIMITS, YamlBudget } from '../../../base/yaml-limits.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import { parseCrds } from '../../../parts/crds/manifests.ts';
 
@@ -19,12 +20,17 @@ const ESSENTIAL = [
 
 export async function readCrdBundle(packed: Buffer): Promise<CrdBundle> {
   const bundle: CrdBundle = { crds: [], converted: [] };
+  const budget = new YamlBudget(CRD_LIMITS);
   for (const [path, text] of await unpack(packed)) {
     // Not `._name.yaml`, which tar on macOS adds beside each file.
     const [, folder] = /(?:^|\/)crds\/(bases|patches)\/(?:.*\/)?[^./][^/]*\.ya?ml$/.exec(path) ?? [];
     if (!folder) continue;
     // A patch is a template, and only the name of its CRD is taken from it: old ones name a fixed namespace.
-    const objects = parseCrds(path, folder === 'patches' ? text.replaceAll(/\{\{\w+\}\}/g, 'x') : text);
+    const objects = parseCrds(
+      path,
+      folder === 'patches' ? text.replaceAll(/\{\{\w+\}\}/g, 'x') : text,
+      budget,
+    );
     if (folder === 'patches') bundle.converted.push(...objects.map(({ metadata }) => metadata.name));
     else bundle.crds.push(...objects);
     await nextTurn();

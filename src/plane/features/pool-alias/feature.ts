@@ -5,6 +5,7 @@ import { asText, Fact } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
 import { KubeClient } from '../../../kube/client.ts';
+import { TENANT_LIMITS } from '../../../kube/limits.ts';
 import { dataOfSecret } from '../../../kube/secrets.ts';
 import { addCredentials } from '../../../parts/credentials.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
@@ -120,7 +121,10 @@ function addAliasCheck(graph: PlaneGraph, { api, endpoint }: Plane, claimant: Cl
       if (!alias || SERVED.get(context) === alias) return;
       const { address, dial } = await env.runtime.route(use(endpoint));
       const { connection } = use(api).plane.client;
-      const client = new KubeClient({ ...connection, server: httpsUrl(address), dial, tlsServerName: alias });
+      const client = new KubeClient(
+        { ...connection, server: httpsUrl(address), dial, tlsServerName: alias },
+        { limits: TENANT_LIMITS },
+      );
       try {
         await client.request({ path: '/version', timeoutMs: 10_000, signal });
       } catch (error) {

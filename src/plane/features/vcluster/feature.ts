@@ -3,6 +3,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { KubeClient } from '../../../kube/client.ts';
+import { TENANT_LIMITS } from '../../../kube/limits.ts';
 import { connectionFromSecret } from '../../../kube/kubeconfig.ts';
 import { addComponent, addService } from '../../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../../parts/credentials.ts';
@@ -249,7 +250,10 @@ function addSyncCheck(graph: PlaneGraph, { api, syncer, credentials, entrance }:
         throw new Waiting('Starting', 'the syncer has not made Service kube-system/kube-dns yet');
       const { address, dial } = await env.runtime.route(use(entrance));
       const own = connectionFromSecret(use(credentials).text('admin.conf'), "the syncer's kubeconfig");
-      const client = new KubeClient({ ...own, server: httpsUrl(address), dial, tlsServerName: 'kubernetes' });
+      const client = new KubeClient(
+        { ...own, server: httpsUrl(address), dial, tlsServerName: 'kubernetes' },
+        { limits: TENANT_LIMITS },
+      );
       try {
         await client.request({ path: '/api/v1/namespaces/kube-system', timeoutMs: 10_000, signal });
       } catch (error) {

@@ -111,6 +111,24 @@ describe('bad input', () => {
     await expect(from('https://example.invalid/a.yaml')).rejects.toThrow('it is a URL');
   });
 
+  it.each([
+    ['---\n', 3_900_000, 'stdin:100001: the input has more than the limit of 100,000 documents'],
+    ['...\r', 3_900_000, '100,000 documents'],
+    ['--- ~\r\n', 2_000_000, '100,000 documents'],
+    ['{}', 8_000_000, '100,000 documents'],
+    ['\n', 16_000_000, '1,000,000 lines'],
+    ['#\n', 8_000_000, '1,000,000 lines'],
+    ['-\n', 8_000_000, '1,000,000 lines'],
+    [']', 16_000_000, 'stdin:1: this is not valid YAML'],
+  ])('refuses %j, %d times over, by a limit', async (piece, times, message) => {
+    await expect(read(piece.repeat(times))).rejects.toThrow(message);
+  });
+
+  it('counts the documents of all files together', async () => {
+    const folder = folderWith({ 'a.yaml': `${yaml('a')}---\n`, 'b.yaml': '---\n'.repeat(100_000) });
+    await expect(readManifests([folder], { stdin: Readable.from([]) })).rejects.toThrow('b.yaml:99999: ');
+  });
+
   it('stops reading endless input at 16 MiB', async () => {
     const stdin = new Readable({ read: () => stdin.push(Buffer.alloc(1 << 20, '#')) });
     await expect(readManifests(['-'], { stdin })).rejects.toThrow('16 MiB');
