@@ -75,21 +75,35 @@ export class GrpcChannel {
     return Buffer.concat(chunks);
   }
 
-  /** The reply's bytes as they arrive. The limit is on all waits for the server together, so a slow reader does not count. */
+  /** The bytes of a call's one reply as they arrive. The limit is on all waits for the server together. */
   async *stream(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
+    let unwanted = FRAME_HEADER_BYTES;
+    let leftMs = timeoutMs;
+    let waitBegan = performance.now();
+    for await (const chunk of this.frames(path, message, timeoutMs)) {
+      leftMs -= performance.now() - waitBegan;
+      if (leftMs < 0)
+        throw new UnreachableError(`${this.server.name}: no whole answer in ${timeoutMs / 1000} s`);
+      yield chunk.subarray(unwanted);
+      unwanted = Math.max(0, unwanted - chunk.length);
+      waitBegan = performance.now();
+    }
+  }
+
+  /** Each reply with its header. The limit is on each wait for the server, so a slow reader does not count. */
+  async *frames(path: string, message: Uint8Array, timeoutMs: number): AsyncGenerator<Buffer> {
     this.signal.throwIfAborted();
     if (!this.connection || this.connection.stop.signal.aborted) {
       const stop = new AbortController();
       this.connection = { stop, session: this.connect(stop) };
     }
     const { session, stop } = this.connection;
-    const overdue = (): Error => new Error(`no answer in ${timeoutMs / 1000} s`);
-    let leftMs = timeoutMs;
-    let waitBegan = 0;
     // A frozen connection raises nothing by itself, so a call that is overdue takes it down.
     const watch = (): NodeJS.Timeout => {
-      waitBegan = performance.now();
-      const deadline = setTimeout(() => stop.abort(overdue()), leftMs);
+      const deadline = setTimeout(
+        () => stop.abort(new Error(`no answer in ${timeoutMs / 1000} s`)),
+        timeoutMs,
+      );
       this.waits.add(deadline);
       return deadline;
     };
@@ -101,8 +115,6 @@ export class GrpcChannel {
     try {
       for await (const chunk of exchange(await session, path, message)) {
         unwatch(timer);
-        leftMs -= performance.now() - waitBegan;
-        if (leftMs <= 0) throw overdue();
         yield chunk;
         timer = watch();
       }
@@ -201,11 +213,7 @@ async function* exchange(
   header.writeUInt32BE(message.length, 1);
   stream.end(Buffer.concat([header, message]));
 
-  let unwanted = FRAME_HEADER_BYTES;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    yield chunk.subarray(unwanted);
-    unwanted = Math.max(0, unwanted - chunk.length);
-  }
+  yield* stream as AsyncIterable<Buffer>;
   const status = fields['grpc-status'];
   if (status === undefined) throw new Error('the reply was cut short, or is not gRPC');
   if (status !== '0') throw new GrpcError(Number(status), unescape(String(fields['grpc-message'] ?? '')));

@@ -8,8 +8,6 @@ export interface SourceDocument {
   originOf: (path: (string | number)[]) => string;
 }
 
-const JSON_STRING_OR_BRACE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/g;
-
 /** What bytes in another encoding decode to: NUL or the replacement character. */
 // oxlint-disable-next-line no-control-regex
 const NOT_TEXT = /[\0\ufffd]/;
@@ -36,10 +34,15 @@ function splitJsonObjects({ name, text }: SourceText, budget: YamlBudget): strin
   const pieces: string[] = [];
   let start = 0;
   let depth = 0;
+  let inString = false;
   const first = text.indexOf('{');
-  for (const { 0: token, index } of text.matchAll(JSON_STRING_OR_BRACE)) {
-    if (token === '}') depth--;
-    if (token !== '{' || depth++ > 0 || index === first) continue;
+  for (let index = first; index < text.length; index++) {
+    const sign = text[index];
+    if (sign === '"') inString = !inString;
+    else if (inString && sign === '\\') index++;
+    if (inString) continue;
+    if (sign === '}') depth--;
+    if (sign !== '{' || depth++ > 0 || index === first) continue;
     const piece = text.slice(start, index);
     if (!isJson(piece)) break;
     pieces.push(piece);

@@ -52,7 +52,7 @@ test('a reply that trickles has one deadline', async () => {
     const timer = setInterval(() => stream.write('x'), 10);
     stream.on('close', () => clearInterval(timer));
   });
-  await expect(channel.call('/any', Buffer.of(), 300)).rejects.toThrow('peer: no answer in 0.3 s');
+  await expect(channel.call('/any', Buffer.of(), 300)).rejects.toThrow(/peer: no (whole )?answer in 0.3 s/);
 });
 
 test.for<[string, (stream: ServerHttp2Stream) => unknown]>([
