@@ -1,7 +1,7 @@
 import { ByteReader } from '../base/byte-reader.ts';
 import { type EtcdClient, spanOf } from './etcd-client.ts';
 import type { Change } from './fill.ts';
-import { FRAME_HEADER_BYTES } from './grpc.ts';
+import { checkReplySize, FRAME_HEADER_BYTES } from './grpc.ts';
 import { type Entry, leaseTimes } from './snapshot.ts';
 
 interface Event {
@@ -51,6 +51,7 @@ async function* eventsFrom(etcd: EtcdClient, prefix: string, revision: number): 
     for (;;) {
       const header = await frames.read(FRAME_HEADER_BYTES);
       const length = header.length === FRAME_HEADER_BYTES ? header.readUInt32BE(1) : undefined;
+      checkReplySize(length ?? 0);
       const message = await frames.read(length ?? 0);
       if (message.length !== length) throw new Error('etcd ended the watch');
       const { canceled, compactedAt, reason, events } = decode('Events', message) as Events;

@@ -52,6 +52,10 @@ const WINDOW_BYTES = 4 << 20;
 const PING_MS = 10_000;
 const MOST_UNANSWERED_PINGS = 2;
 
+export function checkReplySize(bytes: number): void {
+  if (bytes > MOST_REPLY_BYTES) throw overLimit(`more than ${MOST_REPLY_BYTES >> 20} MiB in one reply`);
+}
+
 /** Unary gRPC calls to one server with mutual TLS, on one connection that is made again when it fails. */
 export class GrpcChannel {
   private connection?: { session: Promise<ClientHttp2Session>; stop: AbortController };
@@ -69,7 +73,7 @@ export class GrpcChannel {
     let bytes = 0;
     for await (const chunk of this.stream(path, message, timeoutMs)) {
       bytes += chunk.length;
-      if (bytes > MOST_REPLY_BYTES) throw overLimit(`more than ${MOST_REPLY_BYTES >> 20} MiB in one reply`);
+      checkReplySize(bytes);
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);
