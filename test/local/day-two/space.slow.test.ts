@@ -1,12 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import { truncate } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DATA_STORE } from '../../../src/apis/data-store/names.ts';
+import { KARMADA } from '../../../src/apis/karmada/names.ts';
 import { EtcdClient } from '../../../src/etcd/etcd-client.ts';
+import { conditionOf } from '../../../src/kube/conditions.ts';
 import { HostFolder } from '../../../src/operator/local-host/home.ts';
 import { LONG, type Place, type Plane } from '../../support/day-two/place.ts';
 import * as space from '../../support/day-two/space.ts';
 import { eventually } from '../../support/eventually.ts';
 import { havePrograms } from '../../support/programs.ts';
+import { applyAndWait, sharedPlane, storeClient } from '../../support/shared-store.ts';
+import { fill } from '../../support/tls-etcd.ts';
 import { folderOf, kill, processesIn } from '../plane/fixture.ts';
 import { claimCases } from './claim-cases.ts';
 import { localPlace } from './fixture.ts';
@@ -77,6 +83,46 @@ describe.skipIf(!havePrograms)('the space of an etcd on the local host', { timeo
       await plane.expectIntact();
       await plane.must('delete');
     });
+  });
+
+  test('a full DataStore recovers by the command that its status names', async () => {
+    const { home, host: client } = place;
+    const ref = { ...DATA_STORE, name: 'small' };
+    await applyAndWait(
+      { home, client },
+      { ...DATA_STORE, metadata: { name: 'small' }, spec: { quota: '6Mi' } },
+    );
+    const root = await storeClient({ home, client }, 'small');
+    onTestFinished(() => root.close());
+    const stall = await vi.waitFor(async () => {
+      await fill(root, () => `/t/${randomUUID()}`);
+      // From 3.5, a full store passes its probe, and nothing else asks for a look.
+      const store = await client.patch(ref, { metadata: { annotations: { poked: randomUUID() } } });
+      expect(conditionOf(store, 'Stalled')).toMatchObject({ reason: 'Full' });
+      return conditionOf(store, 'Stalled')!;
+    }, LONG);
+    expect(await home.must(space.commandIn(stall.message!))).toMatch(/^datastore\/small has a quota of/);
+    await root.put('/t/more', Buffer.alloc(256 * 1024));
+    await client.delete(ref);
+  });
+
+  test("a Karmada is resized by its own fields, and a tenant by its store's", async () => {
+    const { home, host } = place;
+    const spec = { sleep: true, crdTarball: { configMapRef: { name: 'none' } } };
+    await host.create({ ...KARMADA, metadata: { namespace: 'default', name: 'hub' }, spec });
+    expect(await home.must(['resize', 'karmada/hub', '--quota', '4Gi', '--storage', '16Gi'])).toBe(
+      'karmada/hub gets a quota of 4Gi when it wakes.\n',
+    );
+    const hub = await host.get({ ...KARMADA, namespace: 'default', name: 'hub' });
+    expect(hub.spec.components.etcd.local).toMatchObject({
+      quota: '4Gi',
+      volumeData: { volumeClaim: { spec: { resources: { requests: { storage: '16Gi' } } } } },
+    });
+
+    await host.create(sharedPlane('tenant', { dataStore: 'absent' }));
+    expect((await home.run(['resize', 'tenant', '--quota', '4Gi'])).stderr).toContain(
+      'with: planeyard resize datastore/absent --quota 4Gi',
+    );
   });
 
   describe('claims', () => claimCases(() => place.host));
