@@ -34,7 +34,7 @@ export function fillUntil(client: KubeClient, isStalled: () => Promise<unknown>)
   }, LONG);
 }
 
-export async function deleteFillers(client: KubeClient) {
+async function deleteFillers(client: KubeClient) {
   for (const { metadata } of await client.list(CONFIG_MAP, FILLER))
     await vi.waitFor(() => client.delete({ ...CONFIG_MAP, ...metadata }), LONG);
 }
