@@ -76,7 +76,7 @@ export class Attempt {
       const waitMs = this.mirror.unfit !== undefined ? LAST_RETRY_MS : FIRST_RETRY_MS * 2 ** this.failures;
       this.retryTime = new Date(Date.now() + Math.min(waitMs, LAST_RETRY_MS));
       // The target may be what failed. The next attempt empties it too, and so does a cancellation.
-      await this.mirror.definition.target.control.empty().catch(() => {});
+      if (this.mirror.hasEmptiedTarget) await this.mirror.definition.target.control.empty().catch(() => {});
     }
     return this.retryTime;
   }

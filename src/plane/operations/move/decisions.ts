@@ -80,7 +80,8 @@ async function begin(context: PlaneContext, course: Course): Promise<void> {
   // An etcd that is half removed would count as one that has lost its data.
   if (wanted === OWN_ETCD && leftovers.includes(wanted) && !isUnused) return;
   const otherGeneration = (STORE_GENERATION.get(context) ?? 0) + 1;
-  const record = { phase: 'Preparing', other: wanted, otherGeneration } as const;
+  const afterRestore = REPLACED.get(context)?.generation;
+  const record = { phase: 'Preparing', other: wanted, otherGeneration, afterRestore } as const;
   await Promise.all([
     setLeftovers(context, leftovers, { without: wanted }),
     isUnused ? switchStores(context, course, record) : MOVE_RECORD.set(context, record),

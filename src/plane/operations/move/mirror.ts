@@ -49,6 +49,8 @@ const MARK = Buffer.from(MARK_KEY);
 export class Mirror {
   /** The bytes that did not fit, if that is why it failed. */
   unfit?: number;
+  /** Until then the target may hold the only copy of the plane's data. */
+  hasEmptiedTarget = false;
   /** Up to which the target has the source's changes. Unset before the copy. */
   private revision?: number;
   /** How far the target's revision is kept ahead of the source's. */
@@ -71,6 +73,7 @@ export class Mirror {
     // Or an emptied store would replace what may be the only copy.
     if (identity && !(await clients.from.get(source.prefix + IDENTITY_KEY))?.includes(identity))
       throw new Error('its present store does not hold the data that the plane had');
+    this.hasEmptiedTarget = true;
     await target.control.empty();
 
     onProgress('measuring the data');

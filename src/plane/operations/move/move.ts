@@ -29,6 +29,7 @@ import {
   type MoveRecord,
   OWN_ETCD,
   type Place,
+  wouldEndLaterUndo,
 } from './record.ts';
 
 export interface MoveDefinition {
@@ -92,7 +93,7 @@ export class Move {
     if (record?.phase === 'Resuming') return this.addResuming(plane, record);
     if (record?.phase === 'Switched') return this.addEnd(plane, record);
     if (record?.phase === 'Overtaken') return this.addResealing(plane, record);
-    if (record?.other === wanted) return this.addCopy(plane, record);
+    if (record?.other === wanted && present !== wanted) return this.addCopy(plane, record);
     if (!record && present === wanted) return;
     this.addStep([], () => {
       throw moving(record ? 'calling the move off' : `preparing ${describePlace(wanted)}`);
@@ -125,6 +126,12 @@ export class Move {
       return this.addStep([], (context) => Promise.reject(progress(Attempt.of(context))));
     this.addStep([plane.roots, ...from.needs, ...to.needs], async (context) => {
       if (isHeldByRestore(context)) throw waitsForRestore();
+      if (wouldEndLaterUndo(context, record)) {
+        throw new Stalled(
+          'MoveFailed',
+          `a restore has set etcd's files aside since, and moving would delete them. To give them up, call the move off and ask for it again. ${this.wayBack()}`,
+        );
+      }
       let attempt = Attempt.of(context);
       if (attempt?.problem !== undefined) await this.requireTimeToRetry(context, attempt, to.open(context));
       await context.lock();

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { asCount, asJson, asWords, Fact, type FactReader } from '../../../engine/facts.ts';
 import { STORE_NAME } from '../../facts.ts';
 import { MEMBERS } from '../../stores/etcd-members.ts';
+import { REPLACED, SET_ASIDE } from '../backups/restore-record.ts';
 
 // A move copies a plane's keys to another store while the plane serves, and pauses writes only for the last changes:
 //
@@ -36,7 +37,9 @@ export function describePlace(at: Place): string {
 /** The store that the API server uses. Undefined until the plane has one. */
 export function presentPlace(facts: FactReader): Place | undefined {
   const dataStore = STORE_NAME.get(facts);
-  return (dataStore ?? MEMBERS.get(facts)) === undefined ? undefined : placeOf(dataStore);
+  // An etcd that is set aside takes its facts along, and the restore goes into the one that starts in its place.
+  const sign = dataStore ?? MEMBERS.get(facts) ?? SET_ASIDE.get(facts);
+  return sign === undefined ? undefined : placeOf(dataStore);
 }
 
 const record = z.object({
@@ -48,6 +51,8 @@ const record = z.object({
   sealedAt: z.int().optional(),
   /** It goes back to a store that an API server may still be reading. */
   turnedBack: z.boolean().optional(),
+  /** The last restore before the move was asked for. */
+  afterRestore: z.int().optional(),
 });
 
 export type MoveRecord = z.output<typeof record>;
@@ -59,6 +64,12 @@ export const LEFTOVERS = new Fact('move.leftovers', asWords(z.array(place)));
 
 /** Of the present store, and unset for a plane's first. Each has a Secret of its own, as two are in use during a move. */
 export const STORE_GENERATION = new Fact('store.generation', asCount);
+
+/** The files that a restore has set aside go with the old etcd. Who asked for the move earlier has not agreed to that. */
+export function wouldEndLaterUndo(facts: FactReader, { afterRestore }: MoveRecord): boolean {
+  const { store, generation } = REPLACED.get(facts) ?? {};
+  return store !== undefined && presentPlace(facts) === OWN_ETCD && generation !== afterRestore;
+}
 
 export function hasSwitched(move: MoveRecord | undefined): boolean {
   return move?.phase === 'Switched' || move?.phase === 'Overtaken';
