@@ -6,7 +6,7 @@ import type { CertificateStatus } from '../../parts/certificate-status.ts';
 import { LEAF_GENERATION } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { backupRecord } from './backups/backup-record.ts';
-import { generationOf, RESTORE_RECORD, sourceOf } from './backups/restore-record.ts';
+import { generationOf, holdsData, RESTORE_RECORD, sourceOf } from './backups/restore-record.ts';
 import type { BackupSpec, RestoreSpec } from './backups/spec.ts';
 
 // A manifest asks for a backup, a restore or a rotation by raising a generation, and cannot know how many commands have
@@ -74,6 +74,9 @@ function restoreCounter(plane: RequestingPlane, known: Counter | undefined): Cou
     source: restore && sourceOf(restore),
     byCommand: requests?.restore && generationOf(requests.restore),
   };
+  // The plane that a command restores anew may have a manifest that still holds the restore of long ago.
+  if (!known && reached === 0 && asked.byCommand && !holdsData(factsOf(plane)))
+    return advanced({ count: 0, generation: 1, countedAs: 0 }, reached, asked);
   if (known || reached === 0) return advanced(known, reached, asked);
   // The command of 0.1.0 removed `spec.restore`. When Git puts an old request back, that must not replace the data.
   const generation = source !== undefined || asked.generation === reached ? reached : reached - 1;

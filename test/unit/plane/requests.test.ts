@@ -31,7 +31,7 @@ const KINDS = {
 test.each(Object.entries(KINDS))(
   '%s: each request of a manifest and a command counts once',
   (kind, specOf) => {
-    const pass = planeWith();
+    const pass = planeWith({ 'kubernetes.version': '1.34.3' });
     const steps: [generation: number | undefined, command: number | undefined, count: number][] = [
       [undefined, undefined, 0],
       [undefined, 1, 1],
@@ -87,4 +87,12 @@ test('what release 0.1.0 carried out is not repeated, and the next generation of
   const pass = planeWith(facts());
   pass({});
   expect(pass(KINDS.restore(1)).counts.restore).toBe(2);
+});
+
+test("a manifest's first restore is not run over a plane that a command has just restored anew", () => {
+  const pass = planeWith();
+  expect(pass(KINDS.restore(undefined, 1)).counts.restore).toBe(1);
+  expect(pass(KINDS.restore(1, 1))).toMatchObject({ counts: { restore: 1 }, restore: { generation: 1 } });
+  expect(pass(KINDS.restore(1, 1)).restore?.from).toBeUndefined();
+  expect(pass(KINDS.restore(2)).restore).toEqual({ generation: 2, from: 'a.backup' });
 });
