@@ -115,8 +115,8 @@ async function startOf(
 /** Any other is a copy of what a restore was about to replace, which is what the user wanted gone. */
 const RESTORABLE_REASONS = [...OCCASIONS, 'manual'];
 
-/** The plane's own newest, or if it has none, that of an earlier plane of its name. */
+/** The plane's own newest, or if it has none, the newest whose label says that it is of an earlier plane of its name. */
 export function latestOf(listed: Listed[]): Listed | undefined {
   const candidates = listed.filter(({ reason, time }) => time && RESTORABLE_REASONS.includes(reason));
-  return candidates.find(({ earlierPlane }) => !earlierPlane) ?? candidates[0];
+  return candidates.find(({ earlierPlane }) => !earlierPlane) ?? candidates.find(({ versions }) => versions);
 }

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { LATEST } from '../../backup/catalog.ts';
-import { EXTENSION } from '../../backup/retention.ts';
+import { EXTENSION, parseName } from '../../backup/retention.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Call } from '../call.ts';
 import { type Backups, backupsOf, type ListedBackup, type ListOptions } from './list.ts';
@@ -46,6 +46,11 @@ export async function chooseBackup(
   if (from === LATEST && listing.outdated)
     throw new Error(
       `Which backup is the latest is not known. ${listing.outdated} Its newest is --from ${backup.name}`,
+    );
+  const ids = new Set(listing.backups.flatMap((listed) => parseName(listed.name)?.id ?? []));
+  if (from === LATEST && options.in !== undefined && ids.size > 1)
+    throw new Error(
+      `${listing.location} has backups of ${ids.size} planes named ${listing.label}, so "${LATEST}" is ambiguous. The newest is --from ${backup.name}`,
     );
   if (from === LATEST) call.note(`The latest backup of ${listing.label} is ${backup.location}.`);
   return listing.throughOperator ? { forOperator: backup } : { from: backup.location };

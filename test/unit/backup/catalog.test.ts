@@ -93,6 +93,10 @@ test("latest is the plane's own newest, then an earlier plane's, and never what 
   expect(await latest('a'.repeat(16))).toBe(nameOf(3, 'scheduled', EARLIER));
   expect(await latest(undefined)).toBe(nameOf(3, 'scheduled', EARLIER));
   expect(latestOf([])).toBeUndefined();
+  // With no label, it may be of a plane of that name in another namespace.
+  const unlabelled = await folderWith({ [nameOf(5, 'scheduled', EARLIER)]: 'unreadable' });
+  expect(await unlabelled.list()).toHaveLength(1);
+  expect(latestOf(await unlabelled.list())).toBeUndefined();
 });
 
 test("an encrypted backup's label has no key and no spec, and cannot be altered unnoticed", async () => {
