@@ -6,7 +6,7 @@ import { canonicalPath, inodeOf, samePlace } from '../../base/paths.ts';
 import { shellWord } from '../../base/shell.ts';
 import { homeOfLaunch } from '../../runtime/processes/found-processes.ts';
 import { recordFile } from '../../runtime/processes/launch.ts';
-import { type LogWriter, logWriters, writersIn } from '../../runtime/processes/log-writers.ts';
+import { isWriterIn, type LogWriter, logWriters, writersIn } from '../../runtime/processes/log-writers.ts';
 import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { Ports } from '../../runtime/processes/ports.ts';
 import { HostFolder } from './home.ts';
@@ -36,11 +36,11 @@ function holdsHost(home: string, id: string): boolean | undefined {
   }
 }
 
-function homesRunning(id: string, writers: LogWriter[]): string[] {
+function homesRunning(here: string, id: string, writers: LogWriter[]): string[] {
   const live = writers.filter(({ deleted }) => !deleted);
   const runs = ({ home, folder }: LogWriter): boolean =>
     folder === 'host' ? new HostFolder(home).hostId() === id : folder.startsWith(`planes/${id}/`);
-  return live.filter(runs).map(({ home }) => home);
+  return live.filter(runs).map((writer) => (isWriterIn(here, writer) ? here : writer.home));
 }
 
 /** It only reads, and never throws. */
@@ -66,8 +66,10 @@ function locateHost(folder: HostFolder, id: string): HomeLocation {
   const isSameFolder = record?.inode === inodeOf(folder.path);
 
   const writers = isSameFolder && claimed === last && isHere(last) ? [] : logWriters();
-  const running = homesRunning(id, writers);
-  const candidates = [...running.filter(isHere), ...running, claimed ?? [], last].flat();
+  const running = homesRunning(here, id, writers);
+  // Release 0.1.0 never renewed a claim, so that of a copy which it ran still names the original.
+  const recorded = record ? [claimed ?? [], last] : [last, claimed ?? []];
+  const candidates = [...running.filter(isHere), ...running, ...recorded].flat();
   const living = candidates.find(
     (home) => isHere(home) || (holdsHost(home, id) ?? !record?.formerPaths.includes(home)),
   );

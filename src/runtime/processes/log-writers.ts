@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { sameJson } from '../../base/digest.ts';
 import { inodeOf, samePlace } from '../../base/paths.ts';
 import { identify, leadsSession, type ProcessIdentity } from '../../base/process-identity.ts';
@@ -73,11 +74,17 @@ export function logWriters(platform = process.platform): LogWriter[] {
   });
 }
 
+/** A home's `planes` may be a link to another disk, and the system shows where that leads. */
+export function isWriterIn(home: string, writer: LogWriter): boolean {
+  const [top = ''] = writer.folder.split('/');
+  return samePlace(writer.home, home) || samePlace(join(writer.home, top), join(home, top));
+}
+
 export function writersIn(home: string, writers = logWriters()): LogWriter[] {
-  return writers.filter((writer) => samePlace(writer.home, home));
+  return writers.filter((writer) => isWriterIn(home, writer));
 }
 
 /** Whether a record or a lock in this home names a process that serves another, as one that was copied does. */
 export function servesAnotherHome(identity: ProcessIdentity, home: string, writers = logWriters()): boolean {
-  return writers.some((it) => sameJson(it.process, identity) && !it.deleted && !samePlace(it.home, home));
+  return writers.some((it) => sameJson(it.process, identity) && !it.deleted && !isWriterIn(home, it));
 }

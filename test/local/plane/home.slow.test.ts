@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, stat, symlink, truncate, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { HostFolder } from '../../../src/operator/local-host/home.ts';
 import { DEFAULT_VERSION } from '../../../src/plane/kubernetes/versions.ts';
 import { type Home, makeHome, succeeded } from '../../support/cli.ts';
@@ -61,7 +61,8 @@ describe.skipIf(!havePrograms)('a home keeps its plane', () => {
   test('when a copy of it is told to delete the plane, and to purge', async () => {
     const copy = join(home.folder, 'copy');
     const [before, kubeconfig] = [await pids(), await readFile(home.kubeconfig, 'utf8')];
-    execFileSync('cp', ['-a', home.path, copy]);
+    // A file that is being replaced may go while it is copied.
+    await vi.waitFor(() => execFileSync('cp', ['-aT', home.path, copy]), 30_000);
     const refused = { code: 1, stderr: expect.stringContaining(`is a copy of the home ${home.path},`) };
     for (const line of ['delete demo', 'up', 'up --take-over'])
       expect(await home.run(line.split(' '), at(copy))).toMatchObject(refused);

@@ -87,6 +87,18 @@ describe.each([
     expect(locateHome(other)).toEqual({ path: home, formerPaths: [], moved: false });
   });
 
+  test('finds its processes when its planes are a link to another disk', async () => {
+    const { home, other, run } = await makeHost({ released });
+    await mkdir(other);
+    await rename(join(home, 'planes'), join(other, 'planes'));
+    await symlink(join(other, 'planes'), join(home, 'planes'));
+    const processes = await run();
+    await terminate(processes[0]!, 1000);
+    expect(locateHome(home)).toEqual({ path: home, formerPaths: [], moved: false });
+    await down(home);
+    expect(processes.map(isRunning)).toEqual([false, false]);
+  });
+
   test('knows where it was moved from, also across file systems', async () => {
     const { home, other, run } = await makeHost({ released });
     const processes = await run();
@@ -310,4 +322,15 @@ describe("another user's home", () => {
     await chmod(home, 0o777);
     expect(() => assertOwnHome(home, {})).not.toThrow();
   });
+});
+
+test('a copy that release 0.1.0 has run since is the host, though the ports are claimed for its original', async () => {
+  const { home, other, plane } = await makeHost({ released: true });
+  await copy(home, other);
+  const copied = new PlaneFolder(other, plane.id);
+  const launch = { command: ['etcd', `--data-dir=${copied.dataFolder('etcd-0')}`], digest: 'a' };
+  await mkdir(copied.runFolder('etcd-0'), { recursive: true });
+  const ended = { ...identify(process.pid)!, began: 'before a reboot' };
+  await recordFile(copied.runFolder('etcd-0')).write({ launch, process: ended, logOffset: 0 });
+  expect(locateHome(other)).toEqual({ path: other, formerPaths: [], moved: false });
 });
