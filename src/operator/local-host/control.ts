@@ -95,7 +95,7 @@ export class LocalHostControl {
   /** Whether `down` ended the last daemon, rather than a crash or a kill. */
   async wasStopped(): Promise<boolean> {
     const status = await this.folder.status.read();
-    return status === undefined || status.stopped === true;
+    return status ? status.stopped === true : !existsSync(this.folder.status.path);
   }
 
   /** Any number of commands may do this at once: each starts a daemon, and all but the one that gets the lock exit. */
@@ -231,6 +231,7 @@ export class LocalHostControl {
     const status = this.folder.status.peek();
     // On a full disk the processes are stopped all the same.
     if (status) await this.folder.status.write({ ...status, ready: false, stopped: true }).catch(() => {});
+    else await rm(this.folder.status.path, { force: true });
   }
 
   private async purge(): Promise<void> {

@@ -235,6 +235,14 @@ test.skipIf(!onPath('lsof'))('lsof finds the same processes, for systems with no
   expect([found.length, found]).toEqual([2, writersIn(home)]);
 });
 
+test('a damaged status is not taken for the work of down, until down has run', async () => {
+  const { home, folder } = await makeHost();
+  await writeFile(folder.status.path, '');
+  expect(await localControl(callIn(home)).wasStopped()).toBe(false);
+  await down(home);
+  expect(await localControl(callIn(home)).wasStopped()).toBe(true);
+});
+
 test('a lock whose link was made a plain file is free', async () => {
   const lock = await scratchFolder();
   await Promise.all(['3', '.DS_Store'].map((name) => writeFile(join(lock, name), '')));
