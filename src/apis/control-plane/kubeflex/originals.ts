@@ -53,18 +53,22 @@ export async function stopPrograms(context: PlaneContext, whose: 'ours' | 'their
     PROGRAMS.map((name) => client.get({ ...DEPLOYMENT, namespace, name })),
   );
   const selection = { namespace, labelSelector: `app in (${PROGRAMS.join(',')})` };
-  const remove = (objects: KubeObject[]): Promise<unknown> =>
-    // An API server with open watches would take all of its 30 seconds.
+  // An API server with open watches would take all of its 30 seconds, and a kubelet keeps to the first grace period that
+  // it sees. So the garbage collector must not get to the pods first.
+  const orphan = (objects: KubeObject[]): Promise<unknown> =>
     Promise.all(
-      objects.map((it) => client.delete(refOf(it), { uid: it.metadata.uid, gracePeriodSeconds: 1 })),
+      objects.map((it) => client.delete(refOf(it), { uid: it.metadata.uid, propagation: 'Orphan' })),
     );
-  await remove(deployments.flatMap((it) => (it && isMeant(it) ? it : [])));
+  const owners = deployments.flatMap((it) => (it && isMeant(it) ? it : []));
+  await orphan(owners);
   const sets = (await client.list(REPLICA_SET, selection)).filter(isMeant);
-  await remove(sets);
+  await orphan(sets);
   const pods = (await client.list<Pod>(POD, selection)).filter(isMeant);
-  await remove(pods);
+  await Promise.all(
+    pods.map((it) => client.delete(refOf(it), { uid: it.metadata.uid, gracePeriodSeconds: 1 })),
+  );
   const running = pods.filter(({ status }) => !['Succeeded', 'Failed'].includes(status?.phase ?? ''));
-  const [left] = [...running, ...sets];
+  const [left] = [...running, ...sets, ...owners];
   if (!left) return;
   context.wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
   throw new Waiting('Stopping', `waits for ${describeRef(refOf(left))} to stop`);
@@ -91,6 +95,7 @@ export async function putOriginalsBack(context: PlaneContext, plane: ControlPlan
 
 async function putBack(client: KubeClient, original: Manifest): Promise<void> {
   const stored = await client.get<Manifest>(refOf(original));
+  if (stored?.metadata.deletionTimestamp) throw new Error(`${describeRef(refOf(original))} has not gone yet`);
   const { labels, resourceVersion } = stored?.metadata ?? {};
   const wanted = original.kind === SERVICE.kind ? withAddressesOf(stored, original) : original;
   if (!stored) await client.create(wanted);
