@@ -213,9 +213,11 @@ describe('a plane', () => {
     await plane.read();
     await eventually(() => watches.length).toBe(1);
     const closed = once(watches[0], 'close');
-    await eventually(() => plane.reconcile((graph) => addSleep(graph, true))).toMatchObject([
-      { reason: 'Asleep' },
-    ]);
+    await eventually(() =>
+      plane.reconcile((graph) =>
+        addSleep(graph, { asleep: true, resource: { metadata: {} } as any, stopMore: async () => {} }),
+      ),
+    ).toMatchObject([{ reason: 'Asleep' }]);
     await closed;
     await eventually(
       () => new Promise((resolve) => plane.server.getConnections((_, count) => resolve(count))),

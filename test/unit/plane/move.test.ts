@@ -73,7 +73,7 @@ describe('a spec that names another store', () => {
 
 describe('a move whose source is fenced', () => {
   const record = { phase: 'Fenced', other: 'datastore/a', otherGeneration: 1 };
-  const sealed = { sealedAt: 7, stop: async () => {} };
+  const sealed = { mirror: { definition: {} }, sealedAt: 7, stop: async () => {} };
 
   async function decided({ attempt = undefined as unknown, wanted = 'datastore/a', facts = {} }) {
     const writes: Record<string, string>[] = [];
