@@ -75,7 +75,8 @@ function restoreCounter(plane: RequestingPlane, known: Counter | undefined): Cou
     byCommand: requests?.restore && generationOf(requests.restore),
   };
   // The plane that a command restores anew may have a manifest that still holds the restore of long ago.
-  if (!known && reached === 0 && asked.byCommand && !holdsData(factsOf(plane)))
+  const isRestoredAnew = requests?.restore && !requests.restore.cloneOf && !holdsData(factsOf(plane));
+  if (!known && reached === 0 && isRestoredAnew)
     return advanced({ count: 0, generation: 1, countedAs: 0 }, reached, asked);
   if (known || reached === 0) return advanced(known, reached, asked);
   // The command of 0.1.0 removed `spec.restore`. When Git puts an old request back, that must not replace the data.
