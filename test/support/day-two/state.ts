@@ -19,11 +19,11 @@ function wipeStatus({ place, ref }: Pick<Plane, 'place' | 'ref'>) {
 
 const stateRef = ({ name }: Plane) => secretRef(`${name}-system`, 'planeyard-state');
 
-/** The same status but for its times, and the same processes or pods. */
+/** The same status but for its times and its listing of backups, and the same processes or pods. */
 async function expectComesBack(plane: Plane) {
   const look = async () => {
     await plane.until('Ready', { status: 'True' });
-    const { conditions, ...status } = await plane.status();
+    const { conditions, backupList: _, ...status } = await plane.status();
     const running = (await plane.running()).map(({ id }) => id).toSorted();
     return { status, conditions: conditions.map(({ type, status }) => [type, status]), running };
   };
@@ -62,6 +62,11 @@ async function comesBackWithoutStatus(place: Place) {
   await host.patch(plane.ref, { spec: { restore: { from } } });
   await eventually(async () => (await plane.status()).restore?.phase, LONG).toBe('Done');
   await plane.until('Ready', { status: 'True' });
+  await eventually(async () => {
+    const { restore, record } = await plane.status();
+    const isSwept = !record.facts['store.prefixes'].includes(' ');
+    return isSwept || restore.replaced.message.includes('until the next restore');
+  }, LONG).toBe(true);
   await putNote(await plane.client(), 'note', 'written since');
   // The spec still asks for that restore and that backup, and neither may be done again.
   await expectComesBack(plane);
