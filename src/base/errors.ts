@@ -7,3 +7,8 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** With one full stop at its end, for a cause that more words follow. */
+export function sentence(text: string): string {
+  return text.replace(/\.?$/, '.');
+}

@@ -1,4 +1,4 @@
-const MIB = 2 ** 20;
+import { MIB } from './disk.ts';
 
 export interface YamlLimits {
   characters: number;

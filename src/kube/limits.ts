@@ -1,6 +1,5 @@
+import { MIB } from '../base/disk.ts';
 import { setTimeout as delay } from 'node:timers/promises';
-
-const MIB = 2 ** 20;
 
 /** A parsed value takes about this much memory besides its text, so `[{},{},…]` is far larger than it looks. */
 const BYTES_OF_A_VALUE = 32;

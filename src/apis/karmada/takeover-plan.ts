@@ -1,5 +1,5 @@
 import { tagOf } from '../../artifacts/image-reference.ts';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf, sentence } from '../../base/errors.ts';
 import { readerOf, type StoredFacts } from '../../engine/facts.ts';
 import { Graph } from '../../engine/graph.ts';
 import { isApiError } from '../../kube/api-error.ts';
@@ -95,7 +95,7 @@ export async function planTakeover(host: KubeClient, karmada: Karmada): Promise<
     const problem = await workloadProblem(host, component, site, stored).catch((error: unknown) =>
       isApiError(error) && !isApiError(error, 400, 422) ? Promise.reject(error) : messageOf(error),
     );
-    if (problem) obstacles.push(`${describeRef(ref)}: ${problem.replace(/\.?$/, '.')}`);
+    if (problem) obstacles.push(`${describeRef(ref)}: ${sentence(problem)}`);
     if (!stored) refs.push(ref);
     else steps.push(stepOf(component, stored));
     if (stored && disruptionBudgetOf(component, stored))

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../base/errors.ts';
+import { messageOf, sentence } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { OWNER_LABEL } from '../../../engine/targets/target.ts';
@@ -43,7 +43,6 @@ type MigrationJob = Job<number | void, Phase> & { progress?: string };
 const jobOf = ({ jobs }: PlaneEnvironment): MigrationJob | undefined =>
   jobs.get(JOB) as MigrationJob | undefined;
 const migrating = (message: string): Waiting => new Waiting('Migrating', message);
-const sentence = (text: string): string => text.replace(/\.?$/, '.');
 
 export class Migration {
   constructor(

@@ -1,5 +1,5 @@
 import { sameJson } from '../../../base/digest.ts';
-import { messageOf } from '../../../base/errors.ts';
+import { messageOf, sentence } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { FactReader } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
@@ -56,7 +56,6 @@ const RESEALING = 'move-reseal';
 const operation = new Operation('move', isUnderWay);
 const moving = (message: string): Waiting => new Waiting('Moving', message);
 const waitsForRestore = (): Waiting => new Waiting('TakingTurns', 'the move waits for the restore to end');
-const sentence = (text: string): string => text.replace(/\.?$/, '.');
 
 /** The parts that take a plane to the store that its spec asks for. Which there are depends on the recorded phase. */
 export class Move {
