@@ -1,5 +1,5 @@
 import { currentCondition, isReady } from '../engine/managed.ts';
-import type { PartState } from '../engine/part-state.ts';
+import { firstProblem, type PartState } from '../engine/part-state.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { until } from '../kube/until.ts';
 import type { ASLEEP } from '../plane/operations/sleep.ts';
@@ -14,8 +14,12 @@ const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has
 const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
 
 // Not the operation's own check, whose module would bring the schemas into the start of every command.
-const isAsleep = (plane: Resource): boolean =>
-  partsOf(plane).some(({ reason }) => reason === ('Asleep' satisfies typeof ASLEEP));
+function isAsleep(plane: Resource): boolean {
+  const parts = partsOf(plane);
+  // A plane in KubeFlex's form gets its parts one write before the conditions that follow from them.
+  const hasCaughtUp = currentCondition(plane, 'Ready')?.message.endsWith(firstProblem(parts)?.message ?? '');
+  return hasCaughtUp === true && parts.some(({ reason }) => reason === ('Asleep' satisfies typeof ASLEEP));
+}
 
 function partsOf(resource: Resource): PartState[] {
   return currentCondition(resource, 'Ready') ? (resource.status?.parts ?? []) : UNSEEN;

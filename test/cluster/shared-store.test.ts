@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { checkRestoreUnderWrites } from '../support/backups.ts';
 import { Hosted } from '../support/cluster.ts';
-import { checkNeighbours, contentOf, idOf, storeClient } from '../support/shared-store.ts';
+import { checkNeighbours, contentOf, idOf, restingContentOf, storeClient } from '../support/shared-store.ts';
 
 let hosted: Hosted;
 
@@ -24,7 +24,7 @@ it('keeps planes a and ab apart on one store', async () => {
 it('restores one revision of a, from under writes, and leaves ab as it was', async () => {
   const [root, ab] = await Promise.all([storeClient(hosted, 'default'), idOf(hosted, 'ab')]);
   onTestFinished(() => root.close());
-  const before = await contentOf(root, ab);
+  const before = await restingContentOf(root, ab);
   await checkRestoreUnderWrites(hosted.home, 'a');
   expect(await contentOf(root, ab)).toEqual(before);
 });

@@ -71,7 +71,9 @@ async function processesOf(home: string): Promise<HomeProcess[]> {
     const [id, program = '', ...args] = line.trim().split(/\s+/);
     const [pid, command] = [Number(id), [program, ...args].join(' ')];
     if (pid === daemon?.pid) return [{ pid, name: 'operator', command }];
-    return command.includes(`${home}/`) ? [{ pid, name: basename(program), command }] : [];
+    // For its first moment, a program is the shell that is about to become it.
+    const name = basename(/^\/bin\/sh -c read -r _ && .*? sh (\S+)/.exec(command)?.[1] ?? program);
+    return command.includes(`${home}/`) ? [{ pid, name, command }] : [];
   });
 }
 

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { toYaml } from '../../src/base/yaml.ts';
 import { EtcdClient } from '../../src/etcd/etcd-client.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
@@ -62,6 +62,27 @@ export async function contentOf(etcd: EtcdClient, id: string) {
   return content;
 }
 
+const FIRST_NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
+
+/** The content once the plane's controllers have done their first work, which goes on after it is Ready. */
+export function restingContentOf(etcd: EtcdClient, id: string) {
+  const expected = FIRST_NAMESPACES.flatMap((namespace) => [
+    `/${id}/serviceaccounts/${namespace}/default`,
+    `/${id}/configmaps/${namespace}/kube-root-ca.crt`,
+  ]);
+  let earlier: object | undefined;
+  const look = async () => {
+    const [before, content] = [earlier, await contentOf(etcd, id)];
+    earlier = content;
+    expect(Object.keys(content)).toEqual(expect.arrayContaining(expected));
+    // The role `admin` gets the rules of `view` last, by way of `edit`.
+    expect(atob(content[`/${id}/clusterroles/admin`]!.split(' ')[1]!)).toContain('pods/log');
+    expect(content).toEqual(before);
+    return content;
+  };
+  return vi.waitFor(look, { timeout: 100_000, interval: 1000 });
+}
+
 /** Planes `a` and `ab` on the default store. It leaves `ab` and a second `a` running. */
 export async function checkNeighbours(host: TestHost) {
   const { home } = host;
@@ -110,7 +131,7 @@ export async function checkNeighbours(host: TestHost) {
     expect(heldByA.includes(access['ca.crt']!)).toBe(true);
     expect(heldByA.includes(access['signer.key']!) || heldByA.includes(access['root.key']!)).toBe(false);
 
-    const before = await contentOf(root, ab);
+    const before = await restingContentOf(root, ab);
     expect(Object.keys(before)).toContain(`/${ab}/configmaps/default/note`);
     await home.must(['delete', 'a', '--timeout', '200s']);
     expect(await contentOf(root, ab)).toEqual(before);

@@ -13,7 +13,7 @@ import { eventually } from '../../support/eventually.ts';
 import { inDefault, notesIn, passwordIn, putNote, putPassword, SECRET } from '../../support/plane-content.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { startS3 } from '../../support/s3.ts';
-import { contentOf, storeClient } from '../../support/shared-store.ts';
+import { contentOf, restingContentOf, storeClient } from '../../support/shared-store.ts';
 import { applyPlane, conditionOf, coreRef, kill, planeRef, statusOf, untilReady } from '../plane/fixture.ts';
 import { listingCases } from './listing-cases.ts';
 
@@ -92,7 +92,7 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
       involvedObject,
     });
     const [first, neighbour] = [await prefixOf('a'), (await prefixOf('ab')).slice(1, -1)];
-    const before = await contentOf(root, neighbour);
+    const before = await restingContentOf(root, neighbour);
     expect(Object.keys(before)).toContain(`/${neighbour}/configmaps/default/note`);
 
     file = await checkRestoreUnderWrites(home, 'a');

@@ -86,8 +86,9 @@ export async function upgrades(plane: Plane) {
   await eventually(served).toMatch(/^v1\.34\.3/);
   await plane.expectIntact();
   expect(await plane.running()).toContainEqual(store);
-  const { record, backup } = await plane.status();
-  expect(record.facts.operation).toBeUndefined();
+  // The reconcile after the one that finds the plane Ready gives the lock back.
+  await eventually(async () => (await plane.status()).record.facts.operation).toBeUndefined();
+  const { backup } = await plane.status();
   expect(backup.lastSuccess.occasion).toBe('upgrade');
   expect(Date.parse(backup.lastSuccess.time)).toBeGreaterThan(began);
 }

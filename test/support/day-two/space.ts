@@ -59,7 +59,8 @@ export function testFullStore(test: TestAPI, place: () => Place, name: string) {
   let plane: Plane;
 
   test('recovers from a store that its history has filled', async () => {
-    const etcd = { extraArgs: { 'quota-backend-bytes': String(12 * 2 ** 20) } };
+    // etcd learns its size at a commit. A batch could take the data past the quota, where 3.4 refuses deletions too.
+    const etcd = { extraArgs: { 'quota-backend-bytes': String(12 * 2 ** 20), 'backend-batch-limit': '1' } };
     plane = await Plane.create(place(), name, { components: { etcd } });
     expect((await plane.status()).usage).toMatchObject({ quota: '12Mi' });
     const client = await plane.client();
