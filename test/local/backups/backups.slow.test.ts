@@ -9,6 +9,7 @@ import { KubeClient } from '../../../src/kube/client.ts';
 import { dataOfSecret, secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
 import { checkRestoreUnderWrites, contentOfBackup } from '../../support/backups.ts';
 import { type Home, makeHome, succeeded } from '../../support/cli.ts';
+import { untilDefaultAccount } from '../../support/day-two/cases.ts';
 import { eventually } from '../../support/eventually.ts';
 import { inDefault, notesIn, passwordIn, putNote, putPassword, SECRET } from '../../support/plane-content.ts';
 import { havePrograms } from '../../support/programs.ts';
@@ -50,6 +51,8 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
   test('a clone has the same objects, and neither plane takes the credentials of the other', async () => {
     const annotations = { 'kubernetes.io/service-account.name': 'default' };
     const metadata = { namespace: 'default', name: 'robot', annotations };
+    // The token controller deletes a Secret whose account is missing.
+    await untilDefaultAccount(a);
     await a.create({ ...SECRET, metadata, type: 'kubernetes.io/service-account-token' });
     await putPassword(a, 'same');
     await putNote(a, 'note', 'of a');
@@ -193,6 +196,8 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
     const kept = (await listed()).map((name) => `${place.to}/${name}`);
     expect(kept).toEqual([expect.any(String), lastSuccess.location]);
     await change('a', { backup: { schedule: null } });
+    // Until the operator has seen that, the right keys would let it take more, and prune these.
+    await untilReady(host, 'a');
     await secret(s3.keys);
 
     const show = async (key: string) => {

@@ -10,6 +10,7 @@ import { makeHome } from '../../support/cli.ts';
 import { freePorts } from '../../support/free-port.ts';
 import { notesIn, passwordIn } from '../../support/plane-content.ts';
 import { havePrograms } from '../../support/programs.ts';
+import { untilReady } from '../plane/fixture.ts';
 
 // scripts/write-fixture.ts writes these.
 const FIXTURES = join(ROOT, 'test/fixtures');
@@ -36,6 +37,8 @@ test.skipIf(!havePrograms).each(readdirSync(FIXTURES).filter((name) => name.ends
 
     await home.must(['up']);
     await home.must(['restore', 'copy', '--from', 'kept.backup']);
+    // Neither up nor ctx waits for a plane that starts again.
+    await untilReady(await home.clientOf('planeyard-local'), 'kept');
     for (const name of ['kept', 'copy']) {
       await home.must(['ctx', name]);
       const plane = await home.clientOf(name);

@@ -34,8 +34,10 @@ export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
     async loseVolume(plane, member) {
       const data = `data/etcd-${member}`;
       const processes = await processesOf(plane, data);
-      await rm(join(await folderOf(home, host, plane), data), { recursive: true });
-      await kill(processes);
+      const folder = join(await folderOf(home, host, plane), data);
+      // Stopped, it can neither write into the folder nor exit before it is killed.
+      for (const { pid } of processes) process.kill(pid, 'SIGSTOP');
+      await rm(folder, { recursive: true }).finally(() => kill(processes));
     },
   };
 }

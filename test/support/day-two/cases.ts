@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { EtcdClient } from '../../../src/etcd/etcd-client.ts';
+import type { KubeClient } from '../../../src/kube/client.ts';
 import { issueLeaf } from '../../../src/pki/certificates.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
@@ -8,6 +9,12 @@ import { connectionIn, fingerprintsIn, LONG, type Plane, statusFor, steadily } f
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const PUBLISHED = { ...CONFIG_MAP, namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 const AUTHORITIES = ['ca.crt', 'front-proxy-ca.crt', 'etcd-ca.crt'];
+
+/** The controller manager makes it after the plane is Ready. */
+export function untilDefaultAccount(plane: KubeClient) {
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', namespace: 'default', name: 'default' };
+  return eventually(() => plane.get(account)).toBeDefined();
+}
 
 export async function reissuesLeaves(plane: Plane) {
   const [roots, before] = await Promise.all([plane.secret('planeyard-roots'), plane.secret('k8s-certs')]);
@@ -31,11 +38,12 @@ export async function expectNewAuthorities(plane: Plane, before: Awaited<ReturnT
   expect(fingerprintsIn(admin.ca as string)).toEqual(fingerprintsIn(roots['ca.crt']));
   await plane.expectIntact();
   await eventually(() => statusFor({ ...before.admin, ca: admin.ca })).toBe(401);
-  const { data } = await (await plane.client()).get<any>(PUBLISHED);
-  expect(fingerprintsIn(data['client-ca-file'])).toEqual(fingerprintsIn(roots['ca.crt']));
-  expect(fingerprintsIn(data['requestheader-client-ca-file'])).toEqual(
-    fingerprintsIn(roots['front-proxy-ca.crt']),
-  );
+  const client = await plane.client();
+  // A replica that is shutting down puts its CA back, and a later reconcile removes it.
+  await eventually(async () => {
+    const { data } = await client.get<any>(PUBLISHED);
+    return [data['client-ca-file'], data['requestheader-client-ca-file']].map(fingerprintsIn);
+  }).toEqual([roots['ca.crt'], roots['front-proxy-ca.crt']].map(fingerprintsIn));
 }
 
 export async function trustOf(plane: Plane) {

@@ -9,6 +9,7 @@ import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
 import { configMap } from '../hooks.ts';
 import { startIssuer } from '../oidc.ts';
+import { untilDefaultAccount } from './cases.ts';
 import { connectionIn, type Place, Plane, statusFor, steadily } from './place.ts';
 
 // Flags, files, variables and prepared namespaces, as both runtimes must serve them.
@@ -68,14 +69,19 @@ async function takesAuthorizationConfig(place: Place) {
 async function takesTwoIssuers(place: Place) {
   const tokenOf = async (plane: Plane) =>
     succeeded(await place.home.kubectl(['--context', plane.name, 'create', 'token', 'default'])).trim();
-  const earlier = await tokenOf(await Plane.create(place, 'issuers'));
+  const issuerOf = (token: string) =>
+    JSON.parse(Buffer.from(token.split('.')[1], 'base64url').toString()).iss;
+  const original = await Plane.create(place, 'issuers');
+  await untilDefaultAccount(await original.client());
+  const earlier = await tokenOf(original);
   const plane = await applied(place, 'issuers', manifest('two-issuers'));
   // A node port may lead to the old pod for a moment after the roll.
-  await eventually(() => whoIs(plane, { token: earlier })).toHaveProperty('username');
+  await eventually(async () => issuerOf(await tokenOf(plane))).toBe('https://issuer.example.com');
   const tokens = [earlier, await tokenOf(plane)];
-  expect(
-    tokens.map((token) => JSON.parse(Buffer.from(token.split('.')[1], 'base64url').toString()).iss),
-  ).toEqual(['https://kubernetes.default.svc.cluster.local', 'https://issuer.example.com']);
+  expect(tokens.map(issuerOf)).toEqual([
+    'https://kubernetes.default.svc.cluster.local',
+    'https://issuer.example.com',
+  ]);
   for (const token of tokens)
     expect(await whoIs(plane, { token })).toMatchObject({
       username: 'system:serviceaccount:default:default',

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { encodeBackup } from '../../../src/backup/format.ts';
 import { connectStore } from '../../../src/backup/store-access.ts';
-import { conditionOf } from '../../../src/kube/conditions.ts';
+import { currentCondition } from '../../../src/engine/managed.ts';
 import { contentOfBackup } from '../backups.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
@@ -46,8 +46,12 @@ async function restore(plane: Plane, ...flags: string[]) {
 
 /** Runs the command that ends the message of a condition, once that is as expected. */
 async function followAdvice(plane: Plane, type: string, expected: object) {
-  await plane.until(type, { ...expected, message: expect.stringContaining('with: planeyard ') });
-  const { message } = conditionOf(await plane.place.host.get(plane.ref), type);
+  // In one read, since the next reconcile may say something else.
+  const { message } = await vi.waitFor(async () => {
+    const condition = currentCondition(await plane.place.host.get<any>(plane.ref), type);
+    expect(condition).toMatchObject({ ...expected, message: expect.stringContaining('with: planeyard ') });
+    return condition;
+  }, LONG);
   const words = message.split('with: planeyard ').at(-1).split(' ');
   const outcome = await plane.place.home.run([...words, '--yes', ...PATIENT]);
   succeeded(outcome);

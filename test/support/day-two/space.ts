@@ -27,10 +27,12 @@ export async function fill(client: KubeClient, nextName = randomName) {
 }
 
 /** A rescue may win enough room to lift the alarm, and then it is filled again. */
-export function fillUntil(client: KubeClient, isStalled: () => Promise<unknown>) {
+export function fillUntil<Stall>(client: KubeClient, findStall: () => Promise<Stall>) {
   return vi.waitFor(async () => {
     await fill(client);
-    expect(await isStalled()).toBeTruthy();
+    const stall = await findStall();
+    expect(stall).toBeTruthy();
+    return stall;
   }, LONG);
 }
 
@@ -50,9 +52,11 @@ export function commandIn(message: string) {
 }
 
 async function fillPlane(plane: Plane) {
-  const stall = async () => conditionOf({ status: await plane.status() } as never, 'Stalled');
-  await fillUntil(await plane.client(), async () => (await stall())?.reason === 'Full');
-  return (await stall())!.message!;
+  const message = await fillUntil(await plane.client(), async () => {
+    const stall = conditionOf({ status: await plane.status() } as never, 'Stalled');
+    return stall?.reason === 'Full' ? stall.message : undefined;
+  });
+  return message!;
 }
 
 export function testFullStore(test: TestAPI, place: () => Place, name: string) {
@@ -62,7 +66,8 @@ export function testFullStore(test: TestAPI, place: () => Place, name: string) {
     // etcd learns its size at a commit. A batch could take the data past the quota, where 3.4 refuses deletions too.
     const etcd = { extraArgs: { 'quota-backend-bytes': String(12 * 2 ** 20), 'backend-batch-limit': '1' } };
     plane = await Plane.create(place(), name, { components: { etcd } });
-    expect((await plane.status()).usage).toMatchObject({ quota: '12Mi' });
+    // Ready does not wait for the round that measures it.
+    await eventually(async () => (await plane.status()).usage).toMatchObject({ quota: '12Mi' });
     const client = await plane.client();
     await fill(client, () => 'filler-rewritten');
     await expectWritable(client);

@@ -29,6 +29,8 @@ async function expectComesBack(plane: Plane) {
   };
   await eventually(async () => (await plane.status()).record.facts.operation, LONG).toBeUndefined();
   await eventually(async () => (await plane.running()).length, LONG).toBe(3);
+  // Ready does not wait for the round that measures it.
+  await eventually(async () => (await plane.status()).usage, LONG).toBeDefined();
   const before = await look();
   await plane.place.withoutOperator(() => wipeStatus(plane));
   await eventually(look).toEqual(before);
@@ -67,11 +69,13 @@ async function comesBackWithoutStatus(place: Place) {
     const isSwept = !record.facts['store.prefixes'].includes(' ');
     return isSwept || restore.replaced.message.includes('until the next restore');
   }, LONG).toBe(true);
-  await putNote(await plane.client(), 'note', 'written since');
+  const client = await plane.client();
+  // A node port may lead nowhere for a moment after the API server was replaced.
+  await eventually(() => notesIn(client)).toMatchObject({ note: 'saved' });
+  await putNote(client, 'note', 'written since');
   // The spec still asks for that restore and that backup, and neither may be done again.
   await expectComesBack(plane);
 
-  const client = await plane.client();
   expect(await notesIn(client)).toMatchObject({ note: 'written since' });
   expect(await client.get(refOf(made))).toMatchObject({ data: made.data });
   expect(await client.get(secretRef('default', 'keepsake'))).toMatchObject({ data: { a: 'Yg==' } });
