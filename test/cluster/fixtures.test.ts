@@ -1,14 +1,14 @@
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { textOfSecret } from '../../src/kube/secrets.ts';
 import { ROOT } from '../support/bundle.ts';
-import { Hosted } from '../support/cluster.ts';
+import { Hosted, PATIENCE } from '../support/cluster.ts';
 import { changesOf, comparable } from '../support/upgrade.ts';
 
 // scripts/write-cluster-fixture.ts writes these. Each starts with its plane.
@@ -66,9 +66,17 @@ test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('-cluster.yaml'))
     const { kubeconfig } = textOfSecret(objects.find(({ metadata }) => metadata.name === 'admin-kubeconfig'));
     const inside = new KubeClient(connectionFromSecret(kubeconfig, fixture));
     onTestFinished(() => inside.close());
-    await inside.patch(
-      { apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' },
-      { metadata: { annotations: { 'planeyard.dev/accept-data': 'true' } } },
+    const accept = () =>
+      inside.patch(
+        { apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' },
+        { metadata: { annotations: { 'planeyard.dev/accept-data': 'true' } } },
+      );
+    // The operator came in by a port-forward, so kube-proxy may not have the endpoint yet.
+    await vi.waitFor(accept, PATIENCE);
+    // A change of a pod wakes the plane, which would otherwise see that in 30 s.
+    await client.patch(
+      { apiVersion: 'v1', kind: 'Pod', namespace: `${plane.metadata.name}-system`, name: 'etcd-0' },
+      { metadata: { annotations: { touched: 'true' } } },
     );
 
     const { status: now } = await hosted.untilReady(refOf(plane), { status: 'True' });

@@ -15,7 +15,14 @@ import { leaseRef, namespaceRef, WEBHOOK_CONFIGURATION } from '../../src/operato
 import { CATALOG } from '../../src/apis/catalog.ts';
 import { ROOT } from '../support/bundle.ts';
 import { type Home, makeHome, succeeded } from '../support/cli.ts';
-import { ADMIN_KUBECONFIG, auditSince, controlPlane, PATIENCE, planeRef } from '../support/cluster.ts';
+import {
+  ADMIN_KUBECONFIG,
+  auditSince,
+  controlPlane,
+  PATIENCE,
+  planeRef,
+  untilNamespacesRest,
+} from '../support/cluster.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admits } from '../support/network-policies.ts';
 
@@ -34,8 +41,14 @@ const kubectl = async (...args: string[]) =>
   succeeded(await home.kubectl(['--context', context, ...args])).trim();
 const get = (ref: Parameters<KubeClient['get']>[0]): Promise<any> => client.get(ref);
 const hostingContext = () => new KubeconfigEditor([home.kubeconfig]).hostingContext();
-const operatorPods = (): Promise<any[]> =>
-  client.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: NAMESPACE });
+
+/** A replaced pod is listed for a moment after it has ended. */
+async function operatorPods() {
+  const pods: any[] = await client.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace: NAMESPACE });
+  return pods.filter(
+    ({ metadata, status }) => !(metadata.deletionTimestamp && ['Failed', 'Succeeded'].includes(status.phase)),
+  );
+}
 
 /** The cluster-scoped objects that an install can leave. What it puts in namespaces goes with those. */
 const census = () =>
@@ -84,6 +97,7 @@ beforeAll(async () => {
   await makeOperatorImage(IMAGE, home.folder);
   // Other test files leave what their operator made.
   await home.must(['uninstall']);
+  await untilNamespacesRest(client);
 });
 afterAll(() => home?.dispose());
 
@@ -304,5 +318,5 @@ describe('the Helm chart', () => {
       .not.toContain('planeyard');
     expect((await home.run(['uninstall', '--host', context])).stderr).toContain('removed DataStore default');
     expect(await census()).toBe(before);
-  });
+  }, 600_000);
 });

@@ -71,7 +71,9 @@ describe("a Karmada's objects in the host", () => {
 
   it("have upstream's names, selectors, budgets and priority", async () => {
     succeeded(await apply({ components: { etcd: { local }, karmadaAPIServer } }));
-    const karmada = await untilPart(hosted.client, namespace, 'hub', 'api');
+    await untilPart(hosted.client, namespace, 'hub', 'api');
+    // Ready names the first part that waits, and this one comes before the CRDs.
+    const karmada = await untilPart(hosted.client, namespace, 'hub', 'kube-controller-manager');
     expect(conditionOf(karmada, 'Ready')).toMatchObject({
       status: 'False',
       reason: 'Progressing',
@@ -137,6 +139,11 @@ describe("a Karmada's objects in the host", () => {
     const karmada = await untilPart(hosted.client, namespace, 'hub', 'api');
 
     expect((await hosted.get(service)).metadata.annotations).toMatchObject({ ours: 'yes', theirs: 'yes' });
+    // ctx forwards a port if it is turned away, as by the replaced API server while that is stopping.
+    const servers = { namespace, labelSelector: 'app.kubernetes.io/name=karmada-apiserver' };
+    await expect
+      .poll(() => hosted.client.list({ apiVersion: 'v1', kind: 'Pod' }, servers), PATIENCE)
+      .toHaveLength(1);
     await hosted.home.must(['ctx', 'karmada/hub', '-n', namespace]);
     const hub = await hosted.home.clientOf(`${namespace}.hub`);
     expect(hub.connection.server).toBe('https://10.99.0.60:5443');
@@ -265,6 +272,7 @@ describe("a Karmada's objects in the host", () => {
         data,
       });
       await untilPart(home, 'away', 'hub', 'api');
+      await untilPart(home, 'away', 'hub', 'kube-controller-manager');
       expect(await hosted.pods('away')).toHaveLength(3);
       await laptop.must(['ctx', 'karmada/hub', '-n', 'away']);
       expect(succeeded(await laptop.kubectl(['get', 'namespace', 'default', '-o', 'name']))).toBe(

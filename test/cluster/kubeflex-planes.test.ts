@@ -39,7 +39,7 @@ const editSpec = (spec: object) => hosted.client.patch(planeRef('old'), { spec }
 
 async function expectSameObjects() {
   expect(await vi.waitFor(() => objectsOf(old.admin), PATIENCE)).toMatchObject(withoutOwnRecords(before));
-  expect(await old.tokenUser()).toBe('system:serviceaccount:default:old');
+  expect(await vi.waitFor(() => old.tokenUser(), PATIENCE)).toBe('system:serviceaccount:default:old');
 }
 
 beforeAll(async () => {
@@ -55,8 +55,12 @@ beforeAll(async () => {
   // Their order by bytes is not their order in the database.
   for (const name of ['a-b', 'a.b', 'ab', 'a-0'])
     await old.admin.create(configMap(name, { name }, 'default'));
-  await fillDatabase(hosted, 'old', FIRST_ID);
-  before = await objectsOf(old.admin);
+  // An API server writes on after it is ready, and the database must hold just what is compared later.
+  await vi.waitFor(async () => {
+    before = await objectsOf(old.admin);
+    await fillDatabase(hosted, 'old', FIRST_ID);
+    expect(await objectsOf(old.admin)).toEqual(before);
+  }, PATIENCE);
 });
 
 afterAll(async () => {
@@ -173,8 +177,7 @@ describe('a migration', () => {
       await expect
         .poll(async () => phases.indexOf(await phase()), { ...PATIENCE, interval: 20 })
         .toBeGreaterThanOrEqual(index);
-      await hosted.stopOperator('SIGKILL');
-      await hosted.startOperator();
+      await hosted.crashOperator();
     }
     expect(await hosted.home.must(['migrate', 'old'])).toMatch(/^old is on etcd with its \d+ objects/);
     const { spec, status } = await hosted.untilReady(planeRef('old'), { status: 'True' });

@@ -5,7 +5,14 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { succeeded } from '../support/cli.ts';
-import { auditSince, controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
+import {
+  auditSince,
+  controlPlane,
+  Hosted,
+  PATIENCE,
+  planeRef,
+  untilNamespacesRest,
+} from '../support/cluster.ts';
 
 const NAMESPACE = 'web-system';
 const SERVICE = { apiVersion: 'v1', kind: 'Service', namespace: NAMESPACE, name: 'web' };
@@ -71,7 +78,7 @@ async function readThroughSecret(key = 'kubeconfig') {
       ]),
     );
   // kube-proxy takes a moment to follow a Service.
-  return vi.waitFor(read, { timeout: 20_000, interval: 250 });
+  return vi.waitFor(read, PATIENCE);
 }
 
 async function podIds() {
@@ -83,10 +90,7 @@ async function podIds() {
 describe('a plane on pods', () => {
   beforeAll(async () => {
     hosted = await Hosted.start();
-    await vi.waitFor(
-      async () => expect(await hosted.kubectl('get', 'namespaces')).not.toContain('Terminating'),
-      PATIENCE,
-    );
+    await untilNamespacesRest(hosted.client);
     before = await hosted.census();
   });
   afterAll(() => hosted?.stop());
@@ -164,8 +168,11 @@ describe('a plane on pods', () => {
   it('brings back a deleted Deployment, Service and kubeconfig Secret, at the same address', async () => {
     const { url } = (await hosted.get(planeRef('web'))).status;
     const objects = ['deployment/kube-controller-manager', 'service/web', 'secret/admin-kubeconfig'];
-    await hosted.kubectl('-n', NAMESPACE, 'delete', ...objects);
-    await hosted.untilReady(planeRef('web'), { status: 'False' });
+    // It may be Ready again before kubectl exits.
+    await Promise.all([
+      hosted.untilReady(planeRef('web'), { status: 'False' }),
+      hosted.kubectl('-n', NAMESPACE, 'delete', ...objects),
+    ]);
     expect((await hosted.untilReady(planeRef('web'), { status: 'True' })).status.url).toBe(url);
     expect((await hosted.kubectl('-n', NAMESPACE, 'get', '-o', 'name', ...objects)).split('\n')).toHaveLength(
       3,

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
-import { Hosted } from '../support/cluster.ts';
+import { Hosted, untilNamespacesRest } from '../support/cluster.ts';
 import { hookOf } from '../support/hooks.ts';
 import { makeHelmImage } from '../support/images.ts';
 
@@ -42,6 +42,7 @@ const callByName = {
 it('a claimed plane answers to its name from the pods that it had, and leaves nothing', async () => {
   const { home, client } = hosted;
   await client.apply(hookOf('call', [callByName]));
+  await untilNamespacesRest(client);
   const before = await hosted.census();
   await home.must(['pool', 'create', 'warm', '--size', '1']);
   const [{ metadata }] = await client.list(CONTROL_PLANE);

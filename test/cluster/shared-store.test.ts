@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { checkRestoreUnderWrites } from '../support/backups.ts';
-import { Hosted } from '../support/cluster.ts';
+import { Hosted, untilNamespacesRest } from '../support/cluster.ts';
 import { checkNeighbours, contentOf, idOf, restingContentOf, storeClient } from '../support/shared-store.ts';
 
 let hosted: Hosted;
@@ -10,6 +10,7 @@ afterAll(() => hosted?.stop());
 
 it('keeps planes a and ab apart on one store', async () => {
   await checkNeighbours(hosted);
+  await untilNamespacesRest(hosted.client);
   const stores = await hosted.kubectl(
     'get',
     'statefulsets',

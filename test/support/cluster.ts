@@ -2,11 +2,14 @@ import { copyFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { HostClient } from '../../src/apis/host-client.ts';
+import { OPERATOR_NAMESPACE } from '../../src/apis/policy.ts';
 import { toYaml } from '../../src/base/yaml.ts';
+import { isApiError } from '../../src/kube/api-error.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { connectionOf, loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import type { ObjectRef } from '../../src/kube/objects.ts';
+import { leaseRef } from '../../src/operator/names.ts';
 import { type Home, makeHome, succeeded } from './cli.ts';
 import { containerd } from './containerd.ts';
 import { freePort } from './free-port.ts';
@@ -21,6 +24,18 @@ export async function clusterClient() {
   return new HostClient(await connectionOf(await loadKubeconfig([ADMIN_KUBECONFIG]), process.env), {
     fieldManager: 'test',
   });
+}
+
+/** For a look at the whole host. An earlier file's namespaces may still be going, and a new one gets its objects late. */
+export function untilNamespacesRest(client: KubeClient) {
+  return vi.waitFor(async () => {
+    for (const { metadata } of await client.list({ apiVersion: 'v1', kind: 'Namespace' })) {
+      const place = { apiVersion: 'v1', namespace: metadata.name };
+      expect(metadata.deletionTimestamp, metadata.name).toBeUndefined();
+      expect(await client.get({ ...place, kind: 'ServiceAccount', name: 'default' })).toBeDefined();
+      expect(await client.get({ ...place, kind: 'ConfigMap', name: 'kube-root-ca.crt' })).toBeDefined();
+    }
+  }, PATIENCE);
 }
 
 /** With SIGKILL, as when a node fails. */
@@ -93,6 +108,17 @@ export class Hosted {
     await this.operator?.outcome;
   }
 
+  /** Kills the operator and starts another, which need not wait out the lease. It begins its work as this returns. */
+  async crashOperator() {
+    await this.stopOperator('SIGKILL');
+    const lease = leaseRef(OPERATOR_NAMESPACE);
+    const { resourceVersion } = (await this.get(lease)).metadata;
+    await this.startOperator();
+    await this.client
+      .patch(lease, { metadata: { resourceVersion }, spec: { holderIdentity: null } })
+      .catch((error) => isApiError(error, 409) || Promise.reject(error));
+  }
+
   apply(manifest: object, ...flags: string[]) {
     return this.home.run(['apply', '-f', '-', '--timeout', '200s', ...flags], { input: toYaml(manifest) });
   }
@@ -137,9 +163,11 @@ export class Hosted {
     const planes: { kind: string; name: string; namespace?: string }[] = JSON.parse(
       await this.home.must(['list', '-o', 'json']),
     );
+    // One may be going with its namespace.
+    const flags = ['--ignore-not-found', '--timeout', '200s'];
     await Promise.all(
       planes.map(({ kind, name, namespace = 'default' }) =>
-        this.home.must(['delete', `${kind}/${name}`, '-n', namespace, '--timeout', '200s']),
+        this.home.must(['delete', `${kind}/${name}`, '-n', namespace, ...flags]),
       ),
     );
     await this.kubectl('delete', 'datastores', '--all', '--timeout=200s');

@@ -169,6 +169,7 @@ export async function fillDatabase(hosted: Hosted, name: string, firstId: number
     ...live,
     ['/registry/configmaps/default/deleted', 1, 0, junk],
   ];
+  await sql('postgres', `DROP DATABASE IF EXISTS ${name}`);
   await sql('postgres', `CREATE DATABASE ${name}`);
   await sql(
     name,
