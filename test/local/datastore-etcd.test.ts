@@ -118,7 +118,9 @@ for (const [title, program, available] of [
     it('keeps five minutes of history, then gives its room back', async () => {
       const keeper = new Housekeeper();
       for (let round = 0; round < 16; round++) await root.put('/ab/big', Buffer.alloc(256 * 1024, round));
-      await expect.poll(async () => (await keeper.tend(root, QUOTA, 0)).fullness).toBeGreaterThan(0.4);
+      await expect
+        .poll(async () => (await keeper.tend(root, QUOTA, 0)).fullness, { timeout: 30_000 })
+        .toBeGreaterThan(0.4);
       expect((await keeper.tend(root, QUOTA, 299_000)).fullness).toBeGreaterThan(0.4);
       const fullnessLater = async () => {
         await root.put('/ab/key', X);

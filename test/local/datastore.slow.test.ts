@@ -63,9 +63,11 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
           await root.put(`/t/${process.hrtime.bigint()}`, Buffer.alloc(32 * 1024));
       };
       await write(10 * 1024);
+      let seen: any;
       const afterLook = async (type: string) => {
         await poke(ref);
-        return conditionOf(await get(ref), type);
+        seen = await get(ref);
+        return conditionOf(seen, type);
       };
       const afterWriting = async () => {
         // In small steps, and no further than the warning: the file grows faster than its content.
@@ -73,7 +75,8 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
         return afterLook('StorageLow');
       };
       await test.expect.poll(afterWriting, PATIENCE).toMatchObject({ reason: 'NearlyFull' });
-      expect((await get(ref)).status.usage.percent).toBeGreaterThanOrEqual(80);
+      // A later reconcile may have defragmented.
+      expect(seen.status.usage.percent).toBeGreaterThanOrEqual(80);
       await until(ref, 'Ready', { status: 'True' });
 
       const afterFilling = async () => {
@@ -84,6 +87,8 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
       await root.deletePrefix('/t/');
       await test.expect.poll(() => afterLook('Ready'), PATIENCE).toMatchObject({ status: 'True' });
       await until(ref, 'StorageLow', undefined);
+      // etcd's own probe counts again from the next reconcile, and may lag. An idle edit shows when it has caught up.
+      await applyAndWait(host, dataStore('small', { quota: '16Mi', etcd: {} }));
       const { status } = await get(ref);
       expect(status.usage).toEqual({ percent: 0, quota: '16Mi' });
 

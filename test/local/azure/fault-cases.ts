@@ -47,7 +47,7 @@ export function faultCases(world: World) {
     await world.ready(clock);
     await world.moreRequests('clock');
     expect(standIn.requestsFor('over-quota')).toHaveLength(sent);
-    expect(await eventsOf(world.host, server)).toEqual(['Normal Added', 'Warning FailedReconcile']);
+    await soon(() => eventsOf(world.host, server)).toEqual(['Normal Added', 'Warning FailedReconcile']);
 
     await world.edit(server, { spec: { location: 'eastus' } });
     await world.ready(server);

@@ -104,7 +104,7 @@ export function pitfallCases(world: World) {
     for (const server of [unread!, unwritten!]) await soon(() => world.status(server)).toMatchObject(denied);
     // One cause is one Event, however often it is tried.
     await soon(() => world.puts('unwritten').length).toBeGreaterThan(2);
-    expect(await eventsOf(world.host, unwritten!)).toEqual(['Normal Added', 'Warning FailedReconcile']);
+    await soon(() => eventsOf(world.host, unwritten!)).toEqual(['Normal Added', 'Warning FailedReconcile']);
     await world.remove(unread!, unwritten!);
 
     await world.ready(taken!);

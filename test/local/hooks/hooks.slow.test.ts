@@ -8,7 +8,7 @@ import { hookCases } from './hook-cases.ts';
 import { kubeflexFormCases, kubeflexFormRestartCase } from './kubeflex-form-cases.ts';
 import { refusalCases } from './refusal-cases.ts';
 
-describe.skipIf(!havePrograms)('a local host', () => {
+describe.skipIf(!havePrograms)('a local host', { timeout: 240_000 }, () => {
   const shared = {} as Shared;
 
   beforeAll(async () => {

@@ -105,8 +105,8 @@ export function kubeflexFormRestartCase(shared: Shared) {
     await untilReady(host, 'quiet');
     const [before, shown] = [await stored(shared, 'quiet'), await described(shared, 'quiet')];
     await kill((await home.processes()).filter(({ name }) => name === 'operator'));
-    // It returns once every resource has had a reconcile, and fails for the planes that other cases have broken.
-    await home.run(['up']);
+    // It returns once every resource has had a reconcile. `up` would then wait for the planes that other cases have broken.
+    await home.must(['list']);
     expect(await home.processes()).toContainEqual(expect.objectContaining({ name: 'operator' }));
     expect(await stored(shared, 'quiet')).toEqual(before);
     expect(await described(shared, 'quiet')).toEqual(shown);

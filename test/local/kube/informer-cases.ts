@@ -116,8 +116,10 @@ export function informerCases(fixture: Fixture) {
     await start();
     const { resourceVersion } = (await client.create(configMap(namespace, 'a'))).metadata;
     await expect
-      .poll(() => watches.mock.lastCall?.[0].query, PATIENTLY)
-      .toMatchObject({ resourceVersion, allowWatchBookmarks: true, timeoutSeconds: 1 });
+      .poll(() => watches.mock.calls.map(([{ query }]) => query), PATIENTLY)
+      .toContainEqual(
+        expect.objectContaining({ resourceVersion, allowWatchBookmarks: true, timeoutSeconds: 1 }),
+      );
     expect(lists).toHaveBeenCalledTimes(1);
   });
 

@@ -192,7 +192,10 @@ export function pitfallCases(clusters: Clusters) {
       await host.patch(agent.ref, { spec: { deployOption: { deletionGracePeriod: '0s' } } });
       await agent.remove();
       const fieldSelector = 'involvedObject.name=gone,reason=LeftBehind';
-      const [event] = await host.list({ apiVersion: 'v1', kind: 'Event' }, { fieldSelector });
+      const events = () => host.list({ apiVersion: 'v1', kind: 'Event' }, { fieldSelector });
+      // A deletion does not wait for its Event.
+      await eventually(events).toHaveProperty('0');
+      const [event] = await events();
       expect(event.message).toContain(`ServiceAccount ${AGENT_NAMESPACE}/gone-work-sa`);
     },
   );

@@ -98,6 +98,8 @@ export function kubernetesCases(shared: { home: Home }) {
 
   test('gives service accounts tokens that it accepts, on request and in Secrets', async ({ expect }) => {
     const demo = await shared.home.clientOf('demo');
+    // The account may come after Ready, and a token's Secret that has none is deleted.
+    await expect.poll(() => demo.get(coreRef('ServiceAccount', 'default')), PATIENTLY).toBeDefined();
     await demo.create({
       apiVersion: 'v1',
       kind: 'Secret',
@@ -167,6 +169,9 @@ export function kubernetesCases(shared: { home: Home }) {
     const used = async () => (await demo.get(coreRef('ResourceQuota', 'cap', 'capped'))).status.used;
     await expect.poll(used, PATIENTLY).toEqual({ secrets: '0' });
     const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'extra', namespace: 'capped' } };
+    // Admission reads the quota from a cache.
+    const attempt = () => demo.create(secret, { dryRun: true }).then(() => 'admitted', String);
+    await expect.poll(attempt, PATIENTLY).toContain('exceeded quota');
     await expect(demo.create(secret)).rejects.toThrow('exceeded quota');
   });
 

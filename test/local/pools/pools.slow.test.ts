@@ -37,13 +37,15 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
     home = await makeHome();
     await home.must(['pool', 'create', 'warm', '--size', '1']);
     host = await home.clientOf('planeyard-local');
-    await host.apply(manifestOf('early', { pool: 'later' }));
   });
   afterAll(() => home?.dispose());
 
   test('is full, and its planes are not listed as planes', async () => {
+    await host.apply(manifestOf('early', { pool: 'later' }));
     expect(await json('pool', 'list')).toMatchObject([{ name: 'warm', size: 1, available: 1, ready: true }]);
     expect(await json('list')).toMatchObject([{ name: 'early' }]);
+    // A claim that waits would hold up each refill for 30 s.
+    await home.must(['delete', 'early']);
   });
 
   test('refuses a claim that differs from it, or names no pool, and says why', async () => {
@@ -146,11 +148,14 @@ describe.skipIf(!havePrograms)('a pool on the local host', () => {
   });
 
   test('a claim waits for a pool that is missing, and goes when its time is up', async () => {
+    await host.apply(manifestOf('early', { pool: 'later' }));
     await eventually(() => conditionOf(host, 'early', 'Ready')).toMatchObject({
       message: expect.stringContaining('there is no PlanePool later'),
     });
-    for (const name of ['early', 'mine']) await host.patch(planeRef(name), { spec: { ttl: '1s' } });
-    for (const name of ['early', 'mine']) await eventually(() => host.get(planeRef(name))).toBeUndefined();
+    for (const name of ['mine', 'early']) {
+      await host.patch(planeRef(name), { spec: { ttl: '1s' } });
+      await eventually(() => host.get(planeRef(name))).toBeUndefined();
+    }
   });
 
   test('leaves nothing when it is deleted', async () => {
