@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 343867b66ff0b6069dcdef231b888537
+    planeyard.dev/schema: 9edffef78f0ba7977d0d8e656a1d971f
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -379,7 +379,14 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches('^[1-9][0-9]{0,5}(Mi|Gi)$')
                       message: must be a whole number of Mi or Gi, such as 4Gi
+                reset:
+                  description: Each later time starts an etcd that has lost its data, or cannot read it, empty beside its files. One that works is left alone.
+                  type: string
+                  format: date-time
               x-kubernetes-validations:
+                - rule: "!(has(self.reset) && has(self.external))"
+                  fieldPath: .reset
+                  message: planeyard runs no etcd for an external store; remove this, and empty that etcd yourself
                 - rule: "!(has(self.etcd) && has(self.external))"
                   fieldPath: .etcd
                   message: planeyard runs no etcd for an external store; remove this, or spec.external
@@ -572,6 +579,26 @@ spec:
                   required:
                     - percent
                     - quota
+                reset:
+                  description: What has become of the last `spec.reset`.
+                  type: object
+                  properties:
+                    time:
+                      type: string
+                      format: date-time
+                      description: The value of `spec.reset` that was last taken up.
+                    phase:
+                      type: string
+                      enum:
+                        - Stopping
+                        - Done
+                        - Refused
+                    message:
+                      type: string
+                  required:
+                    - time
+                    - phase
+                    - message
           x-kubernetes-validations:
             - rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,45}[a-z0-9])?$')
               message: must be 1 to 47 lower-case letters, digits and dashes, with no dash at either end

@@ -13,3 +13,9 @@ export async function confirms({ signal }: Session, question: string): Promise<b
   }
   return undefined;
 }
+
+/** For a command with `--yes`. Throws `refusal` unless the user agrees. */
+export async function requireConsent(session: Session, question: string, refusal: string): Promise<void> {
+  if (!process.stdin.isTTY) throw new Error(`${question} There is no terminal to ask on, so add --yes.`);
+  if (!(await confirms(session, question))) throw new Error(refusal);
+}

@@ -146,7 +146,10 @@ export class Housekeeper {
   ): Promise<StoreHealth> {
     const { revision } = store;
     const last = this.lastRescue;
-    if (last && (now < last.restsUntil || (last.revision === revision && !last.obstacle)))
+    // A compaction is awaited only on the member that took it, so another may have been defragmented too early.
+    const sizes = store.members.map(({ size }) => size);
+    const isUneven = Math.max(...sizes) - Math.min(...sizes) >= store.quota / 20;
+    if (last && (now < last.restsUntil || (last.revision === revision && !last.obstacle && !isUneven)))
       return conclude(etcd, store, last.obstacle);
     const began = Date.now();
     const health = await makeRoom(etcd, assumedQuota);

@@ -96,6 +96,9 @@ export function addComponent(
       const working = WORKING_SETTINGS.of(own.name);
       const running = await runtime.run(context, { ...component, restartedAt }).catch((error: unknown) => {
         if (error instanceof Stalled && error.reason === 'CrashLoop') {
+          // It gives up on a server that is slow to start, and nobody has to act for that.
+          const late = overlaps?.find((part) => context.stateOf(part)?.state !== 'Ready');
+          if (late) throw new Waiting('Starting', `waits for ${late.name}, and meanwhile ${error.message}`);
           const mend = definition.mendCrash?.(error.message, context);
           if (mend) throw new Stalled(error.reason, `${error.message.replace(/\.$/, '')}. ${mend}`);
         }

@@ -19,6 +19,9 @@ export const STORE_USER = new Fact('store.user', asText);
 export const FIRST_PREFIX = new Fact('store.prefix', asText);
 export const TENANT_HAS_DATA = new Fact('store.hasData', asFlag);
 
+/** A move may have taken the API servers' right to write to the plane's own etcd. It is set aside with that etcd. */
+export const ETCD_FENCED = new Fact('etcd.fenced', asFlag);
+
 /** Unset for a plane that has the prefix that it started with. */
 export const RESTORED_PREFIX = new Fact('store.restoredPrefix', asText);
 

@@ -1,5 +1,6 @@
 import { DATA_STORE } from '../apis/data-store/names.ts';
 import { messageOf } from '../base/errors.ts';
+import { until } from '../kube/until.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
 import { refreshContexts } from './plane-context.ts';
@@ -15,6 +16,21 @@ export const lacksRequests = (error: unknown): boolean =>
   messageOf(error instanceof Error ? (error.cause ?? error) : error).endsWith(
     'unknown field "spec.requests"',
   );
+
+/** Without its status, a plane that has run would pass for a new one, with no data and no request used. */
+async function withStatus(call: Call, host: Host, subject: Subject, found: Resource): Promise<Resource> {
+  const isRebuilding = ({ metadata, status }: Resource): boolean =>
+    status?.conditions
+      ? status.parts?.[0]?.reason === 'Creating' && status.parts[0].name === 'plan'
+      : Boolean(metadata.finalizers?.length) && !metadata.deletionTimestamp;
+  if (!isRebuilding(found)) return found;
+  call.step(subject.label, 'operator', 'has not written its status yet');
+  const rebuilt = (current?: Resource): Resource | undefined => {
+    if (!current) throw new Error(`${subject.label} was deleted.`);
+    return isRebuilding(current) ? undefined : current;
+  };
+  return until(host.client, subject.ref, rebuilt, call.signal);
+}
 
 /** A plane that planeyard runs. Each operation on one is an edit of its spec, which the operator carries out. */
 export class OperatedPlane {
@@ -36,7 +52,8 @@ export class OperatedPlane {
     const refuse = (cause: string): Error => new Error(`${subject.label} ${cause}, so it cannot ${cannot}.`);
     if (!subject.kind.plane && !(options.orStore && subject.kind.kind === DATA_STORE.kind))
       throw refuse(`is a ${subject.kind.kind} and not a plane`);
-    const { host, resource } = await findResource(call, subject);
+    const { host, resource: found } = await findResource(call, subject);
+    const resource = await withStatus(call, host, subject, found);
     const { type = '' } = resource.spec ?? {};
     if (['host', 'external'].includes(type)) throw refuse(`is of type ${type}, which planeyard does not run`);
     if (resource.metadata.deletionTimestamp) throw refuse('is being deleted');

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isAdopted } from '../apis/control-plane/names.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import { toYaml } from '../base/yaml.ts';
+import { isApiError } from '../kube/api-error.ts';
 import { KubeClient } from '../kube/client.ts';
 import { TENANT_LIMITS } from '../kube/limits.ts';
 import { holds } from '../kube/conditions.ts';
@@ -212,7 +213,10 @@ async function answers(kubeconfig: string, signal: AbortSignal, isKubeflexs = fa
         return true;
       } catch (error) {
         if (isKubeflexs && hasCode(error, 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY')) return true;
-        if (!hasCode(error, 'ECONNREFUSED') || Date.now() > deadline) return false;
+        // An API server that is stopping turns requests away, or drops them.
+        if (isApiError(error, 429)) return true;
+        const mayPass = ['ECONNREFUSED', 'ECONNRESET'].some((code) => hasCode(error, code));
+        if (!mayPass || Date.now() > deadline) return false;
         await delay(100, undefined, { signal });
       }
     }

@@ -73,11 +73,6 @@ test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('-cluster.yaml'))
       );
     // The operator came in by a port-forward, so kube-proxy may not have the endpoint yet.
     await vi.waitFor(accept, PATIENCE);
-    // A change of a pod wakes the plane, which would otherwise see that in 30 s.
-    await client.patch(
-      { apiVersion: 'v1', kind: 'Pod', namespace: `${plane.metadata.name}-system`, name: 'etcd-0' },
-      { metadata: { annotations: { touched: 'true' } } },
-    );
 
     const { status: now } = await hosted.untilReady(refOf(plane), { status: 'True' });
     expect(now).toMatchObject({ id: plane.status.id, url: plane.status.url });

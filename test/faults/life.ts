@@ -23,6 +23,8 @@ export interface Course {
   refusals?: string[];
   /** Acknowledged so far in this plane's life, by the plane and by the host. */
   writes?: number;
+  /** The version of the plane's etcd. */
+  etcd?: string;
 }
 
 // Enough that a backup and a restore last long enough to be struck.
@@ -33,6 +35,7 @@ export class Life {
   readonly subject: Subject;
   private before: string[] = [];
   private whenNew?: string[];
+  private etcd?: string;
 
   constructor(site: Site, backend: Fault['backend']) {
     this.subject = new Subject(site, `f${randomBytes(3).toString('hex')}`, backend);
@@ -67,6 +70,7 @@ export class Life {
 
       const isHarmed = fault !== undefined && !/^(operator|host-)/.test(fault.target);
       const { plane, refusals } = await settle(subject, operation, isHarmed);
+      course.etcd = this.etcd ??= (plane?.status as any)?.versions?.etcd;
       if (refusals.length > 0) course.refusals = refusals;
       if ((operation.endedAt?.(plane) ?? Infinity) < struckAt) course.landed = false;
       if (struck?.checkMended) await persist('recovery', struck.checkMended);

@@ -8,8 +8,9 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { ROOT } from '../support/bundle.ts';
 import { faultAt, MATRIX, type Runtime, RUNTIMES } from './plan.ts';
 import { BUGS, buildWith } from './planted.ts';
-import { isHeld, latestOf, lineOf, summaryOf } from './report.ts';
-import { type Result, runFaults } from './run.ts';
+import { type AnyResult, isHeld, latestOf, lineOf, summaryOf } from './report.ts';
+import { runFaults } from './run.ts';
+import { runSequences } from './sequences/run.ts';
 
 interface Options {
   seed: string;
@@ -19,10 +20,14 @@ interface Options {
   only?: number;
   results?: string;
   plant?: string;
+  sequences?: boolean;
+  play?: string;
+  shrinks: number;
   inside?: boolean;
 }
 
 const ALL = 200;
+const SEQUENCES = 12;
 
 function whole(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
@@ -35,6 +40,9 @@ const options = new Command('npm run faults --')
   .addOption(new Option('--runtime <name>', 'both when unset').choices(RUNTIMES))
   .option('--from <index>', 'the first fault of each runtime', whole, 0)
   .addOption(new Option('--only <index>', 'one fault').argParser(whole).conflicts(['from', 'count']))
+  .option('--sequences', `run and count sequences, and not faults; ${SEQUENCES} on each runtime`)
+  .addOption(new Option('--play <json>', 'one given sequence').implies({ sequences: true, only: 0 }))
+  .option('--shrinks <number>', 'the replays that may go into shrinking a sequence that fails', whole, 12)
   .option('--results <file>', 'add to this file, and sum up all that it holds')
   .addOption(
     new Option('--plant <bug>', 'build the CLI with a bug, and succeed if it is caught')
@@ -59,13 +67,17 @@ const file = resolve(
 );
 await appendFile(file, '');
 
-async function onResult(result: Result, evidence?: string): Promise<void> {
+async function onResult(result: AnyResult, evidence?: string): Promise<void> {
   console.log(lineOf(result));
   await appendFile(file, `${JSON.stringify(result)}\n`);
-  if (evidence) await writeFile(`${file}.${result.runtime}-${result.index}.log`, evidence);
+  if (evidence)
+    await writeFile(
+      `${file}.${result.runtime}-${'position' in result ? 'sequence-' : ''}${result.index}.log`,
+      evidence,
+    );
 }
 
-async function resultsSoFar(): Promise<Result[]> {
+async function resultsSoFar(): Promise<AnyResult[]> {
   const lines = (await readFile(file, 'utf8')).split('\n').filter(Boolean);
   return latestOf(lines.map((line) => JSON.parse(line)));
 }
@@ -74,6 +86,7 @@ async function resultsSoFar(): Promise<Result[]> {
 function countOn(runtime: Runtime): number {
   if (options.only !== undefined) return runtime === (options.runtime ?? 'processes') ? 1 : 0;
   if (options.runtime && options.runtime !== runtime) return 0;
+  if (options.sequences) return options.count ?? SEQUENCES;
   if (options.runtime && options.count !== undefined) return options.count;
   const all = options.count ?? ALL;
   const onPods = Math.min(MATRIX, Math.floor(all / 2));
@@ -84,11 +97,15 @@ function countOn(runtime: Runtime): number {
 async function runOn(runtime: Runtime): Promise<void> {
   const [from, count] = [options.only ?? options.from, countOn(runtime)];
   if (count === 0 || stop.signal.aborted) return;
+  const { sequences, play, shrinks } = options;
+  const run = { seed, runtime, from, count, signal: stop.signal, onResult };
   if (runtime === 'processes' || options.inside)
-    return runFaults({ seed, runtime, from, count, signal: stop.signal, onResult });
-  const flags = Object.entries({ seed, runtime, from, count, results: file }).map(
+    return sequences ? runSequences({ ...run, shrinks, given: play && JSON.parse(play) }) : runFaults(run);
+  const which = play ? { play } : { from, count };
+  const flags = Object.entries({ seed, runtime, ...which, shrinks, results: file }).map(
     ([name, to]) => `--${name}=${to}`,
   );
+  if (sequences) flags.push('--sequences');
   const again = ['node_modules/.bin/tsx', 'test/faults/main.ts', '--inside', ...flags];
   const child = spawn(process.execPath, ['--import=tsx', 'scripts/cluster.ts', ...again], {
     cwd: ROOT,
@@ -99,17 +116,30 @@ async function runOn(runtime: Runtime): Promise<void> {
 }
 
 async function catchPlanted(name: string, bug: (typeof BUGS)[string]): Promise<boolean> {
-  let from = 0;
-  while (!bug.shownBy(faultAt(seed, 'processes', from))) from++;
+  const { shownBy, caughtBy = [name] } = bug;
   const folder = await mkdtemp(join(tmpdir(), 'planeyard-planted-'));
   try {
     const entry = await buildWith(bug, folder);
-    await runFaults({ seed, runtime: 'processes', from, count: 1, entry, signal: stop.signal, onResult });
+    const run = {
+      seed,
+      runtime: 'processes' as const,
+      from: 0,
+      count: 1,
+      entry,
+      signal: stop.signal,
+      onResult,
+    };
+    if (typeof shownBy === 'function') {
+      while (!shownBy(faultAt(seed, 'processes', run.from))) run.from++;
+      await runFaults(run);
+    } else await runSequences({ ...run, shrinks: 0, given: { backend: 'dedicated', steps: [shownBy] } });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-  const isCaught = (await resultsSoFar()).some(({ failure }) => failure?.startsWith(`${name}:`));
-  console.log(`The check "${name}" ${isCaught ? 'caught' : 'did NOT catch'} the planted bug.`);
+  const isCaught = (await resultsSoFar()).some(
+    ({ kind, failure }) => kind !== 'operation' && caughtBy.some((check) => failure?.startsWith(`${check}:`)),
+  );
+  console.log(`The planted bug "${name}" was ${isCaught ? 'caught' : 'NOT caught'}.`);
   return isCaught;
 }
 

@@ -4,17 +4,20 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT } from '../support/bundle.ts';
 import type { Fault } from './plan.ts';
-import { ensure } from './waiting.ts';
+import type { Step } from './sequences/steps.ts';
+import { ensure, type Violation } from './waiting.ts';
 
 interface Bug {
   file: string;
   /** Each must match. */
   edits: [from: RegExp, to: string][];
-  /** Whether a fault should bring it out. */
-  shownBy(fault: Fault): boolean;
+  /** Whether a fault should bring it out, or the step of a sequence that should. */
+  shownBy: ((fault: Fault) => boolean) | Step;
+  /** The checks that may catch it. That of its name, when unset. */
+  caughtBy?: Violation['check'][];
 }
 
-/** A bug for each check, by the name of the check that must catch it. */
+/** A bug for each check of the faults, and for each kind of harm in a sequence. */
 export const BUGS: Record<string, Bug> = {
   // Root keys that have gone are made again.
   ca: {
@@ -47,6 +50,37 @@ export const BUGS: Record<string, Bug> = {
     file: 'src/plane/operations/backups/restore.ts',
     edits: [[/await keyspace\.remove\(prefix\)/, '']],
     shownBy: ({ operation }) => operation === 'restore',
+  },
+  // An alarm stays when the store has room again.
+  'full-store': {
+    file: 'src/etcd/housekeeper.ts',
+    edits: [[/await etcd\.disarm\(alarm\)/, 'void alarm']],
+    shownBy: { kind: 'full-store', target: 'history' },
+    caughtBy: ['way-back'],
+  },
+  // A plane with no status is taken for a new one.
+  'lost-status': {
+    file: 'src/engine/reconcile.ts',
+    edits: [[/handler\.recover\?\.\(resource, env\)/, 'Promise.resolve(undefined)']],
+    shownBy: { kind: 'lost-status', target: 'status', operation: 'backup' },
+    caughtBy: ['command', 'recovery'],
+  },
+  // Status does not say what to do about lost data.
+  'lost-files': {
+    file: 'src/plane/operations/backups/way-back.ts',
+    edits: [[/if \(more\)/, 'if (false)']],
+    shownBy: { kind: 'lost-files', target: 'volume' },
+    caughtBy: ['way-back'],
+  },
+  // An operation that finds the lock taken gives up.
+  'two-at-once': {
+    file: 'src/parts/operation.ts',
+    edits: [
+      [/import \{ Waiting \}/, 'import { Stalled, Waiting }'],
+      [/new Waiting\('TakingTurns'/, "new Stalled('TakingTurns'"],
+    ],
+    shownBy: { kind: 'two-at-once', operation: 'rotate-ca', other: 'sleep', afterMs: 1500 },
+    caughtBy: ['command'],
   },
 };
 

@@ -80,6 +80,15 @@ export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> 
       return { storage: { storageClassName: name } };
     },
     takeVolumeBack,
+    async loseVolume(namespace) {
+      await host.delete({
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        namespace,
+        name: 'etcd-data-etcd-0',
+      });
+      await host.delete({ apiVersion: 'v1', kind: 'Pod', namespace, name: 'etcd-0' });
+    },
     reviveOperator: startOperator,
     operatorLog: async () => log,
     async dispose() {
@@ -89,17 +98,22 @@ export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> 
       operator = undefined;
       last?.child.kill('SIGKILL');
       await last?.outcome;
+      const made = (await Promise.all([CONTROL_PLANE, DATA_STORE].map((kind) => host.list(kind)))).flat();
+      const names = new Set([...lent, ...made.map(({ metadata }) => metadata.name)]);
       for (const kind of [CONTROL_PLANE, DATA_STORE]) {
-        for (const name of lent) {
+        for (const name of names) {
           if (await host.delete({ ...kind, name }))
             await host.patch({ ...kind, name }, { metadata: { finalizers: null } });
         }
       }
-      for (const name of lent) {
-        for (const namespace of [`${name}-system`, `planeyard-store-${name}`])
-          await host.delete({ apiVersion: 'v1', kind: 'Namespace', name: namespace });
-        await takeVolumeBack(name);
-      }
+      const namespaces = [...names].flatMap((name) => [`${name}-system`, `planeyard-store-${name}`]);
+      await persist('leak', async () => {
+        const left = await Promise.all(
+          namespaces.map((name) => host.delete({ apiVersion: 'v1', kind: 'Namespace', name })),
+        );
+        ensure(!left.some(Boolean), 'a namespace does not go');
+      });
+      for (const name of lent) await takeVolumeBack(name);
       await disk?.unmount();
       await home.dispose();
     },

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { listFolder } from '../../src/base/files.ts';
 import { lockHolder } from '../../src/base/lock.ts';
@@ -51,6 +51,7 @@ export async function processSite({ smallDisk, entry }: SiteOptions): Promise<Si
     },
     lendVolume: async () => ({}),
     takeVolumeBack: async () => {},
+    loseVolume: (_, dataFolder) => rm(dataFolder.replace(/\/restore-\d+$/, ''), { recursive: true }),
     // Any command starts a daemon if there is none.
     reviveOperator: () => home.run(['list']).then(() => {}),
     operatorLog: () => readFile(new ProcessLog(folder.path).path, 'utf8'),

@@ -3,7 +3,7 @@ import { type Course, Life } from './life.ts';
 import { type Fault, faultAt, OPERATIONS, type Runtime } from './plan.ts';
 import { podSite } from './pods.ts';
 import { processSite } from './processes.ts';
-import type { Site } from './site.ts';
+import type { Site, SiteOptions } from './site.ts';
 
 export interface Result extends Fault, Course {
   seconds: number;
@@ -24,6 +24,10 @@ export interface Run {
 
 const MOST_MISSES = 3;
 
+export function openSite(runtime: Runtime, options: SiteOptions): Promise<Site> {
+  return (runtime === 'pods' ? podSite : processSite)(options);
+}
+
 /** A fault that came too late is tried again in a new life. A failure costs the site, and the run goes on. */
 export async function runFaults({ seed, runtime, from, count, entry, signal, onResult }: Run): Promise<void> {
   const waiting = Array.from({ length: count }, (_, offset) => ({ index: from + offset, misses: 0 }));
@@ -32,7 +36,7 @@ export async function runFaults({ seed, runtime, from, count, entry, signal, onR
   let site: Site | undefined;
   try {
     while (waiting[0] && !signal?.aborted) {
-      site ??= await (runtime === 'pods' ? podSite : processSite)({ smallDisk, entry });
+      site ??= await openSite(runtime, { smallDisk, entry });
       const first = waiting[0].index;
       const entries = waiting.filter(({ index }) => lifeOf(index) === lifeOf(first));
       const faults = entries.map(({ index, misses }) => faultAt(seed, runtime, index, misses));

@@ -28,6 +28,8 @@ export interface Site {
   /** Returns the etcd settings that put a store on the disk. */
   lendVolume(name: string): Promise<object>;
   takeVolumeBack(name: string): Promise<void>;
+  /** Of the first member of the etcd in this namespace, which runs from `dataFolder`. */
+  loseVolume(namespace: string, dataFolder: string): Promise<void>;
   reviveOperator(): Promise<void>;
   operatorLog(): Promise<string>;
   dispose(): Promise<void>;

@@ -4,7 +4,7 @@ import { messageOf } from '../../src/base/errors.ts';
 /** A promise of the product's that was broken. Any other error is a fault of the suite or the machine. */
 export class Violation extends Error {
   constructor(
-    readonly check: 'writes' | 'ca' | 'ready' | 'leak' | 'recovery',
+    readonly check: 'writes' | 'ca' | 'ready' | 'leak' | 'recovery' | 'way-back' | 'command',
     detail: string,
   ) {
     super(`${check}: ${detail}`);

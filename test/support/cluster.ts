@@ -109,14 +109,18 @@ export class Hosted {
   }
 
   /** Kills the operator and starts another, which need not wait out the lease. It begins its work as this returns. */
-  async crashOperator() {
+  async crashOperator(meanwhile?: () => Promise<unknown>) {
     await this.stopOperator('SIGKILL');
     const lease = leaseRef(OPERATOR_NAMESPACE);
     const { resourceVersion } = (await this.get(lease)).metadata;
-    await this.startOperator();
-    await this.client
-      .patch(lease, { metadata: { resourceVersion }, spec: { holderIdentity: null } })
-      .catch((error) => isApiError(error, 409) || Promise.reject(error));
+    try {
+      await meanwhile?.();
+    } finally {
+      await this.startOperator();
+      await this.client
+        .patch(lease, { metadata: { resourceVersion }, spec: { holderIdentity: null } })
+        .catch((error) => isApiError(error, 409) || Promise.reject(error));
+    }
   }
 
   apply(manifest: object, ...flags: string[]) {

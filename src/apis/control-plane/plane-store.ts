@@ -4,7 +4,7 @@ import { asJson, Fact, factsOf } from '../../engine/facts.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { LOCK_HOLDER } from '../../parts/operation.ts';
 import { flagName } from '../../parts/settings.ts';
-import { STORE_NAME } from '../../plane/facts.ts';
+import { ETCD_FENCED, STORE_NAME } from '../../plane/facts.ts';
 import { REPLACED } from '../../plane/operations/backups/restore-record.ts';
 import {
   dataStoreAt,
@@ -94,7 +94,7 @@ export function storesOf(plane: ControlPlane, stores?: SharedStores): Pick<Plane
   };
   const hasWork =
     present !== wanted ||
-    (MOVE_RECORD.get(facts) ?? LEFTOVERS.get(facts)) !== undefined ||
+    (MOVE_RECORD.get(facts) ?? LEFTOVERS.get(facts) ?? ETCD_FENCED.get(facts)) !== undefined ||
     LOCK_HOLDER.get(facts) === 'move';
   return {
     store: { ...storeAt(present), generation: STORE_GENERATION.get(facts) },

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DEFAULT_QUOTA, parseQuota } from '../../etcd/quota.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import { int32, keepsValue, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
+import { int32, keepsValue, timestamp, UNCHANGED, withRules } from '../../kube/schema-fields.ts';
 import { componentsIn, type FoundComponent } from '../schema/component-checks.ts';
 import { strings } from '../schema/components.ts';
 import type { ResourceDefinition } from '../schema/crd.ts';
@@ -9,6 +9,7 @@ import { expiryStatusFields } from '../schema/day-two.ts';
 import { quotaField, storeEtcdSchema } from '../schema/etcd.ts';
 import { managedStatusFields, usageField } from '../schema/status.ts';
 import { PLANEYARD_GROUP, STORE_NAME_PATTERN } from './names.ts';
+import { resetStatusSchema } from './reset.ts';
 
 const ISOLATION_FLAGS = ['client-cert-auth', 'peer-client-cert-auth', 'peer-cert-allowed-cn'];
 
@@ -42,7 +43,17 @@ const spec = withRules(
     quota: quotaField.describe(
       `The most that all tenants may store together; ${DEFAULT_QUOTA} when unset. For an external etcd before 3.6, which does not report it, give its \`--quota-backend-bytes\`.`,
     ),
+    reset: timestamp()
+      .optional()
+      .describe(
+        'Each later time starts an etcd that has lost its data, or cannot read it, empty beside its files. One that works is left alone.',
+      ),
   }),
+  {
+    rule: '!(has(self.reset) && has(self.external))',
+    fieldPath: '.reset',
+    message: 'planeyard runs no etcd for an external store; remove this, and empty that etcd yourself',
+  },
   {
     rule: '!(has(self.etcd) && has(self.external))',
     fieldPath: '.etcd',
@@ -62,6 +73,7 @@ const status = z.object({
     .optional()
     .describe('How many planes have data here, deleted ones that retain it included.'),
   usage: usageField,
+  reset: resetStatusSchema.optional().describe('What has become of the last `spec.reset`.'),
 });
 
 export type DataStoreSpec = z.input<typeof spec>;

@@ -19,6 +19,7 @@ import { storeNamespaceOf, type TenantRecord } from '../../plane/stores/tenant-r
 import { etcdSpecOf } from '../schema/etcd.ts';
 import { type DataStore, quotaBytesOf } from './data-store-schema.ts';
 import { STORE_LABEL, STORE_WARNINGS } from './names.ts';
+import { addReset, resetAdvice } from './reset.ts';
 import type { StoreEnvironment } from './store-environment.ts';
 import { addExternalEtcd, addOwnEtcd } from './store-sources.ts';
 
@@ -37,13 +38,14 @@ export function addDataStore(
   const { name } = store.metadata;
   const namespace = addNamespace(graph, name);
   const ids = records.flatMap(({ metadata }) => metadata.labels?.[OWNER_LABEL] ?? []);
-  const { access } = spec.external
+  const { access, running } = spec.external
     ? addExternalEtcd(graph, spec.external, namespace)
     : addOwnEtcd(graph, store, namespace, ids);
   const quota = quotaBytesOf(spec);
   const own = { label: commandNameOf(store), spec: { ...etcdSpecOf(spec.etcd), quota } };
   const resizable = (context: StoreContext): Resizable | undefined =>
     spec.external ? undefined : resizableOf(context, own);
+  const reset = running && addReset(graph, { label: own.label, asked: spec.reset, running, access });
 
   const upkeep = graph.add({
     name: 'upkeep',
@@ -89,6 +91,7 @@ export function addDataStore(
       tenants: result.outputOf(tenants)?.length,
       versions: health && { etcd: health.versions.toSorted(semver.compare)[0] },
       usage: health && usageOf(health),
+      reset: reset && result.outputOf(reset),
     };
   };
 }
@@ -152,11 +155,10 @@ function requireHealth(context: StoreContext, health: StoreHealth, store?: Resiz
   const { failures, full, corrupt } = health;
   if (!corrupt && !full && failures.length === 0) return;
   lookAgain(context);
-  if (corrupt)
-    throw new Stalled(
-      'Corrupt',
-      'etcd has raised its CORRUPT alarm. Replace the damaged member, or restore the store.',
-    );
+  if (corrupt) {
+    const mend = store ? resetAdvice(store.label) : 'Replace the damaged member, or restore the store.';
+    throw new Stalled('Corrupt', `etcd has raised its CORRUPT alarm. ${mend}`);
+  }
   if (full) throw fullProblem(health, store);
   throw new Waiting('MemberDown', `etcd does not answer at ${failures.join('; ')}`);
 }

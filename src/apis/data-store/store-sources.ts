@@ -23,6 +23,8 @@ import { ACCESS_SECRET, accessContent } from './store-access.ts';
 export interface StoreSource {
   /** The store's access Secret. It does not wait for etcd to be healthy, since a full one is not. */
   access: Part<Credentials>;
+  /** Its component, if it is ours. */
+  running?: Part;
 }
 
 export function addOwnEtcd(
@@ -42,7 +44,7 @@ export function addOwnEtcd(
   const named = sourcesOf(asked);
   const sources =
     named.length > 0 ? addSources(graph, named, storeNamespaceOf(store.metadata.name), roots) : undefined;
-  const { endpoint, members, credentials } = addEtcd(graph, {
+  const { endpoint, members, credentials, running } = addEtcd(graph, {
     spec: {
       ...asked,
       extraArgs: {
@@ -80,7 +82,7 @@ export function addOwnEtcd(
       });
     },
   });
-  return { access };
+  return { access, running };
 }
 
 export function addExternalEtcd(graph: PlaneGraph, external: ExternalEtcd, namespace: Part): StoreSource {

@@ -6,7 +6,7 @@ import {
   type UndoOptions,
 } from '../../use-cases/backups/restore.ts';
 import type { Resource } from '../../use-cases/subject.ts';
-import { confirms } from '../confirm.ts';
+import { requireConsent } from '../confirm.ts';
 import type { Session } from '../session.ts';
 
 type Flags = Partial<BackupSource> & { yes?: boolean; dryRun?: boolean; undo?: boolean; cancel?: boolean };
@@ -23,8 +23,7 @@ export async function run(session: Session, name: string, flags: Flags): Promise
     onBegin: () => session.failOnInterrupt(),
     async confirm(question, { replacesData }) {
       if (flags.yes || (!replacesData && !process.stdin.isTTY)) return;
-      if (!process.stdin.isTTY) throw new Error(`${question} There is no terminal to ask on, so add --yes.`);
-      if (!(await confirms(session, question))) throw new Error('Nothing was restored.');
+      await requireConsent(session, question, 'Nothing was restored.');
     },
   };
   if (flags.undo) {

@@ -76,6 +76,14 @@ export function defineBackups(define: Define): void {
       .addOption(backend()),
   );
   define(
+    'reset',
+    'start a broken datastore/NAME empty, so that its tenants can be restored',
+    () => import('../commands/reset.ts'),
+  )
+    .argument('<name>', 'datastore/NAME')
+    .option('-y, --yes', 'do not ask')
+    .addOption(timeout());
+  define(
     'clone',
     "create a plane with another's objects, under a new CA and identity",
     () => import('../commands/clone.ts'),

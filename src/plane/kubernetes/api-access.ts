@@ -12,6 +12,8 @@ import { DATA_OLDER_THAN, STORE_IDENTITY } from '../facts.ts';
 import type { Plane, PlaneApi } from '../feature.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
+/** Nothing watches the plane for its user's annotation. */
+const LOOK_AGAIN_MS = 3000;
 
 export function addApiAccess(
   graph: PlaneGraph,
@@ -70,6 +72,7 @@ async function requireSameData(
   if ((known === undefined ? isNewer : known !== uid) && annotations?.[ACCEPT_DATA_ANNOTATION] !== 'true') {
     // It serves on. The earlier identity stays, so that no backup of the empty store pushes the good ones out.
     if (ephemeral) return;
+    scope.wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
     throw new Stalled(
       'DataMissing',
       `it serves other data than before: its store was emptied or replaced. Put the earlier store back, or to go on with this data, annotate the plane's namespace kube-system with ${ACCEPT_DATA_ANNOTATION}=true.`,

@@ -1,5 +1,6 @@
 import { Waiting } from '../../engine/errors.ts';
 import { currentCondition, type Managed } from '../../engine/managed.ts';
+import { commandNameOf } from '../../parts/command-name.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { Operation, STOPPED_COMPONENTS } from '../../parts/operation.ts';
 import { backupRecord } from './backups/backup-record.ts';
@@ -48,7 +49,10 @@ export function addSleep(graph: PlaneGraph, definition: SleepDefinition): void {
           : error;
       });
       await Promise.all([definition.stopMore(context), READERS.clear(context)]);
-      throw new Waiting(ASLEEP, 'nothing runs while spec.sleep is true; data, address and credentials stay');
+      throw new Waiting(
+        ASLEEP,
+        `nothing runs while spec.sleep is true; data, address and credentials stay. Wake it with: planeyard wake ${commandNameOf(resource)}`,
+      );
     },
   });
 }

@@ -52,6 +52,7 @@ export interface EtcdDefinition extends EtcdShape {
 export interface Etcd extends Store, Pick<EtcdParts, 'endpoint'> {
   /** The client port of each member, ready or not. */
   members: Part<Endpoint>;
+  running: Part;
 }
 
 /** An etcd of one or more members, with mutual TLS between clients and peers alike. */
@@ -150,6 +151,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
     upkeep,
     endpoint,
     members: peers,
+    running,
     credentials,
     version: addVersionQuery(graph, { endpoint, credentials, running }),
     needs: [endpoint, credentials],

@@ -3,7 +3,7 @@ import type { Notice, Part } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
 import { HOST } from '../../engine/targets/targets.ts';
 import type { EtcdClient } from '../../etcd/etcd-client.ts';
-import { UnreachableError } from '../../etcd/grpc.ts';
+import { GrpcError, UnreachableError } from '../../etcd/grpc.ts';
 import {
   ensureTenant,
   hasMarkedData,
@@ -187,7 +187,8 @@ async function moveIn(context: PlaneContext, definition: TenancyDefinition): Pro
     if (MOVE_RECORD.get(context)?.phase !== 'Fenced') await ensureTenant(store.etcd, tenant);
     if (!hadData) await markData(store.etcd, tenant);
   } catch (error) {
-    if (!(error instanceof UnreachableError)) throw error;
+    // The store's own status says more than a refusal does, as of a corrupt etcd.
+    if (!(error instanceof UnreachableError || (error instanceof GrpcError && store.problem))) throw error;
     context.wakeAt(new Date(Date.now() + RETRY_MS));
     throw new Waiting('StoreNotReady', store.problem ?? `DataStore ${name}: ${error.message}`);
   }

@@ -1,4 +1,3 @@
-import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { identify, isRunning } from '../../../src/base/process-identity.ts';
@@ -8,6 +7,8 @@ import type { KubeClient } from '../../../src/kube/client.ts';
 import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { type Home, succeeded } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
+
+export { filesUnder } from '../../support/files.ts';
 
 /** For `expect.poll`. Long, since it costs time only when a test fails. */
 export const PATIENTLY = { timeout: 100_000, interval: 100 };
@@ -58,11 +59,6 @@ export async function kill(processes: { pid: number }[]) {
   expect(identities).not.toEqual([]);
   for (const { pid } of identities) process.kill(pid, 'SIGKILL');
   await eventually(() => identities.filter(isRunning), { ...PATIENTLY, interval: 10 }).toEqual([]);
-}
-
-export async function filesUnder(folder: string) {
-  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  return entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
 }
 
 export async function contextsOf(home: Home): Promise<string[]> {

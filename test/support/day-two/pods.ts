@@ -10,10 +10,7 @@ export async function makeImagesOf(version: string) {
 
 export function podPlace(hosted: Hosted): Place {
   const { home, client: host } = hosted;
-  const withoutOperator: Place['withoutOperator'] = async (work) => {
-    await hosted.stopOperator('SIGKILL');
-    await work().finally(() => hosted.startOperator());
-  };
+  const withoutOperator: Place['withoutOperator'] = (work) => hosted.crashOperator(work);
   return {
     home,
     host,

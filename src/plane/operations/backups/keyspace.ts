@@ -1,9 +1,10 @@
 import { clientTlsOf } from '../../../backup/store-access.ts';
+import { IDENTITY_KEY } from '../../../backup/take.ts';
 import { httpsUrl } from '../../../base/address.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { isRefusal } from '../../../etcd/calls.ts';
 import { type Alarm, EtcdClient } from '../../../etcd/etcd-client.ts';
-import { ensureTenant, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
+import { ensureTenant, hasMarkedData, markData, removePrefix, type Tenant } from '../../../etcd/tenants.ts';
 import type { Credentials } from '../../../parts/credentials.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
@@ -16,6 +17,10 @@ export interface Keyspace {
   credentials: Credentials;
   /** With the API server's own rights. The caller closes it. */
   connect(): EtcdClient;
+  /** Whether the keys under a prefix are those of a plane. */
+  holdsPlane(prefix: string): Promise<boolean>;
+  /** Whether a prefix that has served still has that data. */
+  keepsData(prefix: string): Promise<boolean>;
   /** Lets the plane use an empty prefix. */
   prepare(prefix: string): Promise<void>;
   /** In bytes, as it was asked for. Unset for a store that is not the plane's own. */
@@ -51,6 +56,10 @@ async function roomIn(etcd: EtcdClient, assumedQuota: number): Promise<number | 
   const quota = members[0]?.quota ?? assumedQuota;
   if (quota === Infinity) return undefined;
   return Math.max(0, quota - Math.max(...members.map(({ inUse }) => inUse)));
+}
+
+async function holdsPlane(etcd: EtcdClient, prefix: string): Promise<boolean> {
+  return (await etcd.get(prefix + IDENTITY_KEY)) !== undefined;
 }
 
 async function dropHistory(etcd: EtcdClient): Promise<void> {
@@ -105,6 +114,8 @@ export function ownKeyspace({ endpoint, members, credentials, running, quota }: 
         servers: any.servers.map(httpsUrl),
         credentials: files,
         connect,
+        holdsPlane: (prefix) => briefly((etcd) => holdsPlane(etcd, prefix)),
+        keepsData: (prefix) => briefly((etcd) => holdsPlane(etcd, prefix)),
         prepare: (prefix) => briefly((etcd) => etcd.deletePrefix(prefix)),
         quota,
         alarms: () => briefly((etcd) => etcd.alarms()),
@@ -134,6 +145,10 @@ export function tenantKeyspace(tenancy: Part<Tenancy>, credentials: Part<Credent
         servers,
         credentials: files,
         connect: () => root.as(clientTlsOf((key) => files.text(key))),
+        // As root, since a store that was emptied has lost the tenant's rights too.
+        holdsPlane: (prefix) => holdsPlane(root, prefix),
+        keepsData: async (prefix) =>
+          (await hasMarkedData(root, { user, prefix })) && holdsPlane(root, prefix),
         async prepare(prefix) {
           await ensureTenant(root, { user, prefix });
           await root.deletePrefix(prefix);

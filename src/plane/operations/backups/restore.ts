@@ -31,7 +31,7 @@ import {
   UNDO,
 } from './restore-record.ts';
 import { putBack, type RestoreInputs, setAside, troubleOf } from './set-aside.ts';
-import { carryOutSwitch, decideSwitch, holdsPlane, storeOfUndo } from './switch.ts';
+import { carryOutSwitch, decideSwitch, storeOfUndo } from './switch.ts';
 import { restoreCommand } from './way-back.ts';
 
 /** A client that was killed must not leave a second copy of the data for ever, nor a plane down for long. */
@@ -206,7 +206,7 @@ class Filling {
     const problem = incompatibility(header, targetOf(context, inputs));
     if (problem) return this.fail(problem);
     // A header alone must not bring a switch about.
-    if (!storeOfUndo(context, record) && !(await holdsPlane(inputs.keyspace, prefix)))
+    if (!storeOfUndo(context, record) && !(await inputs.keyspace.holdsPlane(prefix)))
       return this.fail(`the keys under ${prefix} are not those of a plane, as kube-system is missing`);
     return decideSwitch(context, inputs.roots, record, prefix, header);
   }

@@ -6,6 +6,7 @@ import type { PlaneContext } from '../../../parts/environment.ts';
 import { type OperationContext, STOPPED_COMPONENTS } from '../../../parts/operation.ts';
 import { forgetSilence, isSilent } from '../../../parts/silence.ts';
 import { DATA_FOLDER, DISCARDING, FILLED_CLAIM, HAS_DATA } from '../../../runtime/facts.ts';
+import { ETCD_FENCED } from '../../facts.ts';
 import { MEMBER_CHANGE, MEMBERS, MEMBERS_CHANGED } from '../../stores/etcd-members.ts';
 import type { BackupInputs } from './backup.ts';
 import type { OwnStore } from './keyspace.ts';
@@ -62,7 +63,14 @@ export async function troubleOf(
 }
 
 export function storeFactsOf({ facts }: PlaneContext, { name }: OwnStore): StoredFacts {
-  const single = [DATA_FOLDER.of(name), HAS_DATA.of(name), MEMBERS, MEMBER_CHANGE, MEMBERS_CHANGED];
+  const single = [
+    DATA_FOLDER.of(name),
+    HAS_DATA.of(name),
+    MEMBERS,
+    MEMBER_CHANGE,
+    MEMBERS_CHANGED,
+    ETCD_FENCED,
+  ];
   const others = DISCARDING.without(FILLED_CLAIM.without(facts()));
   return Object.fromEntries(
     Object.entries(facts()).filter(([key]) => !(key in others) || single.some((fact) => fact.name === key)),

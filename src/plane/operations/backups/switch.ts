@@ -1,5 +1,4 @@
 import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
-import { IDENTITY_KEY } from '../../../backup/take.ts';
 import { digestOf } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
 import type { FactReader, StoredFacts } from '../../../engine/facts.ts';
@@ -11,7 +10,6 @@ import { DATA_OLDER_THAN, PREFIXES, RESTORED_PREFIX, STORE_IDENTITY, VERSIONS } 
 import { kubernetesProgram } from '../../kubernetes/programs.ts';
 import { abandonUpgrades } from '../upgrade.ts';
 import { isSameLineage } from './fit.ts';
-import type { Keyspace } from './keyspace.ts';
 import { keepHeader } from './replaced.ts';
 import {
   activePrefix,
@@ -41,11 +39,6 @@ function rootsAfter(header: Header, { entries, rotation }: Roots): Record<string
 }
 
 const digestOfRoots = (entries: Record<string, string>): string => digestOf(withoutOwnRoots(entries));
-
-export async function holdsPlane(keyspace: Keyspace, prefix: string): Promise<boolean> {
-  const etcd = keyspace.connect();
-  return (await etcd.get(prefix + IDENTITY_KEY).finally(() => etcd.close())) !== undefined;
-}
 
 /** The store that an undo goes back to, if that is not the one that runs. */
 export function storeOfUndo(facts: FactReader, { source }: RestoreRecord): StoredFacts | undefined {
@@ -152,7 +145,7 @@ async function whatIsLeft(
   if (untried === 'backup' && earlier?.untried === 'backup')
     return earlier.store || !left ? earlier : { ...earlier, store: left.store, cause: left.cause };
   const prefix = activePrefix(context, keyspace.first);
-  const isLost = left ? aside?.lost : !(await holdsPlane(keyspace, prefix));
+  const isLost = left ? aside?.lost : !(await keyspace.keepsData(prefix));
   return {
     generation: record.generation,
     time: new Date().toISOString(),

@@ -3,7 +3,14 @@ import type { FactReader } from '../../../engine/facts.ts';
 import type { PlaneContext } from '../../../parts/environment.ts';
 import { LOCK_HOLDER, STOPPED_COMPONENTS } from '../../../parts/operation.ts';
 import { HAS_DATA, STARTED } from '../../../runtime/facts.ts';
-import { DATA_OLDER_THAN, PREFIXES, RESTORED_PREFIX, STORE_NAME, TENANT_HAS_DATA } from '../../facts.ts';
+import {
+  DATA_OLDER_THAN,
+  ETCD_FENCED,
+  PREFIXES,
+  RESTORED_PREFIX,
+  STORE_NAME,
+  TENANT_HAS_DATA,
+} from '../../facts.ts';
 import { holdsData, isReplacingData, isRestoring, REPLACED } from '../backups/restore-record.ts';
 import { Attempt } from './attempt.ts';
 import {
@@ -25,6 +32,16 @@ export interface Course {
   /** The name of the component that is the plane's own etcd. */
   etcd: string;
 }
+
+/** Those that a switch changes. */
+const FACTS_OF_A_PLACE = [
+  STORE_NAME,
+  TENANT_HAS_DATA,
+  RESTORED_PREFIX,
+  PREFIXES,
+  REPLACED,
+  STORE_GENERATION,
+].map(({ name }) => name);
 
 /** A restore goes first. One that has failed may still have a store to put back. */
 export function isHeldByRestore(facts: FactReader): boolean {
@@ -51,6 +68,7 @@ export async function decide(context: PlaneContext, course: Course): Promise<voi
 
   switch (record.phase) {
     case 'Preparing':
+      if (record.isLost) return resumeOnOld(context, course, record);
       if (isWanted) return;
       if (!record.turnedBack) return endMove(context, record);
       await letClientsRun(context);
@@ -64,8 +82,9 @@ export async function decide(context: PlaneContext, course: Course): Promise<voi
     }
     case 'Switched':
       await Attempt.end(context);
-      if (isWanted) await MOVE_RECORD.set(context, { ...record, phase: 'Preparing', turnedBack: true });
-      return;
+      if (!isWanted) return;
+      await MOVE_RECORD.set(context, { ...record, phase: 'Preparing', turnedBack: true });
+      throw new Waiting('Moving', `going back to ${describePlace(record.other)}`);
     case 'Resuming':
     case 'Overtaken':
       return;
@@ -108,6 +127,9 @@ async function switchStores(
     other: present,
     otherGeneration: STORE_GENERATION.get(context) ?? 0,
     sealedAt,
+    left: Object.fromEntries(
+      Object.entries(context.facts()).filter(([name]) => FACTS_OF_A_PLACE.includes(name)),
+    ),
   };
   // These reach the host in one write.
   await Promise.all([
@@ -115,11 +137,29 @@ async function switchStores(
     TENANT_HAS_DATA.set(context, (dataStore !== undefined && wasCopied) || undefined),
     RESTORED_PREFIX.clear(context),
     followReplaced(context),
+    ETCD_FENCED.clear(context),
     STORE_GENERATION.set(context, otherGeneration),
     letClientsRun(context),
     wasCopied ? MOVE_RECORD.set(context, record) : endMove(context, record),
   ]);
   throw new Waiting('Moving', `switching to ${describePlace(other)}`);
+}
+
+/** Takes a switch back with no copy. The next phase lifts the old store's fence. */
+async function resumeOnOld(
+  context: PlaneContext,
+  { present }: Course,
+  { other, left = {} }: MoveRecord,
+): Promise<never> {
+  const otherGeneration = STORE_GENERATION.get(context) ?? 0;
+  // These reach the host in one write.
+  await Promise.all([
+    ...FACTS_OF_A_PLACE.map((name) => context.forget(name)),
+    ...Object.entries(left).map(([name, value]) => context.remember(name, value)),
+    letClientsRun(context),
+    MOVE_RECORD.set(context, { phase: 'Resuming', other: present, otherGeneration }),
+  ]);
+  throw new Waiting('Moving', `going back to ${describePlace(other)}`);
 }
 
 /** What a restore has replaced has gone along, or is given up with the old store's prefixes. */

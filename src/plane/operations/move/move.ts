@@ -8,23 +8,25 @@ import { UnreachableError } from '../../../etcd/grpc.ts';
 import { restoredPrefix } from '../../../etcd/tenants.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import { Operation, type OperationContext } from '../../../parts/operation.ts';
-import { STORE_IDENTITY } from '../../facts.ts';
+import { ETCD_FENCED, STORE_IDENTITY } from '../../facts.ts';
 import type { Plane } from '../../feature.ts';
 import type { Layout, StoreSpec } from '../../spec.ts';
 import type { SharedStore, SharedStores } from '../../stores/shared-store.ts';
 import type { Store } from '../../stores/store.ts';
 import { Job } from '../backups/job.ts';
 import type { Keyspace, KeyspaceSource } from '../backups/keyspace.ts';
-import { activePrefix, REPLACED, SET_ASIDE } from '../backups/restore-record.ts';
+import { activePrefix, isReplacingData, REPLACED } from '../backups/restore-record.ts';
 import { Attempt } from './attempt.ts';
 import { ownEtcdControl, tenancyControl } from './control.ts';
 import { decide, endMove, isHeldByRestore, isUnderWay } from './decisions.ts';
 import { removeLeftovers } from './leftovers.ts';
+import { addReturn, nameReturn } from './lost-store.ts';
 import { fits, type MirrorDefinition, raiseStore, type Side } from './mirror.ts';
 import {
   dataStoreAt,
   describePlace,
   LEFTOVERS,
+  mayResumeOnOld,
   MOVE_RECORD,
   type MoveRecord,
   OWN_ETCD,
@@ -90,6 +92,7 @@ export class Move {
       });
     }
     if (record?.phase === 'Resuming') return this.addResuming(plane, record);
+    if (ETCD_FENCED.get(facts) && record?.phase !== 'Fenced') return this.addUnfencing(plane);
     if (record?.phase === 'Switched') return this.addEnd(plane, record);
     if (record?.phase === 'Overtaken') return this.addResealing(plane, record);
     if (record?.other === wanted && present !== wanted) return this.addCopy(plane, record);
@@ -123,6 +126,7 @@ export class Move {
 
     if (record.phase === 'Fenced')
       return this.addStep([], (context) => Promise.reject(progress(Attempt.of(context))));
+    if (mayResumeOnOld(this.definition.facts, record)) addReturn(this.graph, operation, from.needs, record);
     this.addStep([plane.roots, ...from.needs, ...to.needs], async (context) => {
       if (isHeldByRestore(context)) throw waitsForRestore();
       if (wouldEndLaterUndo(context, record)) {
@@ -136,6 +140,8 @@ export class Move {
       await context.lock();
       // An API server that still reads the store would see its keys deleted, and tell its watchers.
       if (record.turnedBack) await context.stop('clients');
+      // The copy empties the old store.
+      if (record.left) return MOVE_RECORD.set(context, { ...record, left: undefined });
       if (!attempt || attempt.problem !== undefined) {
         const source = await this.sideOf(context, plane, from, present);
         const target = await this.sideOf(context, plane, to, wanted);
@@ -149,7 +155,10 @@ export class Move {
       }
       if (attempt.isPrepared) {
         if (attempt.mirror.isSourceFull) await context.stop('clients');
-        await MOVE_RECORD.set(context, { ...record, phase: 'Fenced' });
+        await Promise.all([
+          MOVE_RECORD.set(context, { ...record, phase: 'Fenced' }),
+          ETCD_FENCED.set(context, present === OWN_ETCD || undefined),
+        ]);
         attempt.finish(context);
       }
       throw progress(attempt);
@@ -200,12 +209,27 @@ export class Move {
     // It is kept for the next attempt.
     if (record.other === OWN_ETCD) this.addOtherStore('new-', plane, record, plane.namespace);
     this.addStep([plane.roots, ...from.needs], async (context) => {
-      // The fence is on the store that was set aside, which may be put back.
-      if (SET_ASIDE.get(context)) throw waitsForRestore();
-      const { control, prefix } = await this.sideOf(context, plane, from, this.definition.present);
-      await control.unfence(prefix);
+      await this.unfence(context, plane);
       await MOVE_RECORD.set(context, { ...record, phase: 'Preparing' });
     });
+  }
+
+  /** For an etcd that a restore set aside with its fence, and that an undo has brought back. */
+  private addUnfencing(plane: Surroundings): void {
+    this.addStep([plane.roots, ...keyspaceOf(plane.store).needs], (context) => this.unfence(context, plane));
+  }
+
+  private async unfence(context: PlaneContext, plane: Surroundings): Promise<void> {
+    // The fence may be on a store that is being set aside.
+    if (isReplacingData(context)) throw waitsForRestore();
+    const { control, prefix } = await this.sideOf(
+      context,
+      plane,
+      keyspaceOf(plane.store),
+      this.definition.present,
+    );
+    await control.unfence(prefix);
+    await ETCD_FENCED.clear(context);
   }
 
   /** The old store stays as it is until every API server serves from the new. */
@@ -216,6 +240,8 @@ export class Move {
       .tagged('component')
       .filter(({ name }) => graph.parts.get(name)?.needs?.some((need) => need.name === credentials.name));
     if (record.other === OWN_ETCD) this.addOtherStore('old-', plane, record, plane.namespace);
+    if (mayResumeOnOld(definition.facts, record))
+      nameReturn(graph, keyspaceOf(plane.store).needs, definition.plane, record.other);
     graph.add({
       name: 'old-data',
       summary: `the data in ${describePlace(record.other)}, kept until the plane has served from the new store`,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { asCount, asJson, asWords, Fact, type FactReader } from '../../../engine/facts.ts';
-import { STORE_NAME } from '../../facts.ts';
+import { RESTORED_PREFIX, STORE_NAME } from '../../facts.ts';
 import { MEMBERS } from '../../stores/etcd-members.ts';
 import { REPLACED, SET_ASIDE } from '../backups/restore-record.ts';
 
@@ -12,7 +12,7 @@ import { REPLACED, SET_ASIDE } from '../backups/restore-record.ts';
 //       └── turned back ◄─────┘
 //
 // The write that records `Switched` decides it. Before that, only the old store has taken writes, and after it only
-// the new one. So the way back from there is a move too.
+// the new one. So the way back from there is a move too, unless the new store is lost: the plane then resumes on the old.
 
 export const OWN_ETCD = 'dedicated';
 const SHARED = 'datastore/';
@@ -51,6 +51,10 @@ const record = z.object({
   sealedAt: z.int().optional(),
   /** It goes back to a store that an API server may still be reading. */
   turnedBack: z.boolean().optional(),
+  /** The facts of the old store, from the switch until a move back empties that. */
+  left: z.record(z.string(), z.string()).optional(),
+  /** The new store has nothing to copy back. */
+  isLost: z.boolean().optional(),
   /** The last restore before the move was asked for. */
   afterRestore: z.int().optional(),
 });
@@ -69,6 +73,11 @@ export const STORE_GENERATION = new Fact('store.generation', asCount);
 export function wouldEndLaterUndo(facts: FactReader, { afterRestore }: MoveRecord): boolean {
   const { store, generation } = REPLACED.get(facts) ?? {};
   return store !== undefined && presentPlace(facts) === OWN_ETCD && generation !== afterRestore;
+}
+
+/** Whether the old store still has what the plane had at the switch, and no restore has replaced that since. */
+export function mayResumeOnOld(facts: FactReader, { left }: MoveRecord): boolean {
+  return left !== undefined && RESTORED_PREFIX.get(facts) === undefined;
 }
 
 export function hasSwitched(move: MoveRecord | undefined): boolean {
