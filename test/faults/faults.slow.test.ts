@@ -3,6 +3,7 @@ import { havePrograms } from '../support/programs.ts';
 import { faultAt, MATRIX, RUNTIMES } from './plan.ts';
 import { latestOf, lineOf } from './report.ts';
 import { type Result, runFaults } from './run.ts';
+import { runSequences, type StepResult } from './sequences/run.ts';
 
 test.each(RUNTIMES)('the first faults on %s are every kind in every operation', (runtime) => {
   const faults = Array.from({ length: MATRIX }, (_, index) => faultAt('any', runtime, index));
@@ -24,5 +25,36 @@ test.skipIf(!havePrograms)(
     });
     const lines = latestOf(results).map(lineOf);
     expect(lines).toEqual(Array.from({ length: 6 }, () => expect.stringMatching(/ s {2}ok/)));
+  },
+);
+
+test.skipIf(!havePrograms)(
+  'a tenant comes through each kind of harm, by the commands that status names',
+  { timeout: 600_000 },
+  async () => {
+    const results: StepResult[] = [];
+    await runSequences({
+      seed: '',
+      runtime: 'processes',
+      from: 0,
+      count: 1,
+      shrinks: 0,
+      given: {
+        backend: 'shared',
+        steps: [
+          { kind: 'lost-status', target: 'status', operation: 'backup' },
+          { kind: 'lost-files', target: 'database' },
+          { kind: 'full-store', target: 'data' },
+          { kind: 'two-at-once', operation: 'backup', other: 'sleep', afterMs: 0 },
+        ],
+      },
+      onResult: (it) => void results.push(it),
+    });
+    expect(results.map(({ failure, followed }) => failure ?? followed)).toEqual([
+      [],
+      ['reset datastore/NAME', 'restore NAME --from latest'],
+      ['resize datastore/NAME --quota 16Mi'],
+      ['wake NAME'],
+    ]);
   },
 );

@@ -63,7 +63,7 @@ export const BUGS: Record<string, Bug> = {
     file: 'src/engine/reconcile.ts',
     edits: [[/handler\.recover\?\.\(resource, env\)/, 'Promise.resolve(undefined)']],
     shownBy: { kind: 'lost-status', target: 'status', operation: 'backup' },
-    caughtBy: ['command', 'recovery'],
+    caughtBy: ['command'],
   },
   // Status does not say what to do about lost data.
   'lost-files': {

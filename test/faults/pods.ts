@@ -30,9 +30,10 @@ export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> 
 
   let operator: ReturnType<Home['start']> | undefined;
   let log = '';
+  let address = '';
   const startOperator = async (): Promise<void> => {
-    const flags = ['--metrics-address', `127.0.0.1:${await freePort()}`];
-    const started = (operator = home.start(['operator', ...flags]));
+    address = `127.0.0.1:${await freePort()}`;
+    const started = (operator = home.start(['operator', '--metrics-address', address]));
     started.child.stderr?.on('data', (chunk) => (log = (log + String(chunk)).slice(-LOG_LIMIT)));
     // It exits when it loses its lease, and a Deployment would start it again.
     void started.outcome.then(({ code }) =>
@@ -40,7 +41,11 @@ export async function podSite({ smallDisk, entry }: SiteOptions): Promise<Site> 
     );
   };
   await startOperator();
-  await persist('recovery', () => home.must(['list']));
+  // What it installs for itself is no plane's leak.
+  await persist('recovery', async () => {
+    ensure((await fetch(`http://${address}/readyz`)).ok, 'the operator is not ready');
+    await Promise.all([CONTROL_PLANE, DATA_STORE].map((kind) => host.list(kind)));
+  });
 
   const lent = new Set<string>();
   const takeVolumeBack = async (name: string): Promise<void> => {

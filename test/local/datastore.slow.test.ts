@@ -156,6 +156,26 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
     },
   );
 
+  it('resets no store that works, by the command or from Git', async () => {
+    const refusals = [
+      [['datastore/default', '--yes'], 'was not reset: it answers and is not corrupt'],
+      [['datastore/default'], 'add --yes'],
+      [['ab', '--yes'], 'ab is no DataStore'],
+    ] as const;
+    for (const [words, cause] of refusals)
+      expect(await host.home.run(['reset', ...words])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining(cause),
+      });
+    const ref = storeRef('default');
+    expect((await get(ref)).spec).not.toHaveProperty('reset');
+    await host.client.patch(ref, { spec: { reset: '2100-01-01T00:00:00Z' } });
+    await until(ref, 'ResetIgnored', { reason: 'NotBroken' });
+    await host.client.patch(ref, { spec: { reset: null } });
+    await until(ref, 'ResetIgnored', undefined);
+    expect((await get(ref)).status.record.facts).not.toHaveProperty(['etcd.dataFolder']);
+  });
+
   it('describes the store, lists only planes, and warns by the version that etcd gives', async () => {
     await vi.waitFor(async () => expect((await get(storeRef('default'))).status.tenants).toBe(2), PATIENCE);
     const { versions, usage } = (await get(storeRef('default'))).status;

@@ -4,8 +4,13 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, vi } from 'vitest';
 import { encodeBackup } from '../../../src/backup/format.ts';
-import { connectStore } from '../../../src/backup/store-access.ts';
+import { clientTlsOf, connectStore } from '../../../src/backup/store-access.ts';
 import { currentCondition } from '../../../src/engine/managed.ts';
+import { secretRef } from '../../../src/kube/secrets.ts';
+import { Roots } from '../../../src/parts/roots.ts';
+import { ETCD_FENCED } from '../../../src/plane/facts.ts';
+import type { Keyspace } from '../../../src/plane/operations/backups/keyspace.ts';
+import { ownEtcdControl } from '../../../src/plane/operations/move/control.ts';
 import { contentOfBackup } from '../backups.ts';
 import { succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
@@ -345,10 +350,29 @@ export async function undoesThroughKills(plane: Plane) {
   await eventually(() => prefixesOf(plane)).toHaveLength(1);
 }
 
-/** The store is mended by hand after it was set aside, and the undo goes back to it. */
+/** Puts the plane to sleep with its etcd as a move leaves it in the pause of writes, which is too short to strike. */
+async function sleepFenced(plane: Plane) {
+  const { host } = plane.place;
+  const { store } = await plane.status();
+  const [etcd, files] = [await connectStore(host, store, false), await plane.secret('etcd-certs')];
+  const connect = () => etcd.as(clientTlsOf((key) => files[key]));
+  const roots = new Roots(store.rootsSecret, await plane.secret(store.rootsSecret));
+  await ownEtcdControl({ connect } as Keyspace, roots, ['kube-apiserver'])
+    .fence(store.prefix)
+    .finally(() => etcd.close());
+  await expect(become(plane, 'fenced')).rejects.toThrow('permission denied');
+  await plane.must('sleep', ...PATIENT);
+  await plane.place.withoutOperator(async () => {
+    const state = JSON.parse((await plane.secret('planeyard-state'))['state.json']);
+    const text = JSON.stringify({ ...state, facts: { ...state.facts, ...ETCD_FENCED.entry(true) } });
+    await host.patch(secretRef(store.namespace, 'planeyard-state'), { data: { 'state.json': btoa(text) } });
+  });
+}
+
+/** The store is mended by hand after it was set aside, and the undo goes back to it and lifts its fence. */
 export async function setsAsideThroughKills(plane: Plane) {
   const from = await backedUp(plane);
-  await plane.must('sleep', ...PATIENT);
+  await sleepFenced(plane);
   const file = await databaseOf(plane);
   const sound = await readFile(file);
   await writeFile(file, randomBytes(100_000));
@@ -358,6 +382,7 @@ export async function setsAsideThroughKills(plane: Plane) {
   await writeFile(file, sound);
   await throughKills(plane, { undo: true });
   await expectState(plane, 'live');
+  await become(plane, 'writable');
 }
 
 /** For a plane with `SMALL_QUOTA`. The backup is as large as the quota lets it seem to fit, and does not. */

@@ -166,6 +166,23 @@ async function goesBackFromAfterItsSwitch(plane: Plane) {
   await expectNothingIn(plane, 'small');
 }
 
+async function resumesOnTheOldStoreIfTheNewIsLost(plane: Plane) {
+  const client = await plane.client();
+  await putNote(client, 'note', 'in no backup');
+  await holdAfterSwitch(plane, 'small');
+  await (await rootOf(plane.place, 'small')).deletePrefix(`/${(await plane.status()).id}/`);
+  await plane.apply(on('small'), '--no-wait');
+  await plane.until('Stalled', {
+    reason: 'DataMissing',
+    message: expect.stringMatching(/--to datastore\/default$/),
+  });
+  await runCommandOf(plane, 'Stalled');
+  await eventually(() => notesIn(client)).toMatchObject({ note: 'in no backup' });
+  await putNote(client, 'note', 'taken again');
+  await eventually(async () => (await factsOf(plane))['move.leftovers']).toBeUndefined();
+  await expectNothingIn(plane, 'small');
+}
+
 async function givesWayToARestore(plane: Plane) {
   const client = await plane.client();
   const from = `${plane.place.home.folder}/${plane.name}.backup`;
@@ -213,6 +230,8 @@ export function testMoves(test: TestAPI, placeOf: () => Place) {
     movesBetweenSharedStoresThroughKills(plane));
   test('goes back from after its switch, and is not overtaken by the store that it left', () =>
     goesBackFromAfterItsSwitch(plane));
+  test('resumes on its old store if the new one is lost before it has served', () =>
+    resumesOnTheOldStoreIfTheNewIsLost(plane));
   test('is restored in the middle of a move', () => givesWayToARestore(plane));
   test('moves to an etcd of its own, with what that restore replaced', () => movesToItsOwnEtcd(plane));
   test('takes another store at once if it has never had data', () =>
