@@ -14,7 +14,12 @@ const onPods = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_
 
 const isDayTwo = ({ moduleId }: TestSpecification) => moduleId.includes('/day-two');
 
-/** The day-two files are small and take as long as all others, while vitest goes by size and shards by hash. */
+/** The files of CI's first two clusters. The third has the rest, which take about as long. */
+const SHARDS = [/\/day-two\.test/, /\/(way-back|install)\.test/];
+const shardOf = ({ moduleId }: TestSpecification) =>
+  SHARDS.findIndex((files) => files.test(moduleId)) + 1 || 3;
+
+/** The day-two files are small and slow, while vitest goes by size and shards by hash. */
 class DayTwoFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     return (await super.sort(files)).toSorted((a, b) => Number(isDayTwo(b)) - Number(isDayTwo(a)));
@@ -22,7 +27,7 @@ class DayTwoFirst extends BaseSequencer {
 
   override async shard(files: TestSpecification[]) {
     const { index, count } = this.ctx.config.shard!;
-    return count === 2 ? files.filter((file) => isDayTwo(file) === (index === 1)) : super.shard(files);
+    return count === 3 ? files.filter((file) => shardOf(file) === index) : super.shard(files);
   }
 }
 

@@ -176,7 +176,7 @@ export class Player {
       const stored = await persist('recovery', () =>
         this.inside((client) => client.list<any>(kind, { labelSelector: 'note', ...CALL })),
       );
-      const names = stored
+      const names: string[] = stored
         .filter((it) => it.data.text === btoa(it.metadata.name))
         .map((it) => it.metadata.name);
       const found = allowed.find((notes) => isDeepStrictEqual(notes.toSorted(), names.toSorted()));
