@@ -158,7 +158,7 @@ export interface Component {
   replicas: number;
   /** Two of it must never run at once, as with a controller that elects no leader. */
   exclusive?: boolean;
-  /** What runs now cannot do its work, so new settings are not first tried beside it where that would take longer. */
+  /** What runs now cannot do its work, so where it would take longer, it gets no trial beside it and no grace. */
   urgent?: boolean;
   /** Makes each replica a member, with a lasting name and a data folder. */
   storage?: Storage;

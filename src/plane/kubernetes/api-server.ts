@@ -125,7 +125,7 @@ export function addApiServer(
         },
         requests: { cpu: '50m', memory: '256Mi' },
         holdsBindCapability: true,
-        // The one that runs has its store fenced.
+        // The one that runs has its store fenced, and as it stopped would tell clients to wait 5 s.
         urgent: hasSwitched(MOVE_RECORD.get(context)) || undefined,
         pod: spec.apiServer?.pod,
       };

@@ -161,6 +161,7 @@ export class ComponentProcesses {
     if (isOutdated && isNeeded) return;
     if (component.storage?.change && process.digest && process.health.phase !== 'down') return;
     if (isOutdated) plane.forgiveAll();
+    process.isUrgent = component.urgent ?? false;
     process.keepRunning(launch, files);
   }
 

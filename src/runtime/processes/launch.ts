@@ -56,8 +56,11 @@ export function recordFile(runFolder: string): VersionedFile<ProcessRecord> {
 
 const STOP_GRACE_MS = 10_000;
 
-export function stopRecorded({ process, launch }: Pick<ProcessRecord, 'process' | 'launch'>): Promise<void> {
-  return terminate(process, launch.stopGraceMs ?? STOP_GRACE_MS);
+export function stopRecorded(
+  { process, launch }: Pick<ProcessRecord, 'process' | 'launch'>,
+  graceMs = launch.stopGraceMs ?? STOP_GRACE_MS,
+): Promise<void> {
+  return terminate(process, graceMs);
 }
 
 export function filesFolder(runFolder: string): string {

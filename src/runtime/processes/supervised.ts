@@ -56,6 +56,8 @@ export class Supervised {
   wasReady = false;
   /** The last launch that was ready, until this one has been for a while. */
   earlier?: { launch: Launch; files?: Record<string, string>; replacedAt: number };
+  /** A process that a new launch replaces is killed at once. */
+  isUrgent = false;
   private hadData = false;
   /** How long it must stay up before its probe is believed, since some programs pass it and then give up. */
   private probationMs = 0;
@@ -194,7 +196,7 @@ export class Supervised {
     const ended = new AbortController();
     let exit = Promise.resolve('ended');
     if (this.record?.launch.digest !== launch.digest || !isRunning(this.record.process)) {
-      if (this.record) await stopRecorded(this.record);
+      if (this.record) await stopRecorded(this.record, this.isUrgent ? 0 : undefined);
       await this.untilStartable(launch, signal);
       if (signal.aborted) return '';
       if (this.hadData && launch.dataFolder && (await listFolder(launch.dataFolder)).length === 0) {
