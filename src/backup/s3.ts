@@ -13,6 +13,7 @@ import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { proxyFromEnv } from '../artifacts/proxy.ts';
 import { messageOf } from '../base/errors.ts';
+import { collectDeadBuffers } from '../base/garbage.ts';
 import {
   ABANDONED_AFTER_MS,
   S3_SCHEME,
@@ -94,7 +95,7 @@ export class S3Storage implements Storage {
       if (command instanceof AbortMultipartUploadCommand)
         return client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) }).catch(() => {});
       if (!(command instanceof CreateMultipartUploadCommand))
-        return client.send(command, { abortSignal: signal });
+        return client.send(command, { abortSignal: signal }).finally(collectDeadBuffers);
       const begun = await client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) });
       onBegun?.(begun.UploadId ?? '');
       return begun;

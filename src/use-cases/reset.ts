@@ -1,6 +1,8 @@
 import type { DataStore } from '../apis/data-store/data-store-schema.ts';
 import { DATA_STORE } from '../apis/data-store/names.ts';
 import type { ResetStatus } from '../apis/data-store/reset.ts';
+import { messageOf } from '../base/errors.ts';
+import { isApiError } from '../kube/api-error.ts';
 import { until } from '../kube/until.ts';
 import type { Call } from './call.ts';
 import { OperatedPlane } from './operate.ts';
@@ -30,7 +32,6 @@ export async function reset(
 
   // Only a later time counts, and another machine's clock may be ahead of ours.
   const time = new Date(Math.max(Date.now(), Date.parse(status?.reset?.time ?? '') + 1 || 0)).toISOString();
-  await store.change({ reset: time });
   const outcomeIn = (current?: DataStore): ResetStatus | undefined => {
     if (!current) throw new Error(`${label} was deleted.`);
     const { reset: last, parts = [] } = current.status ?? {};
@@ -40,14 +41,16 @@ export async function reset(
     return undefined;
   };
   // Also when the command is cut short, or the request would act on a later fault that nobody has looked at.
+  const { host, subject } = store;
   const withdraw = (): Promise<unknown> =>
-    store.host.client.patch(store.subject.ref, { spec: { reset: null } });
-  const { phase, message } = await until(
-    store.host.client,
-    store.subject.ref,
-    outcomeIn,
-    call.signal,
-  ).finally(withdraw);
+    host.client.patch(subject.ref, { spec: { reset: null } }).catch((error: unknown) => {
+      if (!isApiError(error, 404))
+        call.note(`warning: spec.reset of ${label} may still be set: ${messageOf(error)}`);
+    });
+  const { phase, message } = await store
+    .change({ reset: time })
+    .then(() => until(host.client, subject.ref, outcomeIn, call.signal))
+    .finally(withdraw);
   if (phase === 'Refused') throw new Error(`${label} was not reset: ${message}.`);
   await store.settle();
   return { label, message };

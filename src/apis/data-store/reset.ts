@@ -7,6 +7,7 @@ import { timestamp } from '../../kube/schema-fields.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { Operation, type OperationContext } from '../../parts/operation.ts';
 import { changeStore } from '../../plane/operations/backups/set-aside.ts';
+import { meansLostData } from '../../plane/stores/etcd-component.ts';
 import { DATA_FOLDER } from '../../runtime/facts.ts';
 import type { StoreEnvironment } from './store-environment.ts';
 
@@ -44,11 +45,7 @@ export function addReset(
   { label, asked, running, access }: ResetDefinition,
 ): Part<ResetStatus | undefined> {
   graph.explain(running, (error) => {
-    if (
-      error instanceof Stalled &&
-      isBroken(error) &&
-      !/ with: planeyard |undo the change/.test(error.message)
-    )
+    if (error instanceof Stalled && meansLostData(error))
       error.message = `${error.message.replace(/\.$/, '')}. ${resetAdvice(label)}`;
   });
   const decided = graph.add({
@@ -60,15 +57,15 @@ export function addReset(
       const last = RESET.get(context);
       if (!asked || (last && (last.phase === 'Stopping' || Date.parse(asked) <= Date.parse(last.time))))
         return;
-      const cause = await breakdownOf(context, context.stateOf(running), context.use(access));
-      const message = cause ?? 'it answers and is not corrupt, so it keeps its data';
-      await RESET.set(context, { time: asked, phase: cause ? 'Stopping' : 'Refused', message });
+      const verdict = await verdictOn(context, context.stateOf(running), context.use(access));
+      await RESET.set(context, { time: asked, ...verdict });
     },
   });
   return operation.addStep(graph, {
     name: 'reset',
     summary: 'an empty etcd beside the files of one that is broken, if that is asked for',
-    needs: [decided],
+    // A later request waits for etcd, which this step must first let run again.
+    after: [decided],
     async converge(context) {
       const record = RESET.get(context);
       if (record?.phase === 'Stopping') await startEmpty(context, record);
@@ -81,24 +78,26 @@ export function addReset(
   });
 }
 
-function isBroken({ reason }: Pick<PartState, 'reason'>): boolean {
-  return reason === 'DataMissing' || reason === 'CrashLoop';
-}
-
-/** Undefined for a store that works. Throws `Waiting` while that cannot be told. */
-async function breakdownOf(
+/** Throws `Waiting` while it cannot be told whether the data is of any use. */
+async function verdictOn(
   context: PartContext<StoreEnvironment>,
   state: PartState | undefined,
   access: Credentials,
-): Promise<string | undefined> {
-  if (state?.reason === 'DataMissing') return 'its volume was lost';
+): Promise<Omit<ResetStatus, 'time'>> {
+  if (state?.reason === 'DataMissing') return { phase: 'Stopping', message: 'its volume was lost' };
   // Only a store with a quorum answers this.
   const alarms = await context.env.clients
     .as('root', access)
     .alarms()
     .catch(() => undefined);
-  if (alarms) return alarms.some(({ type }) => type === 'CORRUPT') ? 'its data was corrupt' : undefined;
-  if (state?.state === 'Stalled' && isBroken(state)) return 'it kept exiting';
+  if (alarms?.some(({ type }) => type === 'CORRUPT'))
+    return { phase: 'Stopping', message: 'its data was corrupt' };
+  if (alarms) return { phase: 'Refused', message: 'it answers and is not corrupt, so it keeps its data' };
+  if (state?.state === 'Stalled') {
+    return meansLostData(state)
+      ? { phase: 'Stopping', message: 'its data was damaged' }
+      : { phase: 'Refused', message: `its data may be whole, and etcd ${state.message?.replace(/\.$/, '')}` };
+  }
   context.wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
   throw new Waiting('Resetting', 'waits until etcd either answers or is known to be broken');
 }

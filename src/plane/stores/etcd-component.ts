@@ -48,6 +48,11 @@ export const DAMAGED_DATA_ERROR = new RegExp(
   `^(?!.*(${SIGNS_OF_THE_MACHINE.source})).*(${SIGNS_OF_DAMAGE.source})`,
 );
 
+/** Of a store's part that has stalled. A crash from any other cause leaves the data whole. */
+export function meansLostData({ reason, message = '' }: { reason?: string; message?: string }): boolean {
+  return reason === 'DataMissing' || (reason === 'CrashLoop' && DAMAGED_DATA_ERROR.test(message));
+}
+
 /** What is to run now, which during a change of members is not yet what the spec asks for. */
 export function etcdComponent(facts: FactReader, definition: EtcdShape, files: Credentials): Component {
   const { spec, workload, services } = definition;

@@ -157,6 +157,7 @@ async function resumeOnOld(
     ...FACTS_OF_A_PLACE.map((name) => context.forget(name)),
     ...Object.entries(left).map(([name, value]) => context.remember(name, value)),
     letClientsRun(context),
+    ETCD_FENCED.set(context, other === OWN_ETCD || undefined),
     MOVE_RECORD.set(context, { phase: 'Resuming', other: present, otherGeneration }),
   ]);
   throw new Waiting('Moving', `going back to ${describePlace(other)}`);

@@ -2,7 +2,7 @@ import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { Operation } from '../../../parts/operation.ts';
-import { DAMAGED_DATA_ERROR } from '../../stores/etcd-component.ts';
+import { meansLostData } from '../../stores/etcd-component.ts';
 import { isHeldByRestore } from './decisions.ts';
 import { describePlace, MOVE_RECORD, type MoveRecord, type Place } from './record.ts';
 
@@ -10,12 +10,7 @@ import { describePlace, MOVE_RECORD, type MoveRecord, type Place } from './recor
 
 const LOST = 'NewStoreLost';
 
-function isLoss(error: unknown): error is Stalled {
-  if (!(error instanceof Stalled)) return false;
-  return (
-    error.reason === 'DataMissing' || (error.reason === 'CrashLoop' && DAMAGED_DATA_ERROR.test(error.message))
-  );
-}
+const isLoss = (error: unknown): error is Stalled => error instanceof Stalled && meansLostData(error);
 
 /** Has the parts of the new store name the way back to the old, and not a restore. */
 export function nameReturn(graph: PlaneGraph, store: Part[], plane: string, old: Place): void {
