@@ -215,7 +215,11 @@ describe('a plane', () => {
     const closed = once(watches[0], 'close');
     await eventually(() =>
       plane.reconcile((graph) =>
-        addSleep(graph, { asleep: true, resource: { metadata: {} } as any, stopMore: async () => {} }),
+        addSleep(graph, {
+          asleep: true,
+          resource: { kind: 'ControlPlane', metadata: { name: 'a' } } as any,
+          stopMore: async () => {},
+        }),
       ),
     ).toMatchObject([{ reason: 'Asleep' }]);
     await closed;

@@ -75,17 +75,23 @@ describe('a move whose source is fenced', () => {
   const record = { phase: 'Fenced', other: 'datastore/a', otherGeneration: 1 };
   const sealed = { mirror: { definition: {} }, sealedAt: 7, stop: async () => {} };
 
-  async function decided({ attempt = undefined as unknown, wanted = 'datastore/a', facts = {} }) {
+  async function decided({
+    attempt = undefined as unknown,
+    present = 'dedicated',
+    wanted = 'datastore/a',
+    facts = {},
+  }) {
     const writes: Record<string, string>[] = [];
     const before = { ...OWN, operation: 'move', 'move.record': JSON.stringify(record), ...facts };
     const ledger = new Ledger({ facts: before }, async (content) => void writes.push(content.facts));
     const context: any = {
       env: { jobs: new Map(attempt ? [['move', attempt]] : []) },
+      facts: () => ledger.content.facts,
       recall: ledger.recall,
       remember: (name, value) => ledger.remember(name, value),
       forget: (name) => ledger.forget(name),
     };
-    await decide(context, { present: 'dedicated', wanted: wanted as any, etcd: 'etcd' }).catch((error) => {
+    await decide(context, { present: present as any, wanted: wanted as any, etcd: 'etcd' }).catch((error) => {
       if (!(error instanceof Waiting)) throw error;
     });
     expect(writes).toHaveLength(1);
@@ -96,6 +102,30 @@ describe('a move whose source is fenced', () => {
     const after = await decided({ attempt: sealed, facts: { 'store.restoredPrefix': '/registry-1/' } });
     expect(after).toMatchObject({ phase: 'Switched', 'store.name': 'a', 'store.hasData': 'true' });
     expect(after).not.toHaveProperty(['store.restoredPrefix']);
+  });
+
+  test('takes that switch back in one write if the new store is lost, with the fence still to lift', async () => {
+    const facts = { 'store.restoredPrefix': '/registry-1/', 'etcd.fenced': 'true' };
+    const { phase: _, ...switched } = await decided({ attempt: sealed, facts });
+    expect(switched).not.toHaveProperty(['etcd.fenced']);
+    const lost = {
+      ...JSON.parse(switched['move.record']),
+      phase: 'Preparing',
+      turnedBack: true,
+      isLost: true,
+    };
+    const after = await decided({
+      present: 'datastore/a',
+      wanted: 'dedicated',
+      facts: { ...switched, 'move.record': JSON.stringify(lost) },
+    });
+    expect(after).toEqual({
+      ...OWN,
+      ...facts,
+      operation: 'move',
+      phase: 'Resuming',
+      'move.record': expect.any(String),
+    });
   });
 
   const restore = JSON.stringify({ generation: 1, phase: 'Filling', since: new Date().toISOString() });
