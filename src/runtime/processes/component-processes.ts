@@ -1,6 +1,8 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
+import { hasEmptyLog } from '../../etcd/wal.ts';
 import { type Component, memberName, namedSidecars, probeClientOf } from '../component.ts';
 import { PROCESSES, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, HAS_DATA } from '../facts.ts';
@@ -53,6 +55,7 @@ export class ComponentProcesses {
     const all = replicas.flatMap(({ processes }) => processes);
     await Promise.all(all.map((it) => scope.own({ target: PROCESSES, kind: 'Process', name: it.name })));
     const lost = storage ? await this.guardData(version) : [];
+    if (storage && !HAS_DATA.of(name).get(scope)) await this.undoFalseStarts(all);
     const who = (it: Managed): string => (all.length > 1 ? `${it.name} ` : '');
 
     for (const { process } of all) plane.watch(process);
@@ -163,6 +166,16 @@ export class ComponentProcesses {
     if (isOutdated) plane.forgiveAll();
     process.isUrgent = component.urgent ?? false;
     process.keepRunning(launch, files);
+  }
+
+  /** For a store that has never served. */
+  private async undoFalseStarts(members: Managed[]): Promise<void> {
+    for (const { process, launch } of members) {
+      const { dataFolder } = launch;
+      if (process.health.phase !== 'unhealthy' || !dataFolder || !(await hasEmptyLog(dataFolder))) continue;
+      await process.stop();
+      await rm(join(dataFolder, 'member'), { recursive: true });
+    }
   }
 
   /** Returns the members that must not start, as their data is gone. The others can do without them. */
