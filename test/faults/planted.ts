@@ -58,11 +58,14 @@ export const BUGS: Record<string, Bug> = {
     shownBy: { kind: 'full-store', target: 'history' },
     caughtBy: ['way-back'],
   },
-  // A plane with no status is taken for a new one.
+  // A plane's facts go with its status.
   'lost-status': {
-    file: 'src/engine/reconcile.ts',
-    edits: [[/handler\.recover\?\.\(resource, env\)/, 'Promise.resolve(undefined)']],
-    shownBy: { kind: 'lost-status', target: 'status', operation: 'backup' },
+    file: 'src/plane/state.ts',
+    edits: [
+      [/\(ours && contentOf\(ours\)\) \?\? mirror/, 'mirror'],
+      [/return \{ id, \.\.\.content \}/, 'return { id, ...content, facts: {} }'],
+    ],
+    shownBy: { kind: 'lost-status', target: 'status', operation: 'undo' },
     caughtBy: ['command'],
   },
   // Status does not say what to do about lost data.
