@@ -30,7 +30,7 @@ policy:
 backupClaim: ""
 
 # How many scheduled backups run at once, and how many requested ones beside them.
-backupConcurrency: 3
+backupConcurrency: 4
 
 # Set it to null on OpenShift, which chooses the user itself.
 runAsUser: 65532

@@ -13,7 +13,6 @@ import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { proxyFromEnv } from '../artifacts/proxy.ts';
 import { messageOf } from '../base/errors.ts';
-import { collectDeadBuffers } from '../base/garbage.ts';
 import {
   ABANDONED_AFTER_MS,
   S3_SCHEME,
@@ -26,6 +25,7 @@ import {
 const DEFAULT_REGION = 'us-east-1';
 /** With S3's 10,000 parts, that is 48 GiB, where etcd advises at most 8. */
 const PART_BYTES = 5 << 20;
+const PARTS_IN_FLIGHT = 2;
 const CONNECT_MS = 10_000;
 const SILENCE_MS = 120_000;
 /** For the requests that begin and abort a multipart upload, which go on after the signal. */
@@ -42,14 +42,12 @@ function objectAt(location: string): { Bucket: string; Key: string } {
 
 export class S3Storage implements Storage {
   private readonly client: S3Client;
-  private readonly partsInFlight: number;
   private writing: Promise<unknown> = Promise.resolve();
 
   constructor(
-    { endpoint, region, credentials, partsInFlight = 2, env }: S3Settings,
+    { endpoint, region, credentials, env }: S3Settings,
     private readonly signal: AbortSignal,
   ) {
-    this.partsInFlight = partsInFlight;
     const proxy = proxyFromEnv(env)(new URL(endpoint ?? 'https://s3.amazonaws.com'));
     const agents = proxy && { httpAgent: new HttpProxyAgent(proxy), httpsAgent: new HttpsProxyAgent(proxy) };
     this.client = new S3Client({
@@ -79,7 +77,7 @@ export class S3Storage implements Storage {
         client,
         params,
         partSize: PART_BYTES,
-        queueSize: this.partsInFlight,
+        queueSize: PARTS_IN_FLIGHT,
       }).done());
     } catch (error) {
       throw explained(error);
@@ -95,7 +93,7 @@ export class S3Storage implements Storage {
       if (command instanceof AbortMultipartUploadCommand)
         return client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) }).catch(() => {});
       if (!(command instanceof CreateMultipartUploadCommand))
-        return client.send(command, { abortSignal: signal }).finally(collectDeadBuffers);
+        return client.send(command, { abortSignal: signal });
       const begun = await client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) });
       onBegun?.(begun.UploadId ?? '');
       return begun;

@@ -34,8 +34,6 @@ export interface S3Settings {
   region?: string;
   /** When unset, the AWS SDK looks in its usual places. */
   credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
-  /** Each takes about 10 MiB of memory. Two when unset. */
-  partsInFlight?: number;
   /** For proxies. */
   env: NodeJS.ProcessEnv;
 }

@@ -23,7 +23,7 @@ export const SHARED_SETTINGS = {
   },
   backupConcurrency: {
     value: '<number>',
-    help: 'how many scheduled backups run at once, and how many requested ones beside them; 3 by default',
+    help: 'how many scheduled backups run at once, and how many requested ones beside them; 4 by default',
   },
   allowSharedStoreOverrides: {
     value: '[true|false]',

@@ -126,7 +126,7 @@ export function parseSettings(texts: SettingTexts): OperatorSettings {
     clusterDomain: read('clusterDomain', parseDomain) ?? 'cluster.local',
     namespace: read('namespace', parseName),
     networkPolicies: read('networkPolicies', parseSwitch) ?? false,
-    backupConcurrency: read('backupConcurrency', parseConcurrency) ?? 3,
+    backupConcurrency: read('backupConcurrency', parseConcurrency) ?? 4,
     policy: {
       sharedStoreOverrides: read('allowSharedStoreOverrides', parseSwitch) ?? false,
       hostPaths: read('allowHostPaths', listOf(parseFolder)) ?? [],

@@ -52,9 +52,7 @@ export class BackupLocations {
       secretAccessKey: keys.AWS_SECRET_ACCESS_KEY?.trim() ?? '',
       sessionToken: keys.AWS_SESSION_TOKEN?.trim(),
     };
-    // The operator keeps the line busy with several backups at once.
-    const settings = { endpoint, region, credentials, partsInFlight: 1, env: this.services.env };
-    return (signal) => storageOf(location, settings, signal);
+    return (signal) => storageOf(location, { endpoint, region, credentials, env: this.services.env }, signal);
   }
 
   async secret(
