@@ -70,7 +70,8 @@ export class Life {
 
       const isHarmed = fault !== undefined && !/^(operator|host-)/.test(fault.target);
       const { plane, refusals } = await settle(subject, operation, isHarmed);
-      course.etcd = this.etcd ??= (plane?.status as any)?.versions?.etcd;
+      const { versions } = (plane?.status ?? {}) as { versions?: Record<string, string> };
+      course.etcd = this.etcd ??= versions?.etcd;
       if (refusals.length > 0) course.refusals = refusals;
       if ((operation.endedAt?.(plane) ?? Infinity) < struckAt) course.landed = false;
       if (struck?.checkMended) await persist('recovery', struck.checkMended);
