@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { sameJson } from './digest.ts';
 import { hasCode } from './errors.ts';
@@ -18,8 +18,20 @@ export async function listFolder(path: string): Promise<string[]> {
   return (await unlessMissing(readdir(path))) ?? [];
 }
 
+let anchor: string | undefined;
+
+/** From now on, if this folder is moved or deleted, this process's writes to it fail, and do not make it again. */
+export function neverMakeAgain(folder: string): void {
+  anchor = folder;
+}
+
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  if (path === anchor) return;
+  const isAnchored = anchor !== undefined && path.startsWith(anchor + sep);
+  if (isAnchored) await makePrivateFolder(dirname(path));
+  await mkdir(path, { recursive: !isAnchored, mode: 0o700 }).catch((error: unknown) => {
+    if (!isAnchored || !hasCode(error, 'EEXIST')) throw error;
+  });
 }
 
 export interface WriteOptions {

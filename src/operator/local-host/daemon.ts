@@ -8,7 +8,7 @@ import { ProgramStore } from '../../artifacts/program-store.ts';
 import { BackupQueue } from '../../backup/queue.ts';
 import { digestOf, sameJson } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
-import { writePrivateFile } from '../../base/files.ts';
+import { neverMakeAgain, writePrivateFile } from '../../base/files.ts';
 import { lockHolder, tryLock } from '../../base/lock.ts';
 import { inodeOf } from '../../base/paths.ts';
 import { terminate } from '../../base/process-identity.ts';
@@ -49,6 +49,8 @@ export async function runDaemon(
   const folder = new HostFolder(home);
   const daemon = (await tryLock(folder.lock)) && (await lockHolder(folder.lock));
   if (!daemon) return;
+  // A process that is started where the home was would hold its port, and no command would find it.
+  neverMakeAgain(home);
   const place = { path: folder.path, inode: inodeOf(folder.path) };
   const status = { daemon, setup, folder: place, parts: [], ready: false };
   await new Daemon({ ...settings, home }, location, folder, status, log, stop).run();

@@ -114,9 +114,12 @@ describe.skipIf(!havePrograms)('a home keeps its plane', () => {
 
   test('when it is moved as it runs', async () => {
     const [moved, before] = [join(home.folder, 'moved'), await pids()];
+    // The daemon is then about to start these again, where the home was.
+    await kill((await home.processes()).filter(({ name }) => name === 'kube-controller-manager'));
     await rename(home.path, moved);
     home.env.PLANEYARD_HOME = moved;
     await home.must(['up']);
+    expect(existsSync(home.path)).toBe(false);
     await home.must(['ctx', 'demo']);
     expect((await pids()).filter((pid) => before.includes(pid))).toEqual([]);
     await expectPlane();

@@ -1,7 +1,13 @@
-import { writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DamagedFileError, VersionedFile } from '../../../src/base/files.ts';
+import {
+  DamagedFileError,
+  neverMakeAgain,
+  VersionedFile,
+  writePrivateFile,
+} from '../../../src/base/files.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 test('a file is read only by the format that wrote it', async () => {
@@ -28,4 +34,16 @@ test('damage is an error that does not quote the file, unless the file can be ma
   await writeFile(path, 'a private key');
   await expect(new VersionedFile(path, 1).read()).rejects.toThrow(/^(?!.*private key).*is damaged/);
   expect(await new VersionedFile(path, 1, { durable: false }).read()).toBeUndefined();
+});
+
+test('a folder that is never to be made again stays away once it is moved', async () => {
+  const home = join(await scratchFolder(), 'home');
+  await mkdir(home);
+  neverMakeAgain(home);
+  await writePrivateFile(join(home, 'planes/a/ports.json'), 'kept');
+  await rename(home, `${home}-moved`);
+  for (const file of ['state.json', 'planes/a/ports.json', 'planes/b/run/etcd/process.json'])
+    await expect(writePrivateFile(join(home, file), '')).rejects.toMatchObject({ code: 'ENOENT' });
+  await writePrivateFile(`${home}-moved/new/file`, '');
+  expect([home, `${home}-moved/planes/a/ports.json`].map(existsSync)).toEqual([false, true]);
 });
