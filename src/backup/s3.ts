@@ -1,14 +1,18 @@
+import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import {
   AbortMultipartUploadCommand,
+  type CompletedPart,
+  CompleteMultipartUploadCommand,
   CreateMultipartUploadCommand,
   DeleteObjectCommand,
   GetObjectCommand,
   ListMultipartUploadsCommand,
   paginateListObjectsV2,
+  PutObjectCommand,
   S3Client,
+  UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { Upload } from '@aws-sdk/lib-storage';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { proxyFromEnv } from '../artifacts/proxy.ts';
@@ -25,19 +29,41 @@ import {
 const DEFAULT_REGION = 'us-east-1';
 /** With S3's 10,000 parts, that is 48 GiB, where etcd advises at most 8. */
 const PART_BYTES = 5 << 20;
-const PARTS_IN_FLIGHT = 2;
 const CONNECT_MS = 10_000;
 const SILENCE_MS = 120_000;
 /** For the requests that begin and abort a multipart upload, which go on after the signal. */
-const TIDYING_MS = 20_000;
+const tidying = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(20_000) });
 
 // The SDK is bundled, so its notice about the Node that its later releases need is no use to a user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
-function objectAt(location: string): { Bucket: string; Key: string } {
+interface ObjectName {
+  Bucket: string;
+  Key: string;
+}
+
+function objectAt(location: string): ObjectName {
   const [Bucket = '', ...key] = location.slice(S3_SCHEME.length).split('/');
   if (!Bucket) throw new Error(`${location} names no bucket. Write s3://BUCKET/KEY.`);
   return { Bucket, Key: key.join('/') };
+}
+
+/** At least one. All are in one buffer, so each is good only until the next is asked for. */
+async function* partsOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const part = Buffer.allocUnsafeSlow(PART_BYTES);
+  let filled = 0;
+  for await (let rest of chunks) {
+    while (rest.length > 0) {
+      if (filled === PART_BYTES) {
+        yield part;
+        filled = 0;
+      }
+      const copied = rest.copy(part, filled);
+      filled += copied;
+      rest = rest.subarray(copied);
+    }
+  }
+  yield part.subarray(0, filled);
 }
 
 export class S3Storage implements Storage {
@@ -69,36 +95,50 @@ export class S3Storage implements Storage {
     chunks: AsyncIterable<Uint8Array>,
     onBegun?: (id: string) => void,
   ): Promise<void> {
-    const Body = Readable.from(chunks, { objectMode: false, signal: this.signal });
-    const params = { ...objectAt(location), Body };
-    const client = this.uploadClient(onBegun);
+    const source = Readable.from(chunks, { objectMode: false, signal: this.signal });
     try {
-      await (this.writing = new Upload({
-        client,
-        params,
-        partSize: PART_BYTES,
-        queueSize: PARTS_IN_FLIGHT,
-      }).done());
+      await (this.writing = this.upload(objectAt(location), source, onBegun));
     } catch (error) {
       throw explained(error);
     } finally {
-      Body.destroy();
+      source.destroy();
     }
   }
 
-  /** `Upload` gives its requests no signal, and reports a failure to abort in place of the cause. */
-  private uploadClient(onBegun?: (id: string) => void): S3Client {
-    const { client, signal } = this;
-    const send = async (command: Parameters<S3Client['send']>[0]): Promise<unknown> => {
-      if (command instanceof AbortMultipartUploadCommand)
-        return client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) }).catch(() => {});
-      if (!(command instanceof CreateMultipartUploadCommand))
-        return client.send(command, { abortSignal: signal });
-      const begun = await client.send(command, { abortSignal: AbortSignal.timeout(TIDYING_MS) });
-      onBegun?.(begun.UploadId ?? '');
-      return begun;
-    };
-    return { config: client.config, send } as S3Client;
+  /** Not the SDK's `Upload`, which holds 20 MiB, copies each part twice, and cannot be cut short within a request. */
+  private async upload(
+    object: ObjectName,
+    chunks: AsyncIterable<Buffer>,
+    onBegun?: (id: string) => void,
+  ): Promise<void> {
+    const { client } = this;
+    const options = { abortSignal: this.signal };
+    const Parts: CompletedPart[] = [];
+    let upload: (ObjectName & { UploadId: string }) | undefined;
+    try {
+      for await (const Body of partsOf(chunks)) {
+        // A bucket with Object Lock wants a checksum, and every server knows this one.
+        const content = { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
+        if (!upload && Body.length < PART_BYTES)
+          return void (await client.send(new PutObjectCommand({ ...object, ...content }), options));
+        if (!upload) {
+          const { UploadId = '' } = await client.send(new CreateMultipartUploadCommand(object), tidying());
+          upload = { ...object, UploadId };
+          onBegun?.(UploadId);
+        }
+        const PartNumber = Parts.length + 1;
+        const part = await client.send(new UploadPartCommand({ ...upload, ...content, PartNumber }), options);
+        Parts.push({ PartNumber, ETag: part.ETag });
+      }
+      if (upload)
+        await client.send(
+          new CompleteMultipartUploadCommand({ ...upload, MultipartUpload: { Parts } }),
+          options,
+        );
+    } catch (error) {
+      if (upload) await client.send(new AbortMultipartUploadCommand(upload), tidying()).catch(() => {});
+      throw error;
+    }
   }
 
   async *read(location: string): AsyncGenerator<Uint8Array> {
