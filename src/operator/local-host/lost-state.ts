@@ -10,14 +10,20 @@ import type { HostFolder } from './home.ts';
 // Three things of the host's cannot be made again: its state, its root keys and its etcd's data.
 // A new host in their place would come up empty, and leave every plane's data without its keys.
 
-const START_ANEW = 'delete all planes and their data with: planeyard down --purge';
+/** The planes' backups are then the only way to their data, and a purge would delete those too. */
+function startAnew({ home }: HostFolder): string {
+  const backups = join(home, 'backups');
+  return existsSync(backups)
+    ? `move ${backups} out of the home, to restore each plane from it later, and then delete all planes with: planeyard down --purge`
+    : 'delete all planes and their data with: planeyard down --purge';
+}
 
 function refusal(folder: HostFolder, path: string): string {
   const spare = folder.spare();
   const wayBack =
     spare?.state.peek() && spare.roots.peek()
       ? "Put back the spare that is kept beside the host's data with: planeyard up --restore-state"
-      : `Put it back from a copy of the home, or ${START_ANEW}`;
+      : `Put it back from a copy of the home, or ${startAnew(folder)}`;
   return `${path} is ${existsSync(path) ? 'damaged' : 'gone'}, and the host is not started anew without it. ${wayBack}`;
 }
 
@@ -44,7 +50,7 @@ export function explainLoss(folder: HostFolder, part: PartState): PartState {
   const id = part.reason === 'DataMissing' && folder.hostId();
   if (!id) return part;
   const data = join(new PlaneFolder(folder.home, id).path, 'data');
-  const message = `its data in ${data} is gone or was replaced. It holds every plane's keys, so the host is not started empty. Put it back from a copy of the home, or ${START_ANEW}`;
+  const message = `its data in ${data} is gone or was replaced. It holds every plane's keys, so the host is not started empty. Put it back from a copy of the home, or ${startAnew(folder)}`;
   return { ...part, message };
 }
 

@@ -284,6 +284,13 @@ describe('lost state', () => {
     const { message } = explainLoss(folder, { name: 'etcd', state: 'Stalled', reason: 'DataMissing' });
     expect(message).toMatch(new RegExp(`${plane.path}/data is gone.* with: planeyard down --purge$`));
   });
+
+  test('has the backups moved out of the way of a purge', async () => {
+    const { home, folder } = await makeHost();
+    await mkdir(join(home, 'backups'));
+    const { message } = explainLoss(folder, { name: 'etcd', state: 'Stalled', reason: 'DataMissing' });
+    expect(message).toContain(`move ${home}/backups out of the home, to restore each plane from it`);
+  });
 });
 
 describe("another user's home", () => {
