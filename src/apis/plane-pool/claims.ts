@@ -14,6 +14,8 @@ import { namespaceRef, POOL_MEMBER } from '../control-plane/plane-state.ts';
 import { CLAIM_ANNOTATION, claimantOf, claimProblems, poolOf } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
 
+export const POOL_MISSING = 'PoolMissing';
+
 export type Planes = Controller<ControlPlane, PlaneEnvironment>;
 
 const LOOK_AGAIN_MS = 1000;
@@ -45,7 +47,7 @@ export class Claims {
       this.client.get(namespaceRef(plane.metadata.name)),
     ]);
     if (!pool)
-      throw new Waiting('PoolMissing', `there is no PlanePool ${name}. Create it, or correct the name.`);
+      throw new Waiting(POOL_MISSING, `there is no PlanePool ${name}. Create it, or correct the name.`);
     const problems = claimProblems(plane.spec, name, pool.spec.template);
     if (problems.length > 0) throw new Stalled('PoolDiffers', problems.join('. '));
     // A restore needs a plane with no keys yet, and a cold start stops at a namespace that is somebody else's.

@@ -11,7 +11,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { refOf } from '../../kube/objects.ts';
 import type { ControlPlane } from '../control-plane/control-plane-schema.ts';
 import { CONTROL_PLANE, PLANE_POOL } from '../control-plane/names.ts';
-import type { Planes } from './claims.ts';
+import { type Planes, POOL_MISSING } from './claims.ts';
 import { claimantOf, POOL_LABEL, poolOf, TEMPLATE_ANNOTATION } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
 
@@ -55,7 +55,11 @@ export class PoolEnvironment implements ResourceEnvironment {
   /** The time until which no member may start, for the sake of claims on any pool. */
   yieldsUntil(): number {
     const isUnderWay = (plane: ControlPlane): boolean =>
-      plane.spec.pool !== undefined && isYoung(plane) && !isReady(plane) && !stallOf(plane);
+      plane.spec.pool !== undefined &&
+      isYoung(plane) &&
+      !isReady(plane) &&
+      !stallOf(plane) &&
+      !plane.status?.parts?.some(({ reason }) => reason === POOL_MISSING);
     const busyAt = this.planes.resources().some(isUnderWay) ? Date.now() : this.lastClaim;
     this.yieldingSince ??= Date.now();
     return Math.min(busyAt + QUIET_AFTER_CLAIM_MS, this.yieldingSince + LONGEST_YIELD_MS);
