@@ -31,9 +31,9 @@ export interface RestoreInputs extends BackupInputs {
 const PATIENCE_MS = 60_000;
 const LOOK_AGAIN_MS = 1000;
 
-const LOSSES = ['DataMissing', 'DataAtRisk'];
+export const LOSSES = ['DataMissing', 'DataAtRisk'];
 const FAULTS = ['CrashLoop', 'MemberLost'];
-const BLAMES_SETTINGS = /its new settings|undo the change/;
+export const BLAMES_SETTINGS = /its new settings|undo the change/;
 
 const ALARMS = { NOSPACE: 'etcd is full', CORRUPT: 'etcd has found its data corrupt' };
 

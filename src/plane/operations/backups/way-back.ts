@@ -4,6 +4,7 @@ import type { Part } from '../../../engine/graph.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { isRestoring, REPLACED } from './restore-record.ts';
+import { BLAMES_SETTINGS, LOSSES } from './set-aside.ts';
 
 /** `planeyard restore` for this plane, as it is typed. */
 export function restoreCommand({ kind, metadata: { name, namespace } }: KubeObject, flags: string): string {
@@ -11,9 +12,10 @@ export function restoreCommand({ kind, metadata: { name, namespace } }: KubeObje
   return `planeyard restore ${plane} ${flags}`;
 }
 
-const LOST = ['DataMissing', 'DataAtRisk'];
 const FAILING = ['CrashLoop', 'Restarting', 'Unhealthy'];
-const HAS_REMEDY = /with: planeyard |its new settings|undo the change/;
+
+const hasRemedy = ({ message }: Error): boolean =>
+  message.includes('with: planeyard ') || BLAMES_SETTINGS.test(message);
 
 /** Has the parts that find a plane's data lost or unusable end their messages with the command that leads back. */
 export function nameWayBack(
@@ -22,8 +24,8 @@ export function nameWayBack(
   { store, clients }: { store: Part[]; clients: Part[] },
 ): void {
   const advice = (facts: FactReader, error: Stalled | Waiting, isStore: boolean): string | undefined => {
-    if (isRestoring(facts) || HAS_REMEDY.test(error.message)) return undefined;
-    const [isLost, fails] = [LOST.includes(error.reason), FAILING.includes(error.reason)];
+    if (isRestoring(facts) || hasRemedy(error)) return undefined;
+    const [isLost, fails] = [LOSSES.includes(error.reason), FAILING.includes(error.reason)];
     const { untried, prefix, cause, store: elsewhere } = REPLACED.get(facts) ?? {};
     if (untried && prefix && !cause && (isStore ? elsewhere && (isLost || fails) : fails))
       return `Bring back the data that the restore replaced with: ${restoreCommand(resource, '--undo')}`;
