@@ -16,6 +16,6 @@ COPY LICENSE /app/
 USER 65532:65532
 # An air-gapped site copies upstream CRDs to /artifacts in an image that is made from this one.
 ENV HOME=/tmp PLANEYARD_ARTIFACTS=/artifacts
-EXPOSE 8080 9443
+EXPOSE 8080 9443 10250
 ENTRYPOINT ["node", "/app/dist/planeyard.js"]
 CMD ["operator"]

@@ -711,11 +711,13 @@ spec:
               value: /tmp
             - name: PLANEYARD_BACKUP_DIR
               value: ""
+            - name: PLANEYARD_WEBHOOK_ADDRESS
+              value: :10250
           ports:
             - name: metrics
               containerPort: 8080
             - name: webhook
-              containerPort: 9443
+              containerPort: 10250
           startupProbe:
             httpGet:
               path: /healthz

@@ -32,6 +32,9 @@ backupClaim: ""
 # How many scheduled backups run at once, and how many requested ones beside them.
 backupConcurrency: 4
 
+# The pods' port for webhooks. Unset, an upgrade keeps its port and a new release takes 10250. Choose another on Fargate, where the kubelet has that one.
+webhookPort: null
+
 # Set it to null on OpenShift, which chooses the user itself.
 runAsUser: 65532
 

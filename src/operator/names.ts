@@ -4,7 +4,10 @@ import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 export const OPERATOR_NAME = 'planeyard';
 export const WEBHOOK_SECRET = 'planeyard-webhook-ca';
 export const METRICS_PORT = 8080;
+/** Where an operator listens unless it is told otherwise. */
 export const WEBHOOK_PORT = 9443;
+/** A new install's. It is the kubelet's, so firewalls let the API server through: private GKE clusters open only it and 443. */
+export const INSTALL_WEBHOOK_PORT = 10_250;
 
 export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 /** Marks what `init` or the operator made, which is all that `uninstall` removes. */

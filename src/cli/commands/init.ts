@@ -17,7 +17,7 @@ import {
   isPartOfAnInstall,
 } from '../../operator/install/installed.ts';
 import { DISRUPTION_BUDGET } from '../../operator/install/objects.ts';
-import { isMadeByUs, OPERATOR_NAME } from '../../operator/names.ts';
+import { INSTALL_WEBHOOK_PORT, isMadeByUs, METRICS_PORT, OPERATOR_NAME } from '../../operator/names.ts';
 import { ensureNamespace } from '../../operator/namespace.ts';
 import { type SettingTexts, SHARED_SETTINGS } from '../../operator/setting-list.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
@@ -36,6 +36,7 @@ import type { Session } from '../session.ts';
 interface InitOptions extends SettingFlags, KflexInitOptions {
   image?: string;
   replicas?: string;
+  webhookPort?: string;
   imagePullSecret?: string[];
   backupClaim?: string;
 }
@@ -94,7 +95,7 @@ type Choices = Partial<Install> & { settings: SettingTexts };
 
 /** Only what was given, and checked before any cluster is asked. */
 function askedFor(options: InitOptions, env: NodeJS.ProcessEnv): Choices {
-  const { image, replicas, imagePullSecret, backupClaim } = options;
+  const { image, replicas, imagePullSecret, backupClaim, webhookPort } = options;
   const texts = Object.entries(settingTexts(options, env));
   const settings = Object.fromEntries(texts.filter(([name]) => name in SHARED_SETTINGS));
   parseSettings(settings);
@@ -106,8 +107,17 @@ function askedFor(options: InitOptions, env: NodeJS.ProcessEnv): Choices {
     ...(image && { image }),
     ...(backupClaim !== undefined && { backupClaim }),
     ...(replicas && { replicas: Number(replicas) }),
+    ...(webhookPort !== undefined && { webhookPort: parseWebhookPort(webhookPort) }),
     ...(imagePullSecret && { imagePullSecrets: imagePullSecret.filter(Boolean).map((name) => ({ name })) }),
   };
+}
+
+function parseWebhookPort(text: string): number {
+  const port = Number(text || INSTALL_WEBHOOK_PORT);
+  if (/^\d*$/.test(text) && port >= 1024 && port <= 65_535 && port !== METRICS_PORT) return port;
+  throw new Error(
+    `--webhook-port takes a port from 1024 to 65535, except the metrics' ${METRICS_PORT}, not "${text}".`,
+  );
 }
 
 function merged(earlier: Partial<Install>, asked: Choices): Install {

@@ -1,8 +1,16 @@
 import { toYaml } from '../../base/yaml.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { MANAGED_BY_LABEL, OPERATOR_NAME } from '../names.ts';
+import { INSTALL_WEBHOOK_PORT, MANAGED_BY_LABEL, OPERATOR_NAME, WEBHOOK_PORT } from '../names.ts';
 import { POLICY_SETTINGS, variableOf } from '../setting-list.ts';
-import { BACKUP_FOLDER, BACKUP_VOLUME, DISRUPTION_BUDGET, installObjects, POD_LABELS } from './objects.ts';
+import {
+  BACKUP_FOLDER,
+  BACKUP_VOLUME,
+  CONTAINER_NAME,
+  DISRUPTION_BUDGET,
+  installObjects,
+  POD_LABELS,
+  WEBHOOK_VARIABLE,
+} from './objects.ts';
 
 const PROXY_VARIABLES = { HTTP_PROXY: 'httpProxy', HTTPS_PROXY: 'httpsProxy', NO_PROXY: 'noProxy' };
 
@@ -21,9 +29,27 @@ const VALUES_BY_VARIABLE = {
 
 const literal = (value: unknown): string => `(${JSON.stringify(JSON.stringify(value))} | mustFromJson)`;
 
+// Firewalls may have been set up for the port that a release has, so it stays. So does a route of the user's own.
+const CHOOSE_PORT = `{{- $port := ${INSTALL_WEBHOOK_PORT} -}}
+{{- $running := lookup "apps/v1" "Deployment" .Release.Namespace "${OPERATOR_NAME}" -}}
+{{- range dig "spec" "template" "spec" "containers" list $running -}}
+{{- if eq .name "${CONTAINER_NAME}" -}}
+{{- range .ports -}}{{- if eq (toString .name) "webhook" -}}{{- $port = .containerPort -}}{{- end -}}{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- range .Values.extraEnv -}}
+{{- if has .name (list "${WEBHOOK_VARIABLE}" "${variableOf('webhookUrl')}") -}}{{- $port = ${WEBHOOK_PORT} -}}{{- end -}}
+{{- end -}}
+{{- $port = .Values.webhookPort | default $port | int -}}
+{{- if ne $port ${WEBHOOK_PORT} -}}
+{{- $env = prepend $env (dict "name" "${WEBHOOK_VARIABLE}" "value" (print ":" $port)) -}}
+{{- $_ := set $taken "${WEBHOOK_VARIABLE}" "webhookPort" -}}
+{{- end -}}`;
+
 // With --reuse-values, Helm leaves out the defaults of values that the earlier chart lacked. So none is counted on.
 const PRELUDE = `{{- $env := .Values.extraEnv | default list -}}
 {{- $taken := ${literal(VALUES_BY_VARIABLE)} -}}
+${CHOOSE_PORT}
 {{- range $name, $key := ${literal(PROXY_VARIABLES)} -}}
 {{- with get ($.Values.proxy | default dict) $key -}}
 {{- $env = prepend $env (dict "name" $name "value" (join "," .)) -}}
@@ -167,6 +193,7 @@ export function chartTemplate(): string {
       ...Object.fromEntries(policy),
     },
     replicas: data('.Values.replicas'),
+    webhookPort: data('$port'),
     runAsUser: data('.Values.runAsUser'),
     resources: data('.Values.resources'),
     nodeSelector: data('.Values.nodeSelector'),

@@ -2,6 +2,7 @@ import { description, version } from '../../../package.json';
 import { CATALOG, GROUP_WORDS, selectGroups } from '../../apis/catalog.ts';
 import type { Policy } from '../../apis/policy.ts';
 import { toYaml } from '../../base/yaml.ts';
+import { INSTALL_WEBHOOK_PORT, METRICS_PORT } from '../names.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
 import { chartTemplate } from './chart-template.ts';
@@ -83,6 +84,11 @@ function chartValues(): Record<string, Value> {
       help: 'How many scheduled backups run at once, and how many requested ones beside them.',
       default: backupConcurrency,
       schema: { type: 'integer', minimum: 1, maximum: 99 },
+    },
+    webhookPort: {
+      help: `The pods' port for webhooks. Unset, an upgrade keeps its port and a new release takes ${INSTALL_WEBHOOK_PORT}. Choose another on Fargate, where the kubelet has that one.`,
+      default: null,
+      schema: { type: ['integer', 'null'], minimum: 1024, maximum: 65_535, not: { const: METRICS_PORT } },
     },
     runAsUser: {
       help: 'Set it to null on OpenShift, which chooses the user itself.',

@@ -1,7 +1,7 @@
 import { version } from '../../../package.json';
 import { OPERATOR_NAMESPACE } from '../../apis/policy.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { MADE_BY_US, MANAGED_BY_LABEL } from '../names.ts';
+import { INSTALL_WEBHOOK_PORT, MADE_BY_US, MANAGED_BY_LABEL } from '../names.ts';
 import { parseSettings } from '../settings.ts';
 import { BACKUP_FOLDER, BACKUP_VOLUME, installObjects, type InstallValues } from './objects.ts';
 import { rulesFor } from './rules.ts';
@@ -16,6 +16,7 @@ export const DEFAULT_INSTALL: Install = {
   image: `planeyard:${version}`,
   settings: {},
   replicas: 1,
+  webhookPort: INSTALL_WEBHOOK_PORT,
   runAsUser: 65_532,
   resources: { requests: { cpu: '50m', memory: '128Mi' } },
 };

@@ -68,7 +68,9 @@ export function choicesIn({ spec }: Deployment): Partial<Install> {
     const value = container?.env?.find(({ name }) => name === variableOf(setting))?.value;
     return value ? [[setting, value] as const] : [];
   });
+  const webhookPort = container?.ports?.find(({ name }) => name === 'webhook')?.containerPort;
   return {
+    ...(webhookPort && { webhookPort }),
     ...(container?.image && { image: container.image, resources: container.resources }),
     replicas: spec.replicas || 1,
     settings: Object.fromEntries(settings),

@@ -36,6 +36,7 @@ export interface InstallValues {
   image: string;
   settings: SettingTexts;
   replicas: unknown;
+  webhookPort: number | string;
   runAsUser: unknown;
   resources: unknown;
   nodeSelector?: unknown;
@@ -58,6 +59,15 @@ export const BACKUP_VOLUME = 'backups';
 export const BACKUP_FOLDER = '/backups';
 export const DISRUPTION_BUDGET = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget' };
 
+export const WEBHOOK_VARIABLE = variableOf('webhookAddress');
+
+/** Every release's image reads this variable. The chart's port is an expression, and it sets the variable itself. */
+export function webhookEnv(port: number | string): object[] {
+  return typeof port === 'number' && port !== WEBHOOK_PORT
+    ? [{ name: WEBHOOK_VARIABLE, value: `:${port}` }]
+    : [];
+}
+
 function podOf(values: InstallValues): object {
   const { image, settings, runAsUser, resources, nodeSelector, tolerations, imagePullSecrets } = values;
   const { more = {} } = values;
@@ -78,12 +88,13 @@ function podOf(values: InstallValues): object {
       { name: 'HOME', value: '/tmp' },
       { name: 'PLANEYARD_BACKUP_DIR', value: values.backups.folder },
       ...Object.entries(settings).map(([name, value]) => ({ name: variableOf(name), value })),
+      ...webhookEnv(values.webhookPort),
       ...(more.env ?? []),
     ],
     envFrom: more.envFrom,
     ports: [
       { name: 'metrics', containerPort: METRICS_PORT },
-      { name: 'webhook', containerPort: WEBHOOK_PORT },
+      { name: 'webhook', containerPort: values.webhookPort },
     ],
     startupProbe: { ...probe('/healthz'), periodSeconds: 1, failureThreshold: 120 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
@@ -148,6 +159,7 @@ export function installObjects(values: InstallValues): Manifest[] {
   });
   const ports = [
     { name: 'metrics', port: METRICS_PORT, targetPort: 'metrics' },
+    // By name, so that old and new pods both serve while the port changes.
     { name: 'webhook', port: 443, targetPort: 'webhook' },
   ];
   const selector = { matchLabels: POD_LABELS };

@@ -3,6 +3,7 @@ import type { ResourceDefinition } from '../../apis/schema/crd.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { crdRef } from '../crds.ts';
+import { INSTALL_WEBHOOK_PORT } from '../names.ts';
 import { flagOf } from '../setting-list.ts';
 import { choicesIn, installedDeployment } from './installed.ts';
 
@@ -24,9 +25,10 @@ export async function recordInstall(
 ): Promise<void> {
   const deployment = await installedDeployment(client, namespace, signal);
   if (!deployment) return;
-  const { image, settings, imagePullSecrets, backupClaim } = choicesIn(deployment);
+  const { image, settings, imagePullSecrets, backupClaim, webhookPort } = choicesIn(deployment);
+  const port = webhookPort === INSTALL_WEBHOOK_PORT ? undefined : webhookPort?.toString();
   const flags = [
-    ...Object.entries({ image, ...settings, namespace: undefined, backupClaim }),
+    ...Object.entries({ image, ...settings, namespace: undefined, backupClaim, webhookPort: port }),
     ...((imagePullSecrets ?? []) as { name: string }[]).map(({ name }) => ['imagePullSecret', name]),
   ].flatMap(([name = '', value]) => (value ? [[flagOf(name), value]] : []));
   const text = JSON.stringify({ namespace, flags });

@@ -49,6 +49,7 @@ describe('an install', () => {
       tolerations: [{ operator: 'Exists' }],
       imagePullSecrets: [{ name: 'pull' }],
       backupClaim: 'kept',
+      webhookPort: 9443,
     };
     const objects = await manifestsOf({ ...DEFAULT_INSTALL, ...choices });
     expect(choicesIn(objects.find(({ kind }) => kind === 'Deployment') as never)).toEqual(choices);
