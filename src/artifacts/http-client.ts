@@ -1,10 +1,9 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { HttpProxyAgent } from 'http-proxy-agent';
-import { HttpsProxyAgent } from 'https-proxy-agent';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { Agents } from '../net/agents.ts';
+import type { ProxyChooser } from '../net/proxy.ts';
 import { InterruptedError, NotOnOfferError } from './errors.ts';
-import type { ProxyChooser } from './proxy.ts';
 
 const MAX_REDIRECTS = 10;
 const STALL_MS = 30_000;
@@ -111,16 +110,14 @@ function open(
   proxy: URL | undefined,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const [request, ProxyAgent] =
-    url.protocol === 'https:' ? [httpsRequest, HttpsProxyAgent] : [httpRequest, HttpProxyAgent];
-  const agent = proxy ? new ProxyAgent(proxy, { signal }) : false;
+  const request = url.protocol === 'https:' ? httpsRequest : httpRequest;
+  const agents = new Agents({ proxyFor: () => proxy });
+  const end = (): void => agents.destroy();
+  signal.addEventListener('abort', end);
   return new Promise((resolve, reject) => {
-    request(url, { headers, agent, signal }, resolve)
+    request(url, { headers, agent: agents.for(url), signal }, resolve)
       .on('error', reject)
-      // The agent would pass the proxy's refusal off as the server's answer.
-      .on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
-        if (statusCode !== 200) reject(new Error(`the proxy answered ${statusCode}`));
-      })
+      .on('close', () => signal.removeEventListener('abort', end))
       .end();
   });
 }

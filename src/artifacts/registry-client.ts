@@ -14,7 +14,7 @@ import {
   type Descriptor,
   type Platform,
 } from './oci-documents.ts';
-import { isLoopback, proxyFromEnv } from './proxy.ts';
+import { isLoopback, proxyFromEnv } from '../net/proxy.ts';
 import { RegistryAuth } from './registry-auth.ts';
 
 const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;

@@ -1,5 +1,6 @@
 import { credentialOf } from './credential.ts';
 import { unlessAbsent } from './errors.ts';
+import { networkOf } from './network.ts';
 import { ResourceManager } from './resource-manager.ts';
 import { type Method, Service } from './service.ts';
 import { type AzureSettings, VAULT_NAME } from './settings.ts';
@@ -9,6 +10,8 @@ export type ServiceName = 'resource-manager' | 'key-vault' | 'graph';
 
 export interface AzureOptions {
   signal: AbortSignal;
+  /** For proxies. */
+  env?: NodeJS.ProcessEnv;
   onRequest(service: ServiceName, method: Method, status: number | undefined): void;
   /** Gets the instructions of a device-code sign-in. */
   onPrompt(text: string): void;
@@ -26,12 +29,13 @@ export class Azure {
     options: AzureOptions,
   ) {
     const { signal } = options;
-    const credential = credentialOf(settings, signal, (text) => options.onPrompt(text));
+    const network = networkOf(settings.ca, options.env ?? {}, signal);
+    const credential = credentialOf(settings, network, signal, (text) => options.onPrompt(text));
     this.open = (name, endpoint, audience = endpoint) =>
       new Service(endpoint, audience, {
         credential,
         signal,
-        ca: settings.ca,
+        network,
         onRequest: (method, status) => options.onRequest(name, method, status),
       });
     this.resources = new ResourceManager(

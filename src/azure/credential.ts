@@ -8,6 +8,7 @@ import {
 import { messageOf } from '../base/errors.ts';
 import { withDeadline } from '../kube/deadline.ts';
 import { AzureError } from './errors.ts';
+import type { Network } from './network.ts';
 import type { AzureSettings } from './settings.ts';
 
 const UNREACHABLE = /network_error|endpoints_resolution_error|temporarily_unavailable|gave no answer/;
@@ -15,13 +16,17 @@ const SIGN_IN_MS = 45_000;
 const DEVICE_CODE_MS = 15 * 60_000;
 
 /** The one method that the settings name. A chain of fallbacks would probe addresses that nobody asked for. */
-function chosenCredential(settings: AzureSettings, prompt: (text: string) => void): TokenCredential {
-  const { tenantId, signIn, endpoints, cloud, ca } = settings;
+function chosenCredential(
+  settings: AzureSettings,
+  network: Network,
+  prompt: (text: string) => void,
+): TokenCredential {
+  const { tenantId, signIn, endpoints, cloud } = settings;
   const options = {
     authorityHost: endpoints.login,
     // Discovery asks the public cloud whether it knows the authority.
     disableInstanceDiscovery: endpoints.login !== `https://${cloud.login}`,
-    ...(ca && { tlsOptions: { ca } }),
+    ...network,
   };
   switch (signIn.method) {
     case 'secret':
@@ -45,10 +50,11 @@ function chosenCredential(settings: AzureSettings, prompt: (text: string) => voi
 /** `prompt` gets the instructions of a device-code sign-in. */
 export function credentialOf(
   settings: AzureSettings,
+  network: Network,
   signal: AbortSignal,
   prompt: (text: string) => void,
 ): TokenCredential {
-  const credential = chosenCredential(settings, prompt);
+  const credential = chosenCredential(settings, network, prompt);
   const timeoutMs = settings.signIn.method === 'device' ? DEVICE_CODE_MS : SIGN_IN_MS;
   return {
     // Many requests wait for one sign-in, so it has a deadline of its own. The SDK gives it none.
@@ -56,9 +62,11 @@ export function credentialOf(
       withDeadline('it', { signal, timeoutMs }, () => credential.getToken(scopes, options)).catch(
         (error: unknown) => {
           const cause = messageOf(error);
-          throw new AzureError(UNREACHABLE.test(cause) ? 503 : 401, {
+          const isUnreachable = UNREACHABLE.test(cause);
+          const failure = isUnreachable && network.failures.get(new URL(settings.endpoints.login).origin);
+          throw new AzureError(isUnreachable ? 503 : 401, {
             code: 'SignInFailed',
-            message: `check the AZURE_ settings, as ${settings.endpoints.login} gave no token: ${cause}`,
+            message: `check the AZURE_ settings, as ${settings.endpoints.login} gave no token: ${failure || cause}`,
           });
         },
       ),

@@ -1,6 +1,5 @@
 import {
   bearerTokenAuthenticationPolicy,
-  createDefaultHttpClient,
   createHttpHeaders,
   createPipelineFromOptions,
   createPipelineRequest,
@@ -11,6 +10,7 @@ import type { TokenCredential } from '@azure/identity';
 import { messageOf } from '../base/errors.ts';
 import { withDeadline } from '../kube/deadline.ts';
 import { AzureError, type ErrorBody, isAzureError } from './errors.ts';
+import type { Network } from './network.ts';
 
 export type Method = 'GET' | 'PUT' | 'POST' | 'DELETE';
 
@@ -24,7 +24,7 @@ export interface Reply<Body = unknown> {
 
 export interface ServiceOptions {
   credential: TokenCredential;
-  ca?: string;
+  network: Network;
   signal: AbortSignal;
   /** The status is undefined if no answer came. */
   onRequest(method: Method, status: number | undefined): void;
@@ -63,7 +63,6 @@ export function accepted<Body>(reply: Reply, sent?: object): Reply<Body> {
 
 /** One of Azure's APIs, on the SDK's pipeline. Its token goes to its own endpoint and nowhere else. */
 export class Service {
-  private readonly http = createDefaultHttpClient();
   private readonly pipeline: Pipeline;
   private readonly base: string;
 
@@ -72,11 +71,11 @@ export class Service {
     audience: string,
     private readonly options: ServiceOptions,
   ) {
-    const { credential, ca } = options;
+    const { credential, network } = options;
     this.base = new URL(`${endpoint}/`).href;
     this.pipeline = createPipelineFromOptions({
       userAgentOptions: { userAgentPrefix: 'planeyard' },
-      ...(ca && { tlsOptions: { ca } }),
+      proxyOptions: network.proxyOptions,
     });
     this.pipeline.removePolicy({ name: redirectPolicyName });
     // The SDK would sleep between its tries. The queue retries without holding a worker.
@@ -100,7 +99,7 @@ export class Service {
       const response = await withDeadline(this.endpoint, { signal, timeoutMs: TIMEOUT_MS }, (abortSignal) => {
         const headers = createHttpHeaders({ accept: 'application/json', 'content-type': 'application/json' });
         const request = { method, url, headers, abortSignal, body: body && JSON.stringify(body) };
-        return this.pipeline.sendRequest(this.http, createPipelineRequest(request));
+        return this.pipeline.sendRequest(this.options.network.httpClient, createPipelineRequest(request));
       });
       ({ status } = response);
       const headers = response.headers.toJSON();

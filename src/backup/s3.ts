@@ -13,10 +13,9 @@ import {
   S3Client,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { HttpProxyAgent } from 'http-proxy-agent';
-import { HttpsProxyAgent } from 'https-proxy-agent';
-import { proxyFromEnv } from '../artifacts/proxy.ts';
 import { messageOf } from '../base/errors.ts';
+import { Agents } from '../net/agents.ts';
+import { proxyFromEnv } from '../net/proxy.ts';
 import {
   ABANDONED_AFTER_MS,
   S3_SCHEME,
@@ -66,6 +65,20 @@ async function* partsOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield part.subarray(0, filled);
 }
 
+/** The one that the SDK finds, in AWS_REGION or the profile. Any will do for a start, since S3 names the right one. */
+function usualRegion(env: NodeJS.ProcessEnv): Promise<string> {
+  return new S3Client().config.region().catch(() => env.AWS_DEFAULT_REGION || DEFAULT_REGION);
+}
+
+/** From the answer to a request that was sent to, or signed for, another region. */
+function regionOfBucket(error: unknown): string | undefined {
+  const { $response } = (error ?? {}) as {
+    $response?: { statusCode: number; headers: Record<string, string> };
+  };
+  if (!$response || ![301, 307, 400].includes($response.statusCode)) return undefined;
+  return /^[a-z0-9][-a-z0-9]*$/.exec($response.headers['x-amz-bucket-region'] ?? '')?.[0];
+}
+
 export class S3Storage implements Storage {
   private readonly client: S3Client;
   private writing: Promise<unknown> = Promise.resolve();
@@ -74,19 +87,39 @@ export class S3Storage implements Storage {
     { endpoint, region, credentials, env }: S3Settings,
     private readonly signal: AbortSignal,
   ) {
-    const proxy = proxyFromEnv(env)(new URL(endpoint ?? 'https://s3.amazonaws.com'));
-    const agents = proxy && { httpAgent: new HttpProxyAgent(proxy), httpsAgent: new HttpsProxyAgent(proxy) };
+    const agents = new Agents({ proxyFor: proxyFromEnv(env), keepAlive: true });
+    const { httpAgent, httpsAgent } = agents;
+    let asked: string | Promise<string> | undefined =
+      region ?? (endpoint || credentials ? DEFAULT_REGION : undefined);
     this.client = new S3Client({
       endpoint,
-      region: region ?? (endpoint || credentials ? DEFAULT_REGION : undefined),
+      region: async () => (asked ??= usualRegion(env)),
       credentials,
       forcePathStyle: endpoint !== undefined,
       // Some other servers refuse the SDK's checksums, and a backup has its own.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      requestHandler: { connectionTimeout: CONNECT_MS, socketTimeout: SILENCE_MS, ...agents },
+      requestHandler: { connectionTimeout: CONNECT_MS, socketTimeout: SILENCE_MS, httpAgent, httpsAgent },
     });
-    const close = (): void => this.client.destroy();
+    // Not the SDK's `followRegionRedirects`, which forgets the answer and so would send every part twice.
+    this.client.middlewareStack.add(
+      (next) => async (request) => {
+        const tried = await this.client.config.region();
+        return next(request).catch((error: unknown) => {
+          const actual = regionOfBucket(error);
+          if (!actual || actual === tried) throw error;
+          if (region)
+            throw new Error(
+              `S3: the bucket is in the region ${actual}, not ${region}. Correct the region, or leave it out.`,
+              { cause: error },
+            );
+          asked = actual;
+          return next(request);
+        });
+      },
+      { step: 'initialize', priority: 'high' },
+    );
+    const close = (): void => agents.destroy();
     signal.addEventListener('abort', () => void this.writing.then(close, close), { once: true });
   }
 
@@ -119,8 +152,10 @@ export class S3Storage implements Storage {
       for await (const Body of partsOf(chunks)) {
         // A bucket with Object Lock wants a checksum, and every server knows this one.
         const content = { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
-        if (!upload && Body.length < PART_BYTES)
-          return void (await client.send(new PutObjectCommand({ ...object, ...content }), options));
+        if (!upload && Body.length < PART_BYTES) {
+          await client.send(new PutObjectCommand({ ...object, ...content }), options);
+          return;
+        }
         if (!upload) {
           const { UploadId = '' } = await client.send(new CreateMultipartUploadCommand(object), tidying());
           upload = { ...object, UploadId };

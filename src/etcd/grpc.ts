@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { type ClientHttp2Session, connect as connectHttp2, type IncomingHttpHeaders } from 'node:http2';
-import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, connect as connectTls } from 'node:tls';
 import type { Address } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
+import { serverNameOf, TCP_OPTIONS } from '../net/dial.ts';
 
 export interface GrpcServer {
   /** For messages. */
@@ -157,12 +157,12 @@ export class GrpcChannel {
     const socket = endWithConnection(
       connectTls({
         ...address,
+        ...TCP_OPTIONS,
         ...this.tls,
         socket: dial && endWithConnection(await dial()),
         ALPNProtocols: ['h2'],
         allowPartialTrustChain: true,
-        // An address may not be sent as the server name, but must still be verified.
-        servername: isIP(name) ? undefined : name,
+        servername: serverNameOf(name),
         checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
       }),
     );

@@ -1,15 +1,12 @@
 import type { ClientRequest } from 'node:http';
 import { Agent, type RequestOptions } from 'node:https';
-import { isIP, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import {
-  checkServerIdentity,
-  connect,
-  type ConnectionOptions,
-  createSecureContext,
-  type SecureContext,
-} from 'node:tls';
+import { checkServerIdentity, type ConnectionOptions, type SecureContext } from 'node:tls';
+import type { Address } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
+import { openTls, serverNameOf } from '../net/dial.ts';
+import { clientContext } from '../net/trust.ts';
 import type { Connection, ServerAddress } from './connection.ts';
 
 /** Under the API server's own 90 s, so that it seldom closes a socket just as we reuse it. */
@@ -19,8 +16,7 @@ type Tunnel = Duplex & Partial<Pick<Socket, 'ref' | 'unref'>>;
 
 function secureContextOf(ca: string | undefined, { cert, key }: RequestOptions): SecureContext {
   try {
-    // Like Go, trust a CA that is not itself a root.
-    return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+    return clientContext({ ca, cert, key });
   } catch (error) {
     throw new Error(`the client certificate or key is unusable (${messageOf(error)}). Renew the kubeconfig.`);
   }
@@ -28,7 +24,7 @@ function secureContextOf(ca: string | undefined, { cert, key }: RequestOptions):
 
 /** A keep-alive pool of TLS connections to one server, direct or through a tunnel. */
 export class ServerAgent extends Agent {
-  readonly #tls: ConnectionOptions;
+  readonly #tls: ConnectionOptions & Address;
   readonly #ca: Connection['ca'];
   readonly #dial: Connection['dial'];
   #last?: Pick<RequestOptions, 'cert' | 'key'> & { context: WeakRef<SecureContext> };
@@ -43,8 +39,7 @@ export class ServerAgent extends Agent {
       host,
       port,
       rejectUnauthorized: !connection.insecure,
-      // An address may not be sent as the server name, but must still be verified.
-      servername: isIP(name) ? undefined : name,
+      servername: serverNameOf(name),
       checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
     };
   }
@@ -56,9 +51,16 @@ export class ServerAgent extends Agent {
     // Node's types ask for a socket even beside an error.
     const done = callback as (error: unknown, socket?: Duplex) => void;
     try {
-      const options = { ...this.#tls, secureContext: this.#secureContextFor(request) };
-      if (!this.#dial) return connect(options).setNoDelay();
-      this.#connectThrough(this.#dial, options).then((socket) => done(null, socket), done);
+      const secureContext = this.#secureContextFor(request);
+      const open = (tunnel?: Tunnel): Duplex => {
+        const socket = openTls({ ...this.#tls, secureContext, socket: tunnel }, this.#ca && 'the kubeconfig');
+        if (tunnel) this.#tunnels.set(socket, tunnel);
+        return socket;
+      };
+      if (!this.#dial) return open();
+      this.#dial()
+        .then((tunnel) => done(null, open(tunnel)))
+        .catch(done);
     } catch (error) {
       done(error);
     }
@@ -71,13 +73,6 @@ export class ServerAgent extends Agent {
     const context = (isSame && this.#last?.context.deref()) || secureContextOf(this.#ca, { cert, key });
     this.#last = { cert, key, context: new WeakRef(context) };
     return context;
-  }
-
-  async #connectThrough(dial: () => Promise<Duplex>, options: ConnectionOptions): Promise<Duplex> {
-    const tunnel = await dial();
-    const socket = connect({ ...options, socket: tunnel }).setNoDelay();
-    this.#tunnels.set(socket, tunnel);
-    return socket.once('close', () => tunnel.destroy());
   }
 
   // Node lets go of an idle socket so that the process can end, but knows nothing of the tunnel under it.

@@ -1,4 +1,6 @@
 import type { Duplex } from 'node:stream';
+import { addressOf } from '../base/address.ts';
+import { proxyFromEnv } from '../net/proxy.ts';
 
 export interface Credentials {
   token?: string;
@@ -20,6 +22,8 @@ export interface Connection extends Credentials {
   tlsServerName?: string;
   insecure?: boolean;
   proxyUrl?: string;
+  /** Set if the proxy is the kubeconfig's `proxy-url`, and not this machine's. */
+  hasOwnProxy?: boolean;
   /** On the operator's connection to its host: the proxy for another cluster. */
   proxyFor?: (server: string) => string | undefined;
   /** For a namespaced object that names none. */
@@ -41,10 +45,6 @@ export interface ServerAddress {
   url: string;
 }
 
-export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[(.*)]$/, '$1');
-}
-
 export function parseServer(server: string): ServerAddress {
   const url = URL.parse(server.includes('://') ? server : `https://${server}`);
   // The text is not quoted, since a URL may hold a password.
@@ -55,8 +55,12 @@ export function parseServer(server: string): ServerAddress {
     );
   }
   return {
-    host: hostOf(url),
-    port: Number(url.port || 443),
+    ...addressOf(url),
     url: url.origin + url.pathname.replace(/\/+$/, ''),
   };
+}
+
+/** The proxy that kubectl would take from the environment for this server. */
+export function proxyForServer(server: string, env: NodeJS.ProcessEnv): string | undefined {
+  return proxyFromEnv(env)(new URL(parseServer(server).url))?.href;
 }

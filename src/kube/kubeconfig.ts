@@ -6,12 +6,11 @@ import { messageOf } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
 import { SECRET_LIMITS } from '../base/yaml-limits.ts';
 import { toYaml } from '../base/yaml.ts';
-import type { Connection, Credentials, CredentialSource } from './connection.ts';
+import { type Connection, type Credentials, type CredentialSource, proxyForServer } from './connection.ts';
 import { oidcCredentials, tokenFileCredentials } from './credentials.ts';
 import { execCredentials } from './exec-plugin.ts';
 import { embeddedConnection, type Selected, selectContext } from './kubeconfig-context.ts';
 import { type Kubeconfig, parseKubeconfig } from './kubeconfig-format.ts';
-import { proxyFromEnvironment } from './proxy.ts';
 
 export type { Kubeconfig } from './kubeconfig-format.ts';
 
@@ -101,7 +100,8 @@ export async function connectionOf(
       `Context "${selected.name}" has both a certificate authority and insecure-skip-tls-verify. Remove one.`,
     );
   }
-  connection.proxyUrl = cluster['proxy-url'] || proxyFromEnvironment(connection.server, env);
+  connection.proxyUrl = cluster['proxy-url'] || proxyForServer(connection.server, env);
+  if (cluster['proxy-url']) connection.hasOwnProxy = true;
   connection.credentials = credentialSourceOf(selected, connection, env);
   return connection;
 }
@@ -122,7 +122,7 @@ export async function inClusterConnection(
     server,
     ca,
     namespace: namespace?.trim(),
-    proxyUrl: proxyFromEnvironment(server, env),
+    proxyUrl: proxyForServer(server, env),
     credentials: tokenFileCredentials(join(folder, 'token')),
   };
 }

@@ -1,14 +1,16 @@
+import { setMaxListeners } from 'node:events';
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { dialThrough } from '../net/dial.ts';
+import { parseProxy } from '../net/proxy.ts';
 import { ServerAgent } from './agent.ts';
 import { refusalOf } from './api-error.ts';
 import { type Connection, type Credentials, parseServer } from './connection.ts';
 import { type CallOptions, DEFAULT_TIMEOUT_MS, onAbort, withDeadline } from './deadline.ts';
 import { Allowance, Intake, LimitError, type Limits } from './limits.ts';
-import { routeThrough } from './proxy.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -62,7 +64,7 @@ export class Transport {
   readonly #requests: ServerAgent;
   /** Each watch holds a socket, so in a capped pool they would starve requests. */
   readonly #streams: ServerAgent;
-  #closed = false;
+  readonly #closing = new AbortController();
 
   constructor(
     private readonly connection: Connection,
@@ -70,12 +72,15 @@ export class Transport {
     limits?: Limits,
   ) {
     const address = parseServer(connection.server);
-    const proxy =
-      connection.proxyUrl && !connection.dial ? routeThrough(connection.proxyUrl, address) : undefined;
-    const routed = { ...connection, dial: connection.dial ?? proxy?.dial };
+    const { proxyUrl, dial } = connection;
+    const proxy = proxyUrl && !dial ? parseProxy(proxyUrl, `The proxy-url for ${address.url}`) : undefined;
+    const routed = proxy
+      ? { ...connection, dial: () => dialThrough(proxy, address, this.#closing.signal) }
+      : connection;
+    if (proxy) setMaxListeners(0, this.#closing.signal);
     this.server = address.url;
     this.allowance = limits && new Allowance(limits, address.url);
-    this.#route = proxy ? `${address.url} through the proxy ${proxy.name}` : address.url;
+    this.#route = proxy ? `${address.url} through the proxy ${proxy.protocol}//${proxy.host}` : address.url;
     this.#requests = new ServerAgent(address, routed, MAX_REQUEST_SOCKETS);
     this.#streams = new ServerAgent(address, routed, Infinity);
   }
@@ -127,7 +132,7 @@ export class Transport {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#closing.abort();
     this.#requests.destroy();
     this.#streams.destroy();
   }
@@ -211,7 +216,7 @@ export class Transport {
       outgoing.end(payload).on('error', (error) => {
         const stale = !answered && outgoing.reusedSocket && hasCode(error, 'ECONNRESET', 'EPIPE');
         if (stale) agent.dropIdleSockets();
-        if (stale && mayRepeat && !this.#closed)
+        if (stale && mayRepeat && !this.#closing.signal.aborted)
           resolve(this.#send(agent, request, credentials, signal, false));
         else reject(this.unreachable(error));
       });
@@ -219,7 +224,7 @@ export class Transport {
   }
 
   #prepare(agent: ServerAgent, { path, query = {} }: StreamRequest, credentials: Credentials): Handshake {
-    if (this.#closed) throw new Error(`The client of ${this.server} is closed.`);
+    if (this.#closing.signal.aborted) throw new Error(`The client of ${this.server} is closed.`);
     if (!path.startsWith('/')) throw new Error(`The request path "${path}" must begin with a slash.`);
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) {

@@ -75,6 +75,7 @@ export class Account {
     try {
       return new Azure(parseAzureSettings(variables), {
         signal,
+        env: this.hosting.settings.env,
         onRequest: (...request) => this.count(...request),
         onPrompt: (detail) => log.warn({ detail }, 'sign in to Azure'),
       });

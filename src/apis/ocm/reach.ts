@@ -1,7 +1,7 @@
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
 import type { KubeClient } from '../../kube/client.ts';
 import { type Connection, parseServer } from '../../kube/connection.ts';
+import { dialTcp, dialThrough } from '../../net/dial.ts';
+import { parseProxy } from '../../net/proxy.ts';
 import { dialService } from '../../runtime/pods/pod-access.ts';
 
 /** Dials another host than the one that the connection names, which TLS still checks. */
@@ -10,12 +10,7 @@ export function dialling(
   host: string,
   port = parseServer(connection.server).port,
 ): Connection {
-  const dial = async (): Promise<Socket> => {
-    const socket = connect({ host, port, noDelay: true });
-    await once(socket, 'connect');
-    return socket;
-  };
-  return { ...connection, dial };
+  return { ...connection, dial: () => dialTcp({ host, port }) };
 }
 
 /** A kubeconfig that is meant for the host's pods may name a Service. From outside, we go through the host's API. */
@@ -25,5 +20,7 @@ export function fromOutside(host: KubeClient, connection: Connection): Connectio
   if (name !== 'kubernetes' || namespace !== 'default')
     return { ...connection, dial: () => dialService(host, namespace, name) };
   const api = parseServer(host.connection.server);
+  const { proxyUrl } = host.connection;
+  if (proxyUrl) return { ...connection, dial: () => dialThrough(parseProxy(proxyUrl, 'proxy-url'), api) };
   return dialling(connection, api.host, api.port);
 }

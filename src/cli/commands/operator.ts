@@ -17,8 +17,7 @@ async function hostOf(
   const config = await loadKubeconfig(kubeconfigFiles);
   const own = host === undefined && !config['current-context'] && (await inClusterConnection(env));
   if (own) {
-    // The cloud SDKs read the process's own environment.
-    process.env.NO_PROXY = env.NO_PROXY = noProxyInCluster(env, clusterDomain);
+    env.NO_PROXY = noProxyInCluster(env, clusterDomain);
     const proxyFor = (server: string): string | undefined => proxyForCluster(server, env);
     return { connection: { ...own, proxyUrl: undefined, proxyFor }, inCluster: true };
   }

@@ -1,7 +1,7 @@
 import { networkInterfaces } from 'node:os';
-import { type Address, httpsUrl } from '../../base/address.ts';
+import { type Address, hostOf, httpsUrl } from '../../base/address.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { hostOf, parseServer } from '../../kube/connection.ts';
+import { parseServer } from '../../kube/connection.ts';
 import { LOOPBACK } from '../listen.ts';
 import { OPERATOR_NAME, WEBHOOK_PORT } from '../names.ts';
 import type { OperatorSettings } from '../settings.ts';

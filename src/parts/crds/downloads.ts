@@ -1,7 +1,7 @@
 import { UNPACKED_LIMIT_BYTES } from '../../artifacts/archive.ts';
 import { downloadBytes } from '../../artifacts/download.ts';
 import { HttpClient } from '../../artifacts/http-client.ts';
-import { proxyFromEnv } from '../../artifacts/proxy.ts';
+import { proxyFromEnv } from '../../net/proxy.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Settings } from '../../base/settings.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';

@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { withRegistry } from '../../artifacts/image-reference.ts';
 import type { PartScope } from '../../engine/graph.ts';
@@ -19,6 +17,7 @@ import type {
   ServiceSpec,
   StopOptions,
 } from '../contract.ts';
+import { dialTcp } from '../../net/dial.ts';
 import { ClientProbes } from './client-probes.ts';
 import { ComponentPods } from './component-pods.ts';
 import { HostFacts } from './host-facts.ts';
@@ -100,12 +99,12 @@ class PodRuntime implements Runtime {
     if (member === undefined) return { address: internal };
     const podIp = (await candidates())[0]?.status?.podIP;
     if (!podIp) throw new Error(`${memberName(name, member)} has no running pod`);
-    return { address: internal, dial: () => connectTo(podIp, port) };
+    return { address: internal, dial: () => dialTcp({ host: podIp, port }) };
   }
 
   private dial(pod: Pod, port: number): Promise<Duplex> {
     return this.settings.inCluster
-      ? connectTo(pod.status?.podIP ?? '', port)
+      ? dialTcp({ host: pod.status?.podIP ?? '', port })
       : dialAny(this.host.client, [pod], port, pod.metadata.name);
   }
 
@@ -121,10 +120,4 @@ class PodRuntime implements Runtime {
       assignsUserIds: await this.facts.isOpenShift(),
     };
   }
-}
-
-async function connectTo(host: string, port: number): Promise<Socket> {
-  const socket = connect({ host, port, noDelay: true });
-  await once(socket, 'connect');
-  return socket;
 }

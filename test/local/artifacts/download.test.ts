@@ -109,7 +109,7 @@ it("uses an explicit proxy, and tells that proxy's refusal from the server's", a
   const { body } = await downloadBytes(getter('http://127.0.0.1:1/crds.tar.gz', { proxyFor }), limits);
   expect(body.toString()).toBe('http://127.0.0.1:1/crds.tar.gz');
   await expect(downloadBytes(getter('https://127.0.0.1:1/', { proxyFor }), limits)).rejects.toThrow(
-    `cannot reach 127.0.0.1:1 through the proxy ${proxy.host}: the proxy answered 403`,
+    `cannot reach 127.0.0.1:1 through the proxy ${proxy.host}: the proxy refused the tunnel with status 403`,
   );
 });
 

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { choosePlatform } from '../../../src/artifacts/oci-documents.ts';
-import { proxyFromEnv } from '../../../src/artifacts/proxy.ts';
 import { parseChallenges } from '../../../src/artifacts/registry-auth.ts';
 import { bestFirst, versionIn } from '../../../src/artifacts/versions.ts';
 
@@ -47,34 +46,5 @@ describe('challenges', () => {
       }),
       { seed: 1 },
     );
-  });
-});
-
-describe('proxies', () => {
-  it.each([
-    ['https://a.example', '', true],
-    ['https://a.example', '*', false],
-    ['https://a.example', 'b.example, A.example', false],
-    ['https://x.a.example', 'a.example', false],
-    ['https://xa.example', 'a.example', true],
-    ['https://a.example', '.a.example', true],
-    ['https://x.a.example', '*.a.example', false],
-    ['https://a.example', 'a.example:443', false],
-    ['https://a.example:5000', 'a.example:443', true],
-    ['https://192.0.2.7', '192.0.2.0/24', false],
-    ['https://192.0.2.7', '2.7,198.51.100.0/24,192.0.2.0/99,::/0', true],
-    ['https://[2001:db8::1]', '2001:db8::1', false],
-    ['https://[2001:db8::1]:5000', '[2001:db8::1]:5000', false],
-    ['https://localhost:5000', '', false],
-    ['https://127.0.0.1.example', '', true],
-    ['http://a.example', '', false],
-  ])('for %s with NO_PROXY=%j, a proxy: %s', (url, no_proxy, proxied) => {
-    const proxy = proxyFromEnv({ HTTPS_PROXY: 'proxy.example:3128', no_proxy })(new URL(url));
-    expect(proxy?.href).toBe(proxied ? 'http://proxy.example:3128/' : undefined);
-  });
-
-  it('refuses a kind of proxy that it cannot use, without quoting it', () => {
-    const choose = proxyFromEnv({ https_proxy: 'socks5://me:secret@proxy.example' });
-    expect(() => choose(new URL('https://a.example'))).toThrow(/^HTTPS_PROXY must be an http.* address$/);
   });
 });

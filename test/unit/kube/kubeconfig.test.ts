@@ -142,7 +142,7 @@ describe('connectionOf', () => {
 
   it('prefers proxy-url to the environment', async () => {
     const env = { HTTPS_PROXY: 'http://env.test' };
-    expect((await connect(configText(), env)).proxyUrl).toBe('http://env.test');
+    expect((await connect(configText(), env)).proxyUrl).toBe('http://env.test/');
     expect((await connect(configText({}, { 'proxy-url': 'http://own.test' }), env)).proxyUrl).toBe(
       'http://own.test',
     );

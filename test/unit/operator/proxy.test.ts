@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { proxyFromEnv } from '../../../src/artifacts/proxy.ts';
+import { proxyFromEnv } from '../../../src/net/proxy.ts';
 import { ClusterTarget } from '../../../src/engine/targets/cluster-target.ts';
 import { OwnedObjects } from '../../../src/engine/targets/owned-objects.ts';
 import { HOST, kubeconfigTarget, PLANE, Targets } from '../../../src/engine/targets/targets.ts';

@@ -5,6 +5,7 @@ import { IDENTITY_KEY } from '../../../backup/take.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { StoredKey } from '../../../etcd/snapshot.ts';
 import type { KubeClient } from '../../../kube/client.ts';
+import { TCP_OPTIONS } from '../../../net/dial.ts';
 import { dialService } from '../../../runtime/pods/pod-access.ts';
 
 // Reads kine's table with plain SQL. No query compares names by order, so the database's collation does not matter.
@@ -76,7 +77,13 @@ export async function readDatabase<T>(
 
 async function dial({ hostname, port }: URL, { client, inCluster }: DatabaseAccess): Promise<Duplex> {
   const [, service, namespace] = /^([^.]+)\.([^.]+)\.svc(\.|$)/.exec(hostname) ?? [];
-  if (inCluster || !service || !namespace) return new Socket();
+  if (inCluster || !service || !namespace) {
+    const socket = new Socket();
+    const connect = socket.connect.bind(socket);
+    return Object.assign(socket, {
+      connect: (to: number, host: string) => connect({ port: to, host, ...TCP_OPTIONS }),
+    });
+  }
   const stream = await dialService(client, namespace, service, Number(port || 5432));
   // pg expects a socket that has yet to connect.
   return Object.assign(stream, {
