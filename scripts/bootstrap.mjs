@@ -2,6 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
+// src/base/platform.ts says the same.
+if (process.platform === 'win32') {
+  console.error('planeyard does not run on Windows itself: run it in WSL 2, which "wsl --install" sets up.');
+  process.exit(1);
+}
+
 const packagesIn = (lockfile) => (existsSync(lockfile) ? JSON.parse(readFileSync(lockfile)).packages : {});
 const npm = (...args) => execFileSync('npm', args, { stdio: ['ignore', 2, 2] });
 

@@ -6,9 +6,9 @@ set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 export PLANEYARD_HOME=$scratch/home KUBECONFIG=$scratch/kubeconfig
-# A closed port, so that the programs come from the cache or conda-forge and no image registry is asked.
-export PLANEYARD_REGISTRY=127.0.0.1:1
-unset PLANEYARD_HOST
+# A closed port, so that the programs come from the cache or conda-forge and neither an image registry nor GitHub is asked.
+export PLANEYARD_REGISTRY=127.0.0.1:1 PLANEYARD_ETCD_RELEASES=http://127.0.0.1:1
+unset PLANEYARD_HOST PLANEYARD_PROGRAM_SOURCES
 planeyard=
 
 clean_up() {

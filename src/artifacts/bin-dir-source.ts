@@ -5,8 +5,8 @@ import { hasCode } from '../base/errors.ts';
 import { NotOnOfferError } from './errors.ts';
 import { fingerprint, shortHash } from './fingerprints.ts';
 import type { InstalledProgram, ObtainOptions, Program } from './program.ts';
-import { askVersion } from './run.ts';
 import type { Source } from './source.ts';
+import { tryProgram } from './try-program.ts';
 import { isAcceptable } from './versions.ts';
 
 interface Probe {
@@ -30,9 +30,7 @@ export class BinDirSource implements Source {
     if (!this.binDir) throw new NotOnOfferError('not set');
     const path = join(this.binDir, program.name);
     await requireExecutable(path);
-    const version = program.versionArgs
-      ? await this.versionOf(path, program.versionArgs, signal)
-      : program.version;
+    const version = program.versionArgs ? await this.versionOf(path, program, signal) : program.version;
     if (!isAcceptable(program, version)) throw new NotOnOfferError(`${path} is version ${version}`);
     return { path, version, source: 'bin-dir' };
   }
@@ -42,12 +40,12 @@ export class BinDirSource implements Source {
   }
 
   /** The answer is remembered where the cache allows it. Without it we only have to ask again. */
-  private async versionOf(path: string, versionArgs: string[], signal?: AbortSignal): Promise<string> {
+  private async versionOf(path: string, program: Program, signal?: AbortSignal): Promise<string> {
     const memory = new VersionedFile<Probe>(join(this.probesFolder, `${shortHash(path)}.json`), 1);
     const now = fingerprint(await stat(path));
     const known = await memory.read().catch(() => undefined);
     if (known?.fingerprint === now) return known.version;
-    const version = await askVersion(path, versionArgs, { env: this.env, signal });
+    const version = await tryProgram(path, program, { env: this.env, signal });
     await memory.write({ fingerprint: now, version }, { durable: false }).catch(() => undefined);
     return version;
   }

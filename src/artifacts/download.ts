@@ -1,11 +1,16 @@
 import { ftruncateSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { InterruptedError, NotOnOfferError } from './errors.ts';
+import { InterruptedError, NotOnOfferError, RateLimitedError } from './errors.ts';
 import type { Headers, HttpResponse } from './http-client.ts';
 
 const RETRY_DELAYS_MS = [100, 400, 1600];
+// For a rate limit that does not say when it ends.
+const RATE_LIMIT_DELAYS_MS = [1000, 4000, 16_000];
+const LONGEST_WAIT_MS = 60_000;
 const PROGRESS_EVERY_MS = 100;
+
+class StillLimitedError extends RateLimitedError {}
 
 /** Makes the request anew, with these headers added: `(headers) => client.get(url, headers)`. */
 export type Get = (headers: Headers) => Promise<HttpResponse>;
@@ -16,6 +21,8 @@ export interface DownloadOptions {
   maxBytes: number;
   signal?: AbortSignal;
   onBytes?: (done: number, total: number | undefined) => void;
+  /** Says why nothing happens for a while. */
+  onWait?: (message: string) => void;
 }
 
 /** Downloads something small into memory. */
@@ -23,7 +30,7 @@ export function downloadBytes(
   get: Get,
   options: DownloadOptions,
 ): Promise<{ body: Buffer; headers: HttpResponse['headers'] }> {
-  return withRetries(options.signal, async () => {
+  return withRetries(options, async () => {
     const response = await get({});
     if (response.status !== 200) throw refusal(response, options.what);
     const chunks: Buffer[] = [];
@@ -64,7 +71,7 @@ export async function downloadFile(get: Get, path: string, options: DownloadOpti
     }
   };
   try {
-    await withRetries(options.signal, attempt, () => furthest);
+    await withRetries(options, attempt, () => furthest);
   } finally {
     await file.close();
   }
@@ -72,7 +79,7 @@ export async function downloadFile(get: Get, path: string, options: DownloadOpti
 
 /** Only attempts that get no further than the ones before count against the limit. */
 async function withRetries<T>(
-  signal: AbortSignal | undefined,
+  { signal, onWait }: DownloadOptions,
   attempt: () => Promise<T>,
   progress: () => number = () => 0,
 ): Promise<T> {
@@ -82,13 +89,27 @@ async function withRetries<T>(
       return await attempt();
     } catch (error) {
       if (progress() > before) failures = 0;
-      const wait = RETRY_DELAYS_MS[failures];
-      if (!(error instanceof InterruptedError)) throw error;
-      // A plain error, so that a download around this one does not multiply the attempts.
-      if (wait === undefined) throw new Error(`${error.message} (tried ${failures + 1} times)`);
+      const wait = waitAfter(error, failures);
+      if (error instanceof RateLimitedError) onWait?.(`waiting, as ${error.message}`);
       await delay(wait, undefined, { signal });
     }
   }
+}
+
+/** Throws where another try is of no use. */
+function waitAfter(error: unknown, failures: number): number {
+  // The last error is of another class, so that a download around this one does not multiply the attempts.
+  const tried = `(tried ${failures + 1} times)`;
+  const isLast = failures >= RETRY_DELAYS_MS.length;
+  if (error instanceof InterruptedError) {
+    if (isLast) throw new Error(`${error.message} ${tried}`);
+    return RETRY_DELAYS_MS[failures] ?? 0;
+  }
+  if (!(error instanceof RateLimitedError) || error instanceof StillLimitedError) throw error;
+  if (isLast) throw new StillLimitedError(`${error.message} ${tried}`, error.waitMs);
+  const wait = error.waitMs ?? RATE_LIMIT_DELAYS_MS[failures] ?? 0;
+  if (wait > LONGEST_WAIT_MS) throw error;
+  return wait;
 }
 
 function totalOf(response: HttpResponse, offset: number): number | undefined {
@@ -114,10 +135,27 @@ async function* limited(
   }
 }
 
+/** Retry-After holds seconds or a date (RFC 9110, 10.2.3). GitHub may give the time at which its count starts anew. */
+function askedWaitMs({ headers }: HttpResponse): number | undefined {
+  const after = headers['retry-after'] ?? '';
+  if (/^\d+$/.test(after)) return Number(after) * 1000;
+  const reset = headers['x-ratelimit-remaining'] === '0' ? Number(headers['x-ratelimit-reset']) * 1000 : NaN;
+  // By the server's clock, as ours may be wrong.
+  const wait = (Date.parse(after) || reset) - (Date.parse(headers.date ?? '') || Date.now());
+  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
+}
+
 function refusal(response: HttpResponse, what: string): Error {
   response.discard();
   const { status, url } = response;
   const message = `${url.host} answered ${status} for ${what}`;
-  if (status >= 500 || [206, 408, 416, 429].includes(status)) return new InterruptedError(message);
+  const waitMs = askedWaitMs(response);
+  if (status === 429 || (waitMs !== undefined && [403, 503].includes(status))) {
+    const seconds = Math.ceil((waitMs ?? 0) / 1000);
+    const time = seconds < 120 ? `${seconds} s` : `${Math.ceil(seconds / 60)} min`;
+    const asked = waitMs === undefined ? '' : `, and it asks for a wait of ${time}`;
+    return new RateLimitedError(`${message}: its rate limit is reached${asked}`, waitMs);
+  }
+  if (status >= 500 || [206, 408, 416].includes(status)) return new InterruptedError(message);
   return [401, 403, 404, 410].includes(status) ? new NotOnOfferError(message) : new Error(message);
 }

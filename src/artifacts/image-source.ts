@@ -1,16 +1,15 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { NotOnOfferError } from './errors.ts';
+import { goArchitecture, type Platform } from '../base/platform.ts';
+import { NotOnOfferError, RateLimitedError } from './errors.ts';
 import { shortHash } from './fingerprints.ts';
 import { formatImage, parseImage, type ImageReference } from './image-reference.ts';
 import type { ProgramCache } from './program-cache.ts';
 import type { InstalledProgram, ObtainOptions, Program } from './program.ts';
-import { askVersion } from './run.ts';
-import type { Source } from './source.ts';
+import type { RemoteSource } from './source.ts';
+import { tryProgram } from './try-program.ts';
 import { bestFirst, isWithinRange } from './versions.ts';
-
-export const IMAGES_USABLE = process.platform === 'linux';
 
 function referenceOf({ image }: Program): ImageReference | Error {
   try {
@@ -34,14 +33,31 @@ function versionOf(entry: string): string {
 }
 
 /** The program's own container image. */
-export class ImageSource implements Source {
+export class ImageSource implements RemoteSource {
+  readonly name = 'image';
+
   constructor(
     private readonly cache: ProgramCache,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly platform: Platform,
   ) {}
 
   label(program: Program): string {
     return referenceOf(program) instanceof Error ? 'image' : `image ${program.image}`;
+  }
+
+  carries(): boolean {
+    return true;
+  }
+
+  async lack(program: Program): Promise<string | undefined> {
+    if (this.platform.platform !== 'linux') return 'programs from images run on Linux only';
+    return isWithinRange(program, program.version) ? undefined : `it holds ${program.version}`;
+  }
+
+  async cachedVersions(program: Program): Promise<string[]> {
+    const image = referenceOf(program);
+    return image instanceof Error ? [] : (await this.cache.entries(shelfOf(program, image))).map(versionOf);
   }
 
   async cached(program: Program): Promise<InstalledProgram | undefined> {
@@ -62,8 +78,8 @@ export class ImageSource implements Source {
   }
 
   async obtain(program: Program, options: ObtainOptions): Promise<InstalledProgram> {
-    if (!IMAGES_USABLE) throw new NotOnOfferError('programs from images run on Linux only');
-    if (!isWithinRange(program, program.version)) throw new NotOnOfferError(`it holds ${program.version}`);
+    const lack = await this.lack(program);
+    if (lack) throw new NotOnOfferError(lack);
     const image = referenceOf(program);
     if (image instanceof Error) throw image;
     return this.cache.withShelf(
@@ -73,9 +89,11 @@ export class ImageSource implements Source {
     );
   }
 
-  async remedy(program: Program, permanent: boolean): Promise<string | undefined> {
-    if (!IMAGES_USABLE || !isWithinRange(program, program.version)) return undefined;
-    return permanent
+  async remedy(program: Program, failure: unknown): Promise<string | undefined> {
+    if (await this.lack(program)) return undefined;
+    if (failure instanceof RateLimitedError)
+      return 'wait until the rate limit is over, raise it with `docker login`, or name a mirror in PLANEYARD_REGISTRY';
+    return failure instanceof NotOnOfferError
       ? 'check the image and its version, and run `docker login` if it is private'
       : 'check the network and HTTPS_PROXY, or name a mirror in PLANEYARD_REGISTRY';
   }
@@ -86,18 +104,21 @@ export class ImageSource implements Source {
     workFolder: string,
     options: ObtainOptions,
   ): Promise<InstalledProgram> {
-    const { name, pathInImage, versionArgs } = program;
+    const { name, pathInImage } = program;
     const { env } = this;
     options.onProgress?.({ message: `looking for ${program.image}` });
     const programs = join(workFolder, 'programs');
     await mkdir(programs);
     // Loaded here, so that a cache hit does not pay for HTTP, tar and schemas.
     const { pullFile } = await import('./pull-file.ts');
-    await pullFile(image, pathInImage, join(programs, name), { ...options, workFolder, env });
+    const path = join(programs, name);
+    await pullFile(image, goArchitecture(this.platform.arch), pathInImage, path, {
+      ...options,
+      workFolder,
+      env,
+    });
 
-    const version = versionArgs
-      ? await askVersion(join(programs, name), versionArgs, { env, signal: options.signal })
-      : program.version;
+    const version = await tryProgram(path, program, { env, signal: options.signal });
     if (!isWithinRange(program, version)) throw new NotOnOfferError(`it holds ${version}`);
     const folder = await this.cache.add(shelfOf(program, image), entryOf(version, image), programs);
     return { path: join(folder, name), version, source: 'image' };

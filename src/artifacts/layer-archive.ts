@@ -7,7 +7,7 @@ import { NotOnOfferError } from './errors.ts';
 const MAX_ENTRIES = 500_000;
 const MAX_PATH_LENGTH = 4096;
 const MAX_UNPACKED_BYTES = 8 * 2 ** 30;
-const MAX_PROGRAM_BYTES = 2 ** 30;
+export const MAX_PROGRAM_BYTES = 2 ** 30;
 
 export interface LayerFile {
   kind: 'file';
@@ -113,7 +113,7 @@ async function scan(
 
   // The parser has dealt with a chunk by the time that `write` returns.
   const settle = (): void => {
-    if (fault) throw new NotOnOfferError(`a layer cannot be read: ${messageOf(fault)}`);
+    if (fault) throw new NotOnOfferError(`an archive cannot be read: ${messageOf(fault)}`);
     for (const chunk of contents.splice(0)) onContent?.(chunk);
   };
   for await (const chunk of createReadStream(archive, { signal })) {

@@ -39,12 +39,6 @@ export function parseDocument<T>(schema: z.ZodType<T>, text: string, what: strin
   }
 }
 
-const GO_ARCHITECTURES: Record<string, string> = { x64: 'amd64', ia32: '386', ppc64: 'ppc64le' };
-
-export function goArchitecture(nodeArchitecture: string): string {
-  return GO_ARCHITECTURES[nodeArchitecture] ?? nodeArchitecture;
-}
-
 /** The entry of an index for Linux on this architecture. A variant such as amd64/v3 may not run here. */
 export function choosePlatform<Entry extends { platform?: Platform }>(
   entries: Entry[],

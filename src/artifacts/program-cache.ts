@@ -2,10 +2,12 @@ import { chmod, mkdir, mkdtemp, open, rename, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path';
 import { listFolder, unlessMissing, VersionedFile } from '../base/files.ts';
 import { lockHolder, tryLock, withLock } from '../base/lock.ts';
+import type { Platform } from '../base/platform.ts';
 import { fingerprint, hashFile } from './fingerprints.ts';
-import type { ObtainOptions } from './program.ts';
+import type { ObtainOptions, Program } from './program.ts';
+import { bestFirst } from './versions.ts';
 
-// A shelf holds what came from one conda package or one image repository, in one entry a version:
+// A shelf holds what came from one conda package, image repository or project's releases, in one entry a version:
 //   shelves/SHELF/ENTRY/bin/*, shelves/SHELF/ENTRY/entry.json, locks/SHELF/, work/SHELF/
 // An entry is put together under work/ and appears in one rename.
 
@@ -22,14 +24,23 @@ function recordIn(entryFolder: string): VersionedFile<EntryRecord> {
 export class ProgramCache {
   readonly root: string;
 
-  constructor(cacheFolder: string) {
+  constructor(cacheFolder: string, { platform, arch }: Platform) {
     // Releases with different formats, and machines that share a home folder, keep out of each other's way.
-    this.root = join(cacheFolder, 'programs', `v${FORMAT_VERSION}-${process.platform}-${process.arch}`);
+    this.root = join(cacheFolder, 'programs', `v${FORMAT_VERSION}-${platform}-${arch}`);
   }
 
   /** A cache that cannot be read is empty. The attempt to fill it will say what is wrong. */
   entries(shelf: string): Promise<string[]> {
     return listFolder(join(this.root, 'shelves', shelf)).catch(() => []);
+  }
+
+  /** On a shelf whose entries are named by their versions. */
+  async best(shelf: string, program: Program): Promise<{ path: string; version: string } | undefined> {
+    for (const version of bestFirst(program, await this.entries(shelf))) {
+      const path = await this.verified(shelf, version, program.name);
+      if (path) return { path, version };
+    }
+    return undefined;
   }
 
   /** The path of a cached program, unless it is missing or no longer what was downloaded. */

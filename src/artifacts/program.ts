@@ -1,3 +1,5 @@
+import type { SourceName } from './source.ts';
+
 /** A program that the process runtime runs, and where it may come from. */
 export interface Program {
   /** The binary's name, as in its image. */
@@ -12,7 +14,7 @@ export interface Program {
    * Nothing outside the range is ever taken, not even `version`.
    */
   accepts?: string;
-  /** Absent for a program that does not know its own version. */
+  /** Absent for a program that does not know its own version. It must take `--help`. */
   versionArgs?: string[];
 }
 
@@ -21,7 +23,7 @@ export interface InstalledProgram {
   path: string;
   /** What really runs, without a leading v. */
   version: string;
-  source: 'bin-dir' | 'conda-forge' | 'image';
+  source: 'bin-dir' | SourceName;
 }
 
 export interface Progress {

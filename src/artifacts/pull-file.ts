@@ -4,12 +4,12 @@ import { NotOnOfferError } from './errors.ts';
 import type { ImageReference } from './image-reference.ts';
 import { extractFile, listLayer } from './layer-archive.ts';
 import { LayerStack } from './layer-stack.ts';
-import { goArchitecture, type Descriptor } from './oci-documents.ts';
+import type { Descriptor } from './oci-documents.ts';
 import type { ObtainOptions } from './program.ts';
 import { RegistryClient } from './registry-client.ts';
 
-interface PullOptions extends ObtainOptions {
-  /** For the layers, which are read only once their digests are verified. */
+export interface PullOptions extends ObtainOptions {
+  /** For the archives, which are read only once their digests are verified. */
   workFolder: string;
   env: NodeJS.ProcessEnv;
 }
@@ -17,12 +17,13 @@ interface PullOptions extends ObtainOptions {
 /** Copies one file out of an image, downloading no more layers than it takes to find it. */
 export async function pullFile(
   image: ImageReference,
+  architecture: string,
   pathInImage: string,
   destination: string,
   { workFolder, env, signal, onProgress }: PullOptions,
 ): Promise<void> {
-  const registry = new RegistryClient(image, env, signal);
-  const layers = await registry.layers(goArchitecture(process.arch));
+  const registry = new RegistryClient(image, env, signal, (message) => onProgress?.({ message }));
+  const layers = await registry.layers(architecture);
   const archiveOf = (index: number): string => join(workFolder, `layer-${index}`);
 
   const stack = new LayerStack(layers.length, async (index) => {

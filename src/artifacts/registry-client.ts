@@ -33,6 +33,7 @@ export class RegistryClient {
     private readonly image: ImageReference,
     env: NodeJS.ProcessEnv,
     private readonly signal?: AbortSignal,
+    private readonly onWait?: DownloadOptions['onWait'],
   ) {
     const host = image.registry === DOCKER_HUB ? 'registry-1.docker.io' : image.registry;
     this.base = new URL(`https://${host}/v2/${image.repository}/`);
@@ -78,6 +79,7 @@ export class RegistryClient {
       what,
       maxBytes: layer.size,
       signal: this.signal,
+      onWait: this.onWait,
       onBytes: (done) => onBytes?.(done, layer.size),
     });
     verify(what, layer.digest, await hashFile(path, algorithmOf(layer.digest)));
@@ -89,6 +91,7 @@ export class RegistryClient {
       what,
       maxBytes: MAX_DOCUMENT_BYTES,
       signal: this.signal,
+      onWait: this.onWait,
     });
     // For a tag there is only the registry's own word, which it need not give.
     const digest = [reference, String(headers['docker-content-digest'])].find(isDigest);

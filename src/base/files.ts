@@ -14,8 +14,9 @@ export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefin
   }
 }
 
+/** Without the file that macOS leaves in a folder that someone has looked at. */
 export async function listFolder(path: string): Promise<string[]> {
-  return (await unlessMissing(readdir(path))) ?? [];
+  return ((await unlessMissing(readdir(path))) ?? []).filter((name) => name !== '.DS_Store');
 }
 
 let anchor: string | undefined;

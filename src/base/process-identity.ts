@@ -36,7 +36,11 @@ function beganOnLinux(pid: number): string | undefined {
 
 function beganByPs(pid: number): string | undefined {
   const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout } = spawnSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { encoding: 'utf8', env });
+  const args = ['-o', 'stat=', '-o', 'lstart=', '-p', String(pid)];
+  const { stdout, error, signal: ending } = spawnSync('ps', args, { encoding: 'utf8', env });
+  // Ctrl-C ends ps too. Taking its silence for the end of the process would break a live one's lock.
+  if (ending === 'SIGINT') return beganByPs(pid);
+  if (error || ending) throw new Error(`ps could not look for process ${pid}: ${error?.message ?? ending}`);
   const [state, ...date] = stdout.trim().split(/\s+/);
   return !state || state.startsWith('Z') ? undefined : date.join(' ');
 }

@@ -14,6 +14,10 @@ export interface Settings {
   backupDir?: string;
   /** Replaces the registry of every default image. */
   registry?: string;
+  /** The order in which sources are asked for programs, joined by commas. */
+  programSources?: string;
+  /** A mirror of etcd's releases. */
+  etcdReleases?: string;
   /** The kubeconfig context of the hosting cluster. */
   host?: string;
   /** In kubectl's order of precedence. */
@@ -35,6 +39,8 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     artifactsDir: path(env.PLANEYARD_ARTIFACTS),
     backupDir: path(env.PLANEYARD_BACKUP_DIR),
     registry: env.PLANEYARD_REGISTRY || undefined,
+    programSources: env.PLANEYARD_PROGRAM_SOURCES || undefined,
+    etcdReleases: env.PLANEYARD_ETCD_RELEASES || undefined,
     host: env.PLANEYARD_HOST || undefined,
     kubeconfigFiles:
       listed.length > 0

@@ -1,21 +1,26 @@
 import { existsSync } from 'node:fs';
 import { access, constants, readFile, statfs } from 'node:fs/promises';
-import { freemem } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import satisfies from 'semver/functions/satisfies.js';
 import { HostClient } from '../apis/host-client.ts';
-import { ProgramStore } from '../artifacts/program-store.ts';
+import type { Prospect } from '../artifacts/program-store.ts';
+import { CURRENT_ETCD } from '../artifacts/source-settings.ts';
 import { MIB } from '../base/disk.ts';
 import { messageOf } from '../base/errors.ts';
+import { assertRunsPlanes, assertUnix, platformName } from '../base/platform.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem } from '../engine/part-state.ts';
 import { describeUsage, STORAGE_LOW } from '../etcd/quota.ts';
+import { isolatesTenants } from '../etcd/tenants.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { assertStateIsKept } from '../operator/local-host/lost-state.ts';
-import { etcdProgram, kubernetesProgram } from '../plane/kubernetes/programs.ts';
+import { etcdProgram } from '../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
+import { machineMemory } from '../runtime/processes/memory.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
 import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from '../use-cases/host.ts';
 import { listPlanes, listResources, type Resource, Subject } from '../use-cases/subject.ts';
+import { kubernetesPrograms, localPrograms } from '../use-cases/versions.ts';
 import type { Session } from './session.ts';
 
 export interface Finding {
@@ -38,10 +43,16 @@ const problem = (message: string, fix: string): Result => ({ status: 'problem', 
 export async function runChecks(session: Session): Promise<Finding[]> {
   const { home, cache } = session.settings;
   const onCluster = (await chooseHost(session).catch(() => undefined)) !== undefined;
+  try {
+    (onCluster ? assertUnix : assertRunsPlanes)();
+  } catch (error) {
+    return [{ check: 'platform', status: 'problem', message: messageOf(error) }];
+  }
   const checks: Record<string, () => Promise<Result | Result[]>> = {
     kubeconfig: () => checkKubeconfig(session),
     kubectl: async () => checkKubectl(session),
     ...(!onCluster && {
+      platform: async () => checkPlatform(),
       home: () => checkFolder(home, 'PLANEYARD_HOME'),
       cache: () => checkFolder(cache, 'PLANEYARD_CACHE'),
       memory: async () => checkMemory(),
@@ -103,42 +114,56 @@ async function checkFolder(path: string, variable: string): Promise<Result> {
     : ok(message);
 }
 
+function checkPlatform(): Result {
+  const name = platformName(process);
+  if (process.platform === 'linux') return ok(name);
+  return ok(`${name}, where Karmada's and OCM's programs come only from PLANEYARD_BIN_DIR`);
+}
+
 function checkMemory(): Result {
-  const message = `${Math.floor(freemem() / MIB)} MiB free`;
-  return freemem() < ROOM_FOR_A_PLANE
+  const { total, available } = machineMemory();
+  const message = `${Math.floor(available / MIB)} MiB ${available === total ? 'in all' : 'free'}`;
+  return available < ROOM_FOR_A_PLANE
     ? warning(message, 'Each plane takes about 300 MiB. Delete some, or close other programs.')
     : ok(message);
 }
 
-async function checkPrograms({ settings }: Session): Promise<Result[]> {
-  if (settings.binDir && !existsSync(settings.binDir)) {
-    return [
-      problem(`PLANEYARD_BIN_DIR is ${settings.binDir}, which does not exist`, 'Correct it, or unset it.'),
-    ];
-  }
-  const store = new ProgramStore(settings);
-  const { condaTool, imagesUsable } = await store.describeSources();
-  const source = condaTool
-    ? `conda-forge, through ${condaTool}`
-    : imagesUsable
-      ? 'its container image'
-      : undefined;
-  const programs = [
-    etcdProgram(),
-    kubernetesProgram('kube-apiserver', DEFAULT_VERSION),
-    kubernetesProgram('kube-controller-manager', DEFAULT_VERSION),
-  ];
+async function checkPrograms(session: Session): Promise<Result[]> {
+  const { binDir } = session.settings;
+  if (binDir && !existsSync(binDir))
+    return [problem(`PLANEYARD_BIN_DIR is ${binDir}, which does not exist`, 'Correct it, or unset it.')];
+  const { prospectOf } = await localPrograms(session);
   return Promise.all(
-    programs.map(async (program) => {
-      const installed = await store.find(program);
-      if (installed) return ok(`${program.name} ${installed.version}, at ${installed.path}`);
-      if (source) return ok(`${program.name} is not here yet, and will be asked of ${source}`);
-      return problem(
-        `nothing can supply ${program.name}`,
-        'Install micromamba, or put the program in PLANEYARD_BIN_DIR.',
-      );
-    }),
+    [etcdProgram(), ...kubernetesPrograms(DEFAULT_VERSION)].map(async (program) =>
+      judgeProgram(program.name, await prospectOf(program)),
+    ),
   );
+}
+
+function judgeProgram(name: string, prospect: Prospect): Result {
+  if (prospect.state === 'unavailable')
+    return problem(`nothing can supply ${name}: ${prospect.error.reason}`, prospect.error.remedy);
+  const isHere = prospect.state === 'installed';
+  const message = isHere
+    ? `${name} ${prospect.version}, at ${prospect.path}`
+    : `${name} is not here yet, and will be asked of ${prospect.label}`;
+  // conda-forge's is 3.4.16.
+  const version = isHere || prospect.source !== 'conda-forge' ? prospect.version : '3.4.16';
+  if (name !== 'etcd' || isolatesTenants(version)) return ok(message);
+  const flaws = [
+    ...(losesWrites(version) ? ['can lose a write on a full disk'] : []),
+    'does not isolate tenants',
+  ];
+  const mend = prospect.source === 'bin-dir' ? 'replace the one in PLANEYARD_BIN_DIR' : `set ${CURRENT_ETCD}`;
+  return warning(
+    `${message}; version ${version} ${flaws.join(', and ')}`,
+    `To give new planes etcd ${etcdProgram().version}, ${mend}.`,
+  );
+}
+
+/** https://github.com/etcd-io/etcd/pull/14423 */
+function losesWrites(etcdVersion: string): boolean {
+  return satisfies(etcdVersion, '<3.4.21 || >=3.5.0 <3.5.5');
 }
 
 async function checkCluster(session: Session): Promise<Result[]> {

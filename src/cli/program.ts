@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
+import { assertUnix } from '../base/platform.ts';
 import type { GlobalOptions } from './session.ts';
 import type { DefineIn } from './usage/common.ts';
 import { defineContexts } from './usage/contexts.ts';
@@ -10,6 +11,11 @@ import { defineMembers } from './usage/members.ts';
 import { defineOther } from './usage/other.ts';
 import { definePlanes } from './usage/planes.ts';
 import { definePools } from './usage/pools.ts';
+
+/** The commands that need nothing of this machine but the network, and so can work on Windows. */
+const PORTABLE = new Set(
+  'list describe logs retry backups images doctor version completion __complete'.split(' '),
+);
 
 export function createProgram(entryUrl: string, asKflex = false): Command {
   const program = new Command(asKflex ? 'kflex' : 'planeyard')
@@ -34,6 +40,7 @@ export function createProgram(entryUrl: string, asKflex = false): Command {
     (usage, description, load, hidden = false) => {
       const command = parent.command(usage, { hidden }).description(description);
       return command.action(async (...args: unknown[]) => {
+        if (!PORTABLE.has(command.name())) assertUnix();
         const [loaded, { Session }] = await Promise.all([load(), import('./session.ts')]);
         const session = new Session(entryUrl, command.optsWithGlobals<GlobalOptions>(), asKflex);
         const action = 'run' in loaded ? loaded.run : loaded;

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import { writePrivateFile } from '../base/files.ts';
+import { assertUnix } from '../base/platform.ts';
 import { readSettings } from '../base/settings.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
@@ -19,6 +20,7 @@ import type { Plane, PlaneOptions } from './index.ts';
 import { Keeper } from './keeper.ts';
 
 export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane> {
+  assertUnix();
   const { prefix = 'test', timeout = '10m' } = options;
   const name = `${prefix}-${randomBytes(4).toString('hex')}`;
   const folder = await Keeper.makeFolder();

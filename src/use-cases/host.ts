@@ -3,6 +3,7 @@ import { HostClient } from '../apis/host-client.ts';
 import { CATALOG_KINDS } from '../apis/catalog.ts';
 import { messageOf } from '../base/errors.ts';
 import { samePlace } from '../base/paths.ts';
+import { assertRunsPlanes } from '../base/platform.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { connectionFromSecret, connectionOf, loadKubeconfig } from '../kube/kubeconfig.ts';
 import { LocalHostControl, type StartOptions } from '../operator/local-host/control.ts';
@@ -38,6 +39,7 @@ export function homeOf(call: Call): HomeLocation {
 
 /** Lets a copy of a home take the place of its original, with its ports and contexts. */
 export async function takeOverLocalHost(call: Call): Promise<void> {
+  assertRunsPlanes();
   assertOwnHome(call.settings.home, call.settings.env);
   await takeOverHome(homeOf(call));
   locations.delete(call);

@@ -18,6 +18,10 @@ export const testCache = readSettings(process.env).cache;
 /** For PLANEYARD_REGISTRY: a loopback port where nothing listens, so that no public registry is asked. */
 export const CLOSED_REGISTRY = '127.0.0.1:1';
 
+// Tests, benches and the fault suite all load this file, and hand their environment on. So none asks GitHub for etcd.
+process.env.PLANEYARD_ETCD_RELEASES = `http://${CLOSED_REGISTRY}`;
+delete process.env.PLANEYARD_PROGRAM_SOURCES;
+
 /** Other projects' schemas and samples, which are never part of this one. */
 export const UPSTREAM = join(process.env.PLANEYARD_BIN_DIR ?? '$PLANEYARD_BIN_DIR', 'upstream');
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Define, output } from './common.ts';
+import { type Define, output, timeout } from './common.ts';
 
 export function defineOther(program: Command, define: Define): void {
   program.commandsGroup('Other:');
@@ -10,6 +10,14 @@ export function defineOther(program: Command, define: Define): void {
     output(),
   );
   define('version', 'print the version', () => import('../commands/version.ts')).addOption(output());
+  define(
+    'versions',
+    'list the versions that can run on this machine',
+    () => import('../commands/versions.ts'),
+  )
+    .option('--offline', 'do not ask conda-forge')
+    .addOption(output())
+    .addOption(timeout());
   define(
     'completion',
     'print a script that completes commands and plane names',

@@ -4,12 +4,14 @@ import { open, readFile, realpath, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { CATALOG_KINDS } from '../../apis/catalog.ts';
+import { sourceSettingsOf } from '../../artifacts/source-settings.ts';
 import { azureVariables } from '../../azure/variables.ts';
 import { digestOf, sameJson } from '../../base/digest.ts';
 import { diskShortage, MIB } from '../../base/disk.ts';
 import { makePrivateFolder, unlessMissing } from '../../base/files.ts';
 import { lockHolder, type Release, tryLock } from '../../base/lock.ts';
 import { inodeOf } from '../../base/paths.ts';
+import { assertRunsPlanes } from '../../base/platform.ts';
 import { isRunning, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import type { Settings } from '../../base/settings.ts';
 import { firstProblem, type PartState } from '../../engine/part-state.ts';
@@ -19,7 +21,13 @@ import { type LogWriter, writersIn } from '../../runtime/processes/log-writers.t
 import { PlaneFolder } from '../../runtime/processes/plane-folder.ts';
 import { Ports } from '../../runtime/processes/ports.ts';
 import { ProcessLog } from '../../runtime/processes/process-log.ts';
-import { DAEMON_GRACE_MS, type DaemonSetup, HostFolder, type HostStatus } from './home.ts';
+import {
+  DAEMON_GRACE_MS,
+  type DaemonSetup,
+  HostFolder,
+  type HostStatus,
+  type ProgramSettings,
+} from './home.ts';
 import { type HomeLocation, refusalOfCopy } from './location.ts';
 import { hasHadHost, restoreFromSpare } from './lost-state.ts';
 import { assertOwnHome } from './owner.ts';
@@ -46,14 +54,34 @@ export interface Stopped {
   forwards: number;
 }
 
+/** What a command leaves unset stays as the running daemon has it. */
+function programSettingsOf(ours: ProgramSettings, running?: ProgramSettings): ProgramSettings {
+  return {
+    cache: ours.cache,
+    binDir: ours.binDir ?? running?.binDir,
+    artifactsDir: ours.artifactsDir ?? running?.artifactsDir,
+    registry: ours.registry ?? running?.registry,
+    programSources: ours.programSources ?? running?.programSources,
+    etcdReleases: ours.etcdReleases ?? running?.etcdReleases,
+  };
+}
+
 export async function setupOf(settings: Settings, entry: string, controllers?: string): Promise<DaemonSetup> {
-  const { cache, binDir, artifactsDir, backupDir, registry } = settings;
+  // Refused here, before a working daemon makes way for one that cannot start.
+  sourceSettingsOf(settings);
   // The entry names every chunk of the bundle by its digest.
   const build = digestOf(await readFile(entry, 'utf8'));
   const variables = azureVariables(settings.env);
   const azure = Object.keys(variables).length > 0 ? digestOf(variables) : undefined;
-  const folders = { cache, binDir, artifactsDir, backupDir };
-  return { ...folders, registry, controllers, azure, entry: await realpath(entry), build };
+  const { backupDir } = settings;
+  return {
+    ...programSettingsOf(settings),
+    backupDir,
+    controllers,
+    azure,
+    entry: await realpath(entry),
+    build,
+  };
 }
 
 const isDaemon = ({ folder }: LogWriter): boolean => folder === 'host';
@@ -90,6 +118,13 @@ export class LocalHostControl {
     this.assertUsable();
     const [holder, status] = await Promise.all([lockHolder(this.folder.lock), this.folder.status.read()]);
     return holder && sameJson(holder, status?.daemon) ? status : undefined;
+  }
+
+  /** Those that the daemon would have after a command from this environment. */
+  async programSettings(): Promise<ProgramSettings> {
+    assertRunsPlanes();
+    // A home that cannot be used has no daemon of ours.
+    return programSettingsOf(this.settings, (await this.status().catch(() => undefined))?.setup);
   }
 
   /** Whether `down` ended the last daemon, rather than a crash or a kill. */
@@ -144,6 +179,7 @@ export class LocalHostControl {
   }
 
   private assertUsable(): void {
+    assertRunsPlanes();
     const { path, original } = this.location;
     assertOwnHome(path, this.settings.env);
     if (original !== undefined) throw refusalOfCopy(path, original);
@@ -258,12 +294,9 @@ export class LocalHostControl {
     const settings = { ...this.settings, backupDir: this.settings.backupDir ?? last?.backupDir };
     const ours = await setupOf(settings, this.entry, refresh?.controllers ?? last?.controllers);
     if (!running) return ours;
-    const { binDir, artifactsDir, registry } = running.setup;
     const wanted = {
       ...ours,
-      binDir: ours.binDir ?? binDir,
-      artifactsDir: ours.artifactsDir ?? artifactsDir,
-      registry: ours.registry ?? registry,
+      ...programSettingsOf(ours, running.setup),
       // Only `up` hands a running daemon other credentials.
       azure: (refresh && ours.azure) ?? running.setup.azure,
     };
@@ -287,6 +320,8 @@ export class LocalHostControl {
       PLANEYARD_ARTIFACTS: setup.artifactsDir,
       PLANEYARD_BACKUP_DIR: setup.backupDir,
       PLANEYARD_REGISTRY: setup.registry,
+      PLANEYARD_PROGRAM_SOURCES: setup.programSources,
+      PLANEYARD_ETCD_RELEASES: setup.etcdReleases,
     };
     const args = [
       setup.entry,

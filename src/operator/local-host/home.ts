@@ -13,7 +13,10 @@ export const LOCAL_CONTEXT = 'planeyard-local';
 
 export const DAEMON_GRACE_MS = 5000;
 
-export type ProgramSettings = Pick<Settings, 'cache' | 'binDir' | 'artifactsDir' | 'registry'>;
+export type ProgramSettings = Pick<
+  Settings,
+  'cache' | 'binDir' | 'artifactsDir' | 'registry' | 'programSources' | 'etcdReleases'
+>;
 
 /** What the host's own plane would keep in its status, if it had a cluster above it. */
 export interface HostState extends LedgerContent {

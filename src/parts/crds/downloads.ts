@@ -1,5 +1,6 @@
 import { UNPACKED_LIMIT_BYTES } from '../../artifacts/archive.ts';
 import { downloadBytes } from '../../artifacts/download.ts';
+import { pauseAfter } from '../../artifacts/errors.ts';
 import { HttpClient } from '../../artifacts/http-client.ts';
 import { proxyFromEnv } from '../../net/proxy.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -17,7 +18,7 @@ export interface Download {
 
 interface Job<Bundle> {
   bundle?: Bundle;
-  failure?: { message: string; at: number };
+  failure?: { message: string; retryAt: number };
   wakers: Set<() => void>;
 }
 
@@ -41,16 +42,19 @@ export class CrdDownloads<Bundle> {
   awaited(key: string, origin: string, wake: () => void, work: () => Promise<Bundle>): Bundle {
     const own = this.inUse.get(wake);
     let job = this.jobs.get(key) ?? (own?.key === key ? own.job : undefined);
-    if (!job || (job.failure && Date.now() - job.failure.at > TRY_AGAIN_AFTER_MS)) {
+    if (!job || (job.failure && Date.now() > job.failure.retryAt)) {
       // An earlier failure stands while we try again, so that status does not flap.
       const begun: Job<Bundle> = (job = {
-        failure: job?.failure && { ...job.failure, at: Infinity },
+        failure: job?.failure && { ...job.failure, retryAt: Infinity },
         wakers: new Set(),
       });
       void work()
         .then(
           (bundle) => (begun.bundle = bundle),
-          (error: unknown) => (begun.failure = { message: messageOf(error), at: Date.now() }),
+          (error: unknown) => {
+            const retryAt = Date.now() + Math.max(TRY_AGAIN_AFTER_MS, pauseAfter(error));
+            begun.failure = { message: messageOf(error), retryAt };
+          },
         )
         .finally(() => {
           for (const waker of begun.wakers) waker();

@@ -13,6 +13,7 @@ const RELEASES: Record<string, string> = {
 };
 
 const MINORS = Object.keys(RELEASES);
+export const RELEASE_VERSIONS = Object.values(RELEASES);
 export const [OLDEST_MINOR] = MINORS;
 
 export const VERSION_PATTERN = `^v?(${MINORS.join('|').replaceAll('.', '[.]')})([.](0|[1-9][0-9]?))?$`;

@@ -111,9 +111,11 @@ export class ComponentProcesses {
   }
 
   private programs(): Promise<[Installed, ...Installed[]]> {
-    const { plane, component } = this;
+    const { scope, plane, component } = this;
+    // So that neither a later download nor another order of sources restarts a store.
+    const inUse = component.storage && DATA_VERSION.of(component.name).get(scope);
     const installed = async (own: Installed['own'], suffix: string): Promise<Installed> => ({
-      ...(await plane.program(own.program)),
+      ...(await plane.program(own.program, suffix ? undefined : inUse)),
       own,
       suffix,
     });

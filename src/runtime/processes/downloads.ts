@@ -28,9 +28,9 @@ export class Downloads {
     private readonly signal: AbortSignal,
   ) {}
 
-  async require(wanted: Program, wake: () => void): Promise<InstalledProgram> {
+  async require(wanted: Program, wake: () => void, inUse?: string): Promise<InstalledProgram> {
     const program = { ...wanted, image: withRegistry(wanted.image, this.registry) };
-    const installed = await this.store.find(program);
+    const installed = await this.store.find(program, inUse);
     if (installed) return installed;
     let download = this.active.get(digestOf(program));
     if (!download || (download.failure && Date.now() - download.failure.at > TRY_AGAIN_AFTER_MS)) {

@@ -10,7 +10,7 @@ export interface Memory {
   available: number;
 }
 
-function machineMemory(): Memory {
+export function machineMemory(): Memory {
   const total = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   // Only Linux counts as free what it could take back from its caches.
   return { total, available: platform() === 'linux' ? freemem() : total };

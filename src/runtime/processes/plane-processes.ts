@@ -24,8 +24,8 @@ export class PlaneProcesses {
     this.ports = new Ports(this.folder.portsFile);
   }
 
-  program(program: Program): Promise<InstalledProgram> {
-    return this.downloads.require(program, this.wake);
+  program(program: Program, inUse?: string): Promise<InstalledProgram> {
+    return this.downloads.require(program, this.wake, inUse);
   }
 
   async reservePorts(

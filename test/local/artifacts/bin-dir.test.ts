@@ -75,5 +75,4 @@ it.runIf(process.platform === 'linux')('says what each source lacked, and what t
     expect.stringMatching(/^ {2}image 127\.0\.0\.1:1\/tool:v1\.2\.3: cannot reach .*ECONNREFUSED/),
     expect.stringMatching(/^To fix it, .*PLANEYARD_BIN_DIR.*install micromamba.*PLANEYARD_REGISTRY/),
   ]);
-  expect(await store.describeSources()).toMatchObject({ condaTool: undefined, imagesUsable: true });
 });

@@ -88,6 +88,19 @@ describe.skipIf(lacks(condaTool && bzip2, 'micromamba, mamba or conda, and bzip2
     expect(error.permanent).toBe(true);
   });
 
+  it('says what it offers, and downloads nothing for that', async () => {
+    const { downloads, store } = await withMirror();
+    const wanted = tool({ condaPackage: 'tools', version: '1.11.0', accepts: '1.x' });
+    expect(await store.versionsOf(wanted, { ask: true })).toEqual(['2.0.0', '1.10.0', '1.9.0', '1.2.3']);
+    expect(await store.prospect(wanted, { ask: true })).toMatchObject({
+      state: 'offered',
+      version: '1.10.0',
+    });
+    const other = await store.prospect({ ...wanted, accepts: undefined }, { ask: true });
+    expect(other).toMatchObject({ state: 'expected', source: 'image' });
+    expect(downloads).toEqual([]);
+  });
+
   it.each([{ damaged: true }, { down: true }])('counts %o as a fault that may pass', async (fault) => {
     const { store } = await withMirror(fault);
     // The range rules out the image, so that conda alone decides.

@@ -2,11 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { RequestListener, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
 import { downloadBytes, downloadFile } from '../../../src/artifacts/download.ts';
 import { NotOnOfferError } from '../../../src/artifacts/errors.ts';
 import { HttpClient, type HttpOptions } from '../../../src/artifacts/http-client.ts';
 import { scratchFolder, serveForTest } from './fixtures.ts';
+
+// The pauses between tries are noted, and take no time.
+vi.mock('node:timers/promises', () => ({ setTimeout: vi.fn(async () => {}) }));
 
 const content = randomBytes(6000);
 const limits = { what: 'the file', maxBytes: content.length };
@@ -65,6 +69,36 @@ it('tries again after a stall before or within the answer', async () => {
 it('gives up on a server that stays busy', async () => {
   const busy = download((_request, response) => response.writeHead(503).end());
   await expect(busy).rejects.toThrow('answered 503 for the file (tried 4 times)');
+});
+
+const NOON = 'Thu, 01 Jan 2026 12:00:00 GMT';
+
+it.each([
+  [429, { 'retry-after': '7200' }],
+  [503, { date: NOON, 'retry-after': 'Thu, 01 Jan 2026 14:00:00 GMT' }],
+  [403, { date: NOON, 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': Date.parse(NOON) / 1000 + 7200 }],
+])('gives up at once on a %i with %o', async (status, headers) => {
+  let requests = 0;
+  await expect(
+    download((_request, response) => response.writeHead(status, headers).end(String(++requests))),
+  ).rejects.toMatchObject({ waitMs: 7_200_000, message: expect.stringMatching(/rate limit.* 120 min$/) });
+  expect(requests).toBe(1);
+});
+
+it('waits as long as a rate limit asks, says so, and gives up if it stays', async () => {
+  const [waits, said] = [['1', '0', '0', '0'], [] as string[]];
+  const server = await serveForTest((_request, response) =>
+    response.writeHead(429, { 'retry-after': waits.shift() }).end(),
+  );
+  const downloading = downloadBytes(getter(server.url), { ...limits, onWait: (it) => said.push(it) });
+  await expect(downloading).rejects.toThrow(/rate limit is reached.*\(tried 4 times\)$/);
+  expect(said[0]).toMatch(/^waiting, as .* 429 .* wait of 1 s$/);
+  expect(
+    vi
+      .mocked(delay)
+      .mock.calls.slice(-3)
+      .map(([ms]) => ms),
+  ).toEqual([1000, 0, 0]);
 });
 
 it.each([{ 'content-length': 10 ** 12 }, {}])('refuses too much, with the headers %o', async (headers) => {

@@ -10,9 +10,9 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { goArchitecture } from '../../../src/artifacts/oci-documents.ts';
 import { ProgramStore } from '../../../src/artifacts/program-store.ts';
 import type { Program, Progress } from '../../../src/artifacts/program.ts';
+import { goArchitecture } from '../../../src/base/platform.ts';
 import { createAuthority, issueLeaf } from '../../../src/pki/certificates.ts';
 import { lacks } from '../../support/programs.ts';
 import { digestOf, gzipLayer, LOGIN, registryProgram, startRegistry, tarOf } from '../../support/registry.ts';
@@ -51,7 +51,7 @@ describe.skipIf(lacks(available, "Linux and Debian's docker-registry"))('images'
   async function newStore(env = {}) {
     const cache = await scratchFolder();
     const store = new ProgramStore({ cache, env });
-    const leftovers = async () => readdir(join((await store.describeSources()).cache, 'work'));
+    const leftovers = async () => readdir(join(store.folder, 'work'));
     return { cache, store, leftovers };
   }
 
@@ -131,7 +131,11 @@ describe.skipIf(lacks(available, "Linux and Debian's docker-registry"))('images'
       ['another architecture', { [ELSEWHERE]: [foreign] }, `built for linux/${ELSEWHERE}, not linux/${HERE}`],
       ['an index of others', { [ELSEWHERE]: [foreign], mips: [foreign] }, `linux/mips, not linux/${HERE}`],
       ['a deleted program', { [HERE]: [top, gzipLayer({ 'bin/.wh.tool': '' })] }, 'it holds no /bin/tool'],
-      ['a program that needs its image', { [HERE]: [gzipLayer({ 'bin/tool': '#!/no/loader' })] }, 'ENOENT'],
+      [
+        'a program that needs its image',
+        { [HERE]: [gzipLayer({ 'bin/tool': '#!/no/loader' })] },
+        'needs the interpreter /no/loader',
+      ],
       [
         'a layer that is no archive',
         { [HERE]: [{ ...top, content: Buffer.alloc(2048, 'x') }] },
@@ -144,6 +148,20 @@ describe.skipIf(lacks(available, "Linux and Debian's docker-registry"))('images'
       expect(error.message).toContain(reason);
       expect(error.permanent).toBe(true);
       expect(await leftovers()).toEqual([]);
+    });
+
+    it('tries a program that does not know its version, and does not soon download a misfit again', async () => {
+      const old = `#!/bin/sh\necho "$0: /lib64/libc.so.6: version \\\`GLIBC_2.34' not found" >&2\nexit 1\n`;
+      await registry.push('dynamic:v1', { [HERE]: [gzipLayer({ 'bin/tool': old })] });
+      const [{ store }, front] = [await newStore(), await inFront()];
+      const program = tool({ image: `${front.host}/dynamic:v1`, versionArgs: undefined });
+      const { message } = await refusalOf(store.obtain(program));
+      expect(message).toMatch(/tool needs glibc 2\.34 or later.*\nTo fix it, .*static build/);
+      expect(await store.find(program)).toBeUndefined();
+      const asked = front.requests.length;
+      expect((await refusalOf(store.obtain(program))).message).toBe(message);
+      expect(front.requests).toHaveLength(asked);
+      await expectBinary(await store.obtain({ ...front.program, versionArgs: undefined }));
     });
 
     it.each([
@@ -253,6 +271,19 @@ describe.skipIf(lacks(available, "Linux and Debian's docker-registry"))('images'
       expect(error.permanent).toBe(false);
       expect(await store.find(front.program)).toBeUndefined();
       expect(await leftovers()).toEqual([]);
+    });
+
+    it('names a rate limit and the ways round it, and leaves the registry alone meanwhile', async () => {
+      const front = await inFront(
+        ({ response }) => !!response.writeHead(429, { 'retry-after': 21_600 }).end(),
+      );
+      const { store } = await newStore();
+      for (const _ of [1, 2]) {
+        const error = await refusalOf(store.obtain(front.program));
+        expect(error.message).toMatch(/rate limit is reached.* 360 min\n.*docker login.*PLANEYARD_REGISTRY/);
+        expect(error.permanent).toBe(false);
+      }
+      expect(front.requests).toHaveLength(1);
     });
 
     it('resumes a cut download where it stopped', async () => {
