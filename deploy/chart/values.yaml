@@ -16,8 +16,8 @@ controllers:
 # A mirror that replaces the registry of the planes' images.
 registry: ""
 
-# The cluster's DNS domain.
-clusterDomain: cluster.local
+# The cluster's DNS domain. The operator finds it out when this is empty.
+clusterDomain: ""
 
 # What resources may ask for. In each list, "*" allows everything.
 policy:

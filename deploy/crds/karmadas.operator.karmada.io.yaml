@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 414694109a4512409feb5dbfa5b26194
+    planeyard.dev/schema: 86c47b8cbb8999c5320366d5c1b697f1
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -80,7 +80,7 @@ spec:
                       type: object
                       properties:
                         dnsDomain:
-                          description: The operator's `--cluster-domain` when unset.
+                          description: The host's own when unset.
                           type: string
                 privateRegistry:
                   description: Replaces the registry of every image of this instance.

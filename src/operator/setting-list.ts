@@ -15,7 +15,7 @@ export const SHARED_SETTINGS = {
     help: 'the API groups to serve, joined by commas, or all; default is all but azure',
   },
   registry: { value: '<host>', help: "a mirror that replaces the registry of the planes' images" },
-  clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; cluster.local by default" },
+  clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; found out by default" },
   namespace: { value: '<name>', help: "the operator's namespace; planeyard-system by default" },
   networkPolicies: {
     value: '[true|false]',

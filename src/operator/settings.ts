@@ -15,7 +15,7 @@ import {
 export interface OperatorSettings {
   groups: CatalogGroup[];
   registry?: string;
-  clusterDomain: string;
+  clusterDomain?: string;
   namespace?: string;
   networkPolicies: boolean;
   backupConcurrency: number;
@@ -123,7 +123,7 @@ export function parseSettings(texts: SettingTexts): OperatorSettings {
   return {
     groups: selectGroups(texts.controllers || undefined),
     registry: read('registry', parseRegistry),
-    clusterDomain: read('clusterDomain', parseDomain) ?? 'cluster.local',
+    clusterDomain: read('clusterDomain', parseDomain),
     namespace: read('namespace', parseName),
     networkPolicies: read('networkPolicies', parseSwitch) ?? false,
     backupConcurrency: read('backupConcurrency', parseConcurrency) ?? 4,

@@ -4,7 +4,7 @@ import { asJson, asTime, FactFamily } from '../engine/facts.ts';
 import type { Part } from '../engine/graph.ts';
 import { secretOf } from '../kube/secrets.ts';
 import type { Component } from '../runtime/component.ts';
-import type { Endpoint, Running, ServiceSpec } from '../runtime/contract.ts';
+import { type Endpoint, EXITS, type Running, type ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
 import { LOCK_HOLDER, STOPPED_COMPONENTS } from './operation.ts';
 import { type ComponentSpec, UserSettings } from './settings.ts';
@@ -95,10 +95,13 @@ export function addComponent(
       const { digests } = user;
       const working = WORKING_SETTINGS.of(own.name);
       const running = await runtime.run(context, { ...component, restartedAt }).catch((error: unknown) => {
+        // It gives up on a server that is slow to start, and neither a person nor a setting is to blame for that.
+        const late = overlaps?.find((part) => context.stateOf(part)?.state !== 'Ready');
+        if (late && (error instanceof Stalled || error instanceof Waiting) && EXITS.includes(error.reason))
+          throw new Waiting('Starting', `waits for ${late.name}, and meanwhile ${error.message}`, {
+            underway: error instanceof Waiting && error.underway,
+          });
         if (error instanceof Stalled && error.reason === 'CrashLoop') {
-          // It gives up on a server that is slow to start, and nobody has to act for that.
-          const late = overlaps?.find((part) => context.stateOf(part)?.state !== 'Ready');
-          if (late) throw new Waiting('Starting', `waits for ${late.name}, and meanwhile ${error.message}`);
           const mend = definition.mendCrash?.(error.message, context);
           if (mend) throw new Stalled(error.reason, `${error.message.replace(/\.$/, '')}. ${mend}`);
         }
@@ -129,7 +132,7 @@ async function lastRestart(
 }
 
 /** Those with which a program that was started fails. */
-const FAILURES = ['CrashLoop', 'Restarting', 'Unhealthy'];
+const FAILURES = [...EXITS, 'Unhealthy'];
 
 /** A program's own error does not always say which flag it is about. */
 function namingChanges(error: unknown, before: Record<string, string>, now: Record<string, string>): unknown {

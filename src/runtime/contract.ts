@@ -153,6 +153,9 @@ export interface PlaneIdentity {
 
 export type RuntimeFactory = (plane: PlaneIdentity, targets: Targets, wake: () => void) => Runtime;
 
+/** The reasons with which `run` says that the program has exited. */
+export const EXITS = ['CrashLoop', 'Restarting'];
+
 /** What a runtime cannot do is reported, never skipped silently. */
 export function unsupported(message: string): Notice {
   return { type: 'Unsupported', reason: 'NotOnThisRuntime', message };

@@ -1,10 +1,15 @@
 import * as z from 'zod';
-import { asCount, asFlag, asText, FactFamily } from '../engine/facts.ts';
+import { asCount, asFlag, asText, Fact, FactFamily } from '../engine/facts.ts';
 
 // What the runtimes record, by the name of a component, claim, member or Service.
 
 /** The version of the program that last had a component's data. */
 export const DATA_VERSION = new FactFamily('*.dataVersion', asText);
+
+/** Earlier releases recorded the tag of a pod's first container, which may have been a service mesh's. */
+export function isEtcdVersion(version: string | undefined): version is string {
+  return /^3\.[4-9]\./.test(version ?? '');
+}
 
 /** A store that runs as processes has served, so a folder that is empty has lost its data. */
 export const HAS_DATA = new FactFamily('*.hasData', asFlag);
@@ -29,3 +34,9 @@ export const STARTED = new FactFamily('*.started', asFlag);
 /** Users' kubeconfigs name these. A Service's further ports are recorded as `<service>.<port>`. */
 export const NODE_PORT = new FactFamily('*.nodePort', asCount);
 export const NODE_ADDRESS = new FactFamily('*.nodeAddress', asText);
+
+/** The host's DNS domain as it was found. Unset for `cluster.local`. */
+export const HOST_DOMAIN = new Fact('host.dnsDomain', asText);
+
+/** The host refused a component's default priority class. This is its last restart by then, since the next tries again. */
+export const PRIORITY_REFUSED = new FactFamily('*.priorityRefused', asText);

@@ -3,6 +3,7 @@ import { OWNER_LABEL } from '../engine/targets/target.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { holds } from '../kube/conditions.ts';
 import { POD_FILES_FOLDER } from './component.ts';
+import { ownContainerIn } from './pods/containers.ts';
 import { POD, type Pod } from './pods/kinds.ts';
 import { COMPONENT_ANNOTATION } from './pods/pod-template.ts';
 import { filesFolder, recordFile } from './processes/launch.ts';
@@ -41,7 +42,7 @@ export async function podCommands(
     ({ metadata, spec, status }) =>
       !metadata.deletionTimestamp &&
       status?.containerStatuses?.some(
-        ({ name, state }) => name === spec.containers[0]?.name && state?.running,
+        ({ name, state }) => name === ownContainerIn(spec.containers)?.name && state?.running,
       ),
   );
   const served = running.filter((pod) => holds(pod, 'Ready')).map(componentOf);
@@ -50,7 +51,7 @@ export async function podCommands(
     .map((pod) => ({
       component: componentOf(pod),
       replica: pod.metadata.name,
-      command: pod.spec.containers[0]?.command ?? [],
+      command: ownContainerIn(pod.spec.containers)?.command ?? [],
       filesFolder: POD_FILES_FOLDER,
     }));
 }

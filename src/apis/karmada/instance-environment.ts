@@ -82,7 +82,6 @@ export class InstanceEnvironment implements PlaneEnvironment {
         host,
         podRuntime({
           registry: this.hosting.settings.registry,
-          clusterDomain: 'cluster.local',
           inCluster: false,
           networkPolicies: this.hosting.networkPolicies ? {} : undefined,
         }),

@@ -20,6 +20,7 @@ import {
 import { clientIdentity } from '../../plane/kubernetes/certificates.ts';
 import type { BackupServices } from '../../plane/operations/backups/spec.ts';
 import type { LeafPolicy, PlaneSpec } from '../../plane/spec.ts';
+import { HOST_DOMAIN } from '../../runtime/facts.ts';
 import { sourcesIn } from '../schema/component-checks.ts';
 import { rotationOf } from '../schema/day-two.ts';
 import { whyNotBackedUp } from './backups.ts';
@@ -96,7 +97,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
     },
     features: [
       karmadaFeature(hub),
-      asUpstreamHasIt(karmada, hub, services),
+      asUpstreamHasIt(karmada, hub, services, HOST_DOMAIN.get(facts)),
       namingIgnored(karmada, unsupported),
     ],
   };
@@ -129,7 +130,12 @@ export function addInstance(graph: PlaneGraph, karmada: Karmada, services = NO_H
 }
 
 /** What karmada-operator's users and scripts find in an instance, besides Karmada itself. */
-function asUpstreamHasIt(karmada: Karmada, hub: KarmadaDefinition, services: InstanceServices): Feature {
+function asUpstreamHasIt(
+  karmada: Karmada,
+  hub: KarmadaDefinition,
+  services: InstanceServices,
+  domain: string | undefined,
+): Feature {
   const { namespace = '' } = karmada.metadata;
   return {
     prepare(graph, { roots, store, spec, namespace: place }) {
@@ -138,7 +144,7 @@ function asUpstreamHasIt(karmada: Karmada, hub: KarmadaDefinition, services: Ins
       return {
         needs: [etcd ?? [], theirs ?? []].flat(),
         certificates(use) {
-          const ours = upstreamEntries(use, { roots, etcd, leaves: spec.leaves, namespace });
+          const ours = upstreamEntries(use, { roots, etcd, leaves: spec.leaves, namespace, domain });
           const kept = theirs && use(theirs);
           return kept?.['karmada.key'] ? { texts: { ...ours.texts, ...kept } } : ours;
         },
@@ -198,7 +204,13 @@ function addCopyAtHome(
 /** Keys that no component of ours mounts, but that add-ons and scripts read from karmada-operator's Secret. */
 function upstreamEntries(
   use: Use,
-  inputs: { roots: Part<Roots>; etcd?: Part<Credentials>; leaves: LeafPolicy; namespace: string },
+  inputs: {
+    roots: Part<Roots>;
+    etcd?: Part<Credentials>;
+    leaves: LeafPolicy;
+    namespace: string;
+    domain?: string;
+  },
 ): SecretContent {
   const roots = use(inputs.roots);
   const etcd = inputs.etcd && use(inputs.etcd);
@@ -208,7 +220,7 @@ function upstreamEntries(
   ]);
   const names = [KARMADA_NAMESPACE, inputs.namespace].flatMap((space) => [
     `*.${space}.svc`,
-    `*.${space}.svc.cluster.local`,
+    `*.${space}.svc.${inputs.domain ?? 'cluster.local'}`,
   ]);
   return {
     texts: {

@@ -23,7 +23,7 @@ const hostCluster = z.object({
     .optional()
     .describe('Runs the instance on another cluster, whose kubeconfig is in the key `kubeconfig`.'),
   networking: z
-    .object({ dnsDomain: z.string().optional().describe("The operator's `--cluster-domain` when unset.") })
+    .object({ dnsDomain: z.string().optional().describe("The host's own when unset.") })
     .optional(),
 });
 

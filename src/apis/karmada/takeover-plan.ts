@@ -18,7 +18,7 @@ import { MEMBERS } from '../../plane/stores/etcd-members.ts';
 import { factsOfPlainEtcd } from '../../plane/stores/etcd.ts';
 import { EXTERNAL_STORE_KEYS } from '../../plane/stores/external-store.ts';
 import type { Component } from '../../runtime/component.ts';
-import { DATA_VERSION } from '../../runtime/facts.ts';
+import { DATA_VERSION, HOST_DOMAIN } from '../../runtime/facts.ts';
 import { claimRefOf } from '../../runtime/pods/claims.ts';
 import { imageOf } from '../../runtime/pods/containers.ts';
 import { DEPLOYMENT, type Deployment, STATEFUL_SET, type StatefulSet } from '../../runtime/pods/kinds.ts';
@@ -152,9 +152,10 @@ async function upstreamWorkloads(
   return [...first, ...(await find(others.map(deployment)))];
 }
 
-/** karmada-operator puts sidecars after the component. */
-function runningImage(workload: Workload): string {
-  return workload.spec.template.spec?.containers[0]?.image ?? '';
+/** karmada-operator puts sidecars after the component, but a policy engine may put one before it. */
+function runningImage({ spec }: Workload): string {
+  const containers = spec.template.spec?.containers ?? [];
+  return (containers.find(({ name }) => /^(etcd$|kube-|karmada-)/.test(name)) ?? containers[0])?.image ?? '';
 }
 
 function versionOf(image: string): string | undefined {
@@ -172,7 +173,11 @@ function startingFacts(instance: string, theirs: Workload[]): StoredFacts {
     [VERSIONS.of('karmada'), find(layout.component('controller-manager'))],
     [DATA_VERSION.of(layout.workload('etcd').name), etcd],
   ] as const;
-  const facts = { ...UPSTREAM_PODS.entry(true), ...TAKING_OVER.entry(true) };
+  const facts = {
+    ...UPSTREAM_PODS.entry(true),
+    ...TAKING_OVER.entry(true),
+    ...HOST_DOMAIN.entry(UPSTREAM_DOMAIN),
+  };
   for (const [fact, workload] of versions) {
     const version = workload && versionOf(runningImage(workload));
     if (version) Object.assign(facts, fact.entry(version));

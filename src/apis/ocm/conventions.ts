@@ -47,12 +47,14 @@ export async function readSurroundings(
 }
 
 export function argumentsIn({ spec }: Deployment): Record<string, string | boolean | undefined> {
-  const { command = [], args = [] } = spec.template.spec?.containers[0] ?? {};
+  // Of every container, since another may have been put first.
+  const args =
+    spec.template.spec?.containers.flatMap((it) => [...(it.command ?? []), ...(it.args ?? [])]) ?? [];
   const options = {
     'deployment-replicas': { type: 'string' },
     'control-plane-node-label-selector': { type: 'string' },
   } as const;
-  return parseArgs({ args: [...command, ...args], options, strict: false }).values;
+  return parseArgs({ args, options, strict: false }).values;
 }
 
 function flagsOf(operator: Deployment): OperatorFlags {

@@ -6,18 +6,19 @@ import { createLog } from '../../operator/log.ts';
 import { noProxyInCluster, proxyForCluster } from '../../operator/proxy.ts';
 import { type ReplicaOptions, runReplica } from '../../operator/replica.ts';
 import { parseSettings, type SettingFlags, settingTexts } from '../../operator/settings.ts';
+import { domainOfThisPod, USUAL_DOMAIN } from '../../runtime/pods/cluster-domain.ts';
 import { clusterContext } from '../install/cluster-context.ts';
 import type { Session } from '../session.ts';
 
 async function hostOf(
   session: Session,
-  clusterDomain: string,
+  clusterDomain: string | undefined,
 ): Promise<Pick<ReplicaOptions, 'connection' | 'inCluster'>> {
   const { kubeconfigFiles, env, host } = session.settings;
   const config = await loadKubeconfig(kubeconfigFiles);
   const own = host === undefined && !config['current-context'] && (await inClusterConnection(env));
   if (own) {
-    env.NO_PROXY = noProxyInCluster(env, clusterDomain);
+    env.NO_PROXY = noProxyInCluster(env, clusterDomain ?? (await domainOfThisPod()) ?? USUAL_DOMAIN);
     const proxyFor = (server: string): string | undefined => proxyForCluster(server, env);
     return { connection: { ...own, proxyUrl: undefined, proxyFor }, inCluster: true };
   }

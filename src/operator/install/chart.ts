@@ -33,7 +33,7 @@ const annotated = (help: string): Value => ({
 });
 
 function chartValues(): Record<string, Value> {
-  const { backupConcurrency, clusterDomain, policy } = parseSettings({});
+  const { backupConcurrency, policy } = parseSettings({});
   const policyFields = Object.entries(POLICY_SETTINGS).map(([field, setting]) => {
     const isList = Array.isArray(policy[field as keyof Policy]);
     const shape = isList ? listOf({ type: 'string', pattern: '^[^,]+$' }) : { type: 'boolean' };
@@ -66,9 +66,9 @@ function chartValues(): Record<string, Value> {
       schema: { type: 'string' },
     },
     clusterDomain: {
-      help: "The cluster's DNS domain.",
-      default: clusterDomain,
-      schema: { type: 'string', pattern: DOMAIN_PATTERN },
+      help: "The cluster's DNS domain. The operator finds it out when this is empty.",
+      default: '',
+      schema: { type: 'string', pattern: `^$|${DOMAIN_PATTERN}` },
     },
     policy: {
       help: 'What resources may ask for. In each list, "*" allows everything.',

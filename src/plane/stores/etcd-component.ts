@@ -4,10 +4,11 @@ import { QUOTA_FLAG, QUOTA_VARIABLE, quotaOfFlag } from '../../etcd/quota.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import { type ComponentSpec, flagName } from '../../parts/settings.ts';
 import { bindHost, type Component, type Flags, port, type Storage } from '../../runtime/component.ts';
-import { DATA_FOLDER, DATA_VERSION } from '../../runtime/facts.ts';
+import { DATA_FOLDER } from '../../runtime/facts.ts';
 import { etcdProgram } from '../kubernetes/programs.ts';
 import type { Workload } from '../spec.ts';
 import { MEMBER_CHANGE, MEMBERS_CHANGED, runningSize } from './etcd-members.ts';
+import { dataVersionOf } from './etcd-version.ts';
 
 export interface EtcdSpec extends ComponentSpec {
   /** In bytes. */
@@ -62,7 +63,7 @@ export function etcdComponent(facts: FactReader, definition: EtcdShape, files: C
     ...workload,
     ports: PORTS,
     replicas,
-    program: etcdProgram(DATA_VERSION.of(workload.name).get(facts)),
+    program: etcdProgram(dataVersionOf(facts, workload.name)),
     flags: {
       ...memberFlags(files),
       ...(replicas === 1 && LONE_MEMBER_TIMING),

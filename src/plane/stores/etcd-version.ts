@@ -1,15 +1,22 @@
 import * as z from 'zod';
 import { httpsUrl } from '../../base/address.ts';
-import { asWords, Fact } from '../../engine/facts.ts';
+import { asWords, Fact, type FactReader } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { TENANT_LIMITS } from '../../kube/limits.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { Endpoint, Running } from '../../runtime/contract.ts';
+import { DATA_VERSION, isEtcdVersion } from '../../runtime/facts.ts';
 
 /** The revision that was asked, and its answer. */
 const REPORTED_VERSION = new Fact('etcd.reportedVersion', asWords(z.array(z.string())));
+
+/** The version that wrote a store's data. Where another container's tag was recorded for it, etcd's own word counts. */
+export function dataVersionOf(facts: FactReader, store: string): string | undefined {
+  const recorded = DATA_VERSION.of(store).get(facts);
+  return recorded && [recorded, REPORTED_VERSION.get(facts)?.[1]].find(isEtcdVersion);
+}
 
 export interface EtcdParts {
   endpoint: Part<Endpoint>;

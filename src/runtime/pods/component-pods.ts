@@ -9,7 +9,7 @@ import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
 import { type Component, containerNameOf, memberName } from '../component.ts';
 import { type Running, unsupported } from '../contract.ts';
-import { DATA_VERSION, INHERITED_DATA, STARTED } from '../facts.ts';
+import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, PRIORITY_REFUSED, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled, resizeClaims } from './claims.ts';
 import type { ClientProbes } from './client-probes.ts';
 import { imageOf } from './containers.ts';
@@ -30,6 +30,7 @@ import {
   countServing,
   isRolledOut,
   isServing,
+  lacksPriorityQuota,
   type Rollout,
   whyNotRolledOut,
   whyUnbound,
@@ -48,12 +49,14 @@ import {
   withDefaults,
 } from './workloads.ts';
 
-// Why a claim is unbound or a StatefulSet has no pod is told only in Events, which are too many to watch.
+// Why a claim is unbound, a StatefulSet has no pod or a pod does not start is told only in Events, which are too many to watch.
 const EVENTS_LOOK_MS = 3000;
 
 // A kubelet calls a pod ready when its port opens, if the probe needs a client certificate. The old pod then stays
 // until a new one has passed the real probe, or, while no operator runs, until it has stayed up for long.
 const MIN_READY_SECONDS = { untried: 300, passed: 5 };
+
+const NEVER = 'never';
 
 type Workload = Deployment | StatefulSet;
 
@@ -73,7 +76,7 @@ export class ComponentPods {
     const { scope, host, site } = this;
     const kind = isStatefulSet(asked) ? STATEFUL_SET : DEPLOYMENT;
     const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
-    const component = withDefaults(asked, stored);
+    const component = withDefaults(this.admissible(asked), stored);
     if (site.networkPolicies) await host.apply(scope, networkPolicyOf(component, site));
     if (component.storage) this.checkDataVersion(component);
     if (stored && component.storage) {
@@ -87,7 +90,7 @@ export class ComponentPods {
     const unbound = claims.claims.find((claim) => claim.status?.phase !== 'Bound');
     if (unbound && !stored && (await bindsWithoutPod(host.client, unbound))) {
       this.lookAgain();
-      throw await whyUnbound(host.client, unbound, false);
+      throw await whyUnbound(host.client, unbound);
     }
 
     const rollout = await this.apply(component, claims, stored);
@@ -96,11 +99,18 @@ export class ComponentPods {
       const others = (await host.listOwned<Pod>(POD, site.namespace)).filter(
         (pod) => !hasLabels(pod, component.selector),
       );
-      for (const pod of worthAnotherTry(rollout, others))
-        await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
-      if (isStatefulSet(component) || component.pod?.volumes) this.lookAgain();
+      const retried = worthAnotherTry(rollout, others);
+      for (const pod of retried) await host.client.delete(refOf(pod), { uid: pod.metadata.uid });
+      // Their crashes say nothing about their successors.
+      rollout.pods = rollout.pods.filter((pod) => !retried.includes(pod));
+      if (isStatefulSet(component) || rollout.pods.some(({ status }) => status?.phase === 'Pending'))
+        this.lookAgain();
       if (rollout.failing) this.lookAgain(nextProbeMs(rollout.failing.pod));
       const why = await whyNotRolledOut(host.client, rollout);
+      if (lacksPriorityQuota(why) && asked.pod?.defaults?.priorityClassName && !asked.pod.priorityClassName) {
+        await PRIORITY_REFUSED.of(asked.name).set(scope, asked.restartedAt ?? NEVER);
+        throw new Waiting('Starting', 'its pods are made again, with no priority class');
+      }
       if (rollout.trial) {
         const { replacement, wanted } = rollout.trial;
         const { error, back } = replacement.judge(wanted, rollout.workload, rollout.pods, why);
@@ -122,6 +132,24 @@ export class ComponentPods {
       recordFilled(scope, claims.claims),
     ]);
     return { version: tag.replace(/^v(?=\d)/, ''), revision: digestOf(image).slice(0, 12) };
+  }
+
+  /** Without a default priority class that the host has refused. Nobody asked for it, and the component works without. */
+  private admissible(asked: Component): Component {
+    const { name, pod, restartedAt = NEVER } = asked;
+    const { priorityClassName, ...defaults } = pod?.defaults ?? {};
+    if (
+      !priorityClassName ||
+      pod?.priorityClassName ||
+      PRIORITY_REFUSED.of(name).get(this.scope) !== restartedAt
+    )
+      return asked;
+    this.scope.notice(
+      unsupported(
+        `Its pods run without the priority class ${priorityClassName}, which namespace ${this.site.namespace} has no ResourceQuota for. To give it to them, add one with that scope and run planeyard restart.`,
+      ),
+    );
+    return { ...asked, pod: { ...pod, defaults } };
   }
 
   private lookAgain(afterMs = EVENTS_LOOK_MS): void {
@@ -251,7 +279,7 @@ export class ComponentPods {
     const image = imageOf(component, this.site);
     const [written, asked] = [DATA_VERSION.of(component.name).get(this.scope), versionIn(tagOf(image))];
     const step = Number(asked?.split('.')[1]) - Number(written?.split('.')[1]);
-    if (step < 0 || step > 1) {
+    if (isEtcdVersion(written) && (step < 0 || step > 1)) {
       throw new Stalled(
         'VersionSkew',
         `its data was written by version ${written}, which ${image} cannot take up. Use that minor or the next.`,

@@ -18,6 +18,7 @@ import {
 import { memberHost, serviceHost, type Site } from './site.ts';
 
 const SCRATCH_FOLDER = '/tmp/data';
+const OWN_STEM = 'planeyard';
 
 export interface ContainerWithVolumes {
   container: IContainer;
@@ -50,6 +51,14 @@ export function containersOf(component: Component, site: Site): ContainerWithVol
   return [mainContainer(component, site), ...sidecars];
 }
 
+/** The component's own, for one who does not know its name. A service mesh may have put another first. */
+export function ownContainerIn(containers: IContainer[]): IContainer | undefined {
+  return (
+    containers.find(({ volumeMounts }) => volumeMounts?.some(({ name }) => name === `${OWN_STEM}-files`)) ??
+    containers[0]
+  );
+}
+
 function mainContainer(component: Component, site: Site): ContainerWithVolumes {
   const { program, probe, ports, storage, pod = {} } = component;
   if (storage && component.env?.POD_NAME !== undefined)
@@ -59,7 +68,7 @@ function mainContainer(component: Component, site: Site): ContainerWithVolumes {
     );
   const mountPath = dataMountPath(program.name);
   const dataFolder = storage ? posix.join(mountPath, storage.folder ?? '') : SCRATCH_FOLDER;
-  const { container, volumes } = plainContainer(component, component, site, 'planeyard', dataFolder);
+  const { container, volumes } = plainContainer(component, component, site, OWN_STEM, dataFolder);
   const extraMounts = (pod.volumeMounts ?? []) as unknown as IVolumeMount[];
   const hasOwnTmp = extraMounts.some((mount) => mount.mountPath === '/tmp');
   const volume = storage?.volume;

@@ -4,6 +4,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { holds } from '../../kube/conditions.ts';
 import type { Informer, InformerOptions } from '../../kube/informer.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
+import { domainOfKubelets, domainOfThisPod } from './cluster-domain.ts';
 import type { Node } from './kinds.ts';
 import { serviceRangeOf } from './service-range.ts';
 
@@ -25,8 +26,12 @@ export class HostFacts {
   private stop = new AbortController();
   private openShift?: boolean;
   private range?: string;
+  private domain?: Promise<string | undefined>;
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(
+    private readonly client: KubeClient,
+    private readonly inCluster: boolean,
+  ) {}
 
   /** The watches end with their last subscriber. */
   subscribe(wake: () => void): () => void {
@@ -49,6 +54,16 @@ export class HostFacts {
     return (this.range ??= await serviceRangeOf(this.client));
   }
 
+  /** Undefined if the host does not tell. */
+  async clusterDomain(): Promise<string | undefined> {
+    if (this.inCluster) return (this.domain ??= domainOfThisPod());
+    if (this.domain) return this.domain;
+    const ready = (await this.nodes()).flatMap(({ metadata, summary }) =>
+      summary.ready ? metadata.name : [],
+    );
+    return ready.length > 0 ? (this.domain ??= domainOfKubelets(this.client, ready)) : undefined;
+  }
+
   async kubeflexConfig(): Promise<KubeflexConfig | undefined> {
     const only = { namespace: 'kubeflex-system', fieldSelector: 'metadata.name=kubeflex-config' };
     const [config] = await this.watched<KubeObject & { data?: KubeflexConfig }>(
@@ -61,16 +76,16 @@ export class HostFacts {
 
   /** The address of each node, the best for a kubeconfig first: ready ones, and then those that seldom go away. */
   async nodeAddresses(): Promise<string[]> {
-    const nodes = await this.watched<NodeSummary>(
-      { apiVersion: 'v1', kind: 'Node' },
-      { transform: summarize },
-      'summary',
-    );
+    const nodes = await this.nodes();
     const rank = ({ summary }: NodeSummary): number =>
       (summary.ready ? 0 : 2) + (summary.controlPlane ? 0 : 1);
     return nodes
       .sort((a, b) => rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name))
       .flatMap(({ summary }) => summary.address ?? []);
+  }
+
+  private nodes(): Promise<NodeSummary[]> {
+    return this.watched<NodeSummary>({ apiVersion: 'v1', kind: 'Node' }, { transform: summarize }, 'summary');
   }
 
   private async watched<T extends KubeObject>(

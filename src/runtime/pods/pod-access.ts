@@ -3,6 +3,7 @@ import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { dialPod } from '../../kube/port-forward.ts';
 import type { LogSource } from '../contract.ts';
+import { ownContainerIn } from './containers.ts';
 import { POD, type Pod, SERVICE, type Service } from './kinds.ts';
 import { COMPONENT_ANNOTATION } from './pod-template.ts';
 import { isServing } from './rollout.ts';
@@ -37,8 +38,8 @@ export async function dialService(
 export async function podLogs(client: KubeClient, namespace: string, id: string): Promise<LogSource[]> {
   const pods = await client.list<Pod>(POD, { namespace, labelSelector: `${OWNER_LABEL}=${id}` });
   return pods.flatMap(({ metadata, spec }) =>
-    spec.containers.map(({ name: container }, index): LogSource => {
-      const suffix = index === 0 ? '' : `-${container}`;
+    spec.containers.map(({ name: container }): LogSource => {
+      const suffix = container === ownContainerIn(spec.containers)?.name ? '' : `-${container}`;
       return {
         component: (metadata.annotations?.[COMPONENT_ANNOTATION] ?? metadata.name) + suffix,
         replica: metadata.name + suffix,

@@ -1,39 +1,43 @@
 import type { Duplex } from 'node:stream';
 import { withRegistry } from '../../artifacts/image-reference.ts';
+import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { refOf } from '../../kube/objects.ts';
-import { type Component, memberName } from '../component.ts';
-import type {
-  Endpoint,
-  HostingCluster,
-  Members,
-  PlaneIdentity,
-  Route,
-  Running,
-  Runtime,
-  RuntimeFactory,
-  ServiceSpec,
-  StopOptions,
-} from '../contract.ts';
 import { dialTcp } from '../../net/dial.ts';
+import { type Component, memberName } from '../component.ts';
+import {
+  type Endpoint,
+  EXITS,
+  type HostingCluster,
+  type Members,
+  type PlaneIdentity,
+  type Route,
+  type Running,
+  type Runtime,
+  type RuntimeFactory,
+  type ServiceSpec,
+  type StopOptions,
+} from '../contract.ts';
+import { HOST_DOMAIN } from '../facts.ts';
 import { ClientProbes } from './client-probes.ts';
+import { USUAL_DOMAIN } from './cluster-domain.ts';
 import { ComponentPods } from './component-pods.ts';
 import { HostFacts } from './host-facts.ts';
-import { hasLabels, POD, type Pod } from './kinds.ts';
+import { CLAIM, hasLabels, POD, type Pod } from './kinds.ts';
 import { PodMembers } from './members.ts';
 import { dialAny } from './pod-access.ts';
 import { Services } from './services.ts';
 import type { PodRuntimeSettings } from './settings.ts';
 import type { Site } from './site.ts';
-import { stopWorkloads } from './stopping.ts';
+import { componentWorkloads, stopWorkloads } from './stopping.ts';
 
 export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
   const factsByClient = new WeakMap<KubeClient, HostFacts>();
   return (plane, { host }, wake) => {
     if (!(host instanceof ClusterTarget)) throw new Error('Pods need a cluster as their host.');
-    const facts = factsByClient.get(host.client) ?? new HostFacts(host.client);
+    const facts = factsByClient.get(host.client) ?? new HostFacts(host.client, settings.inCluster);
     factsByClient.set(host.client, facts);
     return new PodRuntime(plane, host, facts, settings, facts.subscribe(wake));
   };
@@ -63,14 +67,25 @@ class PodRuntime implements Runtime {
   ) {}
 
   async serve(scope: PartScope, spec: ServiceSpec): Promise<Endpoint> {
-    return new Services(scope, this.host, this.facts, await this.site()).serve(spec);
+    return new Services(scope, this.host, this.facts, await this.site(scope)).serve(spec);
   }
 
   /** Nodes pull images, and a rollout keeps the old pods while they cannot. */
   async obtain(): Promise<void> {}
 
   async run(scope: PartScope, component: Component): Promise<Running> {
-    return new ComponentPods(scope, this.host, await this.site(), this.probes).run(component);
+    const site = await this.site(scope);
+    try {
+      return await new ComponentPods(scope, this.host, site, this.probes).run(component);
+    } catch (error) {
+      // A program that cannot look up another says only that it timed out.
+      const hasExited =
+        (error instanceof Waiting || error instanceof Stalled) && EXITS.includes(error.reason);
+      const found = hasExited && (await this.facts.clusterDomain());
+      if (found && found !== site.clusterDomain)
+        error.message = `${error.message.replace(/\.$/, '')}. It looks for Services in ${site.clusterDomain}, and the host's DNS domain is ${found}: see --cluster-domain.`;
+      throw error;
+    }
   }
 
   stop(options: StopOptions): Promise<void> {
@@ -78,7 +93,7 @@ class PodRuntime implements Runtime {
   }
 
   members(scope: PartScope, store: Component): Members {
-    return new PodMembers(scope, this.host, () => this.site(), store);
+    return new PodMembers(scope, this.host, () => this.site(scope), store);
   }
 
   async route({ spec, internal }: Endpoint, member?: number): Promise<Route> {
@@ -108,9 +123,10 @@ class PodRuntime implements Runtime {
       : dialAny(this.host.client, [pod], port, pod.metadata.name);
   }
 
-  private async site(): Promise<Site> {
+  private async site(scope: PartScope): Promise<Site> {
     const { id, namespace } = this.plane;
-    const clusterDomain = this.plane.clusterDomain?.() ?? this.settings.clusterDomain;
+    const clusterDomain =
+      this.plane.clusterDomain?.() ?? this.settings.clusterDomain ?? (await this.domainOfHost(scope));
     return {
       id,
       namespace,
@@ -119,5 +135,23 @@ class PodRuntime implements Runtime {
       networkPolicies: this.settings.networkPolicies,
       assignsUserIds: await this.facts.isOpenShift(),
     };
+  }
+
+  /** Decided once, since certificates and etcd's members bear it. */
+  private async domainOfHost(scope: PartScope): Promise<string> {
+    const found = HOST_DOMAIN.get(scope) ?? (await this.facts.clusterDomain()) ?? USUAL_DOMAIN;
+    // A plane that was made in the usual domain stays there: many clusters answer for it besides their own.
+    if (found !== USUAL_DOMAIN && !HOST_DOMAIN.get(scope) && (await this.isNew()))
+      await HOST_DOMAIN.set(scope, found);
+    return HOST_DOMAIN.get(scope) ?? USUAL_DOMAIN;
+  }
+
+  private async isNew(): Promise<boolean> {
+    const { host, plane } = this;
+    const made = await Promise.all([
+      componentWorkloads(host, plane.namespace),
+      host.listOwned(CLAIM, plane.namespace),
+    ]);
+    return made.flat().length === 0;
   }
 }

@@ -3,10 +3,15 @@ import type { KubeClient } from '../../kube/client.ts';
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
 import type { Component } from '../component.ts';
+import { bindsWithoutPod } from './claims.ts';
 import { exitCauseOf } from './exit-cause.ts';
 import { type Claim, type Deployment, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
+const SETUP_FAILURES = ['FailedAttachVolume', 'FailedMount', 'FailedCreatePodSandBox', 'NetworkNotReady'];
+// Most pods start sooner, and their Events need not be read.
+const SLOW_START_MS = 5000;
+const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
 // The kubelet's third try comes after 10 s of back-off.
 export const STALLED_AFTER_RESTARTS = 2;
 
@@ -60,33 +65,16 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
     const message = `pod ${failing.pod.metadata.name} has opened its port, and is not ready: ${failing.problem}`;
     return new Waiting('Starting', message, { underway: !replacing });
   }
-  const unbound = claims.find((claim) => claim.status?.phase !== 'Bound');
-  if (unbound) return whyUnbound(client, unbound, hasMajority);
-  for (const pod of pods) {
-    const { status, message } = conditionOf(pod, 'PodScheduled') ?? {};
-    if (status === 'False')
-      return new Waiting('Unschedulable', `pod ${pod.metadata.name} cannot be scheduled: ${message}`, {
-        underway: hasMajority,
-      });
-  }
-  // Only an Event says that a user's volume names something that is not there.
-  const pending = component?.pod?.volumes && pods.find(({ status }) => status?.phase === 'Pending');
-  const event = pending && (await latestEvent(client, pending));
-  if (event?.reason === 'FailedMount')
-    return new Waiting('FailedMount', `pod ${pending?.metadata.name}: ${event.message}`, {
-      underway: hasMajority,
+  const obstacle =
+    (await refusalOf(client, rollout)) ??
+    (await missingVolume(client, claims)) ??
+    unschedulable(pods) ??
+    (await slowStart(client, rollout));
+  // Others' images may come meanwhile.
+  if (obstacle)
+    return new Waiting(obstacle.reason, obstacle.message, {
+      underway: hasMajority || (!replacing && obstacle.reason === 'Pulling'),
     });
-  if (pods.length < wanted) {
-    // A Deployment says why it cannot make a pod in a condition, and a StatefulSet only in an Event.
-    const refusal =
-      conditionOf(workload, 'ReplicaFailure') ??
-      (workload.kind === 'StatefulSet' ? await latestEvent(client, workload) : undefined);
-    if (refusal?.reason === 'FailedCreate') {
-      return new Waiting('PodsRefused', `its pods cannot be made: ${refusal.message}`, {
-        underway: hasMajority,
-      });
-    }
-  }
   const message = replacing
     ? `rolling out: ${serving} of ${wanted} new pods are ready`
     : `${serving} of ${wanted} pods are ready`;
@@ -95,13 +83,85 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
   });
 }
 
-export async function whyUnbound(client: KubeClient, claim: Claim, underway: boolean): Promise<Waiting> {
-  const cause = await latestEvent(client, claim);
+interface Obstacle {
+  reason: string;
+  message: string;
+}
+
+/** GKE admits the system classes only where a quota names them, and so does any cluster with `limitedResources`. */
+export function lacksPriorityQuota({ reason, message }: Obstacle): boolean {
+  return reason === 'PodsRefused' && /insufficient quota to match these scopes.*PriorityClass/.test(message);
+}
+
+async function refusalOf(client: KubeClient, { workload, pods }: Rollout): Promise<Obstacle | undefined> {
+  if (pods.length >= (workload.spec.replicas ?? 1)) return undefined;
+  // A Deployment says why it cannot make a pod in a condition, and a StatefulSet only in an Event.
+  const said =
+    conditionOf(workload, 'ReplicaFailure') ??
+    (workload.kind === 'StatefulSet' ? (await eventsOf(client, workload)).at(-1) : undefined);
+  if (said?.reason !== 'FailedCreate') return undefined;
+  const refusal = { reason: 'PodsRefused', message: `its pods cannot be made: ${said.message}` };
+  const { namespace } = workload.metadata;
+  if (lacksPriorityQuota(refusal))
+    refusal.message += `. Give namespace ${namespace} a ResourceQuota with that scope, or choose another priorityClassName.`;
+  // The API server does not say where a limit came from.
+  else if (
+    /usage per (Container|Pod)|limit to request ratio|less than or equal to \S+ limit/.test(refusal.message)
+  )
+    refusal.message += `. Set its resources to fit any LimitRange in namespace ${namespace}.`;
+  return refusal;
+}
+
+/** A claim that waits for its first consumer is no cause of anything until the scheduler has chosen a node. */
+async function missingVolume(client: KubeClient, claims: Claim[]): Promise<Obstacle | undefined> {
+  for (const claim of claims.filter(({ status }) => status?.phase !== 'Bound')) {
+    const isDue = claim.status?.phase === 'Lost' || claim.metadata.annotations?.[SELECTED_NODE_ANNOTATION];
+    if (isDue || (await bindsWithoutPod(client, claim))) return whyUnbound(client, claim);
+  }
+  return undefined;
+}
+
+export async function whyUnbound(client: KubeClient, claim: Claim): Promise<Waiting> {
+  const events = await eventsOf(client, claim);
+  // A provisioner's failure is followed again and again by the word that it is being waited for.
+  const cause = events.findLast(({ reason }) => reason === 'ProvisioningFailed') ?? events.at(-1);
   return new Waiting(
     'ClaimUnbound',
     `${describeRef(refOf(claim))} is not bound${cause ? `: ${cause.message}` : ''}`,
-    { underway },
   );
+}
+
+function unschedulable(pods: Pod[]): Obstacle | undefined {
+  for (const pod of pods) {
+    const { status, message } = conditionOf(pod, 'PodScheduled') ?? {};
+    if (status === 'False')
+      return { reason: 'Unschedulable', message: `pod ${pod.metadata.name} cannot be scheduled: ${message}` };
+  }
+  return undefined;
+}
+
+/** What a node does for a pod before its containers run is told only in Events. */
+async function slowStart(client: KubeClient, { pods, claims }: Rollout): Promise<Obstacle | undefined> {
+  const pod = pods.find(
+    ({ metadata, spec, status }) =>
+      spec.nodeName &&
+      status?.phase === 'Pending' &&
+      Date.now() - Date.parse(metadata.creationTimestamp ?? '') >= SLOW_START_MS,
+  );
+  if (!pod) return undefined;
+  const { name } = pod.metadata;
+  const { reason = '', message } =
+    (await eventsOf(client, pod)).findLast((it) => !/Schedul/.test(it.reason ?? '')) ?? {};
+  if (reason === 'Pulling' || SETUP_FAILURES.includes(reason))
+    return { reason, message: `pod ${name}: ${message}` };
+  // An attachment says nothing until it is done or has failed.
+  const claim = !reason && claims.find(({ metadata }) => metadata.name.endsWith(`-${name}`));
+  return claim
+    ? {
+        reason: 'Attaching',
+        message: `pod ${name} waits for ${describeRef(refOf(claim))} to be attached to node ${pod.spec.nodeName}`,
+      }
+    : undefined;
 }
 
 async function containerProblem(
@@ -110,8 +170,11 @@ async function containerProblem(
   component: Component | undefined,
   underway: boolean,
 ): Promise<Waiting | Stalled | undefined> {
-  // A sidecar may fail only because the component does.
-  const statuses = new Set([mainStatusOf(pod, component) ?? [], pod.status?.containerStatuses ?? []].flat());
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  // A service mesh's init container holds up all others, while a sidecar may fail only because the component does.
+  const statuses = new Set(
+    [initContainerStatuses, mainStatusOf(pod, component) ?? [], containerStatuses].flat(),
+  );
   for (const status of statuses) {
     const { name, image, ready, state, lastState, restartCount } = status;
     if (ready) continue;
@@ -136,21 +199,17 @@ async function containerProblem(
   return undefined;
 }
 
-async function latestEvent(
-  client: KubeClient,
-  { metadata }: KubeObject,
-): Promise<{ reason?: string; message?: string } | undefined> {
-  const events = await client.list<KubeObject & { reason?: string; message?: string }>(
+/** The latest last. */
+async function eventsOf(client: KubeClient, { metadata }: KubeObject): Promise<Partial<Obstacle>[]> {
+  const events = await client.list<KubeObject & Partial<Obstacle>>(
     { apiVersion: 'v1', kind: 'Event' },
     { namespace: metadata.namespace, fieldSelector: `involvedObject.uid=${metadata.uid}` },
   );
-  return events
-    .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
-    .at(-1);
+  return events.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
 }
 
 /**
- * Pods in crash back-off that last ran before another of the plane's pods got ready. That one may be what they
+ * Pods that keep crashing, and were last started before another of the plane's pods got ready. That one may be what they
  * lacked, and the kubelet would keep them waiting for up to five minutes.
  */
 export function worthAnotherTry({ component, pods }: Rollout, others: Pod[]): Pod[] {
@@ -158,12 +217,11 @@ export function worthAnotherTry({ component, pods }: Rollout, others: Pod[]): Po
     .filter(isServing)
     .map((pod) => pod.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime ?? '');
   return pods.filter((pod) => {
-    const { state, lastState } = mainStatusOf(pod, component) ?? {};
-    const lastStart = lastState?.terminated?.startedAt;
-    return (
-      state?.waiting?.reason === 'CrashLoopBackOff' &&
-      lastStart &&
-      readyTimes.some((time) => time > lastStart)
-    );
+    const { state, lastState, restartCount = 0 } = mainStatusOf(pod, component) ?? {};
+    const lastStart = (state?.terminated ?? lastState?.terminated)?.startedAt;
+    const isHeldBack =
+      state?.waiting?.reason === 'CrashLoopBackOff' ||
+      (!state?.running && restartCount >= STALLED_AFTER_RESTARTS);
+    return isHeldBack && lastStart && readyTimes.some((time) => time > lastStart);
   });
 }

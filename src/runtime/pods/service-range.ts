@@ -3,13 +3,17 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { SERVICE } from './kinds.ts';
 
-const DEFAULT_RANGE = { apiVersion: 'networking.k8s.io/v1', kind: 'ServiceCIDR', name: 'kubernetes' };
+// The second is for 1.31 and 1.32, where the allocator that has this kind names no range in its refusal.
+const API_VERSIONS = ['networking.k8s.io/v1', 'networking.k8s.io/v1beta1'];
 
 /** The ranges from which a cluster gives Services their addresses, joined by commas. */
 export async function serviceRangeOf(client: KubeClient): Promise<string> {
-  const declared = await client.get<KubeObject & { spec: { cidrs: string[] } }>(DEFAULT_RANGE);
-  if (declared) return declared.spec.cidrs.join(',');
-  // Before Kubernetes 1.33, the range is told only to one who asks for an address outside it.
+  for (const apiVersion of API_VERSIONS) {
+    const ref = { apiVersion, kind: 'ServiceCIDR', name: 'kubernetes' };
+    const declared = await client.get<KubeObject & { spec: { cidrs: string[] } }>(ref);
+    if (declared) return declared.spec.cidrs.join(',');
+  }
+  // The earlier allocator tells its range only to one who asks for an address outside it.
   const metadata = { namespace: 'default', name: 'planeyard-range' };
   let refusal = 'it was accepted';
   for (const clusterIP of ['192.0.2.1', '2001:db8::1']) {

@@ -2,7 +2,7 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { describeRef, refOf } from '../../kube/objects.ts';
 import type { StopOptions } from '../contract.ts';
-import { dataMountPath } from './containers.ts';
+import { dataMountPath, ownContainerIn } from './containers.ts';
 import {
   CLAIM,
   type Claim,
@@ -18,17 +18,21 @@ import { COMPONENT_ANNOTATION } from './pod-template.ts';
 
 type Workload = Deployment | StatefulSet;
 
+/** Without those that a hook made, which have the plane's label too. */
+export async function componentWorkloads(host: ClusterTarget, namespace: string): Promise<Workload[]> {
+  const lists = [DEPLOYMENT, STATEFUL_SET].map((kind) => host.listOwned<Workload>(kind, namespace));
+  return (await Promise.all(lists))
+    .flat()
+    .filter(({ spec }) => spec.template.metadata?.annotations?.[COMPONENT_ANNOTATION]);
+}
+
 /** Scales a plane's workloads to nothing. A store goes last, since an API server is slow to stop without it. */
 export async function stopWorkloads(
   host: ClusterTarget,
   namespace: string,
   { keepStores, startsAnew }: StopOptions,
 ): Promise<void> {
-  const lists = [DEPLOYMENT, STATEFUL_SET].map((kind) => host.listOwned<Workload>(kind, namespace));
-  // What a hook made has the plane's label too.
-  const workloads = (await Promise.all(lists))
-    .flat()
-    .filter(({ spec }) => spec.template.metadata?.annotations?.[COMPONENT_ANNOTATION]);
+  const workloads = await componentWorkloads(host, namespace);
   const stores = keepStores ? [] : workloads.filter(isStore);
   const fleeting = stores.find((store) => dataVolumeOf(store)?.emptyDir);
   if (fleeting && !startsAnew) {
@@ -54,7 +58,8 @@ async function removeDeadClaims(host: ClusterTarget, namespace: string): Promise
 
 /** Found by where it is mounted, since a user's volume may have any name. */
 function dataVolumeOf({ spec }: Workload): { emptyDir?: object } | undefined {
-  const { containers: [main] = [], volumes } = spec.template.spec ?? {};
+  const { containers = [], volumes } = spec.template.spec ?? {};
+  const main = ownContainerIn(containers);
   const mount = main?.volumeMounts?.find(({ mountPath }) => mountPath === dataMountPath(main.name));
   return 'serviceName' in spec ? volumes?.find(({ name }) => name === mount?.name) : undefined;
 }

@@ -6,7 +6,7 @@ import { parseSettings, settingTexts } from '../../../src/operator/settings.ts';
 describe("the operator's settings", () => {
   it('allow nothing by default', () => {
     expect(parseSettings({})).toMatchObject({
-      clusterDomain: 'cluster.local',
+      clusterDomain: undefined,
       policy: { sharedStoreOverrides: false, hostPaths: [], urls: [], secretNamespaces: [] },
     });
   });
