@@ -93,5 +93,7 @@ for (const name of asked.length > 0 ? asked : Object.keys(BENCHES)) {
 }
 if (forTheCluster.length > 0) {
   const args = [tsx[1], 'scripts/cluster.ts', ...tsx, 'bench/main.ts', INSIDE, ...forTheCluster];
-  if (spawnSync(tsx[0], args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+  // Peers' operators cannot live with all its conditions, and figures must be comparable.
+  const env = { ...process.env, RC_PLAIN: '1' };
+  if (spawnSync(tsx[0], args, { env, stdio: 'inherit' }).status !== 0) process.exitCode = 1;
 }

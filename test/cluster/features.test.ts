@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { succeeded } from '../support/cli.ts';
-import { controlPlane, Hosted, planeRef } from '../support/cluster.ts';
+import { controlPlane, Hosted, planeRef, untilNamespacesRest } from '../support/cluster.ts';
 import { eventually } from '../support/eventually.ts';
 import { configMap } from '../support/hooks.ts';
 import { haveKarmada } from '../support/karmada.ts';
@@ -46,7 +46,7 @@ describe.skipIf(!haveKarmada && !haveOcm && !haveVcluster)('settings on pods', {
   test.skipIf(!haveVcluster)('reach a vcluster, which leaves nothing in a prepared namespace', async () => {
     await hosted.kubectl('create', 'namespace', 'guest-system');
     const inside = async () => (await hosted.census()).filter((line) => line.includes(' guest-system '));
-    await eventually(inside).toHaveLength(2);
+    await untilNamespacesRest(hosted.client);
     const before = await inside();
     const sidecars = [
       {

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
@@ -9,10 +9,14 @@ import { refOf } from '../../src/kube/objects.ts';
 import { textOfSecret } from '../../src/kube/secrets.ts';
 import { ROOT } from '../support/bundle.ts';
 import { Hosted, PATIENCE } from '../support/cluster.ts';
+import { lift } from '../support/conditions.ts';
 import { changesOf, comparable } from '../support/upgrade.ts';
 
 // scripts/write-cluster-fixture.ts writes these. Each starts with its plane.
 const FIXTURES = join(ROOT, 'test/fixtures');
+
+// These planes were made in cluster.local, and must stay there on a host that answers for it besides its own domain.
+beforeAll(() => lift('domain'));
 
 test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('-cluster.yaml')))(
   'the objects in %s guard the data and become a Ready plane, and none is changed',

@@ -23,6 +23,7 @@ import {
   planeRef,
   untilNamespacesRest,
 } from '../support/cluster.ts';
+import { withoutInjected } from '../support/conditions.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admits } from '../support/network-policies.ts';
 
@@ -85,7 +86,7 @@ async function peerOf(namespace: string, labelSelector: string) {
     namespace,
     namespaceLabels,
     labels: pod.metadata.labels,
-    port: pod.spec.containers[0].ports[0].containerPort,
+    port: withoutInjected(pod).spec.containers[0].ports[0].containerPort,
   };
 }
 
@@ -128,7 +129,10 @@ describe('planeyard init', () => {
     expect(await kubectl('get', 'ns', NAMESPACE, '--show-labels')).toContain('enforce=restricted');
     const pods = await operatorPods();
     expect(pods.map((pod) => holds(pod, 'Ready'))).toEqual([true, true]);
-    expect(pods[0].spec.containers[0].env).toContainEqual({ name: 'PLANEYARD_ALLOW_URLS', value: '*' });
+    expect(withoutInjected(pods[0]).spec.containers[0].env).toContainEqual({
+      name: 'PLANEYARD_ALLOW_URLS',
+      value: '*',
+    });
     expect(await kubectl('get', 'pdb', '-n', NAMESPACE, '-o', 'jsonpath={..spec.maxUnavailable}')).toBe('1');
     await expectAdmissionWebhook();
   });
@@ -153,7 +157,10 @@ describe('planeyard init', () => {
   it('is only delayed by the death of its leader during a create', async () => {
     const leader = (await get(leaseRef(NAMESPACE))).spec.holderIdentity;
     const pod = (await operatorPods()).find(({ metadata }) => leader.startsWith(`${metadata.name}_`));
-    const container = pod.status.containerStatuses[0].containerID.replace('containerd://', '');
+    const container = withoutInjected(pod).status.containerStatuses[0].containerID.replace(
+      'containerd://',
+      '',
+    );
     const creating = home.start(['create', 'one', '--backend', 'shared', '--timeout', '200s']);
     await expect.poll(() => get(planeRef('one')), { ...PATIENCE, interval: 20 }).toHaveProperty('status.id');
     await run('ctr', '-n', 'k8s.io', 'tasks', 'kill', '--signal', 'SIGKILL', container);

@@ -9,6 +9,7 @@ import { dataOfSecret, secretRef, textOfSecret } from '../../src/kube/secrets.ts
 import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { makeHome, succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
+import { admitCriticalPods } from '../support/conditions.ts';
 import { freePort } from '../support/free-port.ts';
 import { CLAIM, makeRemains } from '../support/karmada-remains.ts';
 import { crdEntries, tarballOf } from '../unit/karmada/tarballs.ts';
@@ -64,6 +65,7 @@ describe("a Karmada's objects in the host", () => {
     hosted = await Hosted.start('--webhook-url', `https://127.0.0.1:${await freePort()}`);
     await hosted.kubectl('create', 'namespace', namespace);
     await hosted.kubectl('label', 'namespace', namespace, 'pod-security.kubernetes.io/enforce=restricted');
+    await admitCriticalPods(hosted.client, namespace);
   });
   afterAll(async () => {
     await hosted?.stop();

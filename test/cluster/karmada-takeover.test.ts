@@ -7,6 +7,7 @@ import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { previewTakeover } from '../../src/apis/karmada/takeover-plan.ts';
 import { OPEN_POLICY } from '../../src/apis/policy.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
+import { admitCriticalPods, lift } from '../support/conditions.ts';
 import {
   haveKarmadaOperator,
   serveCrdTarball,
@@ -60,9 +61,12 @@ async function surface() {
 }
 
 describe.skipIf(!haveKarmadaOperator)('taking over from karmada-operator', () => {
+  // karmada-operator writes cluster.local into every address, and insists on its priority class.
+  beforeAll(() => lift('domain'));
   beforeAll(async () => {
     [hosted, tarball] = await Promise.all([Hosted.start(), serveCrdTarball(), tagUpstreamImages()]);
     await hosted.kubectl('create', 'namespace', NAMESPACE);
+    await admitCriticalPods(hosted.client, NAMESPACE);
   });
   afterAll(async () => {
     await hosted?.client.delete({ apiVersion: 'v1', kind: 'Namespace', name: NAMESPACE });

@@ -8,6 +8,7 @@ import { holds } from '../../src/kube/conditions.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
+import { DOMAIN } from '../support/conditions.ts';
 import { tagImage } from '../support/containerd.ts';
 import { tagUpstreamImages } from '../support/karmada-operator.ts';
 import { checkPropagation, haveKarmada } from '../support/karmada.ts';
@@ -50,7 +51,7 @@ describe.skipIf(!haveKarmada)('Karmada on pods', () => {
     succeeded(applied);
     const { status } = await hosted.untilReady(DEMO, { status: 'True', reason: 'Completed' });
     expect(status).toMatchObject({
-      url: 'https://karmada-demo-apiserver.test.svc.cluster.local:5443',
+      url: `https://karmada-demo-apiserver.test.svc.${DOMAIN}:5443`,
       secretRef: { namespace: 'test', name: 'karmada-demo-admin-config' },
       karmadaVersion: 'v1.18.2',
       kubernetesVersion: 'v1.34.3',

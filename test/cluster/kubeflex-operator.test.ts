@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { holds } from '../../src/kube/conditions.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { ADMIN_KUBECONFIG, controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
+import { lift } from '../support/conditions.ts';
 import { configMap } from '../support/hooks.ts';
 import { makeImage } from '../support/images.ts';
 import { sql, startKubeflexDatabase } from '../support/kubeflex-database.ts';
@@ -51,6 +52,9 @@ function objectAt(index: number) {
     ? { ...WIDGET, metadata, spec: { text } }
     : configMap(metadata.name, { text }, 'default');
 }
+
+// KubeFlex assumes cluster.local.
+beforeAll(() => lift('domain'));
 
 describe.skipIf(!haveKubeflex)("a plane of the real KubeFlex's", () => {
   let hosted: Hosted;

@@ -6,6 +6,7 @@ import { parseYamlDocuments, toYaml } from '../../src/base/yaml.ts';
 import { holds } from '../../src/kube/conditions.ts';
 import { succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted, planeRef } from '../support/cluster.ts';
+import { lift } from '../support/conditions.ts';
 import { makeImage } from '../support/images.ts';
 import { runnerOf } from '../support/kflex.ts';
 import { onPath, UPSTREAM } from '../support/programs.ts';
@@ -60,6 +61,9 @@ async function contentOf(name: string): Promise<string[]> {
     'for a; do shift; case $a in oci://*) a=/chart;; esac; set -- "$@" "$a"; done; exec helm "$@"';
   return [`/bin/helm=${onPath(name)}`, `/chart=${ADDON_CHART}`, ...(await script(name, local))];
 }
+
+// KubeStellar's charts assume cluster.local.
+beforeAll(() => lift('domain'));
 
 describe.skipIf(missing.length > 0)("KubeStellar's core chart", { timeout: 1_800_000 }, () => {
   beforeAll(async () => {

@@ -1,9 +1,12 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { etcdProgram, kubernetesProgram } from '../../src/plane/kubernetes/programs.ts';
+import { bundlePath } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
+import { DOMAIN, isPlain } from '../support/conditions.ts';
 import { tagImage } from '../support/containerd.ts';
 import { idleDeployment } from '../support/hooks.ts';
+import { lacksRelease, release } from '../support/release.ts';
 
 let hosted: Hosted;
 
@@ -89,3 +92,22 @@ describe('what keeps a plane from being ready', () => {
     );
   });
 });
+
+it.skipIf(isPlain || lacksRelease())(
+  "repairs a store to which the last release gave an injected container's version",
+  async () => {
+    const old = await Hosted.startBuild((await release()).build, '--cluster-domain', DOMAIN);
+    onTestFinished(() => old.stop());
+    const ref = planeRef('meshed');
+    succeeded(await old.apply(controlPlane('meshed'), '--no-wait'));
+    await old.untilReady(ref, because('etcd:v2.14.10 cannot be pulled'));
+    // The image has conda-forge's etcd, whatever its tag says.
+    await tagImage(etcdProgram().image, etcdProgram('3.4.16').image);
+
+    old.home.build = await bundlePath();
+    await old.stopOperator();
+    await old.startOperator('--cluster-domain', DOMAIN);
+    const { status } = await old.untilReady(ref, { status: 'True' });
+    expect(status.record.facts['etcd.dataVersion']).toMatch(/^3\./);
+  },
+);

@@ -10,6 +10,7 @@ import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { DEFAULT_OCM_VERSION, imagesOfRelease } from '../../src/plane/features/ocm/programs.ts';
 import { ROOT } from '../support/bundle.ts';
 import { Hosted } from '../support/cluster.ts';
+import { lift } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork } from '../support/ocm-checks.ts';
 import { chartOf, CLUSTERADM, lacksInstallers, OPERATOR_NAMESPACE } from '../support/ocm-operator.ts';
@@ -73,6 +74,9 @@ async function unjoinWithClusteradm() {
   expect((await programs()).filter(({ metadata }) => metadata.namespace === AGENTS)).toEqual([]);
   await untilGone({ apiVersion: 'v1', kind: 'Namespace', name: AGENTS });
 }
+
+// OCM's installers leave the webhooks on 9443.
+beforeAll(() => lift('firewall'));
 
 describe.skipIf(lacksOcm() || lacksInstallers())("OCM's installers", { timeout: 1_200_000 }, () => {
   beforeAll(async () => {

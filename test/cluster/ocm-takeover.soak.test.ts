@@ -4,6 +4,7 @@ import { conditionOf } from '../../src/kube/conditions.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { ADMIN_KUBECONFIG, auditSince, Hosted } from '../support/cluster.ts';
+import { lift } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
@@ -27,6 +28,9 @@ let hosted: Hosted;
 
 const startUpstream = (kind: 'hub' | 'klusterlet') =>
   startOcmOperator(kind, { kubeconfig: ADMIN_KUBECONFIG, folder: hosted.home.folder }, '--namespace=default');
+
+// OCM's operator has the webhooks on 9443.
+beforeAll(() => lift('firewall'));
 
 describe.skipIf(lacksOcm() || !haveOcmOperator)(
   "from OCM's operator to one that is installed for ocm alone",

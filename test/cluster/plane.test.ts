@@ -13,6 +13,7 @@ import {
   planeRef,
   untilNamespacesRest,
 } from '../support/cluster.ts';
+import { admitCriticalPods, DOMAIN } from '../support/conditions.ts';
 
 const NAMESPACE = 'web-system';
 const SERVICE = { apiVersion: 'v1', kind: 'Service', namespace: NAMESPACE, name: 'web' };
@@ -181,6 +182,7 @@ describe('a plane on pods', () => {
   });
 
   it('gives a component its pod settings, and rolls no other', async () => {
+    await admitCriticalPods(hosted.client, NAMESPACE);
     const others = await podIds();
     const settings = {
       resources: { requests: { cpu: '1000m', memory: '32Mi' } },
@@ -237,10 +239,10 @@ describe('a plane on pods', () => {
       metadata: { annotations: { pool: 'inner' } },
       spec: { loadBalancerClass: 'example.com/vip' },
     });
-    const provide = async (ip: string, url: string) => {
+    const provide = async (ip: string, url: string, ipMode = 'VIP') => {
       await hosted.client.patch(
         SERVICE,
-        { status: { loadBalancer: { ingress: [{ ip }] } } },
+        { status: { loadBalancer: { ingress: [{ ip, ipMode }] } } },
         { subresource: 'status' },
       );
       await expect.poll(async () => (await hosted.get(planeRef('web'))).status.url, PATIENCE).toBe(url);
@@ -248,13 +250,13 @@ describe('a plane on pods', () => {
     };
     await provide('10.99.0.50', 'https://10.99.0.50');
     expect(await readThroughSecret()).toBe('kept');
-    await provide('fd00::50', 'https://[fd00::50]');
+    await provide('fd00::50', 'https://[fd00::50]', 'Proxy');
     expect(await servingNames()).toContain('IP Address:FD00:0:0:0:0:0:0:50');
     expect(await servingNames()).not.toContain('10.99.0.50');
   });
 
   it('forwards a port where the address cannot be reached from the CLI', async () => {
-    // The cluster has no IPv6, so the load balancer's address leads nowhere.
+    // kube-proxy leaves an address of the mode Proxy to the load balancer, and there is none.
     const { stderr } = await hosted.home.run(['ctx', 'web']);
     expect(stderr).toContain('forwarded');
     expect(
@@ -265,7 +267,7 @@ describe('a plane on pods', () => {
 
   it('changes to ClusterIP', async () => {
     const { status } = await change({ exposure: { type: 'ClusterIP' } });
-    expect(status.url).toBe('https://web.web-system.svc.cluster.local');
+    expect(status.url).toBe(`https://web.web-system.svc.${DOMAIN}`);
     expect((await hosted.get(SERVICE)).spec.type).toBe('ClusterIP');
     expect(await readThroughSecret()).toBe('kept');
   });

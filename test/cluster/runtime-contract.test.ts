@@ -37,12 +37,7 @@ describe('pods', () => {
         stop.abort();
         stop = new AbortController();
         const host = new ClusterTarget(HOST, new OwnedObjects(client, stop.signal), { id, wake });
-        return openPlane(
-          namespace,
-          { id, wake },
-          host,
-          podRuntime({ clusterDomain: 'cluster.local', inCluster: false }),
-        );
+        return openPlane(namespace, { id, wake }, host, podRuntime({ inCluster: false }));
       },
       async instances(_, component) {
         const pods = await client.list(POD, { namespace, labelSelector: `app=${component}` });

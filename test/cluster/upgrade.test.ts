@@ -1,9 +1,10 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { refOf } from '../../src/kube/objects.ts';
 import { DEPLOYMENT } from '../../src/runtime/pods/kinds.ts';
 import { bundlePath } from '../support/bundle.ts';
 import { makeHome, succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted } from '../support/cluster.ts';
+import { admitCriticalPods, lift } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { haveKarmada } from '../support/karmada.ts';
 import { checkWork } from '../support/ocm-checks.ts';
@@ -20,6 +21,8 @@ async function checkOnPods(...manifests: { kind: string; metadata: { name: strin
   const hosted = await Hosted.startBuild((await release()).build);
   onTestFinished(() => hosted.stop());
   const { home } = hosted;
+  // The release insists on a Karmada's priority class.
+  onTestFinished(await admitCriticalPods(hosted.client, 'default'));
   const planes = await Promise.all(
     manifests.map(async (manifest) => {
       const { name, namespace } = manifest.metadata;
@@ -57,6 +60,9 @@ describe.skipIf(lacksRelease())(
   'what the last release made is taken up as it is',
   { timeout: 900_000 },
   () => {
+    // The release assumes cluster.local, takes a pod's first container for etcd, and has OCM's webhooks on 9443.
+    beforeAll(() => lift('domain', 'injection', 'firewall'));
+
     test('a dedicated and a shared plane, on pods', () => {
       const apiServer = { extraArgs: { profiling: 'true', v: '1' }, featureGates: { WatchList: true } };
       return checkOnPods(

@@ -11,6 +11,7 @@ import { connectionOf, loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import type { ObjectRef } from '../../src/kube/objects.ts';
 import { leaseRef } from '../../src/operator/names.ts';
 import { type Home, makeHome, succeeded } from './cli.ts';
+import { isPlain, withoutInjected } from './conditions.ts';
 import { containerd } from './containerd.ts';
 import { freePort } from './free-port.ts';
 
@@ -34,6 +35,8 @@ export function untilNamespacesRest(client: KubeClient) {
       expect(metadata.deletionTimestamp, metadata.name).toBeUndefined();
       expect(await client.get({ ...place, kind: 'ServiceAccount', name: 'default' })).toBeDefined();
       expect(await client.get({ ...place, kind: 'ConfigMap', name: 'kube-root-ca.crt' })).toBeDefined();
+      if (!isPlain && !/^(default$|kube-)/.test(metadata.name))
+        expect(await client.get({ ...place, kind: 'LimitRange', name: 'defaults' })).toBeDefined();
     }
   }, PATIENCE);
 }
@@ -45,7 +48,7 @@ export async function killContainer(pod: any) {
     'kill',
     '-s',
     'SIGKILL',
-    pod.status.containerStatuses[0].containerID.replace('containerd://', ''),
+    withoutInjected(pod).status.containerStatuses[0].containerID.replace('containerd://', ''),
   );
 }
 
@@ -147,9 +150,10 @@ export class Hosted {
     }, PATIENCE);
   }
 
+  /** Without the container that the cluster injects. */
   async pods(namespace: string, labelSelector?: string): Promise<any[]> {
     const pods = await this.client.list({ apiVersion: 'v1', kind: 'Pod' }, { namespace, labelSelector });
-    return pods.filter(({ metadata }) => !metadata.deletionTimestamp);
+    return pods.filter(({ metadata }) => !metadata.deletionTimestamp).map(withoutInjected);
   }
 
   /** Every object of the host, but for records that come and go by themselves. */

@@ -1,4 +1,5 @@
 import type { Hosted } from '../cluster.ts';
+import { withoutInjected } from '../conditions.ts';
 import { makeImage } from '../images.ts';
 import { installKubernetes } from '../install-programs.ts';
 import type { Place } from './place.ts';
@@ -22,6 +23,7 @@ export function podPlace(hosted: Hosted): Place {
       const pods = await host.list<any>({ apiVersion: 'v1', kind: 'Pod' }, { namespace: `${plane}-system` });
       return pods
         .filter(({ status }) => status.phase !== 'Succeeded')
+        .map(withoutInjected)
         .map(({ metadata, spec }) => ({ program: spec.containers[0].name, id: metadata.uid }));
     },
     killOperator: () => withoutOperator(async () => {}),
