@@ -22,7 +22,10 @@ export function lacksRelease(): boolean {
   );
 }
 
-/** The last release's CLI and CRDs. It is built from Git's history, once, with today's dependencies. */
+/**
+ * The last release's CLI and CRDs. It is built from Git's history, once, with today's dependencies.
+ * One that only the release uses stays a development dependency, which knip.json names.
+ */
 export async function release(): Promise<{ build: string; crds: string }> {
   if (!existsSync(FOLDER)) await buildRelease();
   return { build: join(FOLDER, 'planeyard.js'), crds: join(FOLDER, 'crds') };
