@@ -29,7 +29,8 @@ const REGISTRATION = [
 
 const WORK = [
   rule(WORK_GROUP, ['appliedmanifestworks'], ALL),
-  rule(WORK_GROUP, ['appliedmanifestworks/status', 'appliedmanifestworks/finalizers'], EDIT),
+  rule(WORK_GROUP, ['appliedmanifestworks/status'], EDIT),
+  rule(WORK_GROUP, ['appliedmanifestworks/finalizers'], ['update']),
   REVIEWS_ACCESS,
   rule('', ['serviceaccounts'], ['impersonate']),
 ];
@@ -92,6 +93,9 @@ export function upstreamsGrant({ name }: KlusterletSpec): ObjectRef[] {
   }));
 }
 
+/** For an add-on whose agent runs beside ours: its credentials go when it does, and its Lease says that it is available. */
+const HOSTED_ADD_ONS = [rule('', ['secrets'], ['delete']), rule('coordination.k8s.io', ['leases'], ['get'])];
+
 /** What they may do where they run. The registration agent watches every Secret of `secretNamespace`. */
 export function managementAccess(
   spec: KlusterletSpec,
@@ -119,6 +123,7 @@ export function managementAccess(
     ]),
     ...allow(secretNamespace, 'registration', 'secrets', [
       rule('', ['secrets'], [...READ, 'create', 'update']),
+      ...(spec.gates.AddonManagement && secretNamespace === home ? HOSTED_ADD_ONS : []),
     ]),
   ];
 }
