@@ -1,24 +1,12 @@
 import 'reflect-metadata';
-import { webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
 import { expect, test } from 'vitest';
 import { isAgentsRequest, SIGNING_REQUEST } from '../../../src/use-cases/members/ocm/requests.ts';
+import { pemOf } from '../../support/signing-request.ts';
 
-const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const OCM = 'system:open-cluster-management';
 const GROUPS = `O=${OCM}:edge, O=${OCM}:managed-clusters`;
 const AGENT = `${GROUPS}, CN=${OCM}:edge:abc12`;
-
-async function pemOf(name: string, extensions: x509.Extension[] = []) {
-  const keys = await webcrypto.subtle.generateKey(ALGORITHM, false, ['sign', 'verify']);
-  const request = await x509.Pkcs10CertificateRequestGenerator.create({
-    name,
-    keys,
-    extensions,
-    signingAlgorithm: ALGORITHM,
-  });
-  return `${request.toString('pem')}\n`;
-}
 
 function isApproved(pem: string, changes: object = {}) {
   const spec = {

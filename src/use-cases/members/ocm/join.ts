@@ -83,6 +83,16 @@ export async function joinOcm(call: Call, hub: Hub, member: Member, options: Ocm
   call.endProgress(name);
 }
 
+/** It goes on waiting, since the hub's controller manager may only be down. */
+function reportSigner(call: Call, { label }: Hub, request: string | undefined): void {
+  if (request === undefined) return call.endProgress(label);
+  const cause = `CertificateSigningRequest ${request} is approved, but the hub does not sign it`;
+  call.step(label, 'signer', cause);
+  call.note(
+    `warning: ${label}: ${cause}. Its controller manager must sign for kubernetes.io/kube-apiserver-client, which that of EKS never does. There, use a hub that signs for itself: planeyard create NAME --type ocm`,
+  );
+}
+
 /** `anew` is for agents that still look well, though they are about to register again. */
 async function register(call: Call, hub: Hub, name: string, agents: Agents, anew: boolean): Promise<void> {
   const { signal } = call;
@@ -96,6 +106,7 @@ async function register(call: Call, hub: Hub, name: string, agents: Agents, anew
       requester: bootstrapUser(name),
       signal,
       onRequest,
+      onUnsigned: (request) => reportSigner(call, hub, request),
       onError,
     }).catch(onError);
   });

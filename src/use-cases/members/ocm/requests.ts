@@ -11,7 +11,7 @@ const CLIENT_USAGES = ['digital signature', 'key encipherment', 'client auth'];
 
 export interface SigningRequest extends KubeObject {
   spec: { request: string; signerName: string; username?: string; usages?: string[] };
-  status?: { conditions?: { type: string }[] };
+  status?: { conditions?: { type: string }[]; certificate?: string };
 }
 
 export function requestsOf(cluster: string): { labelSelector: string } {
@@ -41,12 +41,23 @@ export interface Approving {
   signal: AbortSignal;
   /** The agent has asked since this began. */
   onRequest(): void;
+  /** An approved request has stayed without a certificate. It is called with no name once none is left. */
+  onUnsigned?(request?: string): void;
   onError(error: unknown): void;
+  /** How long a request may stay so. */
+  patienceMs?: number;
+}
+
+/** A signer that runs takes well under a second. */
+const SIGNING_PATIENCE_MS = 10_000;
+
+function awaitsSigner({ status }: SigningRequest): boolean {
+  return !status?.certificate && status?.conditions?.map(({ type }) => type).join() === 'Approved';
 }
 
 /** Approves each of the agent's requests until the signal: one that restarts files a new one, and ignores the old. */
 export async function approveRequests(client: KubeClient, approving: Approving): Promise<void> {
-  const { cluster, requester, signal } = approving;
+  const { cluster, requester, signal, patienceMs = SIGNING_PATIENCE_MS } = approving;
   const informer = new Informer<SigningRequest>(client, SIGNING_REQUEST, requestsOf(cluster));
   const consider = (request: SigningRequest | undefined): void => {
     if (!request || request.status?.conditions?.length || !isAgentsRequest(request, cluster, requester))
@@ -63,7 +74,23 @@ export async function approveRequests(client: KubeClient, approving: Approving):
       .replace({ ...request, status: { conditions: [approved] } }, { subresource: 'approval', signal })
       .catch((error: unknown) => isApiError(error, 404, 409) || signal.aborted || approving.onError(error));
   };
+  let patience: NodeJS.Timeout | undefined;
+  const unsigned = (): string | undefined =>
+    informer.list().find((it) => awaitsSigner(it) && isAgentsRequest(it, cluster, requester))?.metadata.name;
+  const followSigner = (): void => {
+    if (unsigned()) {
+      patience ??= setTimeout(() => signal.aborted || approving.onUnsigned?.(unsigned()), patienceMs).unref();
+    } else if (patience) {
+      clearTimeout(patience);
+      patience = undefined;
+      approving.onUnsigned?.();
+    }
+  };
   await informer.start(signal);
-  informer.onChange(({ current }) => consider(current));
+  informer.onChange(({ current }) => {
+    consider(current);
+    followSigner();
+  });
   for (const request of informer.list()) consider(request);
+  followSigner();
 }
