@@ -2,7 +2,7 @@ import { messageOf } from '../base/errors.ts';
 import { Waiting } from '../engine/errors.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { CallOptions } from '../kube/deadline.ts';
-import type { PlaneContext, PlaneGraph } from './environment.ts';
+import type { PlaneContext, PlaneEnvironment, PlaneGraph } from './environment.ts';
 
 // A webhook configuration or a Service takes effect a moment after it is written, and nothing announces that.
 const FIRST_RECHECK_MS = 100;
@@ -22,7 +22,7 @@ export interface CheckDefinition {
   /** As it reads after "waits for". */
   summary: string;
   needs: Part[];
-  ask(use: Use, limits: CallOptions): Promise<unknown>;
+  ask(use: Use, limits: CallOptions, env: PlaneEnvironment): Promise<unknown>;
 }
 
 /** A question to an API, which is put again until it gets its answer. */
@@ -34,7 +34,11 @@ export function addCheck(graph: PlaneGraph, definition: CheckDefinition): Part {
     needs,
     async converge(context) {
       try {
-        await definition.ask(context.use, { timeoutMs: ANSWER_TIMEOUT_MS, signal: context.signal });
+        await definition.ask(
+          context.use,
+          { timeoutMs: ANSWER_TIMEOUT_MS, signal: context.signal },
+          context.env,
+        );
         context.env.failedChecks.delete(name);
       } catch (error) {
         recheckLater(context, name);

@@ -20,6 +20,8 @@ const METRICS_PORT = 8080;
 
 export interface WebhookServer {
   running: Part;
+  /** On its pod. */
+  port: number;
   /** What `clientConfig` uses. */
   needs: Part[];
   /** How the hub's API server calls one of its paths. */
@@ -114,6 +116,7 @@ export function addWebhookServer(
       : { url: `https://${hostPort(address ? { host: address, port: givenPort } : internal)}${path}` };
   return {
     running,
+    port: https,
     needs: [endpoint, signer],
     clientConfig: (use, path) => ({
       ...route(use(endpoint), path),

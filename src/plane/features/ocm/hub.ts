@@ -157,12 +157,7 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
   for (const controller of controllersOf(spec))
     if (controller !== 'registration-controller') addController(controller);
 
-  addAdmissionCheck(graph, hub, spec.hubNamespace, [
-    crds,
-    admission,
-    servers.registration.running,
-    servers.work.running,
-  ]);
+  addAdmissionCheck(graph, hub, spec.hubNamespace, servers, [crds, admission]);
   if (spec.gates.DefaultClusterSet) addClusterSetCheck(graph, hub, [registration]);
   return registration;
 }
