@@ -3,6 +3,7 @@ import { Stalled } from '../../engine/errors.ts';
 import type { Notice } from '../../engine/graph.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { describePlace } from '../../plane/operations/move/record.ts';
+import { imageProblems, versionProblems } from '../oldest-versions.ts';
 import { tokenSecondsOf } from './adopted/admin-token.ts';
 import { type ControlPlane, controlPlaneFields, DEFAULT_TOKEN_SECONDS } from './control-plane-schema.ts';
 import {
@@ -51,9 +52,23 @@ function extraFieldNotices(plane: ControlPlane): Notice[] {
   return paths.length > 0 ? [{ type: 'ExtraFields', reason: 'NotInKubeFlex', message }] : [];
 }
 
+/** These are refused in a new plane and in an edit. A plane that has one already runs on as it can. */
+export function outdatedVersions({ spec }: ControlPlane): string[] {
+  return [
+    ...versionProblems('spec.karmada.version', 'Karmada', spec.karmada?.version),
+    ...imageProblems('spec.components.apiServer.image', spec.components?.apiServer?.image),
+    ...imageProblems('spec.components.syncer.image', spec.components?.syncer?.image),
+  ];
+}
+
 function specNoticesOf(plane: ControlPlane): Notice[] {
   return [
     ...settingsWithoutEffect(plane).map((message) => ({ type: 'Unsupported', reason: 'NoEffect', message })),
+    ...outdatedVersions(plane).map((problem) => ({
+      type: 'Unsupported',
+      reason: 'TooOld',
+      message: `${problem}.`,
+    })),
     ...extraFieldNotices(plane),
   ];
 }

@@ -9,6 +9,7 @@ import { ASLEEP } from '../../plane/operations/sleep.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
+import { newProblems } from '../oldest-versions.ts';
 import { crdSourceOf, type TarballFinder, tarballFinderOf } from './crd-source.ts';
 import { honoured } from './honoured.ts';
 import { InstanceEnvironment } from './instance-environment.ts';
@@ -18,6 +19,7 @@ import { type Karmada, karmadaDefinition } from './karmada-schema.ts';
 import { KARMADA, KEEP_LABEL } from './names.ts';
 import { problemsOf } from './permission.ts';
 import { planTakeover, previewTakeover } from './takeover-plan.ts';
+import { outdatedImages } from './translate.ts';
 import { UPSTREAM_PODS } from './upstream-pods.ts';
 
 const OWN_REASONS = ['ValidationError', 'Suspended', 'NotMigrated', ASLEEP];
@@ -63,16 +65,17 @@ function keeps(karmada: Karmada, entry: InventoryEntry): boolean {
   return entry.holdsData === true && (spec.dataRetention === 'Retain' || dataStays);
 }
 
+/** There may be no webhook to have refused these. */
+function refuse(problems: string[]): void {
+  if (problems.length > 0) throw new Stalled('ValidationError', problems.join('. '));
+}
+
 function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment> {
   const { policy, settings, signal } = hosting;
   const archives = new CrdArchives(settings, signal);
   const findTarball = (karmada: Karmada, env: InstanceEnvironment): TarballFinder =>
     tarballFinderOf(karmada, archives, env.home.targets.host, policy);
-  const refuseIfBad = (karmada: Karmada): void => {
-    // There may be no webhook to have refused it.
-    const problems = problemsOf(karmada, policy);
-    if (problems.length > 0) throw new Stalled('ValidationError', problems.join('. '));
-  };
+  const refuseIfBad = (karmada: Karmada): void => refuse(problemsOf(karmada, policy));
   return {
     kind: KARMADA,
     finalizer: 'operator.karmada.io/finalizer',
@@ -93,7 +96,10 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
     async admit(karmada, env) {
       const { id, wake } = env;
       const takeover = await planTakeover((await env.follow(karmada)).client, karmada);
-      if (!takeover) return env.runtime.cluster && { id, facts: UPSTREAM_PODS.entry(true) };
+      if (!takeover) {
+        refuse(outdatedImages(karmada));
+        return env.runtime.cluster && { id, facts: UPSTREAM_PODS.entry(true) };
+      }
       const { facts, karmadaVersion, obstacles } = takeover;
       try {
         if (obstacles.length === 0) (await findTarball(karmada, env)(karmadaVersion, wake)).read();
@@ -133,8 +139,9 @@ export const karmada: ApiGroup = {
   images: imagesOfKarmada,
   // The pods of an etcd that is taken over are given our label.
   rules: [rule('', ['configmaps'], READ), rule('', ['pods'], ['patch'])],
-  validate: async (object: KubeObject, { policy }) => [
+  validate: async (object: KubeObject, { policy }, previous) => [
     ...problemsOf(object, policy),
+    ...newProblems(outdatedImages, object, previous),
     ...(await backupProblems((object as Karmada).spec)),
   ],
   previewTakeover: (object: KubeObject, hosting) => previewTakeover(object, hosting),

@@ -36,7 +36,7 @@ import {
   TAKING_OVER,
   usersSecretRef,
 } from './takeover.ts';
-import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf } from './translate.ts';
+import { etcdSpecOf, karmadaSpecOf, kubernetesSpecOf, outdatedImages } from './translate.ts';
 import { withUpstreamFiles } from './upstream-files.ts';
 import { UPSTREAM_PODS, withUpstreamPods } from './upstream-pods.ts';
 
@@ -98,7 +98,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
     features: [
       karmadaFeature(hub),
       asUpstreamHasIt(karmada, hub, services, HOST_DOMAIN.get(facts)),
-      namingIgnored(karmada, unsupported),
+      namingIgnored(karmada, [...unsupported, ...outdatedImages(karmada).map((problem) => `${problem}.`)]),
     ],
   };
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { withRules } from '../../kube/schema-fields.ts';
 import { DEFAULT_KARMADA_VERSION, ON_REQUEST } from '../../plane/features/karmada/spec.ts';
+import { oldestOf } from '../oldest-versions.ts';
 import { asComponent } from '../schema/component-checks.ts';
 import { componentFields } from '../schema/components.ts';
 
@@ -26,7 +27,9 @@ export const karmadaPlaneFields = withRules(
       .string()
       .regex(/^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$/)
       .optional()
-      .describe(`When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`),
+      .describe(
+        `From v${oldestOf('Karmada')} on. When unset, a new plane gets v${DEFAULT_KARMADA_VERSION} and keeps it.`,
+      ),
     descheduler: z.boolean().optional(),
     search: z.boolean().optional(),
     components: z

@@ -33,6 +33,7 @@ import {
   withDefaults,
 } from '../../runtime/pods/workloads.ts';
 import type { Hosting, TakeoverStep } from '../api-group.ts';
+import { oldestOf, upstreamOf, whyTooOld } from '../oldest-versions.ts';
 import { allowsUrl } from '../policy.ts';
 import { honoured } from './honoured.ts';
 import { addInstance, isRemote } from './instance.ts';
@@ -56,8 +57,6 @@ export interface TakeoverPlan {
   obstacles: string[];
 }
 
-/** The first whose programs have all the flags that we give them. */
-const OLDEST_KARMADA_MINOR = 13;
 /** karmada-operator writes it into every address, whatever the spec says. */
 const UPSTREAM_DOMAIN = 'cluster.local';
 
@@ -242,12 +241,12 @@ async function workloadProblem(
     stored && versionOf(runningImage(stored)),
     versionIn(tagOf(imageOf(component, site))),
   ];
+  const upstream = upstreamOf(component.program.name);
+  const tooOld = upstream && (whyTooOld(upstream, runs) ?? whyTooOld(upstream, asked));
+  if (tooOld) return `${tooOld}. Upgrade to ${oldestOf(upstream)} or later with karmada-operator first`;
   // The way back to their pods would lead to an older program, on newer data.
   if (runs && asked && minorOf(runs) !== minorOf(asked))
     return `it runs ${runs}, and the spec asks for ${asked}. Ask for ${runs}, and change the version after the takeover`;
-  const isKarmadas = component.program.name.startsWith('karmada-');
-  if (isKarmadas && asked?.startsWith('1.') && Number(asked.split('.')[1]) < OLDEST_KARMADA_MINOR)
-    return `Karmada ${asked} lacks flags that we set. Upgrade to 1.${OLDEST_KARMADA_MINOR} or later with karmada-operator first`;
   const has = stored && component.storage && volumeKindStored(stored as StatefulSet, component);
   if (has && has !== volumeKindOf(component))
     return `its data is in a volume of type ${has}, and the spec asks for ${volumeKindOf(component)}. Ask for ${has}`;

@@ -11,10 +11,11 @@ import { DEFAULT_VERSION } from '../../plane/kubernetes/versions.ts';
 import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { EtcdSpec } from '../../plane/stores/etcd.ts';
 import type { PodSettings, Storage } from '../../runtime/component.ts';
+import { imageProblems } from '../oldest-versions.ts';
 import { podFields } from '../schema/components.ts';
 import { lifetimeOf } from '../schema/day-two.ts';
 import { type CommonSettings, DEFAULT_PRIORITY_CLASS } from './component-schema.ts';
-import type { KarmadaResourceSpec } from './karmada-schema.ts';
+import type { Karmada, KarmadaResourceSpec } from './karmada-schema.ts';
 
 // From karmada-operator's API to a plane's terms.
 
@@ -129,6 +130,25 @@ export function etcdSpecOf({ components, privateRegistry }: KarmadaResourceSpec)
     serverNames: local.serverCertSANs,
     peerNames: local.peerCertSANs,
   };
+}
+
+const PROGRAMS = {
+  karmadaAPIServer: 'kube-apiserver',
+  karmadaControllerManager: 'karmada-controller-manager',
+  karmadaAggregatedAPIServer: 'karmada-aggregated-apiserver',
+  karmadaScheduler: 'karmada-scheduler',
+  karmadaWebhook: 'karmada-webhook',
+  karmadaMetricsAdapter: 'karmada-metrics-adapter',
+  karmadaDescheduler: 'karmada-descheduler',
+  karmadaSearch: 'karmada-search',
+};
+
+/** These are refused in a new instance and in an edit. One that has them already runs on as it can. */
+export function outdatedImages({ spec }: Karmada): string[] {
+  return Object.entries(PROGRAMS).flatMap(([field, program]) => {
+    const { imageRepository, imageTag = '' } = spec?.components?.[field as keyof typeof PROGRAMS] ?? {};
+    return imageProblems(`spec.components.${field}.imageTag`, `${imageRepository || program}:${imageTag}`);
+  });
 }
 
 export function karmadaSpecOf({
