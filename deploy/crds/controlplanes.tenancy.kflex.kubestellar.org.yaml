@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 4f44562564d1b5fdfc873fa93fe5207a
+    planeyard.dev/schema: b20662658523143124c1309c6056dcee
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -102,7 +102,7 @@ spec:
                   type: object
                   properties:
                     version:
-                      description: When unset, a new plane gets v1.18.2 and keeps it.
+                      description: From v1.13 on. When unset, a new plane gets v1.18.2 and keeps it.
                       type: string
                       pattern: ^v?[0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?$
                     descheduler:
@@ -3464,6 +3464,21 @@ spec:
                       type: string
                       maxLength: 512
                       pattern: ^[a-zA-Z0-9[][^\s]*$
+                    rewriteHosts:
+                      description: Gives pods with a subdomain, such as a StatefulSet's, their full host name, through an init container. When unset it is on, except in a plane that is older than this field.
+                      type: boolean
+                    hostsImage:
+                      description: Replaces that init container's image. It needs Alpine's `sh` and `sed`.
+                      type: string
+                      maxLength: 512
+                      pattern: ^[a-zA-Z0-9[][^\s]*$
+                      x-kubernetes-validations:
+                        - rule: self.startsWith('docker.io/') || !self.matches('^[^/]*[.:][^/]*/[^/]*$')
+                          message: must have a folder after its registry, as in registry.example/library/alpine:3.20, or vcluster puts one in
+                  x-kubernetes-validations:
+                    - rule: "!has(self.hostsImage) || self.?rewriteHosts.orValue(true)"
+                      fieldPath: .hostsImage
+                      message: is not used while spec.vcluster.rewriteHosts is false; remove one of them
                 certSANs:
                   description: More names and addresses for the API server's certificate.
                   maxItems: 100

@@ -105,6 +105,7 @@ function standInRuntime(seen: DryRun, part: string, onPods: boolean): Runtime {
   return {
     cluster: {
       serviceRange: () => Promise.resolve('range'),
+      isOpenShift: () => Promise.resolve(false),
       image: (reference) => reference,
       refreshFiles: () => Promise.resolve(),
     },

@@ -1,3 +1,4 @@
+import type { StoredFacts } from '../engine/facts.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { ClusterTarget } from '../engine/targets/cluster-target.ts';
 import type { ComponentInputs } from '../parts/components.ts';
@@ -125,4 +126,6 @@ export interface TypeDefinition {
   apiService?: string;
   /** More labels by which the plane's workloads select their pods. */
   selector?: Record<string, string>;
+  /** What a new plane starts with. A default that hangs on one restarts no plane of an earlier release. */
+  facts?: StoredFacts;
 }

@@ -116,6 +116,7 @@ export interface StopOptions {
 export interface HostingCluster {
   /** The ranges of its Services' addresses, joined by commas. */
   serviceRange(): Promise<string>;
+  isOpenShift(): Promise<boolean>;
   /** The name under which its nodes pull an image. */
   image(reference: string): string;
   /** Has the nodes hand a component its changed files now, and not at their next round. */

@@ -68,6 +68,30 @@ const apiServer = asComponent(z.object(component.shape), {
 });
 const syncer = asComponent(z.object({ ...programFields, image: imageField }), { reserved: ['config'] });
 
+const vclusterFields = withRules(
+  z.object({
+    dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
+    rewriteHosts: z
+      .boolean()
+      .optional()
+      .describe(
+        "Gives pods with a subdomain, such as a StatefulSet's, their full host name, through an init container. When unset it is on, except in a plane that is older than this field.",
+      ),
+    hostsImage: withRules(imageReference(), {
+      rule: "self.startsWith('docker.io/') || !self.matches('^[^/]*[.:][^/]*/[^/]*$')",
+      message:
+        'must have a folder after its registry, as in registry.example/library/alpine:3.20, or vcluster puts one in',
+    })
+      .optional()
+      .describe("Replaces that init container's image. It needs Alpine's `sh` and `sed`."),
+  }),
+  {
+    rule: '!has(self.hostsImage) || self.?rewriteHosts.orValue(true)',
+    fieldPath: '.hostsImage',
+    message: 'is not used while spec.vcluster.rewriteHosts is false; remove one of them',
+  },
+);
+
 function onlyFor(field: string, type: string): CelRule {
   return {
     rule: `!has(self.${field}) || self.type == '${type}'`,
@@ -113,12 +137,7 @@ export const controlPlaneFields = {
     ),
   karmada: karmadaPlaneFields.optional().describe('For `type: karmada`.'),
   ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
-  vcluster: z
-    .object({
-      dnsImage: imageReference().optional().describe("Replaces the image of the vcluster's CoreDNS."),
-    })
-    .optional()
-    .describe('For `type: vcluster`.'),
+  vcluster: vclusterFields.optional().describe('For `type: vcluster`.'),
   certSANs: certificateNames()
     .optional()
     .describe("More names and addresses for the API server's certificate."),

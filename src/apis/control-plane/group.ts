@@ -13,6 +13,7 @@ import { ASLEEP } from '../../plane/operations/sleep.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../data-store/store-directory.ts';
+import { newProblems } from '../oldest-versions.ts';
 import { Claims, type Planes, problemsWithPool } from '../plane-pool/claims.ts';
 import { poolOf } from '../plane-pool/membership.ts';
 import { type PlanePool, poolDefinition } from '../plane-pool/pool-schema.ts';
@@ -38,7 +39,7 @@ import { CONTROL_PLANE, namespaceOf, PLANE_FINALIZER, PLANE_POOL, POST_CREATE_HO
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
 import { asMoved, dataStoresOf, previewMove, sharedStoreProblems, withOwnEtcd } from './plane-store.ts';
-import { addSpecNotices, requireValidSpecStash } from './spec-notices.ts';
+import { addSpecNotices, outdatedVersions, requireValidSpecStash } from './spec-notices.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
 
@@ -85,7 +86,7 @@ function controlPlaneHandler(
     recover: (plane) => recoverPlane(client, plane),
     async admit(plane, { id }) {
       const found = await admitKubeflexPlane(client, plane, id);
-      const facts = { ...found?.facts, ...KUBEFLEX_LABELS.entry(true) };
+      const facts = { ...found?.facts, ...KUBEFLEX_LABELS.entry(true), ...definitionOf(plane)?.facts };
       return (found ? undefined : await claims.claim(plane)) ?? { id, ...found, facts };
     },
     stateStore: stateStoreOf,
@@ -143,6 +144,7 @@ function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlP
   const isPooled = (plane.spec.pool ?? poolOf(plane)) !== undefined;
   return [
     ...componentProblems(components, running && componentsOfPlane(withOwnEtcd(running))),
+    ...newProblems(outdatedVersions, plane, running),
     ...sharedStoreProblems(plane, policy),
     ...hookListProblems(plane),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>

@@ -46,6 +46,7 @@ export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
 class PodRuntime implements Runtime {
   readonly cluster: HostingCluster = {
     serviceRange: () => this.facts.serviceRange(),
+    isOpenShift: () => this.facts.isOpenShift(),
     image: (reference) => withRegistry(reference, this.settings.registry),
     refreshFiles: async ({ selector }) => {
       const pods = await this.host.listOwned<Pod>(POD, this.plane.namespace);

@@ -8,6 +8,12 @@ export const SITE = { id: 'id', namespace: 'ns', clusterDomain: 'cluster.local',
 
 const HOST_FACTS = { kubeflexConfig: async () => undefined, nodeAddresses: async () => ['192.0.2.1'] };
 
+const CLUSTER = {
+  serviceRange: async () => '10.43.0.0/16',
+  isOpenShift: async () => false,
+  image: (image) => image,
+};
+
 /** Whatever only a running plane could say. A dry run's own stand-in would show the names of parts. */
 const LIVE = new Proxy(() => {}, {
   apply: () => LIVE,
@@ -25,7 +31,7 @@ export interface Recorded {
 }
 
 /** What a resource asks of its runtime and its targets once it has settled, with real certificates. */
-export async function record(resource, onPods: boolean): Promise<Recorded> {
+export async function record(resource, onPods: boolean, cluster: object = {}): Promise<Recorded> {
   const group = await groupOf(resource)!.load();
   const { spec } = group.definitions.find(({ kind }) => kind === resource.kind)!;
   const object = { ...resource, spec: spec.parse(resource.spec) };
@@ -41,7 +47,7 @@ export async function record(resource, onPods: boolean): Promise<Recorded> {
       const standIn = part.dryRun;
       if (!standIn) continue;
       part.dryRun = async (context) => {
-        const ours = contextOf(context, recorded, earlier, onPods);
+        const ours = contextOf(context, recorded, earlier, onPods && { ...CLUSTER, ...cluster });
         try {
           return await part.converge(ours);
         } catch (error) {
@@ -57,13 +63,13 @@ export async function record(resource, onPods: boolean): Promise<Recorded> {
   return recorded;
 }
 
-function contextOf(context, { components, objects }: Recorded, earlier, onPods: boolean) {
+function contextOf(context, { components, objects }: Recorded, earlier, cluster: object | false) {
   const target = (name: string) => targetOf((objects[name] ??= {}), earlier[name] ?? {});
   const host = target('host');
   const runtime = {
-    cluster: onPods ? { serviceRange: async () => '10.43.0.0/16', image: (image) => image } : undefined,
+    cluster: cluster || undefined,
     serve: async (scope, service) =>
-      onPods ? new Services(scope, host, HOST_FACTS, SITE).serve(service) : loopbackEndpointOf(service),
+      cluster ? new Services(scope, host, HOST_FACTS, SITE).serve(service) : loopbackEndpointOf(service),
     async run(_, component) {
       components[component.name] = component;
       return { version: component.program.version, revision: '' };

@@ -24,10 +24,18 @@ export interface SyncerSettings {
   names: string[];
   server: string;
   dnsImage: string;
+  sizesDns?: boolean;
+  /** Turns on the init container that gives a pod with a subdomain its full host name. */
+  hostsImage?: string;
 }
 
+// The chart's figures. A namespace with a quota refuses a container that has none.
+const DNS_RESOURCES = { requests: { cpu: '20m', memory: '64Mi' }, limits: { cpu: '1000m', memory: '170Mi' } };
+const HOSTS_RESOURCES = { requests: { cpu: '30m', memory: '64Mi' }, limits: { cpu: '30m', memory: '64Mi' } };
+
 /** vcluster takes a key that is absent for false, so whatever is not named here is off. */
-export function syncerConfig({ serviceRange, names, server, dnsImage }: SyncerSettings): string {
+export function syncerConfig(settings: SyncerSettings): string {
+  const { serviceRange, names, server, dnsImage, sizesDns, hostsImage } = settings;
   const on = { enabled: true };
   const tls = { caFile: path('etcd-ca.crt'), certFile: path('mappings.crt'), keyFile: path('mappings.key') };
   return toYaml({
@@ -39,14 +47,19 @@ export function syncerConfig({ serviceRange, names, server, dnsImage }: SyncerSe
       coredns: {
         ...on,
         service: { spec: { type: 'ClusterIP' } },
-        deployment: { replicas: 1, image: dnsImage },
+        deployment: { replicas: 1, image: dnsImage, ...(sizesDns && { resources: DNS_RESOURCES }) },
         security: { podSecurityContext: { seccompProfile: { type: 'RuntimeDefault' } } },
       },
     },
     networking: { advanced: { clusterDomain: 'cluster.local' } },
     sync: {
       toHost: {
-        pods: { ...on },
+        pods: {
+          ...on,
+          ...(hostsImage && {
+            rewriteHosts: { ...on, initContainer: { image: hostsImage, resources: HOSTS_RESOURCES } },
+          }),
+        },
         services: { ...on },
         endpoints: { ...on },
         endpointSlices: { ...on },

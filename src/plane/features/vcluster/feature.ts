@@ -1,6 +1,7 @@
 import { httpsUrl } from '../../../base/address.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
+import { asFlag, Fact } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { KubeClient } from '../../../kube/client.ts';
 import { TENANT_LIMITS } from '../../../kube/limits.ts';
@@ -16,14 +17,23 @@ import { etcdProgram } from '../../kubernetes/programs.ts';
 import { clusterInfoJob } from '../cluster-info-job.ts';
 import { defaultAccount } from '../k8s.ts';
 import { CONFIGURED_FILES, MAPPINGS_ADDRESS, SYNCER_SECRET, syncerConfig } from './config.ts';
-import { accountsOf, removeSyncedFrom, stopSyncedPods, syncedItems, SYNCER_ACCOUNT } from './host-objects.ts';
+import {
+  accountsOf,
+  allowPodEndpoints,
+  removeSyncedFrom,
+  stopSyncedPods,
+  syncedItems,
+  SYNCER_ACCOUNT,
+} from './host-objects.ts';
 import {
   DNS_IMAGE,
+  HOSTS_IMAGE,
   RELEASE,
   SYNCER,
   SYNCER_PORT,
   VCLUSTER_CONTROLLERS,
   vclusterImages,
+  type VclusterSettings,
   type VclusterSpec,
 } from './spec.ts';
 
@@ -34,10 +44,13 @@ const COMPONENT = {
   replicas: 1,
 };
 
-export const vclusterType: PlaneType<{ dnsImage?: string }> = {
+/** Gives full host names and a CoreDNS with resources, as vcluster's chart does. An earlier plane keeps its configuration. */
+const CHART_DEFAULTS = new Fact('vcluster.chartDefaults', asFlag);
+
+export const vclusterType: PlaneType<VclusterSettings> = {
   name: 'vcluster',
-  define({ dnsImage } = {}, { name, components }) {
-    const spec: VclusterSpec = { dnsImage, publicName: name, syncer: components.syncer };
+  define(settings, { name, components }) {
+    const spec: VclusterSpec = { ...settings, publicName: name, syncer: components.syncer };
     const syncer: Feature = {
       images: vclusterImages(spec),
       open: removeSyncedFrom,
@@ -60,6 +73,7 @@ export const vclusterType: PlaneType<{ dnsImage?: string }> = {
       apiService: 'kube-apiserver',
       // Tenants' pods share the namespace and keep their labels, but the syncer renames a label `release`.
       selector: { release: RELEASE },
+      facts: CHART_DEFAULTS.entry(true),
     };
   },
 };
@@ -125,10 +139,16 @@ function addSyncer(graph: PlaneGraph, spec: VclusterSpec, base: Plane): Part<Run
       const { namespace, targets, runtime } = context.env;
       await Promise.all(syncedItems(namespace).map((item) => context.own(item)));
       for (const object of accountsOf(namespace)) await targets.host.apply(context, object);
-      const dnsImage = spec.dnsImage ?? DNS_IMAGE;
+      if (await runtime.cluster?.isOpenShift()) await allowPodEndpoints(context);
+      const pulled = (image: string): string => runtime.cluster?.image(image) ?? image;
+      const asChart = CHART_DEFAULTS.get(context);
+      const { dnsImage = DNS_IMAGE, hostsImage = HOSTS_IMAGE } = spec;
+      const rewritesHosts = spec.rewriteHosts ?? asChart ?? spec.hostsImage !== undefined;
       return {
         serviceRange: (await runtime.cluster?.serviceRange()) ?? '',
-        dnsImage: runtime.cluster?.image(dnsImage) ?? dnsImage,
+        dnsImage: pulled(dnsImage),
+        sizesDns: asChart,
+        hostsImage: rewritesHosts ? pulled(hostsImage) : undefined,
       };
     },
   });

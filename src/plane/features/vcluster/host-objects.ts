@@ -1,6 +1,7 @@
 import type { Item } from '../../../engine/ledger.ts';
 import { stillThere } from '../../../engine/removal.ts';
 import { HOST } from '../../../engine/targets/targets.ts';
+import { isApiError } from '../../../kube/api-error.ts';
 import { type Manifest, refOf } from '../../../kube/objects.ts';
 import { binding, MANAGE, READ, role, rule } from '../../../kube/rbac.ts';
 import type { PlaneContext, PlaneEnvironment } from '../../../parts/environment.ts';
@@ -31,6 +32,29 @@ export function accountsOf(namespace: string): Manifest[] {
     syncing,
     binding(SYNCER_ACCOUNT, syncing, { kind: 'ServiceAccount', namespace, name: SYNCER_ACCOUNT }),
   ];
+}
+
+/** OpenShift takes these two rights for an endpoint at the address of a pod or a Service. */
+export async function allowPodEndpoints(context: PlaneContext): Promise<void> {
+  const { namespace, targets } = context.env;
+  const granted = role(namespace, `${SYNCER_ACCOUNT}-restricted-endpoints`, [
+    rule('', ['endpoints/restricted'], ['create']),
+    rule('discovery.k8s.io', ['endpointslices/restricted'], ['create']),
+  ]);
+  const account = { kind: 'ServiceAccount', namespace, name: SYNCER_ACCOUNT } as const;
+  try {
+    for (const object of [granted, binding(granted.metadata.name, granted, account)])
+      await targets.host.apply(context, object);
+  } catch (error) {
+    // Nobody can grant what they lack, and all else works without.
+    if (!isApiError(error, 403)) throw error;
+    context.notice({
+      type: 'Unsupported',
+      reason: 'NotGranted',
+      message:
+        'OpenShift will refuse the endpoints of a Service with no selector if they name pods. Let the operator create endpoints/restricted and endpointslices/restricted, so that it can pass that on to the syncer.',
+    });
+  }
 }
 
 const TARGET = 'synced';

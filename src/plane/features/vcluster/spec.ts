@@ -16,6 +16,8 @@ export const SYNCER: Program = {
 };
 
 export const DNS_IMAGE = 'docker.io/coredns/coredns:1.12.1';
+/** vcluster runs a `sed` script in it that only musl's regular expressions understand. */
+export const HOSTS_IMAGE = 'docker.io/library/alpine:3.20';
 
 /** The host schedules the pods, looks after the nodes and binds the volumes. */
 export const VCLUSTER_CONTROLLERS = [
@@ -31,12 +33,23 @@ export const VCLUSTER_CONTROLLERS = [
   '-ttl',
 ];
 
-export interface VclusterSpec {
-  publicName: string;
+export interface VclusterSettings {
   dnsImage?: string;
+  rewriteHosts?: boolean;
+  hostsImage?: string;
+}
+
+export interface VclusterSpec extends VclusterSettings {
+  publicName: string;
   syncer?: ComponentSpec;
 }
 
-export function vclusterImages({ syncer, dnsImage = DNS_IMAGE }: VclusterSpec): string[] {
-  return [syncer?.pod?.image ?? SYNCER.image, etcdProgram().image, dnsImage];
+export function vclusterImages(spec: VclusterSpec): string[] {
+  const { syncer, dnsImage = DNS_IMAGE, rewriteHosts = true, hostsImage = HOSTS_IMAGE } = spec;
+  return [
+    syncer?.pod?.image ?? SYNCER.image,
+    etcdProgram().image,
+    dnsImage,
+    ...(rewriteHosts ? [hostsImage] : []),
+  ];
 }
