@@ -52,9 +52,10 @@ async function askHttp(socket: Socket, proxy: URL, target: Address): Promise<voi
 
 /** As in Go, the proxy resolves the name, with socks5 as with socks5h. */
 async function askSocks(socket: Socket, proxy: URL, destination: Address): Promise<void> {
-  const [{ SocksClient }] = await Promise.all([import('socks'), once(socket, 'connect')]);
+  // The bundle gives a CommonJS package that is loaded late only as its default.
+  const [{ default: socks }] = await Promise.all([import('socks'), once(socket, 'connect')]);
   const login = { userId: unescape(proxy.username), password: unescape(proxy.password) };
-  await SocksClient.createConnection({
+  await socks.SocksClient.createConnection({
     command: 'connect',
     destination,
     proxy: { type: 5, ...addressOf(proxy), ...login },
