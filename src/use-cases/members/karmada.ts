@@ -4,6 +4,7 @@ import { binding, clusterRole, rule } from '../../kube/rbac.ts';
 import { dataOfSecret, secretRef } from '../../kube/secrets.ts';
 import { until } from '../../kube/until.ts';
 import type { Call } from '../call.ts';
+import { caFor, checkHandover } from './access.ts';
 import { accountWithToken, idOf, obtainToken, report } from './common.ts';
 import type { Hub } from './hub.ts';
 import type { Member } from './member.ts';
@@ -71,6 +72,16 @@ export async function joinKarmada(call: Call, hub: Hub, member: Member): Promise
     }
   }
 
+  const { insecure, hasOwnProxy, proxyUrl } = member.client.connection;
+  const caBundle = await caFor(member.client);
+  if (member.atContextAddress)
+    await checkHandover(call, member.client, {
+      to: 'Karmada',
+      dropped: ['tls-server-name'],
+      ca: caBundle,
+      flag: '--server',
+    });
+
   report(call, name, 'waits for its service-account tokens');
   await Promise.all([member.client.apply(namespaceObject, write), hub.client.apply(namespaceObject, write)]);
   const [own, impersonator] = await Promise.all([
@@ -80,7 +91,7 @@ export async function joinKarmada(call: Call, hub: Hub, member: Member): Promise
   ]);
 
   const secrets: Record<string, Record<string, string>> = {
-    [name]: { caBundle: member.client.connection.ca ?? own['ca.crt'] ?? '', token: own.token ?? '' },
+    [name]: { caBundle: caBundle || (own['ca.crt'] ?? ''), token: own.token ?? '' },
     [`${name}-impersonator`]: { token: impersonator.token ?? '' },
   };
   for (const [secret, texts] of Object.entries(secrets)) {
@@ -98,6 +109,9 @@ export async function joinKarmada(call: Call, hub: Hub, member: Member): Promise
     syncMode: 'Push',
     id,
     apiEndpoint: member.server,
+    // A null takes away what an earlier join set. As with karmadactl, this machine's HTTPS_PROXY is not the hub's.
+    insecureSkipTLSVerification: insecure || null,
+    proxyURL: (member.atContextAddress && hasOwnProxy && proxyUrl) || null,
     secretRef: { namespace: NAMESPACE, name },
     impersonatorSecretRef: { namespace: NAMESPACE, name: `${name}-impersonator` },
   };

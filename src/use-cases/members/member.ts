@@ -18,6 +18,8 @@ export interface Member {
   client: KubeClient;
   /** Where the hub's components reach it. */
   server: string;
+  /** Set if that is the address in the user's context, for which the context's other fields were written. */
+  atContextAddress?: boolean;
   /** Unset for a cluster that was named by its context. */
   plane?: Resource;
 }
@@ -51,7 +53,12 @@ export async function openMember(
   const given = server === undefined ? undefined : parseServer(server).url;
   if (context !== undefined) {
     const { client } = await openCluster(call, context);
-    return { name, client, server: given ?? parseServer(client.connection.server).url };
+    return {
+      name,
+      client,
+      server: given ?? parseServer(client.connection.server).url,
+      atContextAddress: !given,
+    };
   }
   const subject = Subject.parse(name, {});
   const { host, resource } = await findResource(call, subject);

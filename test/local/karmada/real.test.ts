@@ -9,6 +9,7 @@ import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { ROOT } from '../../support/bundle.ts';
 import { type Home, makeHome } from '../../support/cli.ts';
 import { checkPropagation, haveKarmada } from '../../support/karmada.ts';
+import { startProxy } from '../../support/network.ts';
 import { havePrograms } from '../../support/programs.ts';
 import { coreRef, kill, PATIENTLY, planeRef, processesIn, statusOf, writesTo } from '../plane/fixture.ts';
 import { eventually, Instance, NAMESPACE } from './fixture.ts';
@@ -148,6 +149,22 @@ describe.skipIf(!havePrograms || !haveKarmada)("Karmada's own programs", { timeo
       await home.must(['delete', 'hub']);
       expect(await host.get(planeRef('hub'))).toBeUndefined();
     });
+  });
+
+  test("a member that only its context's proxy reaches, with no check of TLS, is Ready", async () => {
+    const { port } = new URL((await home.clientOf('member1')).connection.server);
+    const proxy = await startProxy('http', Number(port));
+    const far = ['config', 'set-cluster', 'far', '--server=https://far.invalid', `--proxy-url=${proxy.url}`];
+    await home.kubectl([...far, '--insecure-skip-tls-verify']);
+    await home.kubectl(['config', 'set-context', 'far', '--cluster=far', '--user=member1-admin']);
+    const specOf = async () => (await hub.get<{ spec: object }>(clusterRef('far')))?.spec;
+
+    await home.must(['join', 'far', '--context', 'far', '--to', ...DEMO]);
+    expect(await specOf()).toMatchObject({ insecureSkipTLSVerification: true, proxyURL: proxy.url });
+    await home.must(['join', 'far', '--context', 'member1', '--to', ...DEMO]);
+    expect(await specOf()).not.toHaveProperty('proxyURL');
+    expect(await specOf()).not.toHaveProperty('insecureSkipTLSVerification');
+    await home.must(['unjoin', 'far', '--context', 'member1', '--from', ...DEMO]);
   });
 
   test('no component was refused anything', async () => {

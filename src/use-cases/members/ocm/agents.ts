@@ -6,6 +6,7 @@ import type { Manifest } from '../../../kube/objects.ts';
 import { dataOfSecret, type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import { BOOTSTRAP_SECRET, DEFAULT_AGENT_NAMESPACE } from '../../../plane/features/ocm/kinds.ts';
 import { imagesOfRelease } from '../../../plane/features/ocm/programs.ts';
+import { caFor } from '../access.ts';
 import { obtainToken } from '../common.ts';
 import type { Hub } from '../hub.ts';
 import type { Member } from '../member.ts';
@@ -146,7 +147,8 @@ export async function installAgents(
     obtainToken(member.client, account, signal),
     member.client.apply(rights, write),
   ]);
-  const { ca = entries['ca.crt'] ?? '', tlsServerName } = member.client.connection;
+  const ca = (await caFor(member.client)) || (entries['ca.crt'] ?? '');
+  const { tlsServerName } = member.client.connection;
   const access = { server: member.server, ca, tlsServerName, token: entries.token ?? '' };
   await client.apply(kubeconfigSecret(namespace, 'external-managed-kubeconfig', access), write);
 }

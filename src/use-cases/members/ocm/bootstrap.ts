@@ -1,8 +1,12 @@
+import type { KubeClient } from '../../../kube/client.ts';
 import { type Connection, parseServer } from '../../../kube/connection.ts';
 import { parseKubeconfig } from '../../../kube/kubeconfig-format.ts';
-import { type KubeObject, type Manifest, refOf } from '../../../kube/objects.ts';
+import { type Manifest, refOf } from '../../../kube/objects.ts';
 import { binding, clusterRole, READ, rule } from '../../../kube/rbac.ts';
+import { isPublicRoot } from '../../../net/trust.ts';
 import { currentToken } from '../../../parts/account-token.ts';
+import type { Call } from '../../call.ts';
+import { caFor, checkHandover, clusterCa, type Handover, publicConfig, systemRootOf } from '../access.ts';
 import type { Hub } from '../hub.ts';
 import { connectionInHost } from '../member.ts';
 
@@ -13,30 +17,41 @@ const TOKEN_SECONDS = 3600;
 export type HubAddress = Pick<Connection, 'server' | 'tlsServerName'> & { ca: string };
 
 /** Where an agent reaches the hub: from the host, or else at the address that the hub publishes. */
-export async function hubAddress(hub: Hub, fromHost: boolean, given?: string): Promise<HubAddress> {
+export async function hubAddress(
+  call: Call,
+  hub: Hub,
+  fromHost: boolean,
+  given?: string,
+): Promise<HubAddress> {
   const { host, resource, client } = hub;
-  const { server, ca = '', tlsServerName } = client.connection;
-  if (given !== undefined) return { server: parseServer(given).url, ca };
+  const { server, tlsServerName } = client.connection;
+  if (given !== undefined) return { server: parseServer(given).url, ca: await hubCa(client) };
+  if (fromHost && client === host.client && !host.local)
+    return {
+      server: 'https://kubernetes.default.svc',
+      ca: (await clusterCa(client)) ?? (await hubCa(client)),
+    };
   if (fromHost) {
-    if (client === host.client && !host.local)
-      return { server: 'https://kubernetes.default.svc', ca: await ownCa(hub) };
     const inside = resource.status?.secretRef ? await connectionInHost(host, resource) : client.connection;
-    return { server: inside?.server ?? server, ca: inside?.ca ?? ca, tlsServerName: inside?.tlsServerName };
+    const ca = inside?.ca ?? (await hubCa(client));
+    return { server: inside?.server ?? server, ca, tlsServerName: inside?.tlsServerName };
   }
-  const published = (await configMap(hub, 'cluster-info'))?.kubeconfig;
-  const address =
-    published && parseKubeconfig(published, 'kube-public/cluster-info').clusters[0]?.cluster.server;
-  return address ? { server: address, ca } : { server: resource.status?.url ?? server, ca, tlsServerName };
+  const [ca, info] = await Promise.all([hubCa(client), publicConfig(client, 'cluster-info')]);
+  const published =
+    info?.kubeconfig &&
+    parseKubeconfig(info.kubeconfig, 'kube-public/cluster-info').clusters[0]?.cluster.server;
+  if (published) return { server: published, ca: ca || (await caFor(client)) };
+  // Of the bootstrap kubeconfig, the agent keeps no server name for the one that it then writes.
+  const dropped: Handover['dropped'] = ['tls-server-name', 'insecure-skip-tls-verify', 'proxy-url'];
+  if (client === host.client)
+    await checkHandover(call, client, { to: "OCM's agents", dropped, ca, flag: '--hub-server' });
+  return { server: resource.status?.url ?? server, ca, tlsServerName };
 }
 
-async function configMap({ client }: Hub, name: string): Promise<Record<string, string> | undefined> {
-  const ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'kube-public', name };
-  return (await client.get<KubeObject & { data?: Record<string, string> }>(ref))?.data;
-}
-
-/** A kubeconfig may reach a cluster through a proxy that has another CA. */
-async function ownCa(hub: Hub): Promise<string> {
-  return (await configMap(hub, 'kube-root-ca.crt'))?.['ca.crt'] ?? hub.client.connection.ca ?? '';
+/** Empty for a public CA, which the agents know, and which the hub may then change for another. */
+async function hubCa(client: KubeClient): Promise<string> {
+  const root = await systemRootOf(client);
+  return root && isPublicRoot(root) ? '' : caFor(client);
 }
 
 /** It may ask for a certificate and read its own ManagedCluster, and cannot accept or create one. */

@@ -8,6 +8,7 @@ import { AVAILABLE, MANAGED_CLUSTER } from '../../../plane/features/ocm/kinds.ts
 import type { Call } from '../../call.ts';
 import { type Resource, Subject } from '../../subject.ts';
 import { allOf, waitForReady } from '../../wait.ts';
+import { caFor, checkHandover } from '../access.ts';
 import { idOf, report } from '../common.ts';
 import type { Hub } from '../hub.ts';
 import type { Member } from '../member.ts';
@@ -54,10 +55,20 @@ export async function joinOcm(call: Call, hub: Hub, member: Member, options: Ocm
     throw new Error(
       '--server applies only to the mode Detached. In the mode Default the agents run in the member.',
     );
-  const address = await hubAddress(hub, agents.detached || memberUid === hostUid, options.hubServer);
+  const address = await hubAddress(call, hub, agents.detached || memberUid === hostUid, options.hubServer);
   const moved = agents.existing !== undefined && (await hubHasMoved(agents, address));
   const isDone = agents.existing && isReady(agents.existing) && holds(known, AVAILABLE);
   if (isDone && !moved && options.server === undefined) return;
+
+  if (agents.detached && member.atContextAddress) {
+    // Their kubeconfig is in a Secret, where the operator allows neither.
+    await checkHandover(call, member.client, {
+      to: 'agents in the mode Detached',
+      dropped: ['insecure-skip-tls-verify', 'proxy-url'],
+      ca: await caFor(member.client),
+      flag: '--server',
+    });
+  }
 
   // An agent that is approved before its ManagedCluster exists never finishes, and one that is accepted late backs off.
   const metadata = { name, annotations: { [MEMBER_ANNOTATION]: id ?? '' } };
