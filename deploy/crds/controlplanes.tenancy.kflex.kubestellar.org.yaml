@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: b20662658523143124c1309c6056dcee
+    planeyard.dev/schema: 93c886117b1af6147ae4b299770fa6ac
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -3555,7 +3555,7 @@ spec:
                             - rule: self.matches('^https?://[^/@?# ]+/?$')
                               message: must be a URL with no user or path, such as https://s3.example.com
                         region:
-                          description: "`us-east-1` when unset."
+                          description: When unset, S3 is asked for the bucket's.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -3654,7 +3654,7 @@ spec:
                             - rule: self.matches('^https?://[^/@?# ]+/?$')
                               message: must be a URL with no user or path, such as https://s3.example.com
                         region:
-                          description: "`us-east-1` when unset."
+                          description: When unset, S3 is asked for the bucket's.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -3764,7 +3764,7 @@ spec:
                                 - rule: self.matches('^https?://[^/@?# ]+/?$')
                                   message: must be a URL with no user or path, such as https://s3.example.com
                             region:
-                              description: "`us-east-1` when unset."
+                              description: When unset, S3 is asked for the bucket's.
                               type: string
                               maxLength: 63
                               pattern: ^[a-z0-9][-a-z0-9]*$

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 86c47b8cbb8999c5320366d5c1b697f1
+    planeyard.dev/schema: 8a202896cc06aed499c52863f828d127
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -2554,7 +2554,7 @@ spec:
                             - rule: self.matches('^https?://[^/@?# ]+/?$')
                               message: must be a URL with no user or path, such as https://s3.example.com
                         region:
-                          description: "`us-east-1` when unset."
+                          description: When unset, S3 is asked for the bucket's.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -2653,7 +2653,7 @@ spec:
                             - rule: self.matches('^https?://[^/@?# ]+/?$')
                               message: must be a URL with no user or path, such as https://s3.example.com
                         region:
-                          description: "`us-east-1` when unset."
+                          description: When unset, S3 is asked for the bucket's.
                           type: string
                           maxLength: 63
                           pattern: ^[a-z0-9][-a-z0-9]*$
@@ -2763,7 +2763,7 @@ spec:
                                 - rule: self.matches('^https?://[^/@?# ]+/?$')
                                   message: must be a URL with no user or path, such as https://s3.example.com
                             region:
-                              description: "`us-east-1` when unset."
+                              description: When unset, S3 is asked for the bucket's.
                               type: string
                               maxLength: 63
                               pattern: ^[a-z0-9][-a-z0-9]*$

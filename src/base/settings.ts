@@ -26,10 +26,25 @@ export interface Settings {
   env: NodeJS.ProcessEnv;
 }
 
+/** Empty for a user with no HOME and no passwd entry, as in a container. Paths then start in the current folder. */
+function userHomeOf(env: NodeJS.ProcessEnv): string {
+  try {
+    return env.HOME || homedir();
+  } catch {
+    return '';
+  }
+}
+
+/** As for kubectl, a list of empty entries names no file, and with no HOME the usual one is in the current folder. */
+function kubeconfigFilesOf(env: NodeJS.ProcessEnv, userHome: string): string[] {
+  const usual = [env.HOME ?? '', userHome].map((folder) => join(folder, '.kube/config'));
+  const files = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : usual;
+  return [...new Set(files.map((file) => resolve(file)))];
+}
+
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  const userHome = env.HOME || homedir();
+  const userHome = userHomeOf(env);
   const path = (value: string | undefined): string | undefined => (value ? resolve(value) : undefined);
-  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   return {
     // Planes' data is not disposable, so it goes to XDG's data folder rather than its state folder.
     home:
@@ -42,10 +57,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     programSources: env.PLANEYARD_PROGRAM_SOURCES || undefined,
     etcdReleases: env.PLANEYARD_ETCD_RELEASES || undefined,
     host: env.PLANEYARD_HOST || undefined,
-    kubeconfigFiles:
-      listed.length > 0
-        ? [...new Set(listed.map((file) => resolve(file)))]
-        : [join(userHome, '.kube/config')],
+    kubeconfigFiles: kubeconfigFilesOf(env, userHome),
     env,
   };
 }

@@ -1,6 +1,5 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { hostPort } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import { unlessMissing } from '../base/files.ts';
@@ -11,11 +10,15 @@ import { oidcCredentials, tokenFileCredentials } from './credentials.ts';
 import { execCredentials } from './exec-plugin.ts';
 import { embeddedConnection, type Selected, selectContext } from './kubeconfig-context.ts';
 import { type Kubeconfig, parseKubeconfig } from './kubeconfig-format.ts';
+import { readKubeconfigSource } from './kubeconfig-source.ts';
 
 export type { Kubeconfig } from './kubeconfig-format.ts';
 
 const USER_FILES = ['client-certificate', 'client-key', 'tokenFile'] as const;
 const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+/** Stands for a pod's own service account, unless the kubeconfig has a context of this name. */
+export const IN_CLUSTER = 'in-cluster';
 
 const toBase64 = (text?: string): string | undefined => text && Buffer.from(text).toString('base64');
 
@@ -26,8 +29,8 @@ function cannotRead(what: string): (error: unknown) => never {
 }
 
 async function loadFile(file: string): Promise<Kubeconfig> {
-  const bytes = await unlessMissing(readFile(file)).catch(cannotRead(`the kubeconfig ${file}`));
-  const config = parseKubeconfig(bytes ? legacyHookDecode(bytes, 'utf-8') : '', file);
+  const { text } = await readKubeconfigSource(file).catch(cannotRead(`the kubeconfig ${file}`));
+  const config = parseKubeconfig(text, file);
   const beside = (path: string): string => resolve(dirname(file), path);
   for (const { cluster } of config.clusters) {
     cluster['certificate-authority'] &&= beside(cluster['certificate-authority']);
@@ -85,6 +88,13 @@ export async function connectionOf(
   env: NodeJS.ProcessEnv,
   contextName?: string,
 ): Promise<Connection> {
+  if (contextName === IN_CLUSTER && !config.contexts.some(({ name }) => name === IN_CLUSTER)) {
+    const own = await inClusterConnection(env);
+    if (own) return own;
+    throw new Error(
+      `"${IN_CLUSTER}" is the cluster of the pod that planeyard runs in, and this is no pod, or one with no service-account token. Set automountServiceAccountToken, or name a context.`,
+    );
+  }
   const selected = selectContext(config, contextName, 'The kubeconfig');
   const { cluster, user } = selected;
   const read = async (field: string, path?: string): Promise<string | undefined> =>

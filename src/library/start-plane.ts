@@ -6,6 +6,8 @@ import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
 import { writePrivateFile } from '../base/files.ts';
 import { assertUnix } from '../base/platform.ts';
 import { readSettings } from '../base/settings.ts';
+import { readKubeconfigSource } from '../kube/kubeconfig-source.ts';
+import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import { applyToCluster } from '../use-cases/apply.ts';
@@ -19,6 +21,14 @@ import { waitForReady } from '../use-cases/wait.ts';
 import type { Plane, PlaneOptions } from './index.ts';
 import { Keeper } from './keeper.ts';
 
+/** The keeper is another process, which cannot read what came through a pipe. It then gets a copy. */
+async function lasting(files: string[], copy: string): Promise<string[]> {
+  const sources = await Promise.all(files.map(readKubeconfigSource));
+  if (!sources.some(({ isStream }) => isStream)) return files;
+  await writePrivateFile(copy, JSON.stringify(await loadKubeconfig(files)), { durable: false });
+  return [copy];
+}
+
 export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane> {
   assertUnix();
   const { prefix = 'test', timeout = '10m' } = options;
@@ -29,7 +39,8 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
   const users = readSettings(env);
   const host = options.host ?? users.host ?? LOCAL_CONTEXT;
   // Opening the local host adds its context to a kubeconfig.
-  const kubeconfigFiles = host === LOCAL_CONTEXT ? [join(folder, 'host')] : users.kubeconfigFiles;
+  const own = join(folder, 'host');
+  const kubeconfigFiles = host === LOCAL_CONTEXT ? [own] : await lasting(users.kubeconfigFiles, own);
   const entry = fileURLToPath(cli);
   const keeper = await Keeper.start(
     folder,

@@ -7,6 +7,7 @@ import { digestOf, sameJson } from '../base/digest.ts';
 import { VersionedFile } from '../base/files.ts';
 import { lockHolder, withLock } from '../base/lock.ts';
 import { terminate } from '../base/process-identity.ts';
+import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { assertOwnHome } from '../operator/local-host/owner.ts';
 import { lastErrorIn } from '../runtime/last-error.ts';
 import { servesAnotherHome, writersIn } from '../runtime/processes/log-writers.ts';
@@ -77,6 +78,7 @@ export async function startForwarder(call: Call, owner: Owner, destination: Dest
     if ((await lockHolder(folder.lock)) && sameJson(await folder.task.read(), task)) return port;
     await folder.stop();
     await folder.task.write(task);
+    const kubeconfig = JSON.stringify(await loadKubeconfig(settings.kubeconfigFiles));
     const log = new ProcessLog(folder.path);
     const output = await open(log.path, 'w', 0o600);
     const env = { ...settings.env, PLANEYARD_HOME: settings.home };
@@ -84,8 +86,10 @@ export async function startForwarder(call: Call, owner: Owner, destination: Dest
       cwd: folder.path,
       env,
       detached: true,
-      stdio: ['ignore', output.fd, output.fd],
+      stdio: ['pipe', output.fd, output.fd],
     });
+    // It could not read a kubeconfig that came through a pipe. If it dies first, its log says why.
+    child.stdin?.on('error', () => {}).end(kubeconfig);
     child.unref();
     await output.close();
     // It takes its lock once it listens.

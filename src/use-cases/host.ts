@@ -51,7 +51,9 @@ export function editorOf(call: Call): KubeconfigEditor {
     const [marked, { path, formerPaths }] = [id.slice(LOCAL_ID.length), homeOf(call)];
     return [path, ...formerPaths].some((it) => samePlace(marked, it)) ? localHostId(call) : id;
   };
-  return new KubeconfigEditor(call.settings.kubeconfigFiles, call.signal, currentId);
+  return new KubeconfigEditor(call.settings.kubeconfigFiles, call.signal, currentId, (text) =>
+    call.note(`warning: ${text}`),
+  );
 }
 
 export function localHostId(call: Call): string {

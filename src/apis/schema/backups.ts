@@ -34,7 +34,7 @@ const s3 = z.object({
     .regex(/^[a-z0-9][-a-z0-9]*$/)
     .max(63)
     .optional()
-    .describe('`us-east-1` when unset.'),
+    .describe("When unset, S3 is asked for the bucket's."),
   secretRef: secretName()
     .optional()
     .describe(

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
+import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.ts';
 import { tryLock } from '../../base/lock.ts';
 import { KubeClient } from '../../kube/client.ts';
-import { connectionOf, loadKubeconfig } from '../../kube/kubeconfig.ts';
+import { connectionOf, type Kubeconfig } from '../../kube/kubeconfig.ts';
 import { SERVICE } from '../../runtime/pods/kinds.ts';
 import { dialService } from '../../runtime/pods/pod-access.ts';
 import { ForwarderFolder } from '../../use-cases/forwarder.ts';
@@ -19,9 +20,9 @@ export async function run(session: Session, id: string): Promise<void> {
   const folder = new ForwarderFolder(session.settings.home, id);
   const task = await folder.task.read();
   if (!task) throw new Error(`There is nothing to forward in ${folder.path}.`);
-  const { context, namespace, service, port, kubeconfigFiles } = task;
+  const { context, namespace, service, port } = task;
   const client = new KubeClient(
-    await connectionOf(await loadKubeconfig(kubeconfigFiles), session.settings.env, context),
+    await connectionOf((await json(process.stdin)) as Kubeconfig, session.settings.env, context),
   );
   session.defer(() => client.close());
 

@@ -1,5 +1,6 @@
 import type { ResourceDefinition } from '../../apis/schema/crd.ts';
 import { parseImage } from '../../artifacts/image-reference.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
 import {
@@ -86,9 +87,20 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
     standingBack = rivals.flatMap(({ name, rival }) => (rival ? describeStandingBack(name, rival) : []));
     return rivals.flatMap(({ api, rival }) => (rival ? [] : api.definitions));
   });
-  await editorOf(session).setHostingContext(context);
+  // A CI job's kubeconfig is often read-only, and the install is whole without the record.
+  const isRecorded = await editorOf(session)
+    .setHostingContext(context)
+    .then(
+      () => true,
+      (error: unknown) =>
+        session.note(
+          `warning: the host was not recorded, so name it with --host ${context}. ${messageOf(error)}`,
+        ),
+    );
   for (const text of standingBack) session.note(`warning: ${text}`);
-  session.print(`planeyard is running in namespace ${namespace} of "${context}", which is now the host.`);
+  session.print(
+    `planeyard is running in namespace ${namespace} of "${context}"${isRecorded ? ', which is now the host' : ''}.`,
+  );
 }
 
 type Choices = Partial<Install> & { settings: SettingTexts };

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import { parseServer } from '../../kube/connection.ts';
-import { connectionOf, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
+import { connectionOf, IN_CLUSTER, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
 import { keepHeapSmall } from '../../operator/heap.ts';
 import { createLog } from '../../operator/log.ts';
 import { noProxyInCluster, proxyForCluster } from '../../operator/proxy.ts';
@@ -16,7 +16,11 @@ async function hostOf(
 ): Promise<Pick<ReplicaOptions, 'connection' | 'inCluster'>> {
   const { kubeconfigFiles, env, host } = session.settings;
   const config = await loadKubeconfig(kubeconfigFiles);
-  const own = host === undefined && !config['current-context'] && (await inClusterConnection(env));
+  const meansOwn =
+    host === undefined
+      ? !config['current-context']
+      : host === IN_CLUSTER && !config.contexts.some(({ name }) => name === host);
+  const own = meansOwn && (await inClusterConnection(env));
   if (own) {
     env.NO_PROXY = noProxyInCluster(env, clusterDomain ?? (await domainOfThisPod()) ?? USUAL_DOMAIN);
     const proxyFor = (server: string): string | undefined => proxyForCluster(server, env);

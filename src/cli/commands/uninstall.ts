@@ -63,7 +63,12 @@ export async function run(session: Session, options: { namespace?: string }): Pr
 
   const removed = await new Removal(session, { ...host, client }, namespace).run(kinds);
   const editor = editorOf(session);
-  if ((await editor.hostingContext()) === context) await editor.setHostingContext(undefined);
+  if ((await editor.hostingContext()) === context)
+    await editor
+      .setHostingContext(undefined)
+      .catch((error: unknown) =>
+        session.note(`warning: it is still recorded as the host. ${messageOf(error)}`),
+      );
   session.print(
     removed ? `planeyard is removed from "${context}".` : `planeyard is not installed in "${context}".`,
   );

@@ -1,3 +1,4 @@
+import { IN_CLUSTER } from '../../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
 import { editorOf } from '../../use-cases/host.ts';
 import type { Session } from '../session.ts';
@@ -32,5 +33,6 @@ export async function clusterContext(
   const cause = current
     ? `The current context "${current.name}" is ${what}, not a hosting cluster.`
     : 'The kubeconfig has no current context.';
-  throw new Error(`${cause} Name the cluster: planeyard ${command} --host ${usable ?? 'CONTEXT'}`);
+  const other = !current && session.settings.env.KUBERNETES_SERVICE_HOST ? IN_CLUSTER : 'CONTEXT';
+  throw new Error(`${cause} Name the cluster: planeyard ${command} --host ${usable ?? other}`);
 }

@@ -99,6 +99,7 @@ export class KubeconfigEditor {
     private readonly signal?: AbortSignal,
     /** A host's id of today, from one that it had under another path. */
     private readonly currentId: (host: string) => string = (host) => host,
+    private readonly warn: (text: string) => void = () => {},
   ) {}
 
   /** Adds or refreshes the context, with `<name>-cluster` and `<name>-admin`. */
@@ -134,11 +135,12 @@ export class KubeconfigEditor {
     });
   }
 
-  /** Throws the `ForeignContextError` that `addContext` would. */
+  /** Throws as `addContext` would for a name that is taken, or for a file that is read-only. */
   async assertFree(name: string, owner: Owner, claim?: Claim): Promise<void> {
     const list = await this.read();
     if (claim) takeOver(list, name, owner, claim);
     assertFree(list, name, owner);
+    await list.assertTakesEntries();
   }
 
   /** Marks what kflex wrote for a plane as ours, so that it goes with the plane. */
@@ -211,7 +213,7 @@ export class KubeconfigEditor {
   }
 
   private edit<T>(change: (list: FileList) => T): Promise<T> {
-    return editFiles(this.files, (list) => change(this.withTrueMarks(list)), this.signal);
+    return editFiles(this.files, (list) => change(this.withTrueMarks(list)), this.warn, this.signal);
   }
 
   private withTrueMarks(list: FileList): FileList {

@@ -1,9 +1,11 @@
-import { stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { digestOf } from '../../base/digest.ts';
 import { hasCode } from '../../base/errors.ts';
-import { makePrivateFolder, unlessMissing } from '../../base/files.ts';
+import { makePrivateFolder } from '../../base/files.ts';
 import type { Release } from '../../base/lock.ts';
 import type { Kubeconfig } from '../../kube/kubeconfig-format.ts';
+import { readKubeconfigSource } from '../../kube/kubeconfig-source.ts';
 import { cannot, KubeconfigFile, targetOf } from './file.ts';
 import { lockKubeconfig } from './lock.ts';
 
@@ -25,10 +27,19 @@ export class FileList {
   }
 
   /** Where kubectl puts new entries and the current context: the first file that exists, else the last. */
-  get destination(): Kubeconfig {
+  private get destinationFile(): KubeconfigFile {
     const file = this.files.find(({ exists }) => exists) ?? this.files.at(-1);
     if (!file) throw new Error('There is no kubeconfig file to write to. Set KUBECONFIG.');
-    return file.config;
+    return file;
+  }
+
+  get destination(): Kubeconfig {
+    return this.destinationFile.config;
+  }
+
+  /** A missing file is made when there is something to write, with its folder. */
+  async assertTakesEntries(): Promise<void> {
+    if (this.destinationFile.exists) await this.destinationFile.assertWritable();
   }
 
   get currentContext(): string | undefined {
@@ -51,13 +62,32 @@ export class FileList {
 
 /** The names to lock for a file: the one that kubectl knows it by, and its own if that is a link. */
 async function namesOf(path: string): Promise<string[]> {
-  if ((await unlessMissing(stat(path)))?.isFile() === false) return [];
+  if ((await readKubeconfigSource(path)).isStream) return [];
   return [join(await targetOf(dirname(path)), basename(path)), await targetOf(path)];
 }
 
+const CLOSED = ['EACCES', 'EPERM', 'EROFS'];
+
+/** In a folder that takes no new file, kubectl cannot lock. Our own commands then keep out of each other's way elsewhere. */
+async function lockAnywhere(name: string, signal?: AbortSignal): Promise<Release | undefined> {
+  const elsewhere = join(
+    tmpdir(),
+    `planeyard-kubeconfig-${digestOf([process.geteuid?.(), name]).slice(0, 16)}`,
+  );
+  try {
+    return await lockKubeconfig(name, signal);
+  } catch (error) {
+    if (!hasCode(error, ...CLOSED)) throw error;
+  }
+  return lockKubeconfig(elsewhere, signal).catch((error: unknown) => {
+    if (!hasCode(error, 'ENOENT', ...CLOSED)) throw error;
+    return undefined;
+  });
+}
+
 /**
- * Locks in one order, so that two editors cannot block each other. A file whose folder is missing or read-only
- * is in nobody's way unless it has to be written, so that failure is returned rather than thrown.
+ * Locks in one order, so that two editors cannot block each other. A file whose folder is missing is in nobody's
+ * way unless it has to be written, so that failure is returned rather than thrown.
  */
 async function lockAll(
   paths: string[],
@@ -68,9 +98,10 @@ async function lockAll(
   const failures = new Map<string, unknown>();
   for (const name of [...new Set(names.flat())].sort()) {
     try {
-      held.push(await lockKubeconfig(name, signal));
+      const release = await lockAnywhere(name, signal);
+      if (release) held.push(release);
     } catch (error) {
-      if (!hasCode(error, 'ENOENT', 'EACCES', 'EPERM', 'EROFS')) throw error;
+      if (!hasCode(error, 'ENOENT')) throw error;
       for (const path of paths.filter((_, index) => names[index]?.includes(name))) failures.set(path, error);
     }
   }
@@ -81,6 +112,7 @@ async function lockAll(
 export async function editFiles<T>(
   paths: string[],
   change: (list: FileList) => T,
+  warn: (text: string) => void,
   signal?: AbortSignal,
 ): Promise<T> {
   for (let madeFolder = false; ; madeFolder = true) {
@@ -93,11 +125,10 @@ export async function editFiles<T>(
       const unlocked = changed.find(({ path }) => failures.has(path))?.path;
       if (unlocked === undefined) {
         for (const file of changed) await file.assertWritable();
-        for (const file of changed) await file.save();
+        for (const file of changed) await file.save(warn);
         return result;
       }
-      const failure = failures.get(unlocked);
-      if (madeFolder || !hasCode(failure, 'ENOENT')) cannot('lock', unlocked)(failure);
+      if (madeFolder) cannot('lock', unlocked)(failures.get(unlocked));
       await makePrivateFolder(dirname(await targetOf(unlocked))).catch(cannot('write', unlocked));
     } finally {
       await Promise.all(held.map((release) => release()));

@@ -1,4 +1,4 @@
-import { lstat, readlink, rm, symlink } from 'node:fs/promises';
+import { lstat, readlink, rm, symlink, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode } from '../../base/errors.ts';
@@ -26,7 +26,11 @@ async function holderOf(lock: string): Promise<ProcessIdentity | undefined> {
 
 async function tryCreate(lock: string): Promise<boolean> {
   try {
-    await symlink([MARK, hostname(), process.pid, identify(process.pid)?.began].join('@'), lock);
+    await symlink([MARK, hostname(), process.pid, identify(process.pid)?.began].join('@'), lock).catch(
+      // Some shared folders, such as Windows's and VirtualBox's, have no links. There it is a file, as kubectl's is.
+      (error: unknown) =>
+        hasCode(error, 'EEXIST') ? Promise.reject(error) : writeFile(lock, '', { flag: 'wx' }),
+    );
     return true;
   } catch (error) {
     if (hasCode(error, 'EEXIST')) return false;

@@ -1,6 +1,15 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -90,19 +99,23 @@ describe('in separate processes', () => {
     expect(readdirSync(config.folder)).toEqual(['config0']);
   });
 
-  it('a write that is cut short, as on a full disk, leaves the file as it was', async () => {
-    const config = kubeconfigs(USERS_OWN);
-    const limited = [
-      '-c',
-      'ulimit -f 1 && exec "$@"',
-      'sh',
-      process.execPath,
-      ...adding(config.file, 'demo'),
-    ];
-    await expect(run('sh', limited)).rejects.toThrow('Cannot write the kubeconfig');
-    expect(config.text()).toBe(USERS_OWN);
-    expect(readdirSync(config.folder)).toEqual(['config0']);
-  });
+  it.each(['replaced', 'written in place'])(
+    'a write that is cut short, as on a full disk, leaves a file that is %s as it was',
+    async (how) => {
+      const config = kubeconfigs(USERS_OWN);
+      if (how !== 'replaced') linkSync(config.file, kubeconfigs(undefined).file);
+      const limited = [
+        '-c',
+        'ulimit -f 1 && exec "$@"',
+        'sh',
+        process.execPath,
+        ...adding(config.file, 'demo'),
+      ];
+      await expect(run('sh', limited)).rejects.toThrow('Cannot write the kubeconfig');
+      expect(config.text()).toBe(USERS_OWN);
+      expect(readdirSync(config.folder)).toEqual(['config0']);
+    },
+  );
 
   it('a read-only file is spared, and is in the way only if it has to change', async () => {
     const { folder, files, text } = kubeconfigs(USERS_OWN, '');
@@ -114,7 +127,9 @@ describe('in separate processes', () => {
     const add = (...list) =>
       run(process.execPath, adding(list.join(':'), 'demo'), { env: { AS_NOBODY: 'yes' } });
     await expect(add(readOnly)).rejects.toThrow(`Cannot write the kubeconfig ${readOnly}`);
+    const { uid } = statSync(writable);
     await add(writable, readOnly, join(folder, 'closed/config'));
     expect([text(0), text(1)]).toEqual([USERS_OWN, expect.stringContaining('demo-admin')]);
+    expect(statSync(writable).uid).toBe(uid);
   });
 });

@@ -1,19 +1,24 @@
+import { execFileSync } from 'node:child_process';
 import {
   chmodSync,
   existsSync,
+  linkSync,
   lstatSync,
   readdirSync,
+  readFileSync,
   statSync,
   symlinkSync,
   utimesSync,
   writeFileSync,
   rmSync,
 } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { toYaml } from '../../../../src/base/yaml.ts';
+import { loadKubeconfig } from '../../../../src/kube/kubeconfig.ts';
 import { KubeconfigEditor } from '../../../../src/use-cases/kubeconfig/editor.ts';
 import { kubeconfigs, namesIn, request, USERS_OWN } from './fixtures.ts';
 
@@ -135,6 +140,39 @@ describe('writing', () => {
     await new KubeconfigEditor([link]).addContext(request('b'));
     expect(lstatSync(link).isSymbolicLink()).toBe(true);
     expect(namesIn(read().contexts).slice(-2)).toEqual(['a', 'b']);
+  });
+
+  it('writes into a file that has another name, whether it grows or shrinks', async () => {
+    const { editor, files, text } = kubeconfigs(USERS_OWN);
+    const link = `${files[0]}.link`;
+    linkSync(files[0], link);
+    chmodSync(link, 0o644);
+    await editor.addContext(request('demo'));
+    expect([readFileSync(link, 'utf8'), modeOf(link)]).toEqual([
+      expect.stringContaining('demo-admin'),
+      0o600,
+    ]);
+    await editor.removeContexts(() => true);
+    expect([readFileSync(link, 'utf8'), text()]).toEqual([USERS_OWN, USERS_OWN]);
+  });
+
+  it('reads a pipe once, and says before a plane is made that it takes no context', async () => {
+    const { editor, file } = kubeconfigs(undefined);
+    execFileSync('mkfifo', [file]);
+    const [contexts] = await Promise.all([editor.contexts(), editor.contexts(), writeFile(file, USERS_OWN)]);
+    expect(namesIn(contexts)).toEqual(['prod']);
+    expect(namesIn((await loadKubeconfig([file])).contexts)).toEqual(['prod']);
+    await expect(editor.assertFree('demo', { host: 'local' })).rejects.toThrow(
+      'a file that you can write before it',
+    );
+  });
+
+  it('says that /dev/null keeps nothing', async () => {
+    const warnings: string[] = [];
+    await new KubeconfigEditor(['/dev/null'], undefined, undefined, (text) => warnings.push(text)).addContext(
+      request('demo'),
+    );
+    expect(warnings).toEqual([expect.stringContaining('no context was saved')]);
   });
 
   it('names a path that is a folder', async () => {
