@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { KubeClient } from '../../kube/client.ts';
+import { holds } from '../../kube/conditions.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 
 export const USUAL_DOMAIN = 'cluster.local';
 
 const KUBELET_TIMEOUT_MS = 5000;
-const KUBELETS_ASKED = 3;
+const NODES_ASKED = 5;
 
 /** A kubelet has its pods search `<namespace>.svc.<domain>`, then `svc.<domain>`, and then what the node searches. */
 export function domainSearchedIn(resolvConf: string): string | undefined {
@@ -19,13 +21,20 @@ export async function domainOfThisPod(): Promise<string | undefined> {
 }
 
 /** No object holds a cluster's DNS domain, so one who is outside can only ask its kubelets, and may not be allowed to. */
-export async function domainOfKubelets(client: KubeClient, nodes: string[]): Promise<string | undefined> {
-  const answers = nodes.slice(0, KUBELETS_ASKED).map((node) =>
-    client.request<{ kubeletconfig: { clusterDomain?: string } }>({
-      path: `/api/v1/nodes/${node}/proxy/configz`,
-      timeoutMs: KUBELET_TIMEOUT_MS,
-    }),
-  );
-  const answer = await Promise.any(answers).catch(() => undefined);
-  return answer?.kubeletconfig?.clusterDomain?.replace(/\.$/, '') || undefined;
+export async function domainOfKubelets(client: KubeClient): Promise<string | undefined> {
+  const get = <T>(path: string, query = {}): Promise<T> =>
+    client.request<T>({ path: `/api/v1/nodes${path}`, query, timeoutMs: KUBELET_TIMEOUT_MS });
+  try {
+    const { items } = await get<{ items: KubeObject[] }>('', { limit: NODES_ASKED });
+    const { kubeletconfig } = await Promise.any(
+      items
+        .filter((node) => holds(node, 'Ready'))
+        .map(({ metadata }) =>
+          get<{ kubeletconfig: { clusterDomain?: string } }>(`/${metadata.name}/proxy/configz`),
+        ),
+    );
+    return kubeletconfig.clusterDomain?.replace(/\.$/, '') || undefined;
+  } catch {
+    return undefined;
+  }
 }

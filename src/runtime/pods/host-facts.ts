@@ -8,6 +8,8 @@ import { domainOfKubelets, domainOfThisPod } from './cluster-domain.ts';
 import type { Node } from './kinds.ts';
 import { serviceRangeOf } from './service-range.ts';
 
+const ASK_AGAIN_MS = 60_000;
+
 export interface KubeflexConfig {
   domain?: string;
   externalPort?: string;
@@ -26,7 +28,7 @@ export class HostFacts {
   private stop = new AbortController();
   private openShift?: boolean;
   private range?: string;
-  private domain?: Promise<string | undefined>;
+  private domain?: { found: Promise<string | undefined>; askedAt: number };
 
   constructor(
     private readonly client: KubeClient,
@@ -56,12 +58,13 @@ export class HostFacts {
 
   /** Undefined if the host does not tell. */
   async clusterDomain(): Promise<string | undefined> {
-    if (this.inCluster) return (this.domain ??= domainOfThisPod());
-    if (this.domain) return this.domain;
-    const ready = (await this.nodes()).flatMap(({ metadata, summary }) =>
-      summary.ready ? metadata.name : [],
-    );
-    return ready.length > 0 ? (this.domain ??= domainOfKubelets(this.client, ready)) : undefined;
+    const known = this.domain;
+    if (known && ((await known.found) || Date.now() - known.askedAt < ASK_AGAIN_MS)) return known.found;
+    if (this.domain === known) {
+      const found = this.inCluster ? domainOfThisPod() : domainOfKubelets(this.client);
+      this.domain = { found, askedAt: Date.now() };
+    }
+    return this.domain?.found;
   }
 
   async kubeflexConfig(): Promise<KubeflexConfig | undefined> {
@@ -76,16 +79,16 @@ export class HostFacts {
 
   /** The address of each node, the best for a kubeconfig first: ready ones, and then those that seldom go away. */
   async nodeAddresses(): Promise<string[]> {
-    const nodes = await this.nodes();
+    const nodes = await this.watched<NodeSummary>(
+      { apiVersion: 'v1', kind: 'Node' },
+      { transform: summarize },
+      'summary',
+    );
     const rank = ({ summary }: NodeSummary): number =>
       (summary.ready ? 0 : 2) + (summary.controlPlane ? 0 : 1);
     return nodes
       .sort((a, b) => rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name))
       .flatMap(({ summary }) => summary.address ?? []);
-  }
-
-  private nodes(): Promise<NodeSummary[]> {
-    return this.watched<NodeSummary>({ apiVersion: 'v1', kind: 'Node' }, { transform: summarize }, 'summary');
   }
 
   private async watched<T extends KubeObject>(
