@@ -69,9 +69,15 @@ export async function retainedNamespaces(
     .map(({ metadata }) => metadata.name);
 }
 
-// What Kubernetes puts in every namespace, or derives from other objects.
-const DERIVED_KINDS = ['Event', 'Endpoints', 'PodMetrics'];
-const STANDARD_OBJECTS = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
+// What Kubernetes derives from other objects, and limits, which mean nothing in an empty namespace.
+const UNCOUNTED_KINDS = ['Event', 'Endpoints', 'PodMetrics', 'LimitRange', 'ResourceQuota'];
+// What Kubernetes, OpenShift and Istio put in every namespace.
+const STANDARD_OBJECTS = [
+  'ServiceAccount default',
+  'ConfigMap kube-root-ca.crt',
+  'ConfigMap openshift-service-ca.crt',
+  'ConfigMap istio-ca-root-cert',
+];
 
 async function namespacedKinds(client: KubeClient, signal: AbortSignal): Promise<Kind[]> {
   const { groups } = await client.request<{ groups: { preferredVersion: { groupVersion: string } }[] }>({
@@ -85,7 +91,7 @@ async function namespacedKinds(client: KubeClient, signal: AbortSignal): Promise
     }>({ path: groupVersionPath(apiVersion), signal });
     return (resources ?? [])
       .filter(({ name, namespaced, verbs }) => namespaced && !name.includes('/') && verbs.includes('delete'))
-      .filter(({ kind, verbs }) => verbs.includes('list') && !DERIVED_KINDS.includes(kind))
+      .filter(({ kind, verbs }) => verbs.includes('list') && !UNCOUNTED_KINDS.includes(kind))
       .map(({ kind }) => ({ apiVersion, kind }));
   });
   return (await Promise.all(lists)).flat();
