@@ -64,7 +64,9 @@ for (const name of await readdir(OUT)) {
 // The library's types are all in its entry file, so no other is read. Its one import is written out.
 const declare =
   '--ignoreConfig --noCheck --noResolve --declaration --emitDeclarationOnly --target es2023'.split(' ');
-execFileSync('node_modules/.bin/tsc', [...declare, '--outDir', OUT, LIBRARY], { stdio: 'inherit' });
+// Not by its link in .bin, which Windows cannot start: there the CLI must get built, to point to WSL.
+const tsc = 'node_modules/typescript/bin/tsc';
+execFileSync(process.execPath, [tsc, ...declare, '--outDir', OUT, LIBRARY], { stdio: 'inherit' });
 const types = join(OUT, 'index.d.ts');
 const declared = (await readFile(types, 'utf8'))
   .replace(/^import .*PLANE_TYPE_NAMES.*\n/, '')
