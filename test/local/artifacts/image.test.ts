@@ -278,7 +278,7 @@ describe.skipIf(lacks(available, "Linux and Debian's docker-registry"))('images'
         ({ response }) => !!response.writeHead(429, { 'retry-after': 21_600 }).end(),
       );
       const { store } = await newStore();
-      for (const _ of [1, 2]) {
+      for (let tries = 0; tries < 2; tries++) {
         const error = await refusalOf(store.obtain(front.program));
         expect(error.message).toMatch(/rate limit is reached.* 360 min\n.*docker login.*PLANEYARD_REGISTRY/);
         expect(error.permanent).toBe(false);
