@@ -26,9 +26,22 @@ function realcluster(...args: string[]): void {
 
 function up(): void {
   realcluster('up');
-  // For the planes that KubeFlex made. The cluster has no route out, so a test could not get it.
-  if (!existsSync(`${tools}-postgresql/bin/postgres`)) {
-    const create = ['create', '-y', '-q', '-p', `${tools}-postgresql`, '-c', 'conda-forge', 'postgresql=18'];
+  // For the planes that KubeFlex made, and for exposure. The cluster has no route out, so a test could not get them.
+  for (const [name, version, program] of [
+    ['postgresql', '18', 'postgres'],
+    ['traefik', '3.7', 'traefik'],
+  ]) {
+    if (existsSync(`${tools}-${name}/bin/${program}`)) continue;
+    const create = [
+      'create',
+      '-y',
+      '-q',
+      '-p',
+      `${tools}-${name}`,
+      '-c',
+      'conda-forge',
+      `${name}=${version}`,
+    ];
     execFileSync('micromamba', create, { stdio: ['ignore', 2, 2] });
   }
   const kubernetes = (['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const).map((name) =>

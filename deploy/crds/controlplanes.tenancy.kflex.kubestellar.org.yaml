@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 93c886117b1af6147ae4b299770fa6ac
+    planeyard.dev/schema: a0e028c01752ba26a41fac266b1d2798
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -3827,16 +3827,26 @@ spec:
                         - TLSRoute
                         - Route
                     hostname:
-                      description: "The name that users dial. Without it: a node's address, the load balancer's, or the Route's own host."
+                      description: "The name that users dial, or for NodePort and LoadBalancer an IP address. Without it: a node's address, the load balancer's, or the Route's own host."
                       type: string
                       maxLength: 253
-                      pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                      pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$|^(([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,7}:|([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,5}(:[0-9a-fA-F]{1,4}){1,2}|([0-9a-fA-F]{1,4}:){1,4}(:[0-9a-fA-F]{1,4}){1,3}|([0-9a-fA-F]{1,4}:){1,3}(:[0-9a-fA-F]{1,4}){1,4}|([0-9a-fA-F]{1,4}:){1,2}(:[0-9a-fA-F]{1,4}){1,5}|[0-9a-fA-F]{1,4}:((:[0-9a-fA-F]{1,4}){1,6})|:((:[0-9a-fA-F]{1,4}){1,7}|:))$
                     port:
                       description: The port on which the ingress controller or gateway listens. 443 when unset.
                       type: integer
                       minimum: 1
                       maximum: 65535
                       format: int32
+                    ipFamilies:
+                      description: "Of the Service. Kubeconfigs get an address of the first. When unset: the host's first family for ClusterIP, and all that it has for NodePort and LoadBalancer."
+                      minItems: 1
+                      maxItems: 2
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - IPv4
+                          - IPv6
                     nodePort:
                       description: A fixed node port.
                       type: integer
@@ -3886,6 +3896,12 @@ spec:
                     - rule: '!has(self.gateway) || self.type in ["TLSRoute"]'
                       fieldPath: .gateway
                       message: applies only to type TLSRoute; remove it or change the type
+                    - rule: "!has(self.hostname) || !self.hostname.contains(':') || self.type in ['NodePort', 'LoadBalancer']"
+                      fieldPath: .hostname
+                      message: must be a DNS name, since the controller tells planes apart by it
+                    - rule: "!has(self.ipFamilies) || size(self.ipFamilies) < 2 || self.ipFamilies[0] != self.ipFamilies[1]"
+                      fieldPath: .ipFamilies
+                      message: names a family twice; remove one
                     - rule: has(self.hostname) || self.type != 'Ingress'
                       fieldPath: .hostname
                       message: is required for type Ingress

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 3c2bc7f4c685fa65b19ff34e195faf89
+    planeyard.dev/schema: 5ff1fdb0e119f5c60cddc111e233786f
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -3537,16 +3537,26 @@ spec:
                             - TLSRoute
                             - Route
                         hostname:
-                          description: "The name that users dial. Without it: a node's address, the load balancer's, or the Route's own host."
+                          description: "The name that users dial, or for NodePort and LoadBalancer an IP address. Without it: a node's address, the load balancer's, or the Route's own host."
                           type: string
                           maxLength: 253
-                          pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
+                          pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$|^(([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,7}:|([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,5}(:[0-9a-fA-F]{1,4}){1,2}|([0-9a-fA-F]{1,4}:){1,4}(:[0-9a-fA-F]{1,4}){1,3}|([0-9a-fA-F]{1,4}:){1,3}(:[0-9a-fA-F]{1,4}){1,4}|([0-9a-fA-F]{1,4}:){1,2}(:[0-9a-fA-F]{1,4}){1,5}|[0-9a-fA-F]{1,4}:((:[0-9a-fA-F]{1,4}){1,6})|:((:[0-9a-fA-F]{1,4}){1,7}|:))$
                         port:
                           description: The port on which the ingress controller or gateway listens. 443 when unset.
                           type: integer
                           minimum: 1
                           maximum: 65535
                           format: int32
+                        ipFamilies:
+                          description: "Of the Service. Kubeconfigs get an address of the first. When unset: the host's first family for ClusterIP, and all that it has for NodePort and LoadBalancer."
+                          minItems: 1
+                          maxItems: 2
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                              - IPv4
+                              - IPv6
                         nodePort:
                           description: A fixed node port.
                           type: integer
@@ -3596,6 +3606,12 @@ spec:
                         - rule: '!has(self.gateway) || self.type in ["TLSRoute"]'
                           fieldPath: .gateway
                           message: applies only to type TLSRoute; remove it or change the type
+                        - rule: "!has(self.hostname) || !self.hostname.contains(':') || self.type in ['NodePort', 'LoadBalancer']"
+                          fieldPath: .hostname
+                          message: must be a DNS name, since the controller tells planes apart by it
+                        - rule: "!has(self.ipFamilies) || size(self.ipFamilies) < 2 || self.ipFamilies[0] != self.ipFamilies[1]"
+                          fieldPath: .ipFamilies
+                          message: names a family twice; remove one
                         - rule: has(self.hostname) || self.type != 'Ingress'
                           fieldPath: .hostname
                           message: is required for type Ingress

@@ -127,7 +127,7 @@ function standInRuntime(seen: DryRun, part: string, onPods: boolean): Runtime {
 
 /** With an address that changes whenever the real one may. */
 function endpointOf(spec: ServiceSpec, onPods: boolean): Endpoint {
-  const { type, hostname, port, nodePort } = (onPods && spec.exposure) || {};
+  const { type, hostname, port, nodePort, ipFamilies = [] } = (onPods && spec.exposure) || {};
   const internal = { host: spec.name, port: spec.ports[0].port };
   const external = { host: hostname ?? type ?? spec.name, port: port ?? nodePort ?? internal.port };
   const { stateful, replicas } = spec.component;
@@ -136,7 +136,7 @@ function endpointOf(spec: ServiceSpec, onPods: boolean): Endpoint {
     ...internal,
     host: `${spec.name}-${index}`,
   }));
-  const names = [internal, external, ...(onPods ? servers : [])].map(({ host }) => host);
+  const names = [internal, external, ...(onPods ? servers : [])].map(({ host }) => host).concat(ipFamilies);
   const others = spec.ports.slice(1).map(({ name, port: number }) => {
     const [inside, outside] = [internal, external].map(({ host }) => ({ host, port: number }));
     return [name, { internal: inside, external: outside }];

@@ -7,7 +7,7 @@ import type { Credentials } from '../parts/credentials.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
 import { addSources } from '../parts/sources.ts';
-import type { Running } from '../runtime/contract.ts';
+import { EXPOSURE_REFUSED, type Running } from '../runtime/contract.ts';
 import type { Foundation, Plane } from './feature.ts';
 import { addApiAccess } from './kubernetes/api-access.ts';
 import { addApiAddress, addApiServer } from './kubernetes/api-server.ts';
@@ -15,6 +15,7 @@ import { addAdminKubeconfig, addCertificates, addKubernetesRoots } from './kuber
 import { addClientAuthorities } from './kubernetes/client-authorities.ts';
 import { addClusterInfo } from './kubernetes/cluster-info.ts';
 import { addControllers } from './kubernetes/controllers.ts';
+import { addExposureCheck } from './kubernetes/exposure.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackupList } from './operations/backups/listing.ts';
@@ -130,6 +131,8 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     if (!feature.condition) usable.push(...parts);
   }
 
+  const reachable = addExposureCheck(graph, plane, usable);
+
   move?.addSteps({
     ...plane,
     clients: Object.values(storeClientsOf(spec)),
@@ -153,6 +156,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const status = (result: GraphResult): PlaneStatus => {
     const { outputOf } = result;
     const outside = outputOf(entrance.outside);
+    const isRefused = result.parts.some(({ reason }) => reason === EXPOSURE_REFUSED);
     const versions = Object.entries(programs).map(
       ([product, part]) => [product, outputOf(part)?.version] as const,
     );
@@ -162,7 +166,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
         ...backups.status(result),
         ...backupList(result),
         usage: store.upkeep ? outputOf(store.upkeep)?.usage : null,
-        url: outside && httpsUrl(outside.external),
+        url: isRefused ? null : outside && httpsUrl(outputOf(reachable) ?? outside.external),
       },
       service: outside?.spec.name,
       hasKubeconfig: outputOf(adminKubeconfig) !== undefined,

@@ -14,6 +14,9 @@ export const CLAIM_RESIZE = 'StorageResize';
 /** The name of the process runtime's target in inventories. */
 export const PROCESSES = 'processes';
 
+/** The reason of an address whose route a gateway or router does not accept. */
+export const EXPOSURE_REFUSED = 'ExposureRefused';
+
 export const EXPOSURE_TYPES = [
   'ClusterIP',
   'NodePort',
@@ -23,11 +26,14 @@ export const EXPOSURE_TYPES = [
   'Route',
 ] as const;
 
+export const IP_FAMILIES = ['IPv4', 'IPv6'] as const;
+
 /** How a service is reached from outside the hosting cluster. With no type, the host's default holds. */
 export interface Exposure {
   type?: (typeof EXPOSURE_TYPES)[number];
   /** Of the Service behind an Ingress or Route, where that is to keep a node port. */
   serviceType?: string;
+  ipFamilies?: (typeof IP_FAMILIES)[number][];
   nodePort?: number;
   loadBalancerClass?: string;
   annotations?: Record<string, string>;
@@ -61,6 +67,23 @@ export interface ServiceSpec {
   publicName?: string;
 }
 
+/** Why users cannot come in, and what to do. */
+export type ExposureFault = Pick<Notice, 'reason' | 'message'>;
+
+/** The load balancer, ingress controller or gateway that stands between users and a service. */
+export interface Front {
+  /** Those that it publishes as its own. */
+  addresses: string[];
+  /** Where it listens, if the user named no port. Something before it may map another port to these. */
+  ports?: number[];
+  /** What to do if it answers with a certificate of its own. */
+  fix: string;
+  /** What the host's objects show. A connection that reaches the service overrules it. */
+  fault?: ExposureFault;
+  /** Set while no controller has given any sign, which some never do. */
+  silence?: string;
+}
+
 export interface Endpoint {
   spec: ServiceSpec;
   /** For the plane's other components. */
@@ -69,6 +92,7 @@ export interface Endpoint {
   servers: Address[];
   /** For users. */
   external: Address;
+  front?: Front;
   /** For agents in other clusters, where they could not reach `external`. */
   forAgents?: Address;
   /** The service's ports after the first, by name. `external` is unset where the exposure carries only the first. */

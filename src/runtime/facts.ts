@@ -31,6 +31,9 @@ export const DISCARDING = new FactFamily('*.discarding', asText);
 /** The component has been rolled out once, so its Service publishes only ready pods. */
 export const STARTED = new FactFamily('*.started', asFlag);
 
+/** Its Ingress was made to suit its class's controller. Clients may rely on how an older one works, so that stays. */
+export const SUITS_CONTROLLER = new FactFamily('*.suitsController', asFlag);
+
 /** Users' kubeconfigs name these. A Service's further ports are recorded as `<service>.<port>`. */
 export const NODE_PORT = new FactFamily('*.nodePort', asCount);
 export const NODE_ADDRESS = new FactFamily('*.nodeAddress', asText);

@@ -11,7 +11,7 @@ import { lift } from '../support/conditions.ts';
 import { configMap } from '../support/hooks.ts';
 import { makeImage } from '../support/images.ts';
 import { sql, startKubeflexDatabase } from '../support/kubeflex-database.ts';
-import { objectsOf, oldClients, withoutOwnRecords } from '../support/kubeflex-plane.ts';
+import { objectsOf, oldClients, publishIngress, withoutOwnRecords } from '../support/kubeflex-plane.ts';
 import { UPSTREAM } from '../support/programs.ts';
 
 const program = (name: string) => join(process.env.PLANEYARD_BIN_DIR ?? '', name);
@@ -96,6 +96,7 @@ describe.skipIf(!haveKubeflex)("a plane of the real KubeFlex's", () => {
       await ended;
     }
 
+    await publishIngress(hosted.client, `${NAME}-system`, NAME);
     const old = await oldClients(hosted, NAME);
     await old.admin.apply(WIDGETS);
     await vi.waitFor(() => old.admin.apply(objectAt(1)), PATIENCE);

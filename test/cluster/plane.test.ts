@@ -14,6 +14,7 @@ import {
   untilNamespacesRest,
 } from '../support/cluster.ts';
 import { admitCriticalPods, DOMAIN } from '../support/conditions.ts';
+import { storedKind } from '../support/traefik.ts';
 
 const NAMESPACE = 'web-system';
 const SERVICE = { apiVersion: 'v1', kind: 'Service', namespace: NAMESPACE, name: 'web' };
@@ -28,27 +29,6 @@ const ROUTE = { apiVersion: 'route.openshift.io/v1', kind: 'Route', namespace: N
 
 let hosted: Hosted;
 let before: string[];
-
-/** No gateway or OpenShift router runs here, so these kinds are only stored. */
-function storedKind({ apiVersion, kind }: typeof ROUTE) {
-  const [group, version] = apiVersion.split('/');
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: {
-      name: `${plural}.${group}`,
-      annotations: { 'api-approved.kubernetes.io': 'unapproved, a test' },
-    },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema }],
-    },
-  };
-}
 
 async function change(spec: object, ...flags: string[]) {
   succeeded(await hosted.apply(controlPlane('web', spec), ...flags));
@@ -274,6 +254,15 @@ describe('a plane on pods', () => {
 
   it('changes between Ingress, TLSRoute and Route, and removes the one before', async () => {
     const hostname = 'web.example.test';
+    for (const name of ['haproxy', 'nginx']) {
+      const spec = { controller: `example.com/${name}` };
+      await hosted.client.create({
+        apiVersion: INGRESS.apiVersion,
+        kind: 'IngressClass',
+        metadata: { name },
+        spec,
+      });
+    }
     const { status } = await change({
       exposure: { type: 'Ingress', ingressClassName: 'haproxy', hostname, port: 8443 },
     });
@@ -344,6 +333,8 @@ describe('a plane on pods', () => {
     await hosted.kubectl(
       'delete',
       'namespace/kubeflex-system',
+      'ingressclass/haproxy',
+      'ingressclass/nginx',
       'crd/tlsroutes.gateway.networking.k8s.io',
       'crd/routes.route.openshift.io',
     );

@@ -89,6 +89,7 @@ export async function makeKubeflexPlane({ client }: Hosted, name: string, spec: 
   await make('networking.k8s.io/v1', 'Ingress', name, {
     spec: { ingressClassName: 'theirs', rules: [{ host: outside, http: { paths } }] },
   });
+  await publishIngress(client, namespace, name);
 
   const pods = (app: string, replicas: number, podSpec: object) => ({
     spec: {
@@ -245,4 +246,11 @@ export function withoutOwnRecords(objects: Record<string, any>) {
   return Object.fromEntries(
     Object.entries(objects).map(([uid, it]) => [uid, isOwn(it) ? expect.anything() : it]),
   );
+}
+
+/** As ingress-nginx does on kind, where KubeFlex runs. */
+export function publishIngress(client: KubeClient, namespace: string, name: string) {
+  const status = { loadBalancer: { ingress: [{ hostname: 'localhost' }] } };
+  const ref = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', namespace, name };
+  return client.patch(ref, { status }, { subresource: 'status' });
 }

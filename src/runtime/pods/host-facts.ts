@@ -18,7 +18,13 @@ export interface KubeflexConfig {
 }
 
 interface NodeSummary extends KubeObject {
-  summary: { address?: string; ready: boolean; controlPlane: boolean };
+  summary: { addresses: string[]; ready: boolean; controlPlane: boolean };
+}
+
+export interface IngressClass {
+  name: string;
+  controller: string;
+  isDefault: boolean;
 }
 
 /** What every plane of one cluster asks about it, from watches that they share. */
@@ -77,8 +83,21 @@ export class HostFacts {
     return config && (config.data ?? {});
   }
 
-  /** The address of each node, the best for a kubeconfig first: ready ones, and then those that seldom go away. */
-  async nodeAddresses(): Promise<string[]> {
+  async ingressClasses(): Promise<IngressClass[]> {
+    const classes = await this.watched<KubeObject & { spec?: { controller?: string } }>(
+      { apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass' },
+      {},
+      'spec',
+    );
+    return classes.map(({ metadata: { name, annotations }, spec }) => ({
+      name,
+      controller: spec?.controller ?? '',
+      isDefault: annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true',
+    }));
+  }
+
+  /** The addresses of each node, the best for a kubeconfig first: ready nodes, and then those that seldom go away. */
+  async nodeAddresses(): Promise<string[][]> {
     const nodes = await this.watched<NodeSummary>(
       { apiVersion: 'v1', kind: 'Node' },
       { transform: summarize },
@@ -88,7 +107,7 @@ export class HostFacts {
       (summary.ready ? 0 : 2) + (summary.controlPlane ? 0 : 1);
     return nodes
       .sort((a, b) => rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name))
-      .flatMap(({ summary }) => summary.address ?? []);
+      .map(({ summary }) => summary.addresses);
   }
 
   private async watched<T extends KubeObject>(
@@ -111,8 +130,8 @@ export class HostFacts {
 
 function summarize(object: KubeObject): NodeSummary {
   const { apiVersion, kind, metadata, status } = object as Node;
-  const [address] = ['ExternalIP', 'InternalIP'].flatMap(
-    (type) => status?.addresses?.find((entry) => entry.type === type)?.address ?? [],
+  const addresses = ['ExternalIP', 'InternalIP'].flatMap(
+    (type) => status?.addresses?.filter((entry) => entry.type === type).map(({ address }) => address) ?? [],
   );
   const controlPlane = metadata.labels?.['node-role.kubernetes.io/control-plane'] !== undefined;
   const { name, uid, resourceVersion } = metadata;
@@ -120,6 +139,6 @@ function summarize(object: KubeObject): NodeSummary {
     apiVersion,
     kind,
     metadata: { name, uid, resourceVersion },
-    summary: { address, ready: holds(object, 'Ready'), controlPlane },
+    summary: { addresses, ready: holds(object, 'Ready'), controlPlane },
   };
 }

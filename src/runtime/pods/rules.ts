@@ -17,7 +17,11 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   rule('policy', ['poddisruptionbudgets'], MANAGE),
   rule('networking.k8s.io', ['ingresses', 'networkpolicies'], MANAGE),
   rule('networking.k8s.io', ['servicecidrs'], ['get']),
+  rule('networking.k8s.io', ['ingressclasses'], ['list', 'watch']),
+  rule('traefik.io', ['ingressroutetcps'], MANAGE),
+  rule('projectcontour.io', ['httpproxies'], MANAGE),
   rule('gateway.networking.k8s.io', ['tlsroutes'], MANAGE),
+  rule('gateway.networking.k8s.io', ['gateways'], ['get']),
   rule('route.openshift.io', ['routes'], MANAGE),
   rule('route.openshift.io', ['routes/custom-host'], ['create', 'update']),
 ];

@@ -1,18 +1,36 @@
+import { isIP } from 'node:net';
 import type { Address } from '../../base/address.ts';
+import { sameJson } from '../../base/digest.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Fact } from '../../engine/facts.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import type { Endpoint, Exposure, ServiceSpec } from '../contract.ts';
+import { type Endpoint, type Exposure, type Front, IP_FAMILIES, type ServiceSpec } from '../contract.ts';
 import { NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
 import { DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
 import { mayRunOthersPods } from './replacement.ts';
-import { PASSTHROUGHS } from './routes.ts';
+import { addressesOf, PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
 
 type Chosen = Exposure & { type: NonNullable<Exposure['type']>; serviceType: string; agentsDial?: string };
+
+interface Outside {
+  /** The one for kubeconfigs first. */
+  addresses: Address[];
+  front?: Front;
+}
+
+const familyOf = (address: string): string => `IPv${isIP(address)}`;
+
+function familiesOf({ ipFamilies, serviceType }: Chosen): Service['spec'] {
+  if (ipFamilies)
+    return { ipFamilies, ipFamilyPolicy: ipFamilies.length > 1 ? 'RequireDualStack' : 'SingleStack' };
+  // Nodes and load balancers may have either family.
+  return { ipFamilyPolicy: serviceType === 'ClusterIP' ? undefined : 'PreferDualStack' };
+}
 
 function nodePortFact({ name, ports }: ServiceSpec, index: number): Fact<number> {
   return NODE_PORT.of(index === 0 ? name : `${name}.${ports[index]?.name}`);
@@ -44,7 +62,7 @@ export class Services {
         names,
       };
     }
-    const outside = await this.outsideAddresses(spec, exposure, service);
+    const { addresses: outside, front } = await this.outside(spec, exposure, service);
     const nodePort = service.spec.ports?.[0]?.nodePort;
     // Also the one behind an Ingress, which agents dial.
     if (exposure.serviceType === 'NodePort' && nodePort) await NODE_PORT.of(name).set(this.scope, nodePort);
@@ -59,6 +77,7 @@ export class Services {
       spec,
       internal,
       external: outside[0] ?? internal,
+      front,
       forAgents,
       otherPorts: await this.otherPorts(spec, exposure, service, outside[0]),
       servers: [internal],
@@ -89,7 +108,7 @@ export class Services {
 
   private async applyService(spec: ServiceSpec, exposure: Chosen): Promise<Service> {
     const { scope, host } = this;
-    const stored = await host.read<Service>({ ...SERVICE, namespace: this.site.namespace, name: spec.name });
+    const stored = await this.storedService(spec, exposure);
     // Until the first start, the only clients are the plane's own components. They poll, and would lose a probe's
     // period and a proxy's sync. A Service that is taken over has other clients.
     const early =
@@ -108,6 +127,30 @@ export class Services {
         error instanceof Stalled && rest.length > 0 ? attempt(rest) : Promise.reject(error),
       );
     return attempt(choices);
+  }
+
+  /** A Service cannot change its first family, so one that has another makes way. */
+  private async storedService({ name }: ServiceSpec, exposure: Chosen): Promise<Service | undefined> {
+    const { host, site } = this;
+    const ref = { ...SERVICE, namespace: site.namespace, name };
+    const stored = await host.read<Service>(ref);
+    const { ipFamilies } = exposure;
+    if (!ipFamilies || sameJson(stored?.spec.ipFamilies, ipFamilies)) return stored;
+    const trial = {
+      ...SERVICE,
+      metadata: { name: 'planeyard-family-check', namespace: site.namespace },
+      spec: { ...familiesOf(exposure), ports: [{ port: 443 }] },
+    };
+    await host.client.create(trial, { dryRun: true }).catch((error: unknown) => {
+      if (!isApiError(error, 422)) throw error;
+      throw new Stalled(
+        'ExposureUnavailable',
+        `the host gives no Service ${ipFamilies.join(' and ')}. Change or remove spec.exposure.ipFamilies. ${error.message}`,
+      );
+    });
+    if (!stored || stored.spec.ipFamilies?.[0] === ipFamilies[0]) return stored;
+    await host.remove({ target: host.name, ...ref });
+    return undefined;
   }
 
   /** Until ours have replaced them for good, another operator's pods are known only by their workload's labels. Ours get both. */
@@ -155,8 +198,7 @@ export class Services {
       spec: {
         type: exposure.serviceType,
         clusterIP: members ? 'None' : undefined,
-        // Nodes and load balancers may have either family.
-        ipFamilyPolicy: exposure.serviceType === 'ClusterIP' ? undefined : 'PreferDualStack',
+        ...familiesOf(exposure),
         loadBalancerClass: exposure.loadBalancerClass,
         publishNotReadyAddresses: early || always ? true : undefined,
         selector: { ...selector, ...(turnsClientsAway && { 'planeyard.dev/closed': 'true' }) },
@@ -171,62 +213,71 @@ export class Services {
     };
   }
 
-  /** The one for kubeconfigs first. */
-  private async outsideAddresses(
+  private async outside(
     { name, publicName = name, ports: [port] }: ServiceSpec,
     exposure: Chosen,
     service: Service,
-  ): Promise<Address[]> {
-    const { scope, host, site } = this;
+  ): Promise<Outside> {
+    const { scope, host, facts, site } = this;
     const named = exposure.hostname ? [exposure.hostname] : [];
+    const at = (hosts: string[], number: number): Address[] =>
+      hosts.map((it) => ({ host: it, port: number }));
     switch (exposure.type) {
       case 'ClusterIP':
-        return [];
+        return { addresses: [] };
       case 'NodePort': {
-        const nodePort = service.spec.ports?.[0]?.nodePort ?? 0;
-        const address = exposure.hostname ?? (await this.nodeAddress(name));
-        return [{ host: address, port: nodePort }];
+        const hosts = exposure.hostname ? named : await this.nodeAddresses(name, exposure, service);
+        const [first = ''] = hosts;
+        const families: string[] | undefined = service.spec.ipFamilies;
+        const addresses = at(hosts, service.spec.ports?.[0]?.nodePort ?? 0);
+        if (!isIP(first) || exposure.hostname || families?.includes(familyOf(first)) !== false)
+          return { addresses };
+        const fix = `Set spec.exposure.ipFamilies to [${families.join(', ')}].`;
+        const message = `Service ${site.namespace}/${name} has no ${familyOf(first)} node port. ${fix}`;
+        return { addresses, front: { addresses: [], fix, fault: { reason: 'WrongFamily', message } } };
       }
       case 'LoadBalancer': {
-        const given =
-          service.status?.loadBalancer?.ingress?.flatMap(({ hostname, ip }) =>
-            [hostname || [], ip || []].flat(),
-          ) ?? [];
+        const isSecond = (address: string): number => Number(familyOf(address) === exposure.ipFamilies?.[1]);
+        const given = addressesOf(service).sort((a, b) => isSecond(a) - isSecond(b));
         if (given.length === 0) {
           throw new Waiting(
             'NoAddress',
             `Service ${site.namespace}/${name} has no address from a load balancer yet`,
           );
         }
-        return [...named, ...given].map((address) => ({ host: address, port: port.port }));
+        const fix = 'Have the load balancer forward TCP, with no certificate of its own.';
+        return { addresses: at([...named, ...given], port.port), front: { addresses: given, fix } };
       }
       default: {
         const metadata = { name: publicName, namespace: site.namespace };
-        const hostname = await PASSTHROUGHS[exposure.type]({
-          scope,
-          host,
-          metadata,
-          service: name,
-          port,
-          exposure,
-        });
+        const way = { scope, host, facts, metadata, service: name, port, exposure };
+        const { hostname, front } = await PASSTHROUGHS[exposure.type](way);
         if (!hostname)
           throw new Waiting(
             'NoAddress',
             `${exposure.type} ${site.namespace}/${publicName} has no host name yet`,
           );
-        return [{ host: hostname, port: exposure.port ?? 443 }];
+        return { addresses: at([hostname], exposure.port ?? 443), front };
       }
     }
   }
 
-  /** A change reissues the certificate and outdates kubeconfigs, so the address moves only when its node is gone. */
-  private async nodeAddress(service: string): Promise<string> {
-    const addresses = await this.facts.nodeAddresses();
-    const recorded = NODE_ADDRESS.of(service).get(this.scope);
-    const address = addresses.find((candidate) => candidate === recorded) ?? addresses[0];
-    if (!address) throw new Waiting('NoAddress', 'no node has an address for its node port yet');
-    await NODE_ADDRESS.of(service).set(this.scope, address);
-    return address;
+  /**
+   * Of one node: one for each family that was asked for, else one that the Service has a port on. A change reissues the
+   * certificate and outdates kubeconfigs, so they move only when their node is gone.
+   */
+  private async nodeAddresses(name: string, { ipFamilies }: Chosen, service: Service): Promise<string[]> {
+    const served: string[] = service.spec.ipFamilies ?? [...IP_FAMILIES];
+    const recorded = NODE_ADDRESS.of(name).get(this.scope) ?? '';
+    const choose = (all: string[]): string[] =>
+      ipFamilies?.flatMap((family) => all.find((it) => familyOf(it) === family) ?? []) ??
+      all.filter((it) => it === recorded || served.includes(familyOf(it))).slice(0, 1);
+    const nodes = (await this.facts.nodeAddresses()).filter((all) => choose(all).length > 0);
+    const node = nodes.find((all) => all.includes(recorded)) ?? nodes[0] ?? [];
+    const [address, ...others] = choose(node);
+    if (!address)
+      throw new Waiting('NoAddress', `no node has an ${served.join(' or ')} address for its node port yet`);
+    await NODE_ADDRESS.of(name).set(this.scope, address);
+    return [address, ...others];
   }
 }

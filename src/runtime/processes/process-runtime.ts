@@ -41,6 +41,8 @@ class ProcessRuntime implements Runtime {
     }
     if (spec.exposure?.annotations)
       scope.notice(unsupported('A process has no Service to put annotations on.'));
+    if (spec.exposure?.ipFamilies?.includes('IPv6'))
+      scope.notice(unsupported(`A process has no IPv6 address; this plane is on ${LOOPBACK}.`));
     const { name, replicas, stateful = false } = spec.component;
     const names = replicaNames(name, replicas, stateful);
     const portOf = await this.plane.reservePorts(scope, names, spec.component.ports);

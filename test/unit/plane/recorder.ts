@@ -6,7 +6,7 @@ import { Services } from '../../../src/runtime/pods/services.ts';
 
 export const SITE = { id: 'id', namespace: 'ns', clusterDomain: 'cluster.local', assignsUserIds: false };
 
-const HOST_FACTS = { kubeflexConfig: async () => undefined, nodeAddresses: async () => ['192.0.2.1'] };
+const HOST_FACTS = { kubeflexConfig: async () => undefined, nodeAddresses: async () => [['192.0.2.1']] };
 
 const CLUSTER = {
   serviceRange: async () => '10.43.0.0/16',
