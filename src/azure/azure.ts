@@ -1,6 +1,7 @@
 import { credentialOf } from './credential.ts';
 import { unlessAbsent } from './errors.ts';
 import { networkOf } from './network.ts';
+import { Providers } from './providers.ts';
 import { ResourceManager } from './resource-manager.ts';
 import { type Method, Service } from './service.ts';
 import { type AzureSettings, VAULT_NAME } from './settings.ts';
@@ -20,6 +21,7 @@ export interface AzureOptions {
 /** One identity's way into one cloud. Making it sends nothing. */
 export class Azure {
   readonly resources: ResourceManager;
+  readonly providers: Providers;
   private readonly graph: Service;
   private readonly vaults = new Map<string, Vault>();
   private readonly open: (name: ServiceName, endpoint: string, audience?: string) => Service;
@@ -42,6 +44,7 @@ export class Azure {
       this.open('resource-manager', settings.endpoints.resourceManager),
       signal,
     );
+    this.providers = new Providers(this.resources);
     this.graph = this.open('graph', settings.endpoints.graph);
   }
 

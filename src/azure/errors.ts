@@ -4,6 +4,8 @@ export type Remedy =
   | 'retry'
   /** Try again at `retryAt`. Nothing is wrong. */
   | 'throttled'
+  /** Register the resource provider in the subscription, and try again. */
+  | 'register'
   /** A person must act in Azure or in the settings. */
   | 'access'
   /** The same request would be refused again. */
@@ -12,6 +14,7 @@ export type Remedy =
 export interface ErrorBody {
   code?: string;
   message?: string;
+  target?: string;
   details?: ErrorBody[];
 }
 
@@ -24,12 +27,9 @@ const MISDIRECTED_CODES = [
   'InvalidResourceNamespace',
   'InvalidResourceType',
 ];
-const ACCESS_CODES = new Set([
-  ...MISDIRECTED_CODES,
-  'MissingSubscriptionRegistration',
-  'ReadOnlyDisabledSubscription',
-  'ScopeLocked',
-]);
+const ACCESS_CODES = new Set([...MISDIRECTED_CODES, 'ReadOnlyDisabledSubscription', 'ScopeLocked']);
+const UNREGISTERED_CODE =
+  /^(MissingSubscriptionRegistration|MissingRegistrationForResourceProvider|Subscription ?Not ?Registered)$/i;
 /** These come with 403 or 409, which otherwise pass. */
 const PERMANENT_CODE =
   /Already(Exists|Taken)|^Invalid\w*(Location|Region|Name)$|^LocationNotAvailable|^RegionDoesNotAllow|^RequestDisallowedBy|QuotaExceeded|^ConflictError$|^ProvisioningDisabled$/;
@@ -45,6 +45,7 @@ export function steadyMessage(message: string): string {
 
 function remedyFor(status: number | undefined, code: string): Remedy {
   if (status === 429) return 'throttled';
+  if (UNREGISTERED_CODE.test(code)) return 'register';
   if (PERMANENT_CODE.test(code)) return 'permanent';
   if (status === 401 || status === 403 || ACCESS_CODES.has(code)) return 'access';
   if (TRANSIENT_CODE.test(code)) return 'retry';
@@ -57,6 +58,8 @@ export class AzureError extends Error {
   override readonly name = 'AzureError';
   readonly code: string;
   readonly remedy: Remedy;
+  /** What Azure's first detail is about, such as the provider that is not registered. */
+  readonly target?: string;
 
   constructor(
     /** Undefined for an operation that was accepted and failed later. */
@@ -68,6 +71,7 @@ export class AzureError extends Error {
     const name = code || (status ? `HTTP${status}` : 'OperationFailed');
     super(`${name}: ${steadyMessage([message ?? 'Azure gave no reason.', ...causes].join(' '))}`);
     this.code = name;
+    this.target = details?.[0]?.target;
     this.remedy = remedyFor(status, name);
   }
 }
@@ -79,7 +83,7 @@ export function isAzureError(error: unknown, ...statuses: number[]): error is Az
 
 /** Only a 404 means that there is no such thing. */
 export function isAbsence(error: unknown): error is AzureError {
-  return isAzureError(error, 404) && !MISDIRECTED_CODES.includes(error.code);
+  return isAzureError(error, 404) && error.remedy !== 'register' && !MISDIRECTED_CODES.includes(error.code);
 }
 
 export function unlessAbsent(error: unknown): undefined {

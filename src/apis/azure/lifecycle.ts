@@ -8,6 +8,7 @@ import { Credentials, removeCredentials, type Subject } from './credentials.ts';
 import type { Family } from './family.ts';
 import type { Context, Piece } from './kind.ts';
 import { awaitAppearance, begin, describeWork, follow, Pending } from './operations.ts';
+import { REGISTERING } from './story.ts';
 
 /** The resource itself, among the keys of `record.applied`. */
 const ITSELF = '.';
@@ -27,6 +28,7 @@ function asRefusal(error: unknown): never {
 
 /** Observe, create, update and delete, for any kind. Each returns when it is done, and throws to say why it is not. */
 export class Lifecycle {
+  private readonly subscriptionId: string;
   private readonly subscription: string;
   private readonly ref: ArmRef;
   private observed?: Promise<ArmBody | undefined>;
@@ -37,7 +39,8 @@ export class Lifecycle {
     private readonly family: Family,
   ) {
     const { kind, object, story } = subject;
-    this.subscription = `/subscriptions/${kind.subscriptionId?.(object.spec) ?? azure.settings.subscriptionId}`;
+    this.subscriptionId = kind.subscriptionId?.(object.spec) ?? azure.settings.subscriptionId;
+    this.subscription = `/subscriptions/${this.subscriptionId}`;
     const id = this.subscription + kind.path(object.spec, object.metadata.name);
     this.ref = { id, apiVersion: kind.apiVersion };
     const earlier =
@@ -50,7 +53,34 @@ export class Lifecycle {
     }
   }
 
-  async converge(): Promise<void> {
+  converge(): Promise<void> {
+    return this.provision().catch((error: unknown) => this.registerIfAsked(error));
+  }
+
+  remove(): Promise<void> {
+    return this.deprovision().catch((error: unknown) => this.registerIfAsked(error));
+  }
+
+  private async registerIfAsked(error: unknown): Promise<never> {
+    if (!isAzureError(error) || error.remedy !== 'register') throw error;
+    // Azure may name another provider than the resource's own, such as that of a subnet in its rules.
+    const named = /^Microsoft(\.\w+)+$/i.exec(error.target ?? '')?.[0];
+    const provider = named ?? this.ref.id.split('/')[6] ?? 'Microsoft.Resources';
+    await this.azure.providers.register(this.subscriptionId, provider).catch((failure: unknown) => {
+      if (!isAzureError(failure, 400, 403, 404)) throw failure;
+      throw new Stalled(
+        'MissingSubscriptionRegistration',
+        `The resource provider ${provider} is not registered, and the operator could not register it (${failure.code}). Have a Contributor of the subscription run: az provider register --namespace ${provider} --subscription ${this.subscriptionId}`,
+      );
+    });
+    throw new Pending(
+      `waits for Azure to register the resource provider ${provider}`,
+      undefined,
+      REGISTERING,
+    );
+  }
+
+  private async provision(): Promise<void> {
     const { kind, object, story } = this.subject;
     const { record, status } = story;
     const finished = await follow(story, this.azure, this.ref).catch((error: unknown) => {
@@ -77,7 +107,7 @@ export class Lifecycle {
     if (kind.tagged) record.tags = Object.keys(tagsOf(object.metadata.labels));
   }
 
-  async remove(): Promise<void> {
+  private async deprovision(): Promise<void> {
     const { object, story } = this.subject;
     if (story.record.claimed && !this.family.rivalOf(object, this.resourceId)) {
       const wasDeleting = story.status.pollingUrlKind === 'Delete';

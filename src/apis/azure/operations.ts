@@ -12,8 +12,9 @@ export class Pending extends Waiting {
   constructor(
     message: string,
     readonly pollAt?: Date,
+    reason = 'Provisioning',
   ) {
-    super('Provisioning', message);
+    super(reason, message);
   }
 }
 

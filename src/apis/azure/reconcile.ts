@@ -97,6 +97,7 @@ function outcomeOf(error: unknown): Outcome & { part: PartState } {
     const { remedy, code, message, retryAt: notBefore } = error;
     const cause = {
       retry: error,
+      register: error,
       throttled: new Waiting('Throttled', 'waits, as Azure is throttling requests'),
       // Such a refusal of a read or a deletion is fixed in Azure and not in the spec, so it is tried again.
       access: new Stalled(code, message),

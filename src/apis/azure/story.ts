@@ -11,6 +11,9 @@ import type { AzureRecord, AzureStatus } from './status-schema.ts';
 /** The one part that the CLI's progress and the metrics see. */
 export const PART = 'azure';
 
+/** The reason of a wait for a resource provider. */
+export const REGISTERING = 'RegisteringProvider';
+
 const SUCCESS = 'successfully provisioned';
 const SKIPPING = `The annotation ${SKIP_ANNOTATION} is true, so nothing in Azure is read, changed or deleted.`;
 const READY: PartState = { name: PART, state: 'Ready' };
@@ -95,8 +98,8 @@ export class Story {
   /** Saves the record before a step. A failure that the step may meet again stays, or each try would be news. */
   async beforeStep(message: string): Promise<void> {
     const { parts: [last] = [], specHash } = this.object.status ?? {};
-    const isRetry =
-      specHash === this.status.specHash && last && last.state !== 'Waiting' && last.state !== 'Ready';
+    const wasRefused = last?.state === 'Waiting' ? last.reason === REGISTERING : last?.state !== 'Ready';
+    const isRetry = specHash === this.status.specHash && last && wasRefused;
     await this.tell(isRetry ? last : { name: PART, state: 'Waiting', reason: 'Provisioning', message });
   }
 

@@ -9,6 +9,7 @@ import { exampleCases } from './example-cases.ts';
 import { LIVE, PATIENCE, World } from './fixture.ts';
 import { kindCases } from './kind-cases.ts';
 import { pitfallCases } from './pitfall-cases.ts';
+import { providerCases } from './provider-cases.ts';
 
 describe.skipIf(!havePrograms)('Azure on a local host', { timeout: PATIENCE.timeout * 2 }, () => {
   const world = new World();
@@ -29,5 +30,6 @@ describe.skipIf(!havePrograms)('Azure on a local host', { timeout: PATIENCE.time
     if (LIVE) return;
     describe('the examples', () => exampleCases(world));
     describe('known pitfalls', () => pitfallCases(world));
+    describe('resource providers', () => providerCases(world));
   });
 });

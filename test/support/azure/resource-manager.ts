@@ -25,6 +25,8 @@ export class ResourceManagerStandIn {
   readonly failing = new Map<string, { code: string; message: string }>();
   /** Names that another tenant has. */
   readonly taken = new Set<string>();
+  /** By `<subscription>/<namespace>`. A provider that is not here is registered; a test ends a registration. */
+  readonly providers = new Map<string, 'NotRegistered' | 'Registering' | 'Forbidden'>();
   readonly passwords = new Map<string, string>();
   readonly keys = new Map<string, any>();
   private readonly resources = new Map<string, Resource>();
@@ -57,6 +59,7 @@ export class ResourceManagerStandIn {
     const path = decodeURIComponent(url.pathname);
     if (/\/(operationresults|azureAsyncOperation)\//.test(path)) return this.poll(path, url);
     if (path.endsWith('/deletedVaults')) return this.page(url);
+    if (method === 'POST' && path.endsWith('/register')) return this.register(path);
     const id = method === 'POST' ? path.replace(/\/listKeys$/, '') : path;
     const type = typeOf(id);
     if (!type) return refusal(400, 'InvalidResourceType');
@@ -73,6 +76,14 @@ export class ResourceManagerStandIn {
     return { status: 200, body: this.keys.get(lower(id)) };
   }
 
+  private register(path: string): Response {
+    const [, , subscription, , namespace] = path.split('/');
+    const key = `${subscription}/${namespace}`;
+    if (this.providers.get(key) === 'Forbidden') return refusal(403, 'AuthorizationFailed');
+    if (this.providers.has(key)) this.providers.set(key, 'Registering');
+    return { status: 200, body: { namespace, registrationState: this.providers.get(key) ?? 'Registered' } };
+  }
+
   private missingParent(id: string): Response | undefined {
     const segments = id.split('/');
     for (let length = 5; length < segments.length; length += 2) {
@@ -87,6 +98,12 @@ export class ResourceManagerStandIn {
   private obstacleTo(id: string, type: ResourceType, sent: any): Response | undefined {
     const [earlier, region] = [this.resources.get(lower(id)), regionOf(sent.location)];
     const kind = type.name.endsWith('resourceGroups') ? 'Group' : 'Type';
+    const [, , subscription, , , , target] = id.split('/');
+    if (this.providers.has(`${subscription}/${target}`)) {
+      const code = 'MissingSubscriptionRegistration';
+      const error = { code, message: `Register ${target} first.` };
+      return { status: 409, body: { error: { ...error, details: [{ ...error, target }] } } };
+    }
     if (this.running.has(lower(id))) return refusal(409, type.busy ?? 'AnotherOperationInProgress');
     if ([...this.running.keys()].some((key) => lower(id).startsWith(`${key}/`)))
       return refusal(409, 'AnotherOperationInProgress', 'Its parent is being changed or deleted.');

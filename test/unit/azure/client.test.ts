@@ -162,6 +162,23 @@ describe('Resource Manager', () => {
   });
 });
 
+describe('a resource provider', () => {
+  it('is asked for again after a failure at once, and after an answer only minutes later', async () => {
+    const { providers } = await connect();
+    const register = () => providers.register(SUBSCRIPTION, 'Microsoft.Sql');
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    standIn.inject('register', 'POST', refusal(500, 'InternalError'), refusal(403, 'AuthorizationFailed'));
+    await expect(register()).rejects.toThrow('InternalError');
+    await expect(register()).rejects.toThrow('AuthorizationFailed');
+    await expect(register()).rejects.toThrow('AuthorizationFailed');
+    vi.advanceTimersByTime(5 * 60_000);
+    await Promise.all([register(), register()]);
+    await register();
+    expect(standIn.requestsFor('register').map(({ status }) => status)).toEqual([500, 403, 200]);
+  });
+});
+
 describe("a vault's deleted secret", () => {
   it.each([
     [{}, 'SecretBusy', 1, 0],

@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { AzureError, steadyMessage } from '../../../src/azure/errors.ts';
+import { AzureError, isAbsence, steadyMessage } from '../../../src/azure/errors.ts';
 import { isInScope, parseAzureSettings } from '../../../src/azure/settings.ts';
 import { azureVariables } from '../../../src/azure/variables.ts';
 import { agrees, mergedTags } from '../../../src/apis/azure/compare.ts';
@@ -92,6 +92,10 @@ it.each([
   [409, 'StorageAccountAlreadyTaken', 'permanent'],
   [409, 'InvalidResourceLocation', 'permanent'],
   [undefined, 'QuotaExceeded', 'permanent'],
+  [409, 'MissingSubscriptionRegistration', 'register'],
+  [400, 'MissingRegistrationForResourceProvider', 'register'],
+  [404, 'Subscription Not Registered', 'register'],
+  [undefined, 'subscriptionNotRegistered', 'register'],
   [403, 'AuthorizationFailed', 'access'],
   [400, 'FailoverGroupBusy', 'retry'],
   [409, 'ConflictingServerOperation', 'retry'],
@@ -100,6 +104,10 @@ it.each([
   [429, '', 'throttled'],
 ])('the error %s %s is %s', (status, code, remedy) => {
   expect(new AzureError(status, { code }).remedy).toBe(remedy);
+});
+
+it('a 404 from a provider that is not registered does not say that a resource is gone', () => {
+  expect(isAbsence(new AzureError(404, { code: 'SubscriptionNotRegistered' }))).toBe(false);
 });
 
 it('a message loses its request ID and time', () => {
