@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: eventhubs.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 99281a2bb4e495bc65f67f5cec8045e9
+    planeyard.dev/schema: b2af718c194587a918dce56c66ebcb02
     planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
@@ -114,7 +114,7 @@ spec:
                       format: int32
                     partitionCount:
                       type: integer
-                      minimum: 2
+                      minimum: 1
                       maximum: 32
                       format: int32
                     captureDescription:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: storageaccounts.azure.microsoft.com
   annotations:
-    planeyard.dev/schema: 0648abed8cb111f5b368745e6eedf8a9
+    planeyard.dev/schema: 3aa4a5619672eed6f9f45b92d87e9940
     planeyard.dev/release: 0.1.0
 spec:
   group: azure.microsoft.com
@@ -90,6 +90,7 @@ spec:
                     - BlockBlobStorage
                     - FileStorage
                 accessTier:
+                  description: "`Hot` by default."
                   type: string
                   enum:
                     - Hot

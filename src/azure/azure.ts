@@ -4,7 +4,7 @@ import { networkOf } from './network.ts';
 import { Providers } from './providers.ts';
 import { ResourceManager } from './resource-manager.ts';
 import { type Method, Service } from './service.ts';
-import { type AzureSettings, VAULT_NAME } from './settings.ts';
+import { type AzureSettings, GUID, VAULT_NAME } from './settings.ts';
 import { Vault } from './vault.ts';
 
 export type ServiceName = 'resource-manager' | 'key-vault' | 'graph';
@@ -57,6 +57,14 @@ export class Azure {
       new Vault(this.open('key-vault', endpoint, `https://${cloud.vaultSuffix}`), this.settings);
     this.vaults.set(endpoint, vault);
     return vault;
+  }
+
+  /** Sign-in also takes a tenant by its domain name, but a vault takes only the GUID. */
+  async tenantGuid(): Promise<string> {
+    const { tenantId, subscriptionId } = this.settings;
+    if (GUID.test(tenantId)) return tenantId;
+    const subscription = { id: `/subscriptions/${subscriptionId}`, apiVersion: '2021-01-01' };
+    return (await this.resources.get<{ tenantId: string }>(subscription)).tenantId;
   }
 
   /** The object ID of an application's service principal, if the tenant has one. */

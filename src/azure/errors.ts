@@ -18,8 +18,9 @@ export interface ErrorBody {
   details?: ErrorBody[];
 }
 
+/** An operation that fails later has no HTTP status, so its code alone must show that it may pass. */
 const TRANSIENT_CODE =
-  /Busy|InProgress|^Conflicting|^Internal|^ServiceUnavailable$|Time(d?)Out|^Retryable|^TooManyRequests$|Throttled|BeingDeleted|^Canceled$/i;
+  /Busy|InProgress|^Conflicting|^Simultaneous|^Internal|^(Service|Database)Unavailable$|Connection(Failed|Error)$|Time(d?)Out|^Retryable|TooMany\w*Requests$|Throttl|Being(Deleted|Added|Removed|Updated)|^(Operation)?(Cancell?ed|Interrupted)$/i;
 /** These come with 404, and say nothing of whether the resource exists. */
 const MISDIRECTED_CODES = [
   'SubscriptionNotFound',
@@ -27,7 +28,18 @@ const MISDIRECTED_CODES = [
   'InvalidResourceNamespace',
   'InvalidResourceType',
 ];
-const ACCESS_CODES = new Set([...MISDIRECTED_CODES, 'ReadOnlyDisabledSubscription', 'ScopeLocked']);
+const ACCESS_CODES = new Set([
+  ...MISDIRECTED_CODES,
+  'ReadOnlyDisabledSubscription',
+  'ScopeLocked',
+  'SubscriptionDisabled',
+  'ServerDisabled',
+  'DenyPublicEndpointEnabled',
+  'RemoteDatabaseExists',
+  'DatabaseBelongsToOtherFailoverGroup',
+  'FailoverGroupDnsRecordInUse',
+  'FailoverGroupUpdateOrDeleteRequestOnSecondary',
+]);
 const UNREGISTERED_CODE =
   /^(MissingSubscriptionRegistration|MissingRegistrationForResourceProvider|Subscription ?Not ?Registered)$/i;
 /** These come with 403 or 409, which otherwise pass. */

@@ -6,6 +6,8 @@ import { accepted, type Method, type Reply, type Service } from './service.ts';
 export interface ArmBody {
   location?: string;
   kind?: string;
+  identity?: object;
+  managedBy?: string;
   sku?: Record<string, unknown>;
   tags?: Record<string, string>;
   properties?: Record<string, unknown>;
@@ -59,8 +61,8 @@ export class ResourceManager {
     return `${this.service.endpoint}${id}?api-version=${apiVersion}`;
   }
 
-  async get(ref: ArmRef): Promise<ArmBody> {
-    const { body } = await this.send<ArmBody>('GET', this.urlOf(ref));
+  async get<Body = ArmBody>(ref: ArmRef): Promise<Body> {
+    const { body } = await this.send<Body>('GET', this.urlOf(ref));
     if (!body) throw new Error(`Azure's answer for ${ref.id} is empty.`);
     return body;
   }

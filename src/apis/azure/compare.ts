@@ -1,3 +1,6 @@
+import type { ArmBody } from '../../azure/resource-manager.ts';
+
+type Fields = Record<string, unknown>;
 type Tags = Record<string, string>;
 
 /** Azure answers `West US 2` to `westus2`, and changes the case of IDs and of most words. */
@@ -17,8 +20,29 @@ export function agrees(observed: unknown, wanted: unknown): boolean {
     );
   }
   if (typeof wanted !== 'object' || wanted === null) return observed === wanted || (!wanted && !observed);
-  const fields = (observed ?? {}) as Record<string, unknown>;
+  const fields = (observed ?? {}) as Fields;
   return Object.entries(wanted).every(([name, value]) => agrees(fields[name], value));
+}
+
+/**
+ * A PUT resets what it leaves out, so what others have set is sent back. Each dotted path that the request
+ * leaves unset takes Azure's value, if the request has the object that holds it.
+ */
+export function keeping(request: ArmBody, observed: ArmBody | undefined, paths: string[]): ArmBody {
+  const merged = structuredClone(request);
+  for (const path of paths) {
+    const names = path.split('.');
+    const last = names.pop() ?? '';
+    const [ours, theirs] = [merged, observed].map((root) =>
+      names.reduce((fields, name) => fields?.[name] as Fields | undefined, root as Fields | undefined),
+    );
+    if (ours) ours[last] ??= theirs?.[last] ?? undefined;
+  }
+  return merged;
+}
+
+export function inProperties(...names: string[]): string[] {
+  return names.map((name) => `properties.${name}`);
 }
 
 export function tagsOf(labels: Tags = {}): Tags {

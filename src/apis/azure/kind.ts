@@ -23,6 +23,10 @@ export interface Piece {
   revision?: string;
   /** The request, where it holds more than `body`: defaults, and what Azure never returns. */
   send?(observed: ArmBody | undefined): ArmBody | Promise<ArmBody>;
+  /** The dotted paths of what others may set and a PUT would reset. They are sent back as Azure has them. */
+  keeps?(observed: ArmBody): string[];
+  /** For a body that Azure may accept and not apply: it is read back, and this is the refusal. */
+  ifIgnored?: string;
   /** Azure's copy in the terms of `body`, where it words things otherwise. */
   normalize?(observed: ArmBody): ArmBody;
 }

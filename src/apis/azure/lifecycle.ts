@@ -3,7 +3,7 @@ import { isAbsence, isAzureError, unlessAbsent } from '../../azure/errors.ts';
 import { type ArmBody, type ArmRef, phaseOf } from '../../azure/resource-manager.ts';
 import { digestOf } from '../../base/digest.ts';
 import { Stalled } from '../../engine/errors.ts';
-import { agrees, hasTags, mergedTags, tagsOf } from './compare.ts';
+import { agrees, hasTags, keeping, mergedTags, tagsOf } from './compare.ts';
 import { Credentials, removeCredentials, type Subject } from './credentials.ts';
 import type { Family } from './family.ts';
 import type { Context, Piece } from './kind.ts';
@@ -199,20 +199,21 @@ export class Lifecycle {
       story.unsettle();
       throw new Pending(`Azure is busy with it: ${String(observed.properties?.provisioningState)}`);
     }
+    const shows = (copy: ArmBody): boolean => agrees(piece.normalize?.(copy) ?? copy, body);
     const holds =
-      observed &&
-      phaseOf(observed) === 'done' &&
-      agrees(piece.normalize?.(observed) ?? observed, body) &&
-      hasTags(observed.tags, tags ?? {});
+      observed && phaseOf(observed) === 'done' && shows(observed) && hasTags(observed.tags, tags ?? {});
     // The digest shows what reading cannot: a field that was dropped, or a new password.
     const isCurrent = applied === undefined || applied === digest || applied === UNCONFIRMED;
     if (!holds || !isCurrent) {
       story.unsettle();
       this.family.awaitNeeds(object);
-      const request = (await piece.send?.(observed)) ?? body;
+      const kept = (observed && piece.keeps?.(observed)) ?? [];
+      const request = keeping((await piece.send?.(observed)) ?? body, observed, kept);
       const tagged = tags && { ...request, tags: mergedTags(observed?.tags, tags, record.tags) };
       if (tags) record.tags = [...new Set([...(record.tags ?? []), ...Object.keys(tags)])];
       await this.put(path, tagged ?? request, digest, { creating: !observed && path === ITSELF });
+      if (piece.ifIgnored && !shows(await this.azure.resources.get(this.refOf(path))))
+        throw new Refused('NotApplied', piece.ifIgnored);
     }
     this.claim();
     record.applied = { ...record.applied, [path]: digest };

@@ -10,6 +10,7 @@ import { LIVE, PATIENCE, World } from './fixture.ts';
 import { kindCases } from './kind-cases.ts';
 import { pitfallCases } from './pitfall-cases.ts';
 import { providerCases } from './provider-cases.ts';
+import { requestCases } from './request-cases.ts';
 
 describe.skipIf(!havePrograms)('Azure on a local host', { timeout: PATIENCE.timeout * 2 }, () => {
   const world = new World();
@@ -31,5 +32,6 @@ describe.skipIf(!havePrograms)('Azure on a local host', { timeout: PATIENCE.time
     describe('the examples', () => exampleCases(world));
     describe('known pitfalls', () => pitfallCases(world));
     describe('resource providers', () => providerCases(world));
+    describe('requests', () => requestCases(world));
   });
 });

@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { refusal, type Request, type Response } from './exchange.ts';
+import { TENANT } from './identity.ts';
 import { LOCATIONS, type Resource, type ResourceType, typeOf } from './resource-types.ts';
 
 interface Operation {
@@ -58,6 +59,7 @@ export class ResourceManagerStandIn {
     if (!url.searchParams.has('api-version')) return refusal(400, 'MissingApiVersionParameter');
     const path = decodeURIComponent(url.pathname);
     if (/\/(operationresults|azureAsyncOperation)\//.test(path)) return this.poll(path, url);
+    if (/^\/subscriptions\/[^/]+$/.test(path)) return { status: 200, body: { tenantId: TENANT } };
     if (path.endsWith('/deletedVaults')) return this.page(url);
     if (method === 'POST' && path.endsWith('/register')) return this.register(path);
     const id = method === 'POST' ? path.replace(/\/listKeys$/, '') : path;
@@ -122,7 +124,13 @@ export class ResourceManagerStandIn {
     if (obstacle) return obstacle;
     let resource: Resource;
     try {
-      const shaped = type.shape?.(sent, { id, name, earlier, at: (it) => this.resources.get(lower(it)) });
+      const shaped = type.shape?.(sent, {
+        id,
+        name,
+        earlier,
+        apiVersion: url.searchParams.get('api-version')!,
+        at: (it) => this.resources.get(lower(it)),
+      });
       resource = { ...sent, id, name, type: type.name, ...shaped };
     } catch (thrown) {
       if (thrown instanceof Error) throw thrown;

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { GUID } from '../../../src/azure/settings.ts';
 import { refusal, type Response } from './exchange.ts';
 
 export interface Resource {
@@ -7,6 +8,8 @@ export interface Resource {
   type: string;
   location?: string;
   tags?: Record<string, string>;
+  managedBy?: string;
+  identity?: object;
   sku?: any;
   properties: any;
 }
@@ -30,7 +33,13 @@ export interface ResourceType {
   /** What Azure makes of a request. It may refuse by throwing a response. */
   shape?(
     sent: any,
-    known: { id: string; name: string; earlier?: Resource; at: (id: string) => Resource | undefined },
+    known: {
+      id: string;
+      name: string;
+      earlier?: Resource;
+      apiVersion: string;
+      at: (id: string) => Resource | undefined;
+    },
   ): object;
   keys?(name: string): object;
 }
@@ -65,13 +74,13 @@ const TYPES: ResourceType[] = [
       return {
         kind: 'v12.0',
         properties: {
-          ...properties,
           state: 'Ready',
           fullyQualifiedDomainName: `${name}.database.windows.net`,
           privateEndpointConnections: [],
           minimalTlsVersion: '1.2',
           publicNetworkAccess: 'Enabled',
           restrictOutboundNetworkAccess: 'Disabled',
+          ...properties,
         },
       };
     },
@@ -103,7 +112,9 @@ const TYPES: ResourceType[] = [
     put: 'both headers',
     slowDelete: true,
     busy: 'FailoverGroupBusy',
-    shape({ properties }, { at }) {
+    shape({ properties }, { at, earlier }) {
+      const isPrimary = earlier?.properties.replicationRole !== 'Secondary';
+      check(isPrimary, refusal(400, 'FailoverGroupUpdateOrDeleteRequestOnSecondary'));
       const { readWriteEndpoint: endpoint, partnerServers, databases } = properties;
       const hasGrace = endpoint.failoverWithDataLossGracePeriodMinutes !== undefined;
       check(hasGrace === (endpoint.failoverPolicy === 'Automatic'), refusal(400, 'InvalidGracePeriod'));
@@ -117,7 +128,13 @@ const TYPES: ResourceType[] = [
     put: 'location',
     taken: 'StorageAccountAlreadyTaken',
     shape({ location, tags = {}, sku, kind, properties }, { name, earlier }) {
-      check(sku?.name && kind, refusal(400, 'MissingRequiredAccountProperty'));
+      const hasTier = kind !== 'BlobStorage' || properties?.accessTier;
+      check(sku?.name && kind && hasTier, refusal(400, 'MissingRequiredAccountProperty'));
+      const { networkAcls: acls } = properties ?? {};
+      const isTiny = ({ value }: any) => /\/3[12]$/.test(value);
+      check(!acls?.ipRules?.some(isTiny), refusal(400, 'InvalidValuesForRequestParameters'));
+      // A set, whose order is not kept.
+      const bypass = acls?.bypass?.split(/, */).toSorted().join(', ');
       return {
         tags,
         sku: { ...sku, tier: sku.name.split('_')[0] },
@@ -131,6 +148,7 @@ const TYPES: ResourceType[] = [
           },
           ...earlier?.properties,
           ...properties,
+          ...(acls && { networkAcls: { ...acls, bypass } }),
           ...succeeded,
           primaryEndpoints: { blob: `https://${name}.blob.core.windows.net/` },
           primaryLocation: location,
@@ -144,28 +162,30 @@ const TYPES: ResourceType[] = [
     name: 'Microsoft.Storage/storageAccounts/blobServices/containers',
     created: 201,
     notFound: 'ContainerNotFound',
-    shape({ properties: { publicAccess = 'None' } = {} }, { id, at }) {
+    shape({ properties: { publicAccess = 'None', ...others } = {} }, { id, at }) {
       const mayBePublic = at(id.replace(/\/blobServices\/.*/, ''))?.properties.allowBlobPublicAccess;
       check(publicAccess === 'None' || mayBePublic, refusal(409, 'PublicAccessNotPermitted'));
       const lease = { leaseStatus: 'Unlocked', leaseState: 'Available' };
       const holds = { hasImmutabilityPolicy: false, hasLegalHold: false };
-      return { properties: { deleted: false, publicAccess, ...lease, ...holds } };
+      return { properties: { ...others, deleted: false, publicAccess, ...lease, ...holds } };
     },
   },
   {
     name: 'Microsoft.KeyVault/vaults',
     put: { provisioningState: 'RegisteringDns' },
     taken: 'VaultAlreadyExists',
-    shape({ tags = {}, properties: { createMode: _, ...properties } }, { name }) {
+    shape({ tags = {}, properties: { createMode: _, ...properties } }, { name, apiVersion }) {
       const isKnown = (policy: any) => policy.objectId !== UNKNOWN_PRINCIPAL;
       const invalid = refusal(400, 'BadRequest', "An invalid value was provided for 'accessPolicies'.");
-      check(properties.tenantId && properties.accessPolicies?.every(isKnown), invalid);
+      check(GUID.test(properties.tenantId), refusal(400, 'BadRequest', 'tenantId is not a GUID.'));
+      check(properties.accessPolicies?.every(isKnown), invalid);
       check(properties.enableSoftDelete !== false, refusal(400, 'BadRequest', 'Soft delete cannot be off.'));
       const vaultUri = `https://${name}.vault.azure.net/`;
       return {
         tags,
         properties: {
           enabledForDeployment: false,
+          enableRbacAuthorization: apiVersion >= '2026-02-01',
           ...properties,
           enableSoftDelete: true,
           vaultUri,
@@ -178,11 +198,12 @@ const TYPES: ResourceType[] = [
     name: 'Microsoft.EventHub/Namespaces',
     put: { provisioningState: 'Created', status: 'Activating' },
     slowDelete: true,
-    shape: ({ location, tags = {}, sku, properties }, { name }) => ({
+    shape: ({ location, tags = {}, sku, properties }, { name, apiVersion }) => ({
       location: DISPLAY_NAMES[location] ?? location,
       tags,
       sku: { capacity: 1, ...sku },
       properties: {
+        minimumTlsVersion: apiVersion < '2022' ? '1.0' : '1.2',
         ...properties,
         ...succeeded,
         kafkaEnabled: true,
@@ -194,12 +215,17 @@ const TYPES: ResourceType[] = [
   {
     name: 'Microsoft.EventHub/Namespaces/NetworkRuleSets',
     builtIn: { defaultAction: 'Allow', virtualNetworkRules: [], ipRules: [] },
+    shape({ properties }) {
+      const hasRules = properties.ipRules.length + properties.virtualNetworkRules.length > 0;
+      const defaultAction = hasRules ? properties.defaultAction : 'Allow';
+      return { properties: { publicNetworkAccess: 'Enabled', ...properties, defaultAction } };
+    },
   },
   {
     name: 'Microsoft.EventHub/Namespaces/EventHubs',
     notFound: 'EntityNotFound',
     shape({ properties }, { earlier }) {
-      const shown = { messageRetentionInDays: 7, partitionCount: 4, ...properties, status: 'Active' };
+      const shown = { messageRetentionInDays: 7, partitionCount: 4, status: 'Active', ...properties };
       const fixed = earlier?.properties.partitionCount ?? shown.partitionCount;
       check(shown.partitionCount === fixed, refusal(400, 'BadRequest', 'PartitionCount cannot be changed.'));
       return { properties: shown };

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { azureWith } from '../../support/azure/client.ts';
 import { refusal } from '../../support/azure/exchange.ts';
-import { CLIENT, FEDERATED_TOKEN, PRINCIPAL } from '../../support/azure/identity.ts';
+import { CLIENT, FEDERATED_TOKEN, PRINCIPAL, TENANT } from '../../support/azure/identity.ts';
 import { BUCKETS, StandIn, SUBSCRIPTION, throttled, withoutAzure } from '../../support/azure/stand-in.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 const GROUP = { id: `/subscriptions/${SUBSCRIPTION}/resourceGroups/group`, apiVersion: '2020-06-01' };
 const below = (path: string) => ({ ...GROUP, id: `${GROUP.id}/providers/${path}` });
 const location = 'westus2';
-const VAULT = { location, properties: { tenantId: 't', accessPolicies: [] } };
+const VAULT = { location, properties: { tenantId: TENANT, accessPolicies: [] } };
 
 let standIn: StandIn;
 beforeEach(async () => {
@@ -35,6 +35,12 @@ describe('signing in', () => {
     expect(standIn.requestsFor('token')).toHaveLength(1);
     expect(await azure.principalOf(CLIENT)).toBe(PRINCIPAL);
     expect(await azure.vault('vault').read('none')).toBeUndefined();
+  });
+
+  it('gives the GUID of a tenant that the settings name by its domain', async () => {
+    const azure = await connect();
+    azure.settings.tenantId = 'example.onmicrosoft.com';
+    expect(await azure.tenantGuid()).toBe(TENANT);
   });
 
   it('works by workload identity', async () => {

@@ -1,8 +1,11 @@
 import * as z from 'zod';
 import { armPath } from '../../../azure/resource-manager.ts';
+import { inProperties } from '../compare.ts';
 import { address, NAMES, parentsLocation, resourceGroup } from '../fields.ts';
 import { azureKind } from '../kind.ts';
 import { storageAccountPath } from '../paths.ts';
+
+const KEPT = inProperties('metadata', 'defaultEncryptionScope', 'denyEncryptionScopeOverride');
 
 export const blobContainer = azureKind({
   kind: 'BlobContainer',
@@ -24,5 +27,7 @@ export const blobContainer = azureKind({
   path: (spec, name) =>
     storageAccountPath(spec.resourceGroup, spec.accountName) +
     armPath`/blobServices/default/containers/${name}`,
-  pieces: ({ spec }) => [{ body: { properties: { publicAccess: spec.accessLevel ?? 'None' } } }],
+  pieces: ({ spec }) => [
+    { body: { properties: { publicAccess: spec.accessLevel ?? 'None' } }, keeps: () => KEPT },
+  ],
 });

@@ -1,8 +1,18 @@
 import * as z from 'zod';
 import { int32 } from '../../../kube/schema-fields.ts';
+import { inProperties } from '../compare.ts';
 import { actionOf, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';
 import { eventhubNamespacePath } from '../paths.ts';
+
+const KEPT = [
+  'identity',
+  ...inProperties('encryption', 'clusterArmId', 'zoneRedundant', 'alternateName'),
+  ...inProperties('disableLocalAuth', 'minimumTlsVersion', 'publicNetworkAccess'),
+];
+const AUTO_INFLATE = inProperties('isAutoInflateEnabled', 'maximumThroughputUnits');
+const DENY_IGNORED =
+  'spec.networkRule: Azure ignores Deny with no rule, so the namespace is open to all. Add an entry to ipRules or virtualNetworkRules, or remove networkRule and disable public access in Azure.';
 
 const networkRule = z.object({
   defaultAction,
@@ -22,7 +32,18 @@ function ruleSet(rule: z.output<typeof networkRule>): Piece {
     })),
     ipRules: ipRules.map(({ ipMask }) => ({ ipMask, action: 'Allow' })),
   };
-  return { path: '/networkRuleSets/default', body: { properties } };
+  const deniesAll = properties.defaultAction === 'Deny' && virtualNetworkRules.length + ipRules.length === 0;
+  return {
+    path: '/networkRuleSets/default',
+    body: { properties },
+    keeps: () => inProperties('publicNetworkAccess', 'trustedServiceAccessEnabled'),
+    ifIgnored: deniesAll ? DENY_IGNORED : undefined,
+    // With no public access, all are denied whatever the default action says.
+    normalize: (observed) =>
+      deniesAll && observed.properties?.publicNetworkAccess === 'Disabled'
+        ? { properties: { ...observed.properties, defaultAction: 'Deny' } }
+        : observed,
+  };
 }
 
 export const eventhubNamespace = azureKind({
@@ -45,7 +66,8 @@ export const eventhubNamespace = azureKind({
     networkRule: networkRule.optional().describe('Who may connect.'),
   }),
   nameRule: NAMES.eventhubNamespace,
-  apiVersion: '2021-11-01',
+  // Older versions hide `publicNetworkAccess`, and let TLS 1.0 into a new namespace.
+  apiVersion: '2024-01-01',
   tagged: true,
   path: (spec, name) => eventhubNamespacePath(spec.resourceGroup, name),
   pieces(context) {
@@ -61,14 +83,13 @@ export const eventhubNamespace = azureKind({
       body,
       send: (observed) => {
         const name = sku?.name ?? sku?.tier ?? observed?.sku?.name ?? 'Standard';
-        // A PUT resets what it leaves out, which would let keys back into a namespace that refuses them.
-        const { disableLocalAuth, zoneRedundant } = observed?.properties ?? {};
-        return {
-          ...body,
-          sku: { name, tier: name, capacity: observed?.sku?.capacity, ...sku },
-          properties: { disableLocalAuth, zoneRedundant, ...body.properties },
-        };
+        return { ...body, sku: { name, tier: name, capacity: observed?.sku?.capacity, ...sku } };
       },
+      // Only the Standard tier inflates, and a limit goes only with auto-inflate.
+      keeps: () =>
+        inflates === false || !/^standard$/i.test(sku?.name ?? sku?.tier ?? 'Standard')
+          ? KEPT
+          : [...KEPT, ...AUTO_INFLATE],
       // Azure decides these two for itself.
       normalize: (observed) => ({
         ...observed,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { armPath } from '../../../azure/resource-manager.ts';
 import { int32 } from '../../../kube/schema-fields.ts';
+import { inProperties } from '../compare.ts';
 import {
   eventhubNamespace,
   keyVaultToStoreSecrets,
@@ -58,7 +59,7 @@ const hubSpec = z.object({
   properties: z
     .object({
       messageRetentionInDays: int32().min(1).max(7).optional(),
-      partitionCount: int32().min(2).max(32).optional(),
+      partitionCount: int32().min(1).max(32).optional(),
       captureDescription: capture.optional().describe('Archives events as Avro, skipping empty archives.'),
     })
     .optional(),
@@ -111,12 +112,7 @@ export const eventhub = azureKind({
     return [
       {
         body: { properties },
-        // A PUT resets what it leaves out, so what others have set is sent back.
-        send: (observed) => ({
-          properties: Object.fromEntries(
-            Object.entries(properties).map(([name, value]) => [name, value ?? observed?.properties?.[name]]),
-          ),
-        }),
+        keeps: () => inProperties(...Object.keys(properties), 'status'),
       },
       // Azure grants Manage only together with the other two.
       {

@@ -20,7 +20,7 @@ const accessPolicy = z.object({
 });
 
 async function policyOf(policy: z.output<typeof accessPolicy>, azure: Azure): Promise<object> {
-  const { tenantID = azure.settings.tenantId, objectID, clientID = '', applicationID } = policy;
+  const { tenantID = await azure.tenantGuid(), objectID, clientID = '', applicationID } = policy;
   const objectId = objectID ?? (await azure.principalOf(clientID));
   if (!objectId) {
     const message = `spec.accessPolicies: no service principal has the clientID ${clientID}. Correct it, or give objectID.`;
@@ -99,14 +99,15 @@ export const keyVault = azureKind({
         body,
         // It comes back with its old access policies, so another PUT must follow.
         revision: recovering ? 'recover' : undefined,
-        send(observed) {
+        async send(observed) {
           // A PUT resets what it leaves out, so what others have set is sent back.
           const {
             provisioningState: _,
             vaultUri: __,
+            privateEndpointConnections: ___,
             ...kept
           } = observed?.properties ?? {
-            tenantId: azure.settings.tenantId,
+            tenantId: await azure.tenantGuid(),
             enableRbacAuthorization: false,
             accessPolicies: [],
             ...(recovering && { createMode: 'recover' }),

@@ -11,5 +11,5 @@ export const resourceGroup = azureKind({
   apiVersion: '2020-06-01',
   tagged: true,
   path: (_, name) => groupPath(name),
-  pieces: ({ spec }) => [{ body: { location: spec.location } }],
+  pieces: ({ spec }) => [{ body: { location: spec.location }, keeps: () => ['managedBy'] }],
 });

@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import type { ArmBody } from '../../../azure/resource-manager.ts';
 import { amountOf, int32, quantity } from '../../../kube/schema-fields.ts';
+import { agrees, inProperties } from '../compare.ts';
 import { address, location, NAMES, resourceGroup, sqlServer, subscriptionId } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';
 import { databasePath } from '../paths.ts';
@@ -18,6 +20,20 @@ const EDITION_LIST = Object.entries(EDITIONS)
   .map(([number, name]) => `${number} (${name})`)
   .join(', ');
 const NO_RETENTION = 'PT0S';
+
+const KEPT = inProperties('requestedBackupStorageRedundancy');
+/** Another SKU may refuse their values, so Azure decides them when the SKU changes. */
+const KEPT_WITH_SKU = [
+  ...inProperties(
+    'maxSizeBytes',
+    'elasticPoolId',
+    'zoneRedundant',
+    'licenseType',
+    'maintenanceConfigurationId',
+  ),
+  ...inProperties('readScale', 'highAvailabilityReplicaCount', 'autoPauseDelay', 'minCapacity'),
+];
+const SKU = ['sku', 'sku.tier', 'sku.family', 'sku.capacity'];
 
 const retention = (which: string): z.ZodOptional<z.ZodString> =>
   z
@@ -74,14 +90,20 @@ export const sqlDatabase = azureKind({
     const sku =
       spec.sku ?? (edition === undefined || elasticPoolId ? undefined : { name: EDITIONS[edition] });
     const maxSizeBytes = maxSize === undefined ? undefined : Math.ceil(amountOf(maxSize));
+    // Asked for GP_Gen5_2, Azure names the SKU GP_Gen5 and keeps the whole in the service objective.
+    const normalize = (observed: ArmBody): ArmBody => {
+      const objective = String(observed.properties?.currentServiceObjectiveName);
+      const isAsked = objective.toLowerCase() === sku?.name?.toLowerCase();
+      return isAsked ? { ...observed, sku: { ...observed.sku, name: objective } } : observed;
+    };
     const pieces: Piece[] = [
       {
         body: { location: spec.location, sku, properties: { maxSizeBytes, elasticPoolId } },
-        // Asked for GP_Gen5_2, Azure names the SKU GP_Gen5 and keeps the whole in the service objective.
-        normalize(observed) {
-          const objective = String(observed.properties?.currentServiceObjectiveName);
-          const isAsked = objective.toLowerCase() === sku?.name?.toLowerCase();
-          return isAsked ? { ...observed, sku: { ...observed.sku, name: objective } } : observed;
+        normalize,
+        keeps(observed) {
+          if (!agrees(normalize(observed), { sku, properties: { elasticPoolId } })) return KEPT;
+          // In a pool, the SKU is the pool's.
+          return [...KEPT, ...KEPT_WITH_SKU, ...(observed.properties?.elasticPoolId ? [] : SKU)];
         },
       },
     ];

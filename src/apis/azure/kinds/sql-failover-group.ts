@@ -68,7 +68,7 @@ export const sqlFailoverGroup = azureKind({
       partnerServers: [{ id: (other ? `/subscriptions/${other}` : subscription) + partnerOf(spec) }],
       databases: databasesOf(spec).map((path) => decodeURIComponent(subscription + path)),
     };
-    return [{ body: { properties } }];
+    return [{ body: { properties }, keeps: () => ['properties.readOnlyEndpoint'] }];
   },
   credentials: ({ name, spec, azure: { settings } }) => ({
     azureSqlPrimaryServer: spec.server,

@@ -1,9 +1,16 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import * as z from 'zod';
 import { Stalled } from '../../../engine/errors.ts';
+import { inProperties } from '../compare.ts';
 import { keyVaultToStoreSecrets, location, NAMES, resourceGroup, subscriptionId } from '../fields.ts';
 import { azureKind, type Context } from '../kind.ts';
 import { sqlServerPath } from '../paths.ts';
+
+const KEPT = [
+  'identity',
+  ...inProperties('primaryUserAssignedIdentityId', 'federatedClientId', 'keyId'),
+  ...inProperties('minimalTlsVersion', 'publicNetworkAccess', 'restrictOutboundNetworkAccess'),
+];
 
 interface Login {
   username: string;
@@ -60,6 +67,6 @@ export const sqlServer = azureKind({
     });
     const body = { location: spec.location, properties: { administratorLogin: username } };
     const properties = { ...body.properties, administratorLoginPassword: password, version: '12.0' };
-    return [{ body, revision, send: () => ({ ...body, properties }) }];
+    return [{ body, revision, send: () => ({ ...body, properties }), keeps: () => KEPT }];
   },
 });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { openObject } from '../../../kube/schema-fields.ts';
+import { agrees, inProperties } from '../compare.ts';
 import { actionOf, bypass, defaultAction, location, NAMES, resourceGroup } from '../fields.ts';
 import { azureKind } from '../kind.ts';
 import { storageAccountPath } from '../paths.ts';
@@ -8,6 +9,22 @@ const SKUS = [
   ...['LRS', 'GRS', 'RAGRS', 'ZRS', 'GZRS', 'RAGZRS'].map((it) => `Standard_${it}`),
   ...['LRS', 'ZRS'].map((it) => `Premium_${it}`),
 ];
+
+const KEPT = [
+  ...inProperties('supportsHttpsTrafficOnly', 'minimumTlsVersion', 'networkAcls.resourceAccessRules'),
+  ...inProperties('allowBlobPublicAccess', 'allowSharedKeyAccess', 'allowCrossTenantReplication'),
+];
+
+/** Storage refuses the prefixes /31 and /32, and takes their addresses one by one. */
+function addressesOf(range: string): string[] {
+  const [, network, host, prefix] = /^(\d+\.\d+\.\d+)\.(\d+)\/(3[12])$/.exec(range) ?? [];
+  if (!prefix) return [range];
+  const hosts = prefix === '32' ? [host] : [Number(host) & ~1, Number(host) | 1];
+  return hosts.map((it) => `${network}.${it}`);
+}
+
+/** `bypass` is a set in one string, such as `Logging, Metrics`. */
+const membersOf = (set: unknown): string[] => String(set).split(',');
 
 const leftover = openObject()
   .meta({ maxProperties: 0 })
@@ -24,7 +41,7 @@ export const storageAccount = azureKind({
       .enum(['Storage', 'StorageV2', 'BlobStorage', 'BlockBlobStorage', 'FileStorage'])
       .optional()
       .describe('`StorageV2` by default.'),
-    accessTier: z.enum(['Hot', 'Cool']).optional(),
+    accessTier: z.enum(['Hot', 'Cool']).optional().describe('`Hot` by default.'),
     supportsHttpsTrafficOnly: z.boolean().optional().describe('True by default.'),
     allowBlobPublicAccess: z
       .boolean()
@@ -63,19 +80,36 @@ export const storageAccount = azureKind({
       networkAcls: network && {
         bypass: network.bypass ?? 'AzureServices',
         defaultAction: actionOf(network.defaultAction),
-        ipRules: (network.ipRules ?? []).map((it) => ({ value: it.ipAddressOrRange, action: 'Allow' })),
+        ipRules: (network.ipRules ?? [])
+          .flatMap((it) => addressesOf(it.ipAddressOrRange))
+          .map((value) => ({ value, action: 'Allow' })),
         virtualNetworkRules: (network.virtualNetworkRules ?? []).map((it) => ({ id: it.subnetId })),
       },
     };
     return [
       {
         body: { location: spec.location, kind: spec.kind, sku: spec.sku, properties },
-        send: (observed) => ({
-          location: spec.location ?? observed?.location ?? azure.settings.defaultLocation,
-          kind: spec.kind ?? observed?.kind ?? 'StorageV2',
-          sku: { name: spec.sku?.name ?? observed?.sku?.name ?? 'Standard_LRS' },
-          properties,
-        }),
+        send(observed) {
+          const kind = spec.kind ?? observed?.kind ?? 'StorageV2';
+          // Only this kind must name a tier, and some others refuse one.
+          const tier = kind === 'BlobStorage' ? (observed?.properties?.accessTier ?? 'Hot') : undefined;
+          return {
+            location: spec.location ?? observed?.location ?? azure.settings.defaultLocation,
+            kind,
+            sku: { name: spec.sku?.name ?? observed?.sku?.name ?? 'Standard_LRS' },
+            properties: { ...properties, accessTier: spec.accessTier ?? tier },
+          };
+        },
+        keeps: () => KEPT,
+        normalize(observed) {
+          const acls = observed.properties?.networkAcls as { bypass?: string } | undefined;
+          const asked = properties.networkAcls?.bypass;
+          if (!agrees(membersOf(acls?.bypass), membersOf(asked))) return observed;
+          return {
+            ...observed,
+            properties: { ...observed.properties, networkAcls: { ...acls, bypass: asked } },
+          };
+        },
       },
     ];
   },
