@@ -4,4 +4,4 @@ name: planeyard
 description: Kubernetes control planes on demand, as pods in a cluster or as processes on a laptop
 version: 0.1.0
 appVersion: 0.1.0
-kubeVersion: ">=1.28.0-0"
+kubeVersion: ">=1.30.0-0"

@@ -19,6 +19,7 @@ import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
 import { machineMemory } from '../runtime/processes/memory.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
 import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from '../use-cases/host.ts';
+import { examineHost } from '../use-cases/proofs/host.ts';
 import { listPlanes, listResources, type Resource, Subject } from '../use-cases/subject.ts';
 import { kubernetesPrograms, localPrograms } from '../use-cases/versions.ts';
 import type { Session } from './session.ts';
@@ -170,6 +171,7 @@ async function checkCluster(session: Session): Promise<Result[]> {
   const host = await openHost(session);
   return [
     ok(`context ${host.context}, at ${host.client.connection.server}`),
+    ...(await examineHost(session, host.client)),
     ...checkPlanes(await listPlanes(session, host)),
   ];
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { WEBHOOK_UNREACHED } from '../operator/names.ts';
 import { spelledOut } from './arguments.ts';
 import { createProgram } from './program.ts';
 
@@ -19,5 +20,9 @@ try {
 } catch (error) {
   const verbose = program.opts<{ verbose?: boolean }>().verbose;
   process.stderr.write(`error: ${verbose && error instanceof Error ? error.stack : messageOf(error)}\n`);
+  if (messageOf(error).includes(WEBHOOK_UNREACHED))
+    process.stderr.write(
+      'The API server cannot call the operator. For what to change, run: planeyard doctor\n',
+    );
   process.exitCode = 1;
 }

@@ -3,6 +3,9 @@ import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 /** Every object of an install has this name, since a cluster has one operator. */
 export const OPERATOR_NAME = 'planeyard';
 export const WEBHOOK_SECRET = 'planeyard-webhook-ca';
+export const WEBHOOK_NAME = 'validate.planeyard.dev';
+/** The API server's words for a webhook that gave no verdict. */
+export const WEBHOOK_UNREACHED = `failed calling webhook "${WEBHOOK_NAME}"`;
 export const METRICS_PORT = 8080;
 /** Where an operator listens unless it is told otherwise. */
 export const WEBHOOK_PORT = 9443;

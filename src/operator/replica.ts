@@ -14,6 +14,7 @@ import type { OwnerReference } from '../kube/objects.ts';
 import { removeNetworkPolicies } from '../runtime/pods/network-policies.ts';
 import { podRuntime } from '../runtime/pods/pod-runtime.ts';
 import { installCrdsAhead } from './crds.ts';
+import { requireHostVersion } from './host-version.ts';
 import { installedNamespace } from './install/installed.ts';
 import { POD_LABELS } from './install/objects.ts';
 import { recordInstall } from './install/record.ts';
@@ -61,6 +62,7 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
     const port = await serveProbes(address, metrics, () => (stop.aborted ? 'stopping' : unready), signal);
     log.info({ host: address.host, port }, 'serving probes and metrics');
 
+    await requireHostVersion(client, signal);
     const found = inCluster
       ? connection.namespace
       : await installedNamespace(client, signal).catch(ifForbidden);

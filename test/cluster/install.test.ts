@@ -1,15 +1,25 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { copyFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { kubeflex } from '../../src/apis/control-plane/group.ts';
+import { planeyard } from '../../src/apis/data-store/group.ts';
+import { withRegistry } from '../../src/artifacts/image-reference.ts';
+import { readSettings } from '../../src/base/settings.ts';
 import { parseYamlDocuments } from '../../src/base/yaml.ts';
+import { Call } from '../../src/use-cases/call.ts';
+import { provePull } from '../../src/use-cases/proofs/pull.ts';
 import { KubeconfigEditor } from '../../src/use-cases/kubeconfig/editor.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { holds } from '../../src/kube/conditions.ts';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../../src/operator/install/install.ts';
 import { POD_LABELS } from '../../src/operator/install/objects.ts';
+import { OLDEST_HOST } from '../../src/operator/host-version.ts';
 import { isServedByUs } from '../../src/operator/crds.ts';
 import { leaseRef, namespaceRef, WEBHOOK_CONFIGURATION } from '../../src/operator/names.ts';
 import { CATALOG } from '../../src/apis/catalog.ts';
@@ -24,13 +34,16 @@ import {
   untilNamespacesRest,
 } from '../support/cluster.ts';
 import { withoutInjected } from '../support/conditions.ts';
+import { tagImage } from '../support/containerd.ts';
 import { makeOperatorImage } from '../support/images.ts';
 import { admits } from '../support/network-policies.ts';
+import { CLOSED_REGISTRY } from '../support/programs.ts';
 
 const IMAGE = 'localhost/planeyard:test';
 const CHART = join(ROOT, 'deploy/chart');
 const NETWORK_POLICY = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' };
 const NAMESPACE = 'planeyard-system';
+const PLAIN_IMAGES = kubeflex.images(controlPlane('plain'));
 
 let home: Home;
 let client: KubeClient;
@@ -96,6 +109,8 @@ beforeAll(async () => {
   await copyFile(ADMIN_KUBECONFIG, home.kubeconfig);
   client = await home.clientOf(context);
   await makeOperatorImage(IMAGE, home.folder);
+  // The closed registry stands for a mirror that has only the images of a plain plane.
+  for (const image of PLAIN_IMAGES) await tagImage(image, withRegistry(image, CLOSED_REGISTRY));
   // Other test files leave what their operator made.
   await home.must(['uninstall']);
   await untilNamespacesRest(client);
@@ -117,14 +132,52 @@ describe('planeyard init', () => {
       '127.0.0.1:1/missing:1',
       '--allow-urls',
       '*',
+      '--registry',
+      CLOSED_REGISTRY,
+      '--webhook-port',
+      '9443',
     ]);
     expect(stderr).toContain('image 127.0.0.1:1/missing:1 cannot be pulled');
     expect(code).toBe(1);
     expect(await hostingContext()).toBeUndefined();
   });
 
-  it('gives an operator that meets restricted, keeping the earlier settings', async () => {
-    await home.must(['init', '--image', IMAGE, '--replicas', '2', '--controllers', 'all']);
+  it('keeps the webhook port, as the chart does, and names the firewall that blocks it', async () => {
+    const { code, stderr } = await home.run(['init', '--image', IMAGE]);
+    expect(stderr).toMatch(/^error: webhook: .*\n.*port 9443 .*firewall.*--webhook-port 10250/m);
+    expect(code).toBe(1);
+    expect(await hostingContext()).toBeUndefined();
+    const rendered = await run(
+      'helm',
+      'template',
+      CHART,
+      '-n',
+      NAMESPACE,
+      '--dry-run=server',
+      '--take-ownership',
+    );
+    expect(rendered).toContain('containerPort: 9443');
+    expect(rendered).not.toContain('WEBHOOK_ADDRESS');
+  });
+
+  it('gives an operator that meets restricted, keeping the earlier settings, and proves it', async () => {
+    const outcome = await home.run([
+      'init',
+      '--webhook-port',
+      '10250',
+      '--replicas',
+      '2',
+      '--controllers',
+      'all',
+    ]);
+    succeeded(outcome);
+    expect(outcome.stderr.match(/^(ok|warning): \w+/gm)).toEqual([
+      'ok: version',
+      'ok: webhook',
+      'ok: storage',
+      'warning: images',
+    ]);
+    expect(outcome.stderr).not.toMatch(/^ {2}127.0.0.1:1\/(etcd|kube)/m);
     expect(await hostingContext()).toBe(context);
     expect(await kubectl('get', 'ns', NAMESPACE, '--show-labels')).toContain('enforce=restricted');
     const pods = await operatorPods();
@@ -150,8 +203,45 @@ describe('planeyard init', () => {
   it('changes nothing when it is run again', async () => {
     const names = async () => (await operatorPods()).map(({ metadata }) => metadata.name);
     const earlier = await names();
-    await home.must(['init']);
+    await home.must(['init', '--no-pull-check']);
     expect(await names()).toEqual(earlier);
+  });
+
+  it("tries the pull with the install's secrets, and passes once the node has the images", async () => {
+    const logins = new Set<string | undefined>();
+    const registry = createServer((request, response) => {
+      logins.add(request.headers.authorization);
+      response.writeHead(401, { 'www-authenticate': 'Basic realm="mirror"' }).end();
+    }).listen(0, '127.0.0.1');
+    onTestFinished(() => registry.close().closeAllConnections());
+    await once(registry, 'listening');
+    const mirror = `127.0.0.1:${(registry.address() as AddressInfo).port}`;
+    const login = [`--docker-server=${mirror}`, '--docker-username=me', '--docker-password=secret'];
+    await kubectl('create', 'secret', 'docker-registry', 'pull', '-n', NAMESPACE, ...login);
+    onTestFinished(async () => {
+      await kubectl('delete', 'secret', 'pull', '-n', NAMESPACE);
+    });
+
+    // Changed only here, which spares a rollout.
+    const operator = await get({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      namespace: NAMESPACE,
+      name: 'planeyard',
+    });
+    const { spec } = operator.spec.template;
+    spec.imagePullSecrets = [{ name: 'pull' }];
+    spec.containers[0].env = [{ name: 'PLANEYARD_REGISTRY', value: mirror }];
+    const call = new Call({ settings: readSettings({}), entry: '' });
+    const prove = () => provePull(call, client, [planeyard], operator, { patienceMs: PATIENCE.timeout });
+    expect(await prove()).toMatchObject({
+      status: 'warning',
+      message: expect.stringMatching(`\n  ${mirror}/etcd.*401 Unauthorized`),
+      fix: expect.stringContaining('imagePullSecrets'),
+    });
+    expect(logins).toContain(`Basic ${btoa('me:secret')}`);
+    for (const image of planeyard.images()) await tagImage(image, withRegistry(image, mirror));
+    expect(await prove()).toMatchObject({ status: 'ok', message: expect.stringContaining('do not inherit') });
   });
 
   it('is only delayed by the death of its leader during a create', async () => {
@@ -202,6 +292,23 @@ describe('the Helm chart', () => {
     await expect(run('helm', 'template', CHART, '--set', 'policy.hostpaths={/}')).rejects.toThrow(
       'hostpaths',
     );
+  });
+
+  it("refuses an older host, whatever its vendor's suffix", async () => {
+    const on = (version: string) => run('helm', 'template', CHART, '--kube-version', version);
+    await expect(on('v1.29.8-gke.1211000')).rejects.toThrow(/1\.30.*incompatible with Kubernetes v1\.29/);
+    for (const suffix of ['-eks-a737599', '+k3s1'])
+      expect(await on(`v${OLDEST_HOST}.0${suffix}`)).toContain('Deployment');
+  });
+
+  it.each([
+    [{}, 10_250, [':10250']],
+    [{ webhookPort: 10_260 }, 10_260, [':10260']],
+    [{ extraEnv: [{ name: 'PLANEYARD_WEBHOOK_ADDRESS', value: '0.0.0.0:9443' }] }, 9443, ['0.0.0.0:9443']],
+  ])('with %j has its webhook on port %d', async (values, containerPort, addresses) => {
+    const [{ ports, env }] = (await render(values)).Deployment.spec.template.spec.containers;
+    expect(ports).toContainEqual({ name: 'webhook', containerPort });
+    expect(env.flatMap(({ name, value }: any) => (name.includes('WEBHOOK') ? value : []))).toEqual(addresses);
   });
 
   it('puts the values for production in their places', async () => {

@@ -88,7 +88,7 @@ describe.skipIf(lacksOcm() || !haveOcmOperator)(
       began = new Date();
       await client.apply(secretOf(AGENTS, 'open-cluster-management-image-pull-credentials', {}));
       // It serves OCM only once it is told of the CRDs in its image, so that it never asks GitHub.
-      await home.must(['init', '--image', IMAGE, '--controllers', 'planeyard']);
+      await home.must(['init', '--image', IMAGE, '--controllers', 'planeyard', '--no-pull-check']);
       await hosted.kubectl(
         'set',
         'env',
@@ -99,7 +99,7 @@ describe.skipIf(lacksOcm() || !haveOcmOperator)(
       );
       // A pod that started after its rights were narrowed would be refused.
       await hosted.kubectl('rollout', 'status', '-n', 'planeyard-system', 'deployment/planeyard');
-      await home.must(['init', '--controllers', 'ocm']);
+      await home.must(['init', '--controllers', 'ocm', '--no-pull-check']);
       for (const resource of [MANAGER, AGENT]) await hosted.untilReady(refOf(resource), { status: 'True' });
       await checkRefusal(client);
       await checkWork(client, client, 'own');

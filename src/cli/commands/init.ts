@@ -1,8 +1,10 @@
+import type { ApiGroup } from '../../apis/api-group.ts';
 import type { ResourceDefinition } from '../../apis/schema/crd.ts';
 import { parseImage } from '../../artifacts/image-reference.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
+import { requireHostVersion } from '../../operator/host-version.ts';
 import {
   DEFAULT_INSTALL,
   type Install,
@@ -16,6 +18,7 @@ import {
   installedNamespace,
   isAbandoned,
   isPartOfAnInstall,
+  moveWebhookPort,
 } from '../../operator/install/installed.ts';
 import { DISRUPTION_BUDGET } from '../../operator/install/objects.ts';
 import { INSTALL_WEBHOOK_PORT, isMadeByUs, METRICS_PORT, OPERATOR_NAME } from '../../operator/names.ts';
@@ -25,6 +28,9 @@ import { parseSettings, type SettingFlags, settingTexts } from '../../operator/s
 import { describeStandingBack, givenLeases, rivalAmong } from '../../operator/upstream.ts';
 import { DEPLOYMENT } from '../../runtime/pods/kinds.ts';
 import { editorOf, openCluster } from '../../use-cases/host.ts';
+import { proveHost } from '../../use-cases/proofs/host.ts';
+import type { Proof } from '../../use-cases/proofs/proof.ts';
+import { provePull } from '../../use-cases/proofs/pull.ts';
 import { clusterContext } from '../install/cluster-context.ts';
 import {
   type KflexInitOptions,
@@ -40,6 +46,7 @@ interface InitOptions extends SettingFlags, KflexInitOptions {
   webhookPort?: string;
   imagePullSecret?: string[];
   backupClaim?: string;
+  pullCheck: boolean;
 }
 
 const OPENSHIFT = { apiVersion: 'security.openshift.io/v1', kind: 'SecurityContextConstraints' };
@@ -56,6 +63,7 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
     return (await installedNamespace(client, signal)) !== undefined;
   });
   const { client } = await openCluster(session, context);
+  await requireHostVersion(client, signal);
   const installed = await installedNamespace(client, signal);
   const abandoned = installed === undefined || (await isAbandoned(client, installed, signal));
   const namespace = chooseNamespace(installed, abandoned, asked.settings.namespace);
@@ -70,7 +78,10 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
   session.note(`${earlier ? 'Updating' : 'Installing'} planeyard in "${context}", from ${install.image}.`);
   await ensureNamespace(client, namespace, signal);
   if (kubeflexSettings) await writeKubeflexConfig(client, kubeflexSettings, isOpenShift, signal);
-  if (earlier) await retryStuckPods(session, client, earlier);
+  if (earlier) {
+    await retryStuckPods(session, client, earlier);
+    await moveWebhookPort(client, earlier, install.webhookPort, signal);
+  }
   for (const manifest of manifests) await client.apply(manifest, { force: true, signal });
   const budget = { ...DISRUPTION_BUDGET, namespace, name: OPERATOR_NAME };
   if (!manifests.some(({ kind }) => kind === budget.kind) && isMadeByUs(await client.get(budget, { signal })))
@@ -80,13 +91,20 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
     parseSettings(install.settings).groups.map(async (group) => ({ ...group, api: await group.load() })),
   );
   let standingBack: string[] = [];
+  let served: ApiGroup[] = [];
   await waitForOperator(session, client, namespace, async (): Promise<ResourceDefinition[]> => {
     const deployments = await client.list(DEPLOYMENT, { signal });
     const leases = await givenLeases(client, signal);
     const rivals = groups.map((group) => ({ ...group, rival: rivalAmong(deployments, group.api, leases) }));
     standingBack = rivals.flatMap(({ name, rival }) => (rival ? describeStandingBack(name, rival) : []));
-    return rivals.flatMap(({ api, rival }) => (rival ? [] : api.definitions));
+    served = rivals.flatMap(({ api, rival }) => (rival ? [] : api));
+    return served.flatMap(({ definitions }) => definitions);
   });
+  for (const text of standingBack) session.note(`warning: ${text}`);
+
+  const webhook = { namespace, port: install.webhookPort, patient: true };
+  report(session, await proveHost(session, client, served, webhook));
+  const operator = options.pullCheck && (await installedDeployment(client, namespace, signal));
   // A CI job's kubeconfig is often read-only, and the install is whole without the record.
   const isRecorded = await editorOf(session)
     .setHostingContext(context)
@@ -97,10 +115,26 @@ export async function run(session: Session, ...args: unknown[]): Promise<void> {
           `warning: the host was not recorded, so name it with --host ${context}. ${messageOf(error)}`,
         ),
     );
-  for (const text of standingBack) session.note(`warning: ${text}`);
+  if (operator) {
+    // The install works by now, so a timeout only cuts this short. An interrupt waits for the pod's removal.
+    const stop = session.stopSignal();
+    const pull = await provePull(session, client, served, operator, { stop });
+    if (stop.aborted) throw new Error('Interrupted.');
+    if (pull) report(session, [pull]);
+  }
   session.print(
     `planeyard is running in namespace ${namespace} of "${context}"${isRecorded ? ', which is now the host' : ''}.`,
   );
+}
+
+/** Fails for a problem, once the rest is told. */
+function report(session: Session, proofs: Proof[]): void {
+  session.endProgress('planeyard');
+  const lines = ({ check, message, fix }: Proof): string => `${check}: ${message}${fix ? `\n  ${fix}` : ''}`;
+  for (const proof of proofs)
+    if (proof.status !== 'problem') session.note(`${proof.status}: ${lines(proof)}`);
+  const problem = proofs.find(({ status }) => status === 'problem');
+  if (problem) throw new Error(lines(problem));
 }
 
 type Choices = Partial<Install> & { settings: SettingTexts };

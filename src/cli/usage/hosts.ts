@@ -49,7 +49,8 @@ export function defineHosts(program: Command, define: Define): void {
     .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
     .option('--webhook-port <port>', "where the API server calls the operator's pods; 10250 in a new install")
     .option('--backup-claim <name>', "a PersistentVolumeClaim in the operator's namespace, for backups")
-    .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect);
+    .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect)
+    .option('--no-pull-check', "start no pod to see whether a node can pull the planes' images");
   addSettings(init, SHARED_SETTINGS).addOption(timeout());
   define(
     'uninstall',

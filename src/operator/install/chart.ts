@@ -2,6 +2,7 @@ import { description, version } from '../../../package.json';
 import { CATALOG, GROUP_WORDS, selectGroups } from '../../apis/catalog.ts';
 import type { Policy } from '../../apis/policy.ts';
 import { toYaml } from '../../base/yaml.ts';
+import { OLDEST_HOST } from '../host-version.ts';
 import { INSTALL_WEBHOOK_PORT, METRICS_PORT } from '../names.ts';
 import { POLICY_SETTINGS, SHARED_SETTINGS } from '../setting-list.ts';
 import { DOMAIN_PATTERN, parseSettings } from '../settings.ts';
@@ -180,6 +181,7 @@ const NOTES = `planeyard is starting in the namespace {{ .Release.Namespace }}. 
 of an upstream operator that is still running: its log says so.
 
   kubectl rollout status deployment/planeyard -n {{ .Release.Namespace }}
+  planeyard doctor --host CONTEXT
   planeyard create demo --host CONTEXT
 
 To remove it, delete the planes, run "helm uninstall", and then "planeyard uninstall" for the CRDs and the default store.
@@ -201,8 +203,8 @@ export async function chartFiles(notice: string): Promise<Record<string, string>
     description,
     version,
     appVersion: version,
-    // The first release in which a webhook's matchConditions are on by default.
-    kubeVersion: '>=1.28.0-0',
+    // Without the -0, Helm would take a vendor's suffix for a pre-release, and refuse it.
+    kubeVersion: `>=${OLDEST_HOST}.0-0`,
   };
   const properties = values.map(
     ([key, { help, schema }]) => [key, { description: help, ...schema }] as const,

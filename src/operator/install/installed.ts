@@ -1,10 +1,10 @@
 import type { KubeClient } from '../../kube/client.ts';
-import type { KubeObject } from '../../kube/objects.ts';
+import { type KubeObject, refOf } from '../../kube/objects.ts';
 import { DEPLOYMENT, type Deployment, hasLabels } from '../../runtime/pods/kinds.ts';
 import { CLUSTER_ROLE_BINDING, namespaceRef, OPERATOR_NAME } from '../names.ts';
 import { SHARED_SETTINGS, variableOf } from '../setting-list.ts';
 import type { Install } from './install.ts';
-import { BACKUP_VOLUME, CONTAINER_NAME, POD_LABELS } from './objects.ts';
+import { BACKUP_VOLUME, CONTAINER_NAME, POD_LABELS, WEBHOOK_VARIABLE, webhookEnv } from './objects.ts';
 
 /** Where the operator is installed, by any means. */
 export async function installedNamespace(
@@ -79,4 +79,22 @@ export function choicesIn({ spec }: Deployment): Partial<Install> {
     imagePullSecrets,
     backupClaim: volumes?.find(({ name }) => name === BACKUP_VOLUME)?.persistentVolumeClaim?.claimName,
   };
+}
+
+/** An apply would keep the earlier port beside the new one, where kubectl had applied it too. */
+export async function moveWebhookPort(
+  client: KubeClient,
+  deployment: Deployment,
+  port: Install['webhookPort'],
+  signal: AbortSignal,
+): Promise<void> {
+  const earlier = choicesIn(deployment).webhookPort;
+  if (earlier === undefined || earlier === port) return;
+  const [variable = { name: WEBHOOK_VARIABLE, $patch: 'delete' }] = webhookEnv(port);
+  const ports = [
+    { containerPort: earlier, $patch: 'delete' },
+    { name: 'webhook', containerPort: port },
+  ];
+  const spec = { containers: [{ name: CONTAINER_NAME, ports, env: [variable] }] };
+  await client.patch(refOf(deployment), { spec: { template: { spec } } }, { type: 'strategic', signal });
 }

@@ -6,7 +6,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { CallOptions } from '../../kube/deadline.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { keepObject } from '../keep-object.ts';
-import { isMadeByUs, MADE_BY_US, WEBHOOK_CONFIGURATION } from '../names.ts';
+import { isMadeByUs, MADE_BY_US, WEBHOOK_CONFIGURATION, WEBHOOK_NAME } from '../names.ts';
 import type { Webhooks } from './webhooks.ts';
 
 const DIGEST_ANNOTATION = 'planeyard.dev/applied';
@@ -16,7 +16,7 @@ function configurationOf({ endpoint, ownerReferences }: Webhooks, apis: ApiGroup
   const definitions = apis.flatMap((api) => (api.validate ? api.definitions : []));
   if (!endpoint || definitions.length === 0) return undefined;
   const webhook = {
-    name: 'validate.planeyard.dev',
+    name: WEBHOOK_NAME,
     clientConfig: endpoint,
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',

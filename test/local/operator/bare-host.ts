@@ -2,13 +2,13 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { renderKubeconfig } from '../../../src/kube/kubeconfig.ts';
-import { startBareServer } from '../../support/bare-server.ts';
+import { type BareServerOptions, startBareServer } from '../../support/bare-server.ts';
 import { makeHome } from '../../support/cli.ts';
 
 export const PATIENCE = { timeout: 90_000, interval: 50 };
 
 /** An API server with no controllers as the current context, and operators in the foreground against it. */
-export async function startBareHost() {
+export async function startBareHost(pathOf?: BareServerOptions['pathOf']) {
   const home = await makeHome();
   const [policy, auditLog] = [join(home.folder, 'audit.yaml'), join(home.folder, 'audit.log')];
   const rules = [
@@ -16,6 +16,7 @@ export async function startBareHost() {
   ];
   await writeFile(policy, JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules }));
   const server = await startBareServer({
+    pathOf,
     args: [`--audit-policy-file=${policy}`, `--audit-log-path=${auditLog}`],
   });
   const names = { cluster: 'bare', user: 'bare', context: 'bare' };

@@ -307,6 +307,7 @@ describe.skipIf(!havePrograms)('planeyard operator', () => {
   it.each([
     [['init', '--host', 'planeyard-local'], 'is the local host'],
     [['init', '--image', 'Not An Image'], 'is not an image reference'],
+    [['init', '--webhook-port', '443'], 'takes a port from 1024'],
     [['init', '--kubeconfig', 'missing'], 'has no current context'],
   ])('%j is refused', async (args, message) => {
     expect(await host.home.run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });

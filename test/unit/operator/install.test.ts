@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { isTooOld } from '../../../src/operator/host-version.ts';
 import { DEFAULT_INSTALL, manifestsOf } from '../../../src/operator/install/install.ts';
 import { choicesIn } from '../../../src/operator/install/installed.ts';
 import { type Rules, rulesFor } from '../../../src/operator/install/rules.ts';
@@ -54,6 +55,22 @@ describe('an install', () => {
     const objects = await manifestsOf({ ...DEFAULT_INSTALL, ...choices });
     expect(choicesIn(objects.find(({ kind }) => kind === 'Deployment') as never)).toEqual(choices);
   });
+});
+
+it.each([
+  ['v1.29.15', '29', true],
+  ['v1.29.8-gke.1211000', '29', true],
+  ['v1.28.13-eks-a737599', '28+', true],
+  ['v1.9.11+k3s1', '9', true],
+  ['v0.0.0-master+$Format:%H$', '29+', true],
+  ['v1.30.0-gke.1', '30', false],
+  ['v1.30.4-eks-a737599', '30+', false],
+  ['v1.30.0+k3s1', '30', false],
+  ['v1.100.0', '100', false],
+  ['v0.0.0-master+$Format:%H$', '30+', false],
+  ['v0.0.0-master+$Format:%H$', '', false],
+])('a host %s with the minor "%s" is too old: %s', (gitVersion, minor, expected) => {
+  expect(isTooOld({ gitVersion, major: minor && '1', minor })).toBe(expected);
 });
 
 it('generate --check names changed and surplus files, and only those', { timeout: 120_000 }, async () => {
