@@ -1,6 +1,12 @@
 {{- /* Written by "npm run generate". Do not edit. */ -}}
 {{- $env := .Values.extraEnv | default list -}}
 {{- $taken := ("{\"PLANEYARD_BACKUP_DIR\":\"backupClaim\",\"PLANEYARD_BACKUP_CONCURRENCY\":\"backupConcurrency\",\"PLANEYARD_CONTROLLERS\":\"controllers\",\"PLANEYARD_REGISTRY\":\"registry\",\"PLANEYARD_CLUSTER_DOMAIN\":\"clusterDomain\",\"PLANEYARD_NETWORK_POLICIES\":\"networkPolicy.enabled\",\"PLANEYARD_ALLOW_SHARED_STORE_OVERRIDES\":\"policy.sharedStoreOverrides\",\"PLANEYARD_ALLOW_HOST_PATHS\":\"policy.hostPaths\",\"PLANEYARD_ALLOW_URLS\":\"policy.urls\",\"PLANEYARD_ALLOW_SECRET_NAMESPACES\":\"policy.secretNamespaces\"}" | mustFromJson) -}}
+{{- range $name, $key := ("{\"HTTP_PROXY\":\"httpProxy\",\"HTTPS_PROXY\":\"httpsProxy\",\"NO_PROXY\":\"noProxy\"}" | mustFromJson) -}}
+{{- with get ($.Values.proxy | default dict) $key -}}
+{{- $env = prepend $env (dict "name" $name "value" (join "," .)) -}}
+{{- $_ := set $taken $name (print "proxy." $key) -}}
+{{- end -}}
+{{- end -}}
 {{- $port := 10250 -}}
 {{- $running := lookup "apps/v1" "Deployment" .Release.Namespace "planeyard" -}}
 {{- range dig "spec" "template" "spec" "containers" list $running -}}
@@ -15,12 +21,6 @@
 {{- if ne $port 9443 -}}
 {{- $env = prepend $env (dict "name" "PLANEYARD_WEBHOOK_ADDRESS" "value" (print ":" $port)) -}}
 {{- $_ := set $taken "PLANEYARD_WEBHOOK_ADDRESS" "webhookPort" -}}
-{{- end -}}
-{{- range $name, $key := ("{\"HTTP_PROXY\":\"httpProxy\",\"HTTPS_PROXY\":\"httpsProxy\",\"NO_PROXY\":\"noProxy\"}" | mustFromJson) -}}
-{{- with get ($.Values.proxy | default dict) $key -}}
-{{- $env = prepend $env (dict "name" $name "value" (join "," .)) -}}
-{{- $_ := set $taken $name (print "proxy." $key) -}}
-{{- end -}}
 {{- end -}}
 {{- range .Values.extraEnv -}}
 {{- if hasKey $taken .name -}}

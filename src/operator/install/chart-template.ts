@@ -49,13 +49,13 @@ const CHOOSE_PORT = `{{- $port := ${INSTALL_WEBHOOK_PORT} -}}
 // With --reuse-values, Helm leaves out the defaults of values that the earlier chart lacked. So none is counted on.
 const PRELUDE = `{{- $env := .Values.extraEnv | default list -}}
 {{- $taken := ${literal(VALUES_BY_VARIABLE)} -}}
-${CHOOSE_PORT}
 {{- range $name, $key := ${literal(PROXY_VARIABLES)} -}}
 {{- with get ($.Values.proxy | default dict) $key -}}
 {{- $env = prepend $env (dict "name" $name "value" (join "," .)) -}}
 {{- $_ := set $taken $name (print "proxy." $key) -}}
 {{- end -}}
 {{- end -}}
+${CHOOSE_PORT}
 {{- range .Values.extraEnv -}}
 {{- if hasKey $taken .name -}}
 {{- fail (printf "extraEnv has %s, which the value %s sets. Use only that value." .name (get $taken .name)) -}}

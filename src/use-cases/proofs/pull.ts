@@ -20,14 +20,14 @@ const PATIENCE_MS = 60_000;
 
 const check = 'images';
 
-export interface PullOptions {
+interface PullOptions {
   patienceMs?: number;
   /** Ends the wait early, as the call's own signal does. */
   stop?: AbortSignal;
 }
 
 /** One image of each registry that the groups use. All of them would be gigabytes, and most are never needed. */
-export function sampleImages(apis: ApiGroup[], mirror: string | undefined): string[] {
+function sampleImages(apis: ApiGroup[], mirror: string | undefined): string[] {
   const all = apis.flatMap((api) => api.images());
   const registries = all.map((image) => parseImage(image).registry);
   return all
