@@ -11,6 +11,7 @@ import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts'
 import { freePort } from '../support/free-port.ts';
 import { startTraefik, TRAEFIK_CRDS } from '../support/traefik.ts';
 
+const KUBECTL = `${process.env.RC_TOOLS}/bin/kubectl`;
 const NAMESPACE = 'door-system';
 const PLANE = planeRef('door');
 const own = (apiVersion: string, kind: string) => ({ apiVersion, kind, namespace: NAMESPACE, name: 'door' });
@@ -98,7 +99,7 @@ async function useKubectl(server?: string) {
   await expect.poll(groups, PATIENCE).toContain('system:masters');
   expect(await kubectl('get', 'namespace/default', '-o', 'name')).toBe('namespace/default\n');
 
-  const watch = spawn('kubectl', [...flags, 'get', 'namespaces', '--watch', '-o', 'name'], {
+  const watch = spawn(KUBECTL, [...flags, 'get', 'namespaces', '--watch', '-o', 'name'], {
     env: hosted.home.env,
   });
   onTestFinished(() => void watch.kill());
