@@ -16,7 +16,8 @@ import { changesOf, comparable } from '../support/upgrade.ts';
 const FIXTURES = join(ROOT, 'test/fixtures');
 
 // These planes were made in cluster.local, and must stay there on a host that answers for it besides its own domain.
-beforeAll(() => lift('domain'));
+// Their Services had no IPv6 address, and one that gained it would rightly get a new certificate.
+beforeAll(() => lift('domain', 'dual-stack'));
 
 test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('-cluster.yaml')))(
   'the objects in %s guard the data and become a Ready plane, and none is changed',

@@ -11,7 +11,7 @@ export const DOMAIN = process.env.RC_DOMAIN ?? 'cluster.local';
 export const isPlain = DOMAIN === 'cluster.local';
 export const INJECTED = 'a-proxy';
 
-type Condition = 'firewall' | 'domain' | 'injection';
+type Condition = 'firewall' | 'domain' | 'injection' | 'dual-stack';
 
 /** For a test whose subject cannot live with these. With `domain`, cluster.local resolves too. Returns the way back. */
 export async function lift(...conditions: Condition[]) {
