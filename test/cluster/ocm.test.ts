@@ -4,9 +4,11 @@ import type { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
+import { ADDON_GROUP } from '../../src/plane/features/ocm/rights.ts';
 import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { Hosted } from '../support/cluster.ts';
+import { isPlain } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { admit, checkRefusal, checkWork, deploymentsIn, sendWork, tracesIn } from '../support/ocm-checks.ts';
 import { haveOcmOperator, lacksOcm } from '../support/ocm-programs.ts';
@@ -15,6 +17,17 @@ import { haveVcluster } from '../support/vcluster.ts';
 
 let hosted: Hosted;
 let edge: KubeClient;
+
+const reachable = { bindConfiguration: { port: 10250 } };
+const PAST_FIREWALL = clusterManager('cluster-manager', {
+  deployOption: {
+    default: {
+      registrationWebhookConfiguration: reachable,
+      workWebhookConfiguration: reachable,
+      addonWebhookConfiguration: reachable,
+    },
+  },
+});
 
 const example = (file: string) => join(ROOT, 'examples', file);
 const planeyard = (line: string) => hosted.home.must([...line.split(' '), '--timeout', '500s']);
@@ -91,8 +104,23 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
 
   test('Default, on the host itself', async () => {
     const { client, context } = hosted;
-    succeeded(await hosted.apply(clusterManager('cluster-manager')));
+    if (!isPlain) {
+      const message = expect.stringMatching(/port 9443\. A firewall.*bindConfiguration\.port to 10250/);
+      await hosted.untilReady(refOf(await client.apply(clusterManager('cluster-manager'))), { message });
+    }
+    succeeded(await hosted.apply(PAST_FIREWALL));
     await checkRefusal(client);
+    const addOn = {
+      apiVersion: `${ADDON_GROUP}/v1beta1`,
+      kind: 'ClusterManagementAddOn',
+      metadata: { name: 'trial' },
+    };
+    const converted = {
+      ...refOf(await client.apply({ ...addOn, spec: {} })),
+      apiVersion: `${ADDON_GROUP}/v1alpha1`,
+    };
+    expect(await client.get(converted)).toMatchObject({ apiVersion: converted.apiVersion });
+    await client.delete(converted);
     await planeyard(`join own --context ${context} --to clustermanager/cluster-manager`);
     expect(await namesIn('open-cluster-management-agent')).toEqual([
       'klusterlet-registration-agent',
@@ -112,7 +140,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
 
   test.skipIf(!haveOcmOperator)('Singleton, on the host itself', async () => {
     const { client } = hosted;
-    succeeded(await hosted.apply(clusterManager('cluster-manager')));
+    succeeded(await hosted.apply(PAST_FIREWALL));
     const single = klusterlet('single', {
       clusterName: 'single',
       namespace: 'open-cluster-management-single',
