@@ -1,11 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { realpathSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parseYamlDocuments } from '../../src/base/yaml.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
+import { HOSTS_IMAGE } from '../../src/plane/features/vcluster/spec.ts';
 import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
@@ -41,6 +42,14 @@ function makePerlImage() {
     `${gmp}=${gmp}`,
   ];
   return makeImage('docker.io/library/perl:5.34.0', '/usr/local/bin/perl=/usr/bin/perl', ...files);
+}
+
+/** Busybox, as in Alpine. Debian's is built on glibc, whose regular expressions lack the `\d` of musl's. */
+async function makeAlpineImage() {
+  const shell = join(hosted.home.folder, 'sh');
+  const script = String.raw`exec /bin/sh -c "$(printf %s "$2" | sed 's/\\d/[0-9]/g')"`;
+  writeFileSync(shell, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  await makeImage(HOSTS_IMAGE, 'BUSYBOX', `/usr/local/bin/sh=${shell}`);
 }
 
 describe.skipIf(!haveVcluster)('a vcluster', () => {
@@ -109,6 +118,44 @@ describe.skipIf(!haveVcluster)('a vcluster', () => {
     });
     const selector = Object.entries(spec.selector).map((pair) => pair.join('='));
     expect(await hosted.pods('vc-system', selector.join())).toHaveLength(1);
+  });
+
+  it("gives a StatefulSet's pod its full host name, through a restricted init container", async () => {
+    await makeAlpineImage();
+    const labels = { app: 'zk' };
+    const container = {
+      name: 'zk',
+      image: 'busybox',
+      imagePullPolicy: 'Never',
+      command: ['sh', '-c', 'trap exit TERM; sleep 3600 & wait'],
+      securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    };
+    const securityContext = {
+      runAsNonRoot: true,
+      runAsUser: 1000,
+      seccompProfile: { type: 'RuntimeDefault' },
+    };
+    const template = { metadata: { labels }, spec: { securityContext, containers: [container] } };
+    const tenant = await hosted.home.clientOf('vc');
+    await tenant.apply({
+      apiVersion: 'apps/v1',
+      kind: 'StatefulSet',
+      metadata: { namespace: 'kube-public', name: 'zk' },
+      spec: { serviceName: 'peers', selector: { matchLabels: labels }, template },
+    });
+    await expect
+      .poll(() => inside('-n', 'kube-public', 'exec', 'zk-0', '--', 'hostname', '-f').catch(String), PATIENCE)
+      .toBe('zk-0.peers.kube-public.svc.cluster.local');
+
+    const [synced] = await hosted.pods('vc-system', 'app=zk');
+    expect(synced.spec.initContainers).toMatchObject([
+      {
+        image: HOSTS_IMAGE,
+        securityContext: { ...container.securityContext, ...securityContext, runAsUser: 65532 },
+      },
+    ]);
+    const [dns] = await hosted.pods('vc-system', 'k8s-app=vcluster-kube-dns');
+    expect(dns.spec.containers[0].resources.requests).toEqual({ cpu: '20m', memory: '64Mi' });
   });
 
   it('publishes an address and a CA that serve an outsider', async () => {
