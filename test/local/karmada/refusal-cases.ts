@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
+import { manifestOf } from '../plane/fixture.ts';
 import { Instance } from './fixture.ts';
 
 const components = (more: object) => ({ components: { etcd: {}, ...more } });
@@ -41,6 +42,17 @@ export function refusalCases(shared: { host: KubeClient }) {
     ],
   ] as const)('a bad spec.%s', async ([path, spec]) => {
     await expect(attempt('bad', spec)).rejects.toThrow(`spec.${path}:`);
+  });
+
+  test('a Karmada that is too old, in either kind', async () => {
+    const cause = 'Karmada 1.12.3 lacks flags that we set; ask for 1.13 or later';
+    await expect(attempt('old', components({ karmadaWebhook: { imageTag: 'v1.12.3' } }))).rejects.toThrow(
+      `spec.components.karmadaWebhook.imageTag: ${cause}`,
+    );
+    const plane = manifestOf('old', { type: 'karmada', karmada: { version: 'v1.12.3' } });
+    await expect(shared.host.apply(plane, { dryRun: true })).rejects.toThrow(
+      `spec.karmada.version: ${cause}`,
+    );
   });
 
   test('a name that is too long for its Services', async () => {
