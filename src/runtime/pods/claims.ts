@@ -45,6 +45,7 @@ export async function ensureClaims(
     refs.map(async (ref) => {
       const labels = { ...wanted.metadata.labels, ...component.selector };
       const metadata = { ...wanted.metadata, namespace: ref.namespace, name: ref.name, labels };
+      if (site.annotations) metadata.annotations = { ...metadata.annotations, ...site.annotations };
       return host.ensure<Claim>(scope, ref, async () => ({ ...CLAIM, metadata, spec: wanted.spec }), {
         holdsData: true,
       });

@@ -33,6 +33,8 @@ import type { PodRuntimeSettings } from './settings.ts';
 import type { Site } from './site.ts';
 import { componentWorkloads, stopWorkloads } from './stopping.ts';
 
+const DOMAIN_ANNOTATION = 'planeyard.dev/dns-domain';
+
 export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
   const factsByClient = new WeakMap<KubeClient, HostFacts>();
   return (plane, { host }, wake) => {
@@ -132,6 +134,10 @@ class PodRuntime implements Runtime {
       id,
       namespace,
       clusterDomain,
+      annotations:
+        clusterDomain !== USUAL_DOMAIN && clusterDomain === HOST_DOMAIN.get(scope)
+          ? { [DOMAIN_ANNOTATION]: clusterDomain }
+          : undefined,
       registry: this.settings.registry,
       networkPolicies: this.settings.networkPolicies,
       assignsUserIds: await this.facts.isOpenShift(),
@@ -142,17 +148,18 @@ class PodRuntime implements Runtime {
   private async domainOfHost(scope: PartScope): Promise<string> {
     const found = HOST_DOMAIN.get(scope) ?? (await this.facts.clusterDomain()) ?? USUAL_DOMAIN;
     // A plane that was made in the usual domain stays there: many clusters answer for it besides their own.
-    if (found !== USUAL_DOMAIN && !HOST_DOMAIN.get(scope) && (await this.isNew()))
+    if (found !== USUAL_DOMAIN && !HOST_DOMAIN.get(scope) && !(await this.wasMadeOutside(found)))
       await HOST_DOMAIN.set(scope, found);
     return HOST_DOMAIN.get(scope) ?? USUAL_DOMAIN;
   }
 
-  private async isNew(): Promise<boolean> {
+  private async wasMadeOutside(domain: string): Promise<boolean> {
     const { host, plane } = this;
     const made = await Promise.all([
       componentWorkloads(host, plane.namespace),
       host.listOwned(CLAIM, plane.namespace),
     ]);
-    return made.flat().length === 0;
+    const domains = made.flat().map(({ metadata }) => metadata.annotations?.[DOMAIN_ANNOTATION]);
+    return domains.length > 0 && !domains.includes(domain);
   }
 }

@@ -6,6 +6,8 @@ export interface Site {
   id: string;
   namespace: string;
   clusterDomain: string;
+  /** For its workloads and claims, which outlast a loss of the plane's state. */
+  annotations?: Record<string, string>;
   registry?: string;
   /** OpenShift gives each namespace a range of user ids, and refuses a pod that names another. */
   assignsUserIds: boolean;

@@ -28,8 +28,10 @@ export function withDefaults(component: Component, stored: Deployment | Stateful
   };
 }
 
-function metadataOf({ name, selector, labels, pod = {} }: Component, { namespace }: Site): ObjectMeta {
-  const annotations = pod.annotations && withoutTrialAnnotations(pod.annotations);
+function metadataOf({ name, selector, labels, pod = {} }: Component, site: Site): ObjectMeta {
+  const { namespace } = site;
+  const asked = pod.annotations && withoutTrialAnnotations(pod.annotations);
+  const annotations = site.annotations ? { ...asked, ...site.annotations } : asked;
   const users = Object.entries(pod.labels ?? {}).filter(([key]) => !(key in selector));
   return { name, namespace, labels: { ...selector, ...labels, ...Object.fromEntries(users) }, annotations };
 }
