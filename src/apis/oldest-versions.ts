@@ -5,8 +5,8 @@ import { ALWAYS_RUN, ON_REQUEST } from '../plane/features/karmada/spec.ts';
 const OLDEST = {
   // Its metrics adapter got --metrics-bind-address last of all.
   Karmada: { major: 1, minor: 13, fault: 'lacks flags that we set' },
-  // For --shutdown-watch-termination-grace-period.
-  'kube-apiserver': { major: 1, minor: 27, fault: 'lacks flags that we set' },
+  // For --shutdown-send-retry-after. Our one later flag is left out where it is unknown.
+  'kube-apiserver': { major: 1, minor: 23, fault: 'lacks flags that we set' },
   // It refuses keys that it does not know, and sync.toHost.endpointSlices came last.
   vcluster: { major: 0, minor: 30, fault: 'cannot read the configuration that we write' },
 };

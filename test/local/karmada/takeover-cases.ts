@@ -51,13 +51,13 @@ export function takeoverCases(shared: { host: KubeClient }) {
   test('leaves an instance that runs programs that are too old, whatever its spec asks for', async () => {
     await makeRemains(shared.host, 'aged', 'karmada', {
       etcd: 'r.test/etcd:3.5.21-0',
-      'kube-apiserver': 'r.test/kube-apiserver:v1.25.4',
+      'kube-apiserver': 'r.test/kube-apiserver:v1.22.4',
       'karmada-controller-manager': 'r.test/karmada-controller-manager:v1.8.0',
     });
     const asked = resource({ karmadaControllerManager: { imageTag: 'v1.13.0' } });
     const [step] = await preview({ ...asked, metadata: { namespace: 'aged', name: 'karmada' } });
     expect(step.action).toBe('leave');
-    expect(step.reason).toMatch(/kube-apiserver 1.25.4 lacks flags that we set. Upgrade to 1.27/i);
+    expect(step.reason).toMatch(/kube-apiserver 1.22.4 lacks flags that we set. Upgrade to 1.23/i);
     expect(step.reason).toMatch(/Karmada 1.8.0 lacks flags that we set. Upgrade to 1.13/);
   });
 

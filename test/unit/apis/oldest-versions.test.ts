@@ -20,8 +20,9 @@ test.for(['v1.13.0', 'v1.100.0', 'v2.0.0', 'latest', 'v1.12', 'release-1.12.0', 
 test.for([
   ['mirror.test:5000/karmada/karmada-scheduler:v1.12.0', 1],
   [`ghcr.io/loft-sh/vcluster-oss:0.29.1@sha256:${'a'.repeat(64)}`, 1],
-  ['registry.k8s.io/kube-apiserver:v1.26.15', 1],
-  ['registry.k8s.io/kube-apiserver:v1.27.0', 0],
+  ['registry.k8s.io/kube-apiserver:v1.22.15', 1],
+  ['registry.k8s.io/kube-apiserver:v1.23.0', 0],
+  ['registry.k8s.io/kube-apiserver:v1.26.15', 0],
   ['ghcr.io/loft-sh/vcluster-oss:0.30.0', 0],
   ['mirror.test/our-scheduler:v1.0.0', 0],
   ['mirror.test:5000/karmada-scheduler', 0],
@@ -33,17 +34,17 @@ test('each field is named, with the version to ask for', () => {
   const spec = {
     karmada: { version: 'v1.12.0' },
     components: {
-      apiServer: { image: 'kube-apiserver:v1.26.0' },
+      apiServer: { image: 'kube-apiserver:v1.22.0' },
       syncer: { image: 'loftsh/vcluster:0.19.7' },
     },
   };
   expect(outdatedVersions({ spec } as any)).toEqual([
     expect.stringMatching(/^spec.karmada.version: Karmada 1.12.0 .*ask for 1.13 or later$/),
-    expect.stringMatching(/^spec.components.apiServer.image: kube-apiserver 1.26.0 .*1.27 or later$/),
+    expect.stringMatching(/^spec.components.apiServer.image: kube-apiserver 1.22.0 .*1.23 or later$/),
     expect.stringMatching(/^spec.components.syncer.image: vcluster 0.19.7 .*0.30 or later$/),
   ]);
   const instance = karmada({
-    karmadaAPIServer: { imageTag: 'v1.25.4' },
+    karmadaAPIServer: { imageTag: 'v1.22.4' },
     karmadaScheduler: { imageRepository: 'mirror.test/our-scheduler', imageTag: 'v1.0.0' },
     karmadaSearch: { imageRepository: 'mirror.test/karmada-search', imageTag: 'v1.12.0' },
   });
