@@ -129,7 +129,7 @@ export class CondaSource implements RemoteSource {
       throw new NotOnOfferError(`${condaPackage} ${version} holds no ${name}`);
     }
     // These Go programs need none of their package's dependencies. Should that change, it shows here.
-    await tryProgram(join(programs, name), program, { env: this.env, signal });
+    if (program.versionArgs) await tryProgram(join(programs, name), program, { env: this.env, signal });
     const folder = await this.cache.add(shelfOf(program), version, programs);
     return { path: join(folder, name), version, source: 'conda-forge' };
   }
