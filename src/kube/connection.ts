@@ -62,5 +62,5 @@ export function parseServer(server: string): ServerAddress {
 
 /** The proxy that kubectl would take from the environment for this server. */
 export function proxyForServer(server: string, env: NodeJS.ProcessEnv): string | undefined {
-  return proxyFromEnv(env)(new URL(parseServer(server).url))?.href;
+  return proxyFromEnv(env, /,/)(new URL(parseServer(server).url))?.href;
 }

@@ -47,11 +47,11 @@ function exempts(entry: string, url: URL): boolean {
   return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
 }
 
-/** Reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY, or else their lower-case forms. */
-export function proxyFromEnv(env: NodeJS.ProcessEnv): ProxyChooser {
+/** Reads HTTPS_PROXY, HTTP_PROXY and NO_PROXY, or else their lower-case forms. Go's `separator` is the comma alone. */
+export function proxyFromEnv(env: NodeJS.ProcessEnv, separator = /[\s,]/): ProxyChooser {
   const read = (name: string): string => env[name] || env[name.toLowerCase()] || '';
   const exceptions = read('NO_PROXY')
-    .split(',')
+    .split(separator)
     .flatMap((entry) => entry.trim().toLowerCase() || []);
   return (url) => {
     const setting = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';

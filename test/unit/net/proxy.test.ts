@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { expect, it } from 'vitest';
+import { proxyForServer } from '../../../src/kube/connection.ts';
 import { proxyFromEnv } from '../../../src/net/proxy.ts';
 import { freePort } from '../../support/free-port.ts';
 import { startProxy } from '../../support/network.ts';
@@ -9,7 +10,7 @@ import { NO_PROXY_CASES } from './no-proxy-cases.ts';
 const proxyOf = (url: string, env: NodeJS.ProcessEnv) => proxyFromEnv(env)(new URL(url))?.href;
 
 it.each(NO_PROXY_CASES)('%s with NO_PROXY=%s is proxied: %s', (host, NO_PROXY, proxied) => {
-  const proxy = proxyOf(`https://${host}`, { HTTPS_PROXY: 'proxy.test:3128', NO_PROXY });
+  const proxy = proxyForServer(`https://${host}`, { HTTPS_PROXY: 'proxy.test:3128', NO_PROXY });
   expect(proxy).toBe(proxied ? 'http://proxy.test:3128/' : undefined);
 });
 
@@ -19,6 +20,7 @@ it.each([
   ['https://a.test', { HTTPS_PROXY: '', https_proxy: 'me:pw@10.0.0.1:8080' }, 'http://me:pw@10.0.0.1:8080/'],
   ['https://a.test', { https_proxy: 'p.test', no_proxy: 'a.test' }, undefined],
   ['https://a.test', { https_proxy: 'p.test', NO_PROXY: 'b.test', no_proxy: 'a.test' }, 'http://p.test/'],
+  ['https://a.test', { https_proxy: 'p.test', no_proxy: 'b.test a.test' }, undefined],
   ['https://a.test', { HTTP_PROXY: 'p.test', ALL_PROXY: 'p.test' }, undefined],
   ['http://a.test', { HTTPS_PROXY: 'p.test' }, undefined],
   ['http://a.test', { http_proxy: 'p.test', NO_PROXY: 'a.test:443' }, 'http://p.test/'],
