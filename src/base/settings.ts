@@ -35,10 +35,11 @@ function userHomeOf(env: NodeJS.ProcessEnv): string {
   }
 }
 
-/** As for kubectl, a list of empty entries names no file, and with no HOME the usual one is in the current folder. */
+/** As for kubectl, with no HOME the usual one is in the current folder. */
 function kubeconfigFilesOf(env: NodeJS.ProcessEnv, userHome: string): string[] {
   const usual = [env.HOME ?? '', userHome].map((folder) => join(folder, '.kube/config'));
-  const files = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : usual;
+  const listed = (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  const files = listed.length > 0 ? listed : usual;
   return [...new Set(files.map((file) => resolve(file)))];
 }
 

@@ -94,7 +94,6 @@ describe.skipIf(!havePrograms)('a kubeconfig', () => {
         'ln -s gone link; : >empty; KUBECONFIG=:missing/a::link:/dev/null:empty:config: $current',
         'prod\n',
       ],
-      ['a list of nothing', 'mkdir .kube; mv config .kube; KUBECONFIG=: $current', null],
       ['a literal ~', 'KUBECONFIG="~/config" $current', null],
       ['a projected Secret', `${PROJECTED}; mount --bind -o ro s s; KUBECONFIG=s/config $current`, 'prod\n'],
       ['no HOME and no passwd entry', 'mkdir .kube; mv config .kube; unset HOME; $NOBODY $current', 'prod\n'],

@@ -17,6 +17,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { readSettings } from '../../../../src/base/settings.ts';
 import { toYaml } from '../../../../src/base/yaml.ts';
 import { loadKubeconfig } from '../../../../src/kube/kubeconfig.ts';
 import { KubeconfigEditor } from '../../../../src/use-cases/kubeconfig/editor.ts';
@@ -220,4 +221,10 @@ describe('locking', () => {
     expect(namesIn(read().contexts).sort()).toEqual([...names, 'prod'].sort());
     expect(readdirSync(folder)).toEqual(['config0']);
   });
+});
+
+it('takes the usual file for a list with only empty entries', () => {
+  expect(readSettings({ HOME: '/home/me', KUBECONFIG: ':' }).kubeconfigFiles).toEqual([
+    '/home/me/.kube/config',
+  ]);
 });
