@@ -110,7 +110,7 @@ export async function joinKarmada(call: Call, hub: Hub, member: Member): Promise
     id,
     apiEndpoint: member.server,
     // A null takes away what an earlier join set. As with karmadactl, this machine's HTTPS_PROXY is not the hub's.
-    insecureSkipTLSVerification: insecure || null,
+    insecureSkipTLSVerification: (member.atContextAddress && insecure) || null,
     proxyURL: (member.atContextAddress && hasOwnProxy && proxyUrl) || null,
     secretRef: { namespace: NAMESPACE, name },
     impersonatorSecretRef: { namespace: NAMESPACE, name: `${name}-impersonator` },
