@@ -6,6 +6,7 @@ import type { Component } from '../component.ts';
 import { bindsWithoutPod } from './claims.ts';
 import { exitCauseOf } from './exit-cause.ts';
 import { type Claim, type Deployment, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
+import { volumeKindOf } from './workloads.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
 const SETUP_FAILURES = ['FailedAttachVolume', 'FailedMount', 'FailedCreatePodSandBox', 'NetworkNotReady'];
@@ -213,6 +214,8 @@ async function eventsOf(client: KubeClient, { metadata }: KubeObject): Promise<P
  * lacked, and the kubelet would keep them waiting for up to five minutes.
  */
 export function worthAnotherTry({ component, pods }: Rollout, others: Pod[]): Pod[] {
+  // An emptyDir outlasts its containers, but not its pod.
+  if (component && volumeKindOf(component) === 'emptyDir') return [];
   const readyTimes = others
     .filter(isServing)
     .map((pod) => pod.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime ?? '');

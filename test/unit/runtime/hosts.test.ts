@@ -78,3 +78,16 @@ test('a pod whose last try began before another got ready gets one more, back-of
   expect(isRetried(before, { running: {} })).toBe(false);
   expect(isRetried(after)).toBe(false);
 });
+
+test('a crashing pod whose data is in an emptyDir is never deleted for another try', () => {
+  const ready = { type: 'Ready', status: 'True', lastTransitionTime: '2030-01-01T00:01:00Z' };
+  const others: any = [{ metadata: {}, status: { conditions: [ready] } }];
+  const own = { name: 'own', restartCount: 2, state: { terminated: { startedAt: '2030-01-01T00:00:55Z' } } };
+  const retriedWith = (volume: object) =>
+    worthAnotherTry(
+      { ...rolloutOf({ containerStatuses: [own] }), component: { ...component, storage: { volume } } },
+      others,
+    );
+  expect(retriedWith({ claim: {} })).toHaveLength(1);
+  expect(retriedWith({ emptyDir: {} })).toEqual([]);
+});
