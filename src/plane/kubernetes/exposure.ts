@@ -10,6 +10,8 @@ import type { Endpoint, ExposureFault, Front } from '../../runtime/contract.ts';
 import type { Plane } from '../feature.ts';
 
 const DIAL_TIMEOUT_MS = 2000;
+// The plane is known to serve, but the way to it may be a port forward through a busy host.
+const OWN_DIAL_TIMEOUT_MS = 10_000;
 const FIRST_REDIAL_MS = 1000;
 const LAST_REDIAL_MS = { faulty: 30_000, sound: 300_000 };
 
@@ -118,19 +120,19 @@ async function answersOf(
 ): Promise<Answer[]> {
   const { external } = endpoint;
   const servername = isIP(external.host) ? undefined : external.host.toLowerCase();
-  const shake = (to: () => Promise<ConnectionOptions>): Promise<Shown | undefined> =>
-    withDeadline(external.host, { signal, timeoutMs: DIAL_TIMEOUT_MS }, async (stop) =>
+  const shake = (timeoutMs: number, to: () => Promise<ConnectionOptions>): Promise<Shown | undefined> =>
+    withDeadline(external.host, { signal, timeoutMs }, async (stop) =>
       handshake({ ...(await to()), servername, ca }, stop),
     ).catch(() => undefined);
   const answerOf = async (address: Address): Promise<Answer[]> => {
-    const shown = await shake(async () => ({
+    const shown = await shake(DIAL_TIMEOUT_MS, async () => ({
       host: await remoteAddressOf(address.host),
       port: address.port,
     }));
     if (!shown) return [];
     if (shown.isOfPlanesCa) return [{ address, isPlane: true }];
     // The plane may serve this name with a certificate of the user's.
-    const own = await shake(async () => {
+    const own = await shake(OWN_DIAL_TIMEOUT_MS, async () => {
       const route = await env.runtime.route(endpoint);
       return { ...route.address, socket: await route.dial?.() };
     });
