@@ -5,7 +5,6 @@ import type { KubeObject } from '../../kube/objects.ts';
 
 export const USUAL_DOMAIN = 'cluster.local';
 
-const KUBELET_TIMEOUT_MS = 5000;
 const NODES_ASKED = 5;
 
 /** A kubelet has its pods search `<namespace>.svc.<domain>`, then `svc.<domain>`, and then what the node searches. */
@@ -21,9 +20,9 @@ export async function domainOfThisPod(): Promise<string | undefined> {
 }
 
 /** No object holds a cluster's DNS domain, so one who is outside can only ask its kubelets, and may not be allowed to. */
-export async function domainOfKubelets(client: KubeClient): Promise<string | undefined> {
+export async function domainOfKubelets(client: KubeClient, timeoutMs: number): Promise<string | undefined> {
   const get = <T>(path: string, query = {}): Promise<T> =>
-    client.request<T>({ path: `/api/v1/nodes${path}`, query, timeoutMs: KUBELET_TIMEOUT_MS });
+    client.request<T>({ path: `/api/v1/nodes${path}`, query, timeoutMs });
   try {
     const { items } = await get<{ items: KubeObject[] }>('', { limit: NODES_ASKED });
     const { kubeletconfig } = await Promise.any(

@@ -9,6 +9,8 @@ import type { Node } from './kinds.ts';
 import { serviceRangeOf } from './service-range.ts';
 
 const ASK_AGAIN_MS = 60_000;
+// A plane that is made with no answer stays in the usual domain, so a busy host gets time. Every plane waits meanwhile.
+const KUBELET_TIMEOUT_MS = { first: 20_000, again: 5000 };
 
 export interface KubeflexConfig {
   domain?: string;
@@ -67,7 +69,8 @@ export class HostFacts {
     const known = this.domain;
     if (known && ((await known.found) || Date.now() - known.askedAt < ASK_AGAIN_MS)) return known.found;
     if (this.domain === known) {
-      const found = this.inCluster ? domainOfThisPod() : domainOfKubelets(this.client);
+      const timeoutMs = KUBELET_TIMEOUT_MS[known ? 'again' : 'first'];
+      const found = this.inCluster ? domainOfThisPod() : domainOfKubelets(this.client, timeoutMs);
       this.domain = { found, askedAt: Date.now() };
     }
     return this.domain?.found;
