@@ -150,10 +150,9 @@ describe.skipIf(!haveKarmada)('Karmada on pods', () => {
           '{httpSource: {url: "https://github.com/karmada-io/karmada/releases/download/v1.18.2/crds.tar.gz"}}',
         image_tag: 'v1.18.2',
       };
-      const input = (await readFile(join(SAMPLES, file), 'utf8')).replace(
-        /\{\{(\w+)\}\}/g,
-        (_, name) => values[name]!,
-      );
+      const input = (await readFile(join(SAMPLES, file), 'utf8'))
+        .replace('dnsDomain: cluster.local', `dnsDomain: ${DOMAIN}`)
+        .replace(/\{\{(\w+)\}\}/g, (_, name) => values[name]!);
       await hosted.home.must(['apply', '-f', '-', '--timeout', '200s'], { input });
       expect((await hubClient('karmada-demo')).connection.server).toMatch(/^https:\/\/10\.99\.0\.1:3\d{4}$/);
       await hosted.home.must(['delete', 'karmada/karmada-demo', '-n', 'test']);

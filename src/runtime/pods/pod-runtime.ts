@@ -85,8 +85,11 @@ class PodRuntime implements Runtime {
       const hasExited =
         (error instanceof Waiting || error instanceof Stalled) && EXITS.includes(error.reason);
       const found = hasExited && (await this.facts.clusterDomain());
+      const setting = this.plane.clusterDomain?.()
+        ? 'the dnsDomain of its spec'
+        : "the operator's --cluster-domain";
       if (found && found !== site.clusterDomain)
-        error.message = `${error.message.replace(/\.$/, '')}. It looks for Services in ${site.clusterDomain}, and the host's DNS domain is ${found}: see --cluster-domain.`;
+        error.message = `${error.message.replace(/\.$/, '')}. It looks for Services in ${site.clusterDomain}, and the host's DNS domain is ${found}: see ${setting}.`;
       throw error;
     }
   }
