@@ -4,4 +4,6 @@ import { setFlagsFromString } from 'node:v8';
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=20');
   setFlagsFromString('--semi-space-growth-factor=1');
+  // Without it, pages that are a third empty are never merged.
+  setFlagsFromString('--optimize-for-size');
 }
