@@ -12,7 +12,7 @@ const md5 = (bytes: Buffer) => createHash('md5').update(bytes).digest('base64');
 /** Records what it is sent. As a bucket with Object Lock does, it refuses data that comes without its checksum. */
 async function startBucket() {
   const [requests, parts] = [[] as string[], [] as Buffer[]];
-  const server = createServer(async (request, response) => {
+  const answer = async (request, response) => {
     const body = await buffer(request);
     const query = new URL(request.url, 'http://bucket').searchParams;
     requests.push(`${request.method} ${query.get('partNumber') ?? ''}`.trim());
@@ -20,7 +20,8 @@ async function startBucket() {
       return response.writeHead(400).end('<Error><Code>InvalidRequest</Code></Error>');
     if (request.method === 'PUT') parts.push(body);
     return response.setHeader('ETag', `"${parts.length}"`).end('<Result><UploadId>one</UploadId></Result>');
-  }).listen(0, '127.0.0.1');
+  };
+  const server = createServer((request, response) => void answer(request, response)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const over = new AbortController();
   onTestFinished(() => {
