@@ -3,8 +3,7 @@ import { ServerAgent } from '../../kube/agent.ts';
 import { parseServer } from '../../kube/connection.ts';
 import { type Component, portOf, type Probe, probeClientOf } from '../component.ts';
 import { Prober } from '../probe.ts';
-import { mainStatusOf, type Pod } from './kinds.ts';
-import { isServing } from './rollout.ts';
+import { isServing, mainStatusOf, type Pod } from './kinds.ts';
 
 // An API server accepts connections for a while before it answers them, and a reconcile must not wait for that.
 const PATIENCE_MS = 2000;

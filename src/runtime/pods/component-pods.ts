@@ -17,6 +17,7 @@ import {
   DEPLOYMENT,
   type Deployment,
   hasLabels,
+  isServing,
   mainStatusOf,
   POD,
   type Pod,
@@ -29,7 +30,6 @@ import { Replacement, runsOthersPods } from './replacement.ts';
 import {
   countServing,
   isRolledOut,
-  isServing,
   lacksPriorityQuota,
   type Rollout,
   whyNotRolledOut,

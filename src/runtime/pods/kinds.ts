@@ -14,6 +14,7 @@ import type {
   IServiceSpec,
   IServiceStatus,
 } from 'kubernetes-models/v1';
+import { holds } from '../../kube/conditions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { type Component, containerNameOf } from '../component.ts';
 
@@ -44,4 +45,8 @@ export function mainStatusOf(
 
 export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
   return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);
+}
+
+export function isServing(pod: Pod): boolean {
+  return !pod.metadata.deletionTimestamp && holds(pod, 'Ready');
 }

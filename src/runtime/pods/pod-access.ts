@@ -4,9 +4,8 @@ import type { KubeClient } from '../../kube/client.ts';
 import { dialPod } from '../../kube/port-forward.ts';
 import type { LogSource } from '../contract.ts';
 import { ownContainerIn } from './containers.ts';
-import { POD, type Pod, SERVICE, type Service } from './kinds.ts';
+import { isServing, POD, type Pod, SERVICE, type Service } from './kinds.ts';
 import { COMPONENT_ANNOTATION } from './pod-template.ts';
-import { isServing } from './rollout.ts';
 
 /** Connects through the host's API server to one of these pods: a ready one if there is any. */
 export function dialAny(client: KubeClient, pods: Pod[], port: number, what: string): Promise<Duplex> {

@@ -5,7 +5,7 @@ import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
 import type { Component } from '../component.ts';
 import { bindsWithoutPod } from './claims.ts';
 import { exitCauseOf } from './exit-cause.ts';
-import { type Claim, type Deployment, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
+import { type Claim, type Deployment, isServing, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
 import { volumeKindOf } from './workloads.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
@@ -29,10 +29,6 @@ export interface Rollout {
   failing?: { pod: Pod; problem: string };
   /** Members of a full store, which serve though they are not ready in their kubelets' eyes. */
   full?: Pod[];
-}
-
-export function isServing(pod: Pod): boolean {
-  return !pod.metadata.deletionTimestamp && holds(pod, 'Ready');
 }
 
 export function countServing({ pods, full = [] }: Pick<Rollout, 'pods' | 'full'>): number {
