@@ -82,7 +82,10 @@ async function refresh(
   const { env } = context;
   let finding = findings.get(env);
   if (finding?.key !== key || Date.now() >= finding.until) {
-    const fault = faultOf(endpoint.external, front, await answersOf(context, endpoint, front, ca));
+    const answers = await answersOf(context, endpoint, front, ca);
+    // Silence does not show that a fault has gone.
+    const standing = answers.length === 0 && finding?.key === key ? finding.fault : undefined;
+    const fault = standing ?? faultOf(endpoint.external, front, answers);
     const now = Date.now();
     const since = finding?.key === key && finding.fault?.reason === fault?.reason ? finding.since : now;
     const pause = Math.min(
