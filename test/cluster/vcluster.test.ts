@@ -9,7 +9,7 @@ import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { HOSTS_IMAGE } from '../../src/plane/features/vcluster/spec.ts';
 import { ROOT } from '../support/bundle.ts';
 import { succeeded } from '../support/cli.ts';
-import { controlPlane, Hosted, PATIENCE, planeRef } from '../support/cluster.ts';
+import { controlPlane, Hosted, PATIENCE, planeRef, untilNamespacesRest } from '../support/cluster.ts';
 import { makeHelmImage, makeImage } from '../support/images.ts';
 import { haveVcluster } from '../support/vcluster.ts';
 
@@ -67,6 +67,7 @@ describe.skipIf(!haveVcluster)('a vcluster', () => {
         metadata: { name: 'default' },
       }),
     );
+    await untilNamespacesRest(hosted.client);
     before = await hosted.census();
   });
   afterAll(async () => {
