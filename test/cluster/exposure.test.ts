@@ -205,10 +205,9 @@ describe('an Ingress', () => {
     await make(ingressClass('other', 'example.com/other'));
     await behind({ type: 'Ingress', ingressClassName: 'other' });
     await until(inside, { reason: 'TlsTerminated', says: 'TRAEFIK DEFAULT CERT' });
-    const exposure = (await hosted.get(PLANE)).spec.exposure;
-    const { code, stderr } = await hosted.apply(
-      controlPlane('door', { exposure: { ...exposure, annotations: { a: 'b' } } }),
-    );
+    // Unchanged, since a new exposure has no warning until a dial has had an answer.
+    const { exposure } = (await hosted.get(PLANE)).spec;
+    const { code, stderr } = await hosted.apply(controlPlane('door', { exposure }));
     expect({ code, stderr }).toEqual({
       code: 0,
       stderr: expect.stringMatching(/warning: .* does not lead to the plane/),
