@@ -115,11 +115,12 @@ describe.skipIf(lacksOcm())("OCM's own programs, as pods", { timeout: 600_000 },
       kind: 'ClusterManagementAddOn',
       metadata: { name: 'trial' },
     };
-    const converted = {
-      ...refOf(await client.apply({ ...addOn, spec: {} })),
-      apiVersion: `${ADDON_GROUP}/v1alpha1`,
-    };
-    expect(await client.get(converted)).toMatchObject({ apiVersion: converted.apiVersion });
+    const converted = { ...refOf(addOn), apiVersion: `${ADDON_GROUP}/v1alpha1` };
+    // Ready proves only the admission webhooks, and kube-proxy follows the add-on webhook's new pod a moment later.
+    await eventually(async () => {
+      await client.apply({ ...addOn, spec: {} });
+      return client.get(converted);
+    }).toMatchObject({ apiVersion: converted.apiVersion });
     await client.delete(converted);
     await planeyard(`join own --context ${context} --to clustermanager/cluster-manager`);
     expect(await namesIn('open-cluster-management-agent')).toEqual([
