@@ -239,7 +239,9 @@ describe('planeyard init', () => {
       message: expect.stringMatching(`\n  ${mirror}/etcd.*401 Unauthorized`),
       fix: expect.stringContaining('imagePullSecrets'),
     });
-    expect(logins).toContain(`Basic ${btoa('me:secret')}`);
+    // A kubelet that takes over a second to read a pod's Secret makes its first pull without it.
+    const login64 = `Basic ${btoa('me:secret')}`;
+    await expect.poll(async () => logins.has(login64) || void (await prove()), PATIENCE).toBe(true);
     for (const image of planeyard.images()) await tagImage(image, withRegistry(image, mirror));
     expect(await prove()).toMatchObject({ status: 'ok', message: expect.stringContaining('do not inherit') });
   });
