@@ -164,6 +164,7 @@ rules:
       - ""
     resources:
       - events
+      - resourcequotas
     verbs:
       - list
   - apiGroups:

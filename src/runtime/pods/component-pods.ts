@@ -29,6 +29,7 @@ import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
 import { Replacement, runsOthersPods } from './replacement.ts';
 import {
   countServing,
+  hasPriorityQuota,
   isRolledOut,
   lacksPriorityQuota,
   type Rollout,
@@ -107,7 +108,12 @@ export class ComponentPods {
         this.lookAgain();
       if (rollout.failing) this.lookAgain(nextProbeMs(rollout.failing.pod));
       const why = await whyNotRolledOut(host.client, rollout);
-      if (lacksPriorityQuota(why) && asked.pod?.defaults?.priorityClassName && !asked.pod.priorityClassName) {
+      const defaultClass = !asked.pod?.priorityClassName && asked.pod?.defaults?.priorityClassName;
+      if (
+        defaultClass &&
+        lacksPriorityQuota(why) &&
+        !(await hasPriorityQuota(host.client, site.namespace, defaultClass))
+      ) {
         await PRIORITY_REFUSED.of(asked.name).set(scope, asked.restartedAt ?? NEVER);
         throw new Waiting('Starting', 'its pods are made again, with no priority class');
       }

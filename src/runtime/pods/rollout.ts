@@ -1,4 +1,5 @@
 import { Stalled, Waiting } from '../../engine/errors.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
@@ -88,6 +89,33 @@ interface Obstacle {
 /** GKE admits the system classes only where a quota names them, and so does any cluster with `limitedResources`. */
 export function lacksPriorityQuota({ reason, message }: Obstacle): boolean {
   return reason === 'PodsRefused' && /insufficient quota to match these scopes.*PriorityClass/.test(message);
+}
+
+type Quota = KubeObject & {
+  spec?: {
+    scopeSelector?: { matchExpressions?: { scopeName: string; operator: string; values?: string[] }[] };
+  };
+};
+
+/** A refusal may be that of an earlier revision, from before the quota was made. Without the right to look, it stands. */
+export async function hasPriorityQuota(
+  client: KubeClient,
+  namespace: string,
+  name: string,
+): Promise<boolean> {
+  const quotas = await client
+    .list<Quota>({ apiVersion: 'v1', kind: 'ResourceQuota' }, { namespace })
+    .catch((error: unknown) => {
+      if (isApiError(error, 403)) return [];
+      throw error;
+    });
+  return quotas
+    .flatMap(({ spec }) => spec?.scopeSelector?.matchExpressions ?? [])
+    .some(
+      ({ scopeName, operator, values = [] }) =>
+        scopeName === 'PriorityClass' &&
+        (operator === 'Exists' || (operator === 'In' && values.includes(name))),
+    );
 }
 
 async function refusalOf(client: KubeClient, { workload, pods }: Rollout): Promise<Obstacle | undefined> {

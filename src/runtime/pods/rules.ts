@@ -8,7 +8,7 @@ export const POD_RUNTIME_RULES: PolicyRule[] = [
   // The cause of a crash stands above its stack trace, of which a pod's status has only the end.
   rule('', ['pods/log'], ['get']),
   rule('', ['nodes'], ['list', 'watch']),
-  rule('', ['events'], ['list']),
+  rule('', ['events', 'resourcequotas'], ['list']),
   rule('', ['configmaps'], READ),
   rule('storage.k8s.io', ['storageclasses'], ['get']),
   rule('apps', ['deployments', 'statefulsets'], MANAGE),
