@@ -167,6 +167,9 @@ describe.skipIf(isPlain).concurrent('on a cluster such as people have', { timeou
 
     await admitCriticalPods(hosted.client, ref.namespace);
     await hosted.client.patch(ref, { spec: { restart: { all: new Date().toISOString() } } });
-    await expect.poll(classes, PATIENCE).toEqual(Array(3).fill('system-node-critical'));
+    // Three rollouts in turn, beside three planes that start.
+    await expect
+      .poll(classes, { ...PATIENCE, timeout: 400_000 })
+      .toEqual(Array(3).fill('system-node-critical'));
   });
 });
