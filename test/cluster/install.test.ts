@@ -240,8 +240,8 @@ describe('planeyard init', () => {
       fix: expect.stringContaining('imagePullSecrets'),
     });
     // A kubelet that takes over a second to read a pod's Secret makes its first pull without it.
-    const login64 = `Basic ${btoa('me:secret')}`;
-    await expect.poll(async () => logins.has(login64) || void (await prove()), PATIENCE).toBe(true);
+    const hasLoggedIn = () => logins.has(`Basic ${btoa('me:secret')}`);
+    await expect.poll(() => hasLoggedIn() || prove().then(hasLoggedIn), PATIENCE).toBe(true);
     for (const image of planeyard.images()) await tagImage(image, withRegistry(image, mirror));
     expect(await prove()).toMatchObject({ status: 'ok', message: expect.stringContaining('do not inherit') });
   });
