@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
-import { chmod, mkdir, readlink, rm, stat, symlink } from 'node:fs/promises';
+import { chmod, mkdir, readlink, rm, stat, symlink, unlink } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { hasCode } from '../../base/errors.ts';
@@ -34,7 +34,8 @@ async function claim(port: number, owner: string): Promise<boolean> {
   }
   try {
     if (await unlessMissing(stat(await readlink(link)))) return false;
-    await rm(link);
+    // Another user's claim cannot be removed, and `rm` would report that it was.
+    await unlink(link);
   } catch {
     return false;
   }
