@@ -5,10 +5,11 @@ import { Readable } from 'node:stream';
 import { expect, vi } from 'vitest';
 import { encodeBackup } from '../../../src/backup/format.ts';
 import { clientTlsOf, connectStore } from '../../../src/backup/store-access.ts';
+import { factsOf } from '../../../src/engine/facts.ts';
 import { currentCondition } from '../../../src/engine/managed.ts';
 import { secretRef } from '../../../src/kube/secrets.ts';
 import { Roots } from '../../../src/parts/roots.ts';
-import { ETCD_FENCED } from '../../../src/plane/facts.ts';
+import { ETCD_FENCED, PREFIXES } from '../../../src/plane/facts.ts';
 import type { Keyspace } from '../../../src/plane/operations/backups/keyspace.ts';
 import { ownEtcdControl } from '../../../src/plane/operations/move/control.ts';
 import { contentOfBackup } from '../backups.ts';
@@ -347,7 +348,9 @@ export async function undoesThroughKills(plane: Plane) {
   await expectState(plane, 'saved');
   await throughKills(plane, { undo: true });
   await expectState(plane, 'live');
-  await eventually(() => prefixesOf(plane)).toHaveLength(1);
+  // A tenant may not list the store, so its record says what it has there.
+  const recorded = async () => PREFIXES.get(factsOf(await plane.place.host.get<any>(plane.ref)));
+  await eventually(recorded, LONG).toHaveLength(1);
 }
 
 /** Puts the plane to sleep with its etcd as a move leaves it in the pause of writes, which is too short to strike. */
