@@ -4,7 +4,7 @@ import { asJson, asTime, FactFamily } from '../engine/facts.ts';
 import type { Part } from '../engine/graph.ts';
 import { secretOf } from '../kube/secrets.ts';
 import type { Component } from '../runtime/component.ts';
-import { type Endpoint, EXITS, type Running, type ServiceSpec } from '../runtime/contract.ts';
+import { type Endpoint, EXITS, FAILURES, type Running, type ServiceSpec } from '../runtime/contract.ts';
 import type { PlaneContext, PlaneGraph } from './environment.ts';
 import { LOCK_HOLDER, STOPPED_COMPONENTS } from './operation.ts';
 import { type ComponentSpec, UserSettings } from './settings.ts';
@@ -130,9 +130,6 @@ async function lastRestart(
   await fact.set(context, latest);
   return latest.toISOString();
 }
-
-/** Those with which a program that was started fails. */
-const FAILURES = [...EXITS, 'Unhealthy'];
 
 /** A program's own error does not always say which flag it is about. */
 function namingChanges(error: unknown, before: Record<string, string>, now: Record<string, string>): unknown {

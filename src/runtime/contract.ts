@@ -180,6 +180,8 @@ export type RuntimeFactory = (plane: PlaneIdentity, targets: Targets, wake: () =
 
 /** The reasons with which `run` says that the program has exited. */
 export const EXITS = ['CrashLoop', 'Restarting'];
+/** Those with which a program that was started fails. */
+export const FAILURES = [...EXITS, 'Unhealthy'];
 
 /** What a runtime cannot do is reported, never skipped silently. */
 export function unsupported(message: string): Notice {

@@ -3,6 +3,7 @@ import type { FactReader } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
+import { FAILURES } from '../../../runtime/contract.ts';
 import { isRestoring, REPLACED } from './restore-record.ts';
 import { BLAMES_SETTINGS, LOSSES } from './set-aside.ts';
 
@@ -11,8 +12,6 @@ export function restoreCommand({ kind, metadata: { name, namespace } }: KubeObje
   const plane = namespace ? `${kind.toLowerCase()}/${name} -n ${namespace}` : name;
   return `planeyard restore ${plane} ${flags}`;
 }
-
-const FAILING = ['CrashLoop', 'Restarting', 'Unhealthy'];
 
 const hasRemedy = ({ message }: Error): boolean =>
   message.includes('with: planeyard ') || BLAMES_SETTINGS.test(message);
@@ -25,7 +24,7 @@ export function nameWayBack(
 ): void {
   const advice = (facts: FactReader, error: Stalled | Waiting, isStore: boolean): string | undefined => {
     if (isRestoring(facts) || hasRemedy(error)) return undefined;
-    const [isLost, fails] = [LOSSES.includes(error.reason), FAILING.includes(error.reason)];
+    const [isLost, fails] = [LOSSES.includes(error.reason), FAILURES.includes(error.reason)];
     const { untried, prefix, cause, store: elsewhere } = REPLACED.get(facts) ?? {};
     if (untried && prefix && !cause && (isStore ? elsewhere && (isLost || fails) : fails))
       return `Bring back the data that the restore replaced with: ${restoreCommand(resource, '--undo')}`;
