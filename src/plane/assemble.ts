@@ -114,7 +114,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const served = { ...foundation, certificates, apiServer };
   const api = addApiAccess(graph, served);
   backups.followApi(apiServer, api);
-  const controllerManagerKubeconfig = addControllers(graph, served);
+  const controllerManagerKubeconfig = addControllers(graph, { ...served, api });
   addClientAuthorities(graph, { ...served, api });
   const adminKubeconfig = addAdminKubeconfig(graph, foundation);
   const [role] = features.flatMap((feature) => feature.clusterInfoRole ?? []);

@@ -115,6 +115,16 @@ export interface Running {
   version: string;
   /** Changes when another program or image is rolled out. */
   revision: string;
+  /** Unset where nothing runs. */
+  live?: LiveReplicas;
+}
+
+/** What a component's replicas show besides their probe. */
+export interface LiveReplicas {
+  /** Of the youngest, in milliseconds since the epoch. 0 if it is not known. */
+  startedAt: number;
+  /** Whether each answers this path of its probe's port with such a text. */
+  answers(path: string, expected: RegExp): Promise<boolean>;
 }
 
 /** What a change of a store's members needs of the place where they run. */
@@ -182,6 +192,9 @@ export type RuntimeFactory = (plane: PlaneIdentity, targets: Targets, wake: () =
 export const EXITS = ['CrashLoop', 'Restarting'];
 /** Those with which a program that was started fails. */
 export const FAILURES = [...EXITS, 'Unhealthy'];
+
+/** The reason of a store that hangs in its first start. */
+export const NEVER_SERVED = 'NeverServed';
 
 /** What a runtime cannot do is reported, never skipped silently. */
 export function unsupported(message: string): Notice {

@@ -35,9 +35,10 @@ export class Prober {
   ) {}
 
   /** Returns what is wrong, or nothing. */
-  async check(url: string, signal?: AbortSignal): Promise<string | undefined> {
+  async check(url: string, signal?: AbortSignal, expected?: RegExp): Promise<string | undefined> {
     try {
-      return await withDeadline(url, { signal, timeoutMs: TIMEOUT_MS }, (stop) => this.ask(url, stop));
+      const limits = { signal, timeoutMs: TIMEOUT_MS };
+      return await withDeadline(url, limits, (stop) => this.ask(url, stop, expected));
     } catch (error) {
       return hasCode(error, 'ETIMEDOUT') ? `no answer in ${TIMEOUT_MS / 1000} s` : messageOf(error);
     }
@@ -47,7 +48,7 @@ export class Prober {
     this.agent?.destroy();
   }
 
-  private async ask(url: string, signal: AbortSignal): Promise<string | undefined> {
+  private async ask(url: string, signal: AbortSignal, expected?: RegExp): Promise<string | undefined> {
     const isSecure = url.startsWith('https:');
     this.agent ??= isSecure ? this.secureAgent() : new http.Agent({ keepAlive: true });
     const options = { ...this.client, agent: this.agent, signal };
@@ -56,7 +57,7 @@ export class Prober {
     });
     this.wasAnswered = true;
     const body = await startOf(response);
-    if (response.statusCode === 200) return undefined;
+    if (response.statusCode === 200 && (expected?.test(body) ?? true)) return undefined;
     const failedChecks = body.match(/^\[-\]\S+/gm)?.map((line) => line.slice(3));
     const cause = failedChecks?.join(', ').slice(0, 1000) ?? body.trim().slice(0, 200);
     return `${new URL(url).pathname} gave ${response.statusCode}: ${cause}`;

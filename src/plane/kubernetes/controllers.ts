@@ -1,11 +1,14 @@
 import { httpsUrl } from '../../base/address.ts';
+import { Waiting } from '../../engine/errors.ts';
 import type { Part } from '../../engine/graph.ts';
+import { recheckLater } from '../../parts/checks.ts';
 import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import type { UserSettings } from '../../parts/settings.ts';
 import { type ComponentSpec } from '../../parts/settings.ts';
 import type { Flags } from '../../runtime/component.ts';
+import type { Running } from '../../runtime/contract.ts';
 import type { Foundation, Plane } from '../feature.ts';
 import { authenticationFlags, servingFlags } from './api-server.ts';
 import { clientIdentity, serverIdentity } from './certificates.ts';
@@ -42,12 +45,12 @@ interface Client {
   flags(certificates: Credentials, user: UserSettings): Flags;
 }
 
-type Served = Foundation & Pick<Plane, 'certificates' | 'apiServer'>;
+type Served = Foundation & Pick<Plane, 'certificates' | 'apiServer' | 'api'>;
 
 /** The controller manager, whose kubeconfig it returns, and the scheduler if the spec has one. */
 export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentials> {
   const { spec } = parts;
-  const kubeconfig = addClient(graph, parts, {
+  const { credentials, running } = addClient(graph, parts, {
     program: 'kube-controller-manager',
     summary: `kube-controller-manager, with ${spec.controllers.includes('*') ? 'all' : spec.controllers.length} controllers`,
     port: 10257,
@@ -68,14 +71,48 @@ export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentia
       'kube-api-burst': '400',
     }),
   });
+  addStartCheck(graph, running, parts.api);
   if (spec.scheduler) {
     const scheduler = { program: 'kube-scheduler', summary: 'kube-scheduler', port: 10259 } as const;
     addClient(graph, parts, { ...scheduler, spec: spec.scheduler, flags: () => ({}) });
   }
-  return kubeconfig;
+  return credentials;
 }
 
-function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Credentials> {
+/** A younger one has time left of the 10 s for which it waits, and an older one has not given up. */
+const DOUBTED_AGE_MS = { least: 6000, most: 120_000 };
+/** Each controller adds its check once all have started. One that elects a leader waits for that without end. */
+const HAS_STARTED = /^\[\+\](\S+-controller|leaderElection) ok/m;
+
+const trustedStarts = new WeakMap<PlaneEnvironment, number>();
+
+/** A controller manager passes its probe while it waits, and may give up just as a slow API server gets ready. */
+function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): void {
+  graph.add({
+    name: 'controllers',
+    summary: 'a controller manager that has not waited too long for the API server',
+    needs: [manager, api],
+    async converge(context) {
+      const { env, use } = context;
+      const { live } = use(manager);
+      if (!live || trustedStarts.get(env) === live.startedAt) return;
+      const age = Date.now() - live.startedAt;
+      const isDoubted = age > DOUBTED_AGE_MS.least && age < DOUBTED_AGE_MS.most;
+      if (isDoubted && !(await live.answers('/healthz?verbose', HAS_STARTED))) {
+        recheckLater(context, 'controllers');
+        throw new Waiting('Starting', 'kube-controller-manager is starting its controllers');
+      }
+      trustedStarts.set(env, live.startedAt);
+      env.failedChecks.delete('controllers');
+    },
+  });
+}
+
+function addClient(
+  graph: PlaneGraph,
+  parts: Served,
+  client: Client,
+): { credentials: Part<Credentials>; running: Part<Running> } {
   const { leaves, layout } = parts.spec;
   const { program, spec } = client;
   const { roots, endpoint, certificates, version } = parts;
@@ -96,7 +133,7 @@ function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Crede
     }),
   });
   const replicas = spec?.replicas ?? 1;
-  addComponent(graph, {
+  const running = addComponent(graph, {
     name: program,
     summary: client.summary,
     needs: [credentials, certificates, version],
@@ -129,5 +166,5 @@ function addClient(graph: PlaneGraph, parts: Served, client: Client): Part<Crede
       };
     },
   });
-  return credentials;
+  return { credentials, running };
 }

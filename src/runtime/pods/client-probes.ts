@@ -46,13 +46,24 @@ export class ClientProbes {
     return unready.filter((_, index) => !problems[index]);
   }
 
-  private async probe(component: Component, pod: Pod, probe: Probe = component.probe): Promise<string> {
+  async answer(component: Component, pods: Pod[], path: string, expected: RegExp): Promise<boolean> {
+    const probe = { ...component.probe, path };
+    const problems = await Promise.all(pods.map((pod) => this.probe(component, pod, probe, expected)));
+    return !problems.some(Boolean);
+  }
+
+  private async probe(
+    component: Component,
+    pod: Pod,
+    probe: Probe = component.probe,
+    expected?: RegExp,
+  ): Promise<string> {
     const port = portOf(component, probe.port);
     const server = `https://localhost:${port}`;
     const connection = { server, insecure: true, dial: () => this.dial(pod, port) };
     const prober = new Prober(probeClientOf(probe), new ServerAgent(parseServer(server), connection, 1));
     const timeout = AbortSignal.timeout(PATIENCE_MS);
-    const problem = await prober.check(server + probe.path, timeout);
+    const problem = await prober.check(server + probe.path, timeout, expected);
     prober.close();
     return problem && timeout.aborted ? `${probe.path} does not answer yet` : (problem ?? '');
   }

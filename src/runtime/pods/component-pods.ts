@@ -8,7 +8,7 @@ import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
 import { type Component, containerNameOf, memberName } from '../component.ts';
-import { type Running, unsupported } from '../contract.ts';
+import { NEVER_SERVED, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, PRIORITY_REFUSED, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled, resizeClaims } from './claims.ts';
 import type { ClientProbes } from './client-probes.ts';
@@ -21,6 +21,7 @@ import {
   mainStatusOf,
   POD,
   type Pod,
+  startOf,
   STATEFUL_SET,
   type StatefulSet,
 } from './kinds.ts';
@@ -31,6 +32,7 @@ import {
   countServing,
   hasPriorityQuota,
   isRolledOut,
+  isStuck,
   lacksPriorityQuota,
   type Rollout,
   whyNotRolledOut,
@@ -124,6 +126,8 @@ export class ComponentPods {
         // Not under way, so that nothing which depends on it is replaced before it has proved itself.
         throw error instanceof Waiting ? new Waiting(error.reason, error.message) : error;
       }
+      if (component.storage && !STARTED.of(component.name).get(scope) && isStuck(rollout))
+        throw new Stalled(NEVER_SERVED, `it has run for minutes since an exit, and does not get ready`);
       // The others serve meanwhile, and a member fails until the cluster knows of it.
       throw component.storage?.change ? new Waiting(why.reason, why.message, { underway: true }) : why;
     }
@@ -137,7 +141,14 @@ export class ComponentPods {
       dataVersion && DATA_VERSION.of(component.name).set(scope, dataVersion),
       recordFilled(scope, claims.claims),
     ]);
-    return { version: tag.replace(/^v(?=\d)/, ''), revision: digestOf(image).slice(0, 12) };
+    return {
+      version: tag.replace(/^v(?=\d)/, ''),
+      revision: digestOf(image).slice(0, 12),
+      live: {
+        startedAt: Math.max(0, ...rollout.pods.map((pod) => startOf(pod, component))),
+        answers: (path, expected) => this.probes.answer(component, rollout.pods, path, expected),
+      },
+    };
   }
 
   /** Without a default priority class that the host has refused. Nobody asked for it, and the component works without. */

@@ -43,6 +43,11 @@ export function mainStatusOf(
   );
 }
 
+/** In milliseconds since the epoch, and 0 while the component's container does not run. */
+export function startOf(pod: Pod | undefined, component: Component | undefined): number {
+  return Date.parse(mainStatusOf(pod, component)?.state?.running?.startedAt ?? '') || 0;
+}
+
 export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
   return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);
 }

@@ -6,13 +6,22 @@ import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
 import type { Component } from '../component.ts';
 import { bindsWithoutPod } from './claims.ts';
 import { exitCauseOf } from './exit-cause.ts';
-import { type Claim, type Deployment, isServing, mainStatusOf, type Pod, type StatefulSet } from './kinds.ts';
+import {
+  type Claim,
+  type Deployment,
+  isServing,
+  mainStatusOf,
+  type Pod,
+  startOf,
+  type StatefulSet,
+} from './kinds.ts';
 import { volumeKindOf } from './workloads.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
 const SETUP_FAILURES = ['FailedAttachVolume', 'FailedMount', 'FailedCreatePodSandBox', 'NetworkNotReady'];
 // Most pods start sooner, and their Events need not be read.
 const SLOW_START_MS = 5000;
+const STUCK_AFTER_MS = 120_000;
 const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node';
 // The kubelet's third try comes after 10 s of back-off.
 export const STALLED_AFTER_RESTARTS = 2;
@@ -45,6 +54,13 @@ export function isRolledOut(rollout: Rollout): boolean {
     !workload.metadata.deletionTimestamp &&
     countServing(rollout) >= (workload.spec.replicas ?? 1)
   );
+}
+
+/** Whether a lone replica that was started again runs without getting ready, as an etcd that was killed in its first start. */
+export function isStuck({ component, pods }: Pick<Rollout, 'component' | 'pods'>, now = Date.now()): boolean {
+  const { ready, restartCount = 0 } = mainStatusOf(pods[0], component) ?? {};
+  const ranMs = now - (startOf(pods[0], component) || now);
+  return component?.replicas === 1 && !ready && restartCount > 0 && ranMs > STUCK_AFTER_MS;
 }
 
 /** Names the first thing that keeps a rollout from finishing. */

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { hasEmptyLog } from '../../etcd/wal.ts';
-import { type Component, memberName, namedSidecars, probeClientOf } from '../component.ts';
-import { PROCESSES, type Running, unsupported } from '../contract.ts';
+import { type Component, memberName, namedSidecars, type Probe, probeClientOf } from '../component.ts';
+import { type LiveReplicas, PROCESSES, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, HAS_DATA } from '../facts.ts';
 import { Prober } from '../probe.ts';
 import { failureOf, failureOfRefused, failureOfTrial, isUp, keepsExiting, worstOf } from './failures.ts';
@@ -92,20 +92,34 @@ export class ComponentProcesses {
     const worst = worstOf(all.filter((it) => !isReady(it)));
     if (worst) throw failureOf(worst.process.health, who(worst), storage !== undefined);
     if (storage) await HAS_DATA.of(name).set(scope, true);
-    return { version, revision: version };
+    const answers: LiveReplicas['answers'] = async (path, expected) => {
+      const asked = names.map((replica) =>
+        this.passes({ ...component.probe, path }, replica, portOf, expected),
+      );
+      return (await Promise.all(asked)).every(Boolean);
+    };
+    const startedAt = Math.max(...all.map(({ process }) => process.startedAt));
+    return { version, revision: version, live: { startedAt, answers } };
+  }
+
+  private async passes(
+    probe: Probe,
+    replica: string,
+    portOf: Place['portOf'],
+    expected?: RegExp,
+  ): Promise<boolean> {
+    const prober = new Prober(probeClientOf(probe));
+    const url = `${probe.scheme}://${LOOPBACK}:${portOf(replica, probe.port)}${probe.path}`;
+    return !(await prober.check(url, this.scope.signal, expected).finally(() => prober.close()));
   }
 
   /** The members of a full store that serve, though they fail their own probe. */
   private async servingWhileFull(members: Managed[], portOf: Place['portOf']): Promise<Managed[]> {
     const probe = this.component.storage?.probeWhileFull;
     if (!probe) return [];
-    const serves = async ({ name, process }: Managed): Promise<boolean> => {
-      // In any other phase, the answer could come from the process that is being replaced.
-      if (!isUp(process.health)) return false;
-      const prober = new Prober(probeClientOf(probe));
-      const url = `${probe.scheme}://${LOOPBACK}:${portOf(name, probe.port)}${probe.path}`;
-      return !(await prober.check(url, this.scope.signal).finally(() => prober.close()));
-    };
+    // In any other phase, the answer could come from the process that is being replaced.
+    const serves = async ({ name, process }: Managed): Promise<boolean> =>
+      isUp(process.health) && this.passes(probe, name, portOf);
     const verdicts = await Promise.all(members.map(serves));
     return members.filter((_, index) => verdicts[index]);
   }

@@ -58,6 +58,8 @@ export class Supervised {
   earlier?: { launch: Launch; files?: Record<string, string>; replacedAt: number };
   /** A process that a new launch replaces is killed at once. */
   isUrgent = false;
+  /** 0 for a process that was adopted. */
+  startedAt = 0;
   private hadData = false;
   /** How long it must stay up before its probe is believed, since some programs pass it and then give up. */
   private probationMs = 0;
@@ -209,6 +211,7 @@ export class Supervised {
       const digests = files ? digestsOf(files) : this.record?.files;
       const started = await start(this.folder, launch, this.env, digests);
       this.record = started.record;
+      this.startedAt = Date.now();
       exit = started.exit.finally(() => ended.abort());
       this.report({ ...this.health, phase: 'starting' }, signal);
     }

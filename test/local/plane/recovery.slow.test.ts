@@ -3,8 +3,10 @@ import { existsSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
+import { Prober } from '../../../src/runtime/probe.ts';
 import { type Home, makeHome, succeeded } from '../../support/cli.ts';
 import { havePrograms } from '../../support/programs.ts';
 import {
@@ -73,6 +75,31 @@ describe.skipIf(!havePrograms)('a plane keeps its objects', () => {
     expect(await home.must(['list'])).toContain('demo');
     await expect.poll(readKeepsake, PATIENTLY).toEqual(keepsake);
     await untilReady(host, 'demo');
+  });
+
+  test('when its controller manager waits long for the API server, and is Ready only with its controllers', async () => {
+    const own = async (name) => (await processesIn(home, folder)).filter((it) => it.name === name);
+    const [etcd] = await own('etcd');
+    process.kill(etcd.pid, 'SIGSTOP');
+    try {
+      await kill([...(await own('kube-apiserver')), ...(await own('kube-controller-manager'))]);
+      await expect
+        .poll(() => conditionOf(host, 'demo', 'Ready'), PATIENTLY)
+        .toMatchObject({ status: 'False' });
+      await expect.poll(() => own('kube-controller-manager'), PATIENTLY).not.toEqual([]);
+      await delay(6200);
+    } finally {
+      process.kill(etcd.pid, 'SIGCONT');
+    }
+    const [waiting] = await own('kube-controller-manager');
+    await untilReady(host, 'demo');
+
+    const [{ pid, command }] = await own('kube-controller-manager');
+    const prober = new Prober();
+    const url = `https://127.0.0.1:${/--secure-port=(\d+)/.exec(command)[1]}/healthz?verbose`;
+    // One that has given up and started again has all its time before it.
+    const expected = pid === waiting?.pid ? /namespace-controller ok/ : undefined;
+    expect(await prober.check(url, undefined, expected).finally(() => prober.close())).toBeUndefined();
   });
 
   test('when an extra argument is bad', async () => {

@@ -6,7 +6,15 @@ import { claimOf } from '../../../src/runtime/pods/workloads.ts';
 
 const SITE = { id: 'id', namespace: 'test', clusterDomain: 'cluster.local', assignsUserIds: false };
 /** These only ask a running program. */
-const CHECKS = ['api', 'client-authorities', 'etcd-version', 'etcd-upkeep', 'cluster-api', 'policies'];
+const CHECKS = [
+  'api',
+  'client-authorities',
+  'controllers',
+  'etcd-version',
+  'etcd-upkeep',
+  'cluster-api',
+  'policies',
+];
 const SERVED = { conditions: ['Available', 'Established'].map((type) => ({ type, status: 'True' })) };
 const USERS_SECRET = { data: { 'ca.crt': 'YQ==', 'tls.crt': 'YQ==', 'tls.key': 'YQ==' } };
 

@@ -2,9 +2,10 @@ import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { FactReader } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
+import { commandNameOf } from '../../../parts/command-name.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
-import { FAILURES } from '../../../runtime/contract.ts';
-import { isRestoring, REPLACED } from './restore-record.ts';
+import { FAILURES, NEVER_SERVED } from '../../../runtime/contract.ts';
+import { holdsData, isRestoring, REPLACED } from './restore-record.ts';
 import { BLAMES_SETTINGS, LOSSES } from './set-aside.ts';
 
 /** `planeyard restore` for this plane, as it is typed. */
@@ -24,6 +25,8 @@ export function nameWayBack(
 ): void {
   const advice = (facts: FactReader, error: Stalled | Waiting, isStore: boolean): string | undefined => {
     if (isRestoring(facts) || hasRemedy(error)) return undefined;
+    if (error.reason === NEVER_SERVED && !holdsData(facts))
+      return `The plane has never served, so it holds no data. To make it again, first delete it with: planeyard delete ${commandNameOf(resource)}`;
     const [isLost, fails] = [LOSSES.includes(error.reason), FAILURES.includes(error.reason)];
     const { untried, prefix, cause, store: elsewhere } = REPLACED.get(facts) ?? {};
     if (untried && prefix && !cause && (isStore ? elsewhere && (isLost || fails) : fails))
