@@ -72,8 +72,8 @@ export async function terminate(identity: ProcessIdentity, graceMs: number): Pro
   const deadline = Date.now() + graceMs;
   signal(identity, 'SIGTERM');
   // Only a parent is told of an exit, and this process may be an adopted one.
-  while (isRunning(identity)) {
+  for (let pauseMs = 2; isRunning(identity); pauseMs = Math.min(pauseMs + 1, 15)) {
     if (Date.now() >= deadline) signal(identity, 'SIGKILL');
-    await delay(15);
+    await delay(pauseMs);
   }
 }

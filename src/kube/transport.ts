@@ -17,6 +17,8 @@ export type Query = Record<string, string | number | boolean | undefined>;
 export interface StreamRequest extends CallOptions {
   path: string;
   query?: Query;
+  /** A media type, for another form of the answer than the usual JSON. */
+  accept?: string;
 }
 
 export interface ApiRequest extends StreamRequest {
@@ -223,7 +225,11 @@ export class Transport {
     });
   }
 
-  #prepare(agent: ServerAgent, { path, query = {} }: StreamRequest, credentials: Credentials): Handshake {
+  #prepare(
+    agent: ServerAgent,
+    { path, query = {}, accept }: StreamRequest,
+    credentials: Credentials,
+  ): Handshake {
     if (this.#closing.signal.aborted) throw new Error(`The client of ${this.server} is closed.`);
     if (!path.startsWith('/')) throw new Error(`The request path "${path}" must begin with a slash.`);
     const url = new URL(this.server + path);
@@ -232,7 +238,7 @@ export class Transport {
     }
     const { token, cert, key } = { ...this.connection, ...credentials };
     const headers = {
-      accept: 'application/json, */*',
+      accept: accept ?? 'application/json, */*',
       'user-agent': 'planeyard',
       ...this.connection.headers,
       ...(token && { authorization: `Bearer ${token}` }),

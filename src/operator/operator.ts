@@ -22,6 +22,8 @@ export interface OperatorOptions extends Omit<Hosting, 'objects' | 'serves'> {
   webhooks?: Webhooks;
   /** Called once the CRDs and the webhooks are in the host. */
   onInstalled?: () => void;
+  /** Set for the local host. */
+  hasOneServer?: boolean;
   /** Called once every resource that exists has had a reconcile. */
   onRunning?: (controllers: RunningController[]) => void;
   onGroup?: (name: string, state: GroupState) => void;
@@ -32,7 +34,7 @@ export interface OperatorOptions extends Omit<Hosting, 'objects' | 'serves'> {
  * controllers until the signal. Nothing of it is left running when it returns or throws.
  */
 export async function runOperator(operator: OperatorOptions): Promise<void> {
-  const { groups, webhooks, onInstalled, onRunning, onGroup, ...rest } = operator;
+  const { groups, webhooks, onInstalled, onRunning, onGroup, hasOneServer = false, ...rest } = operator;
   const ended = new AbortController();
   const signal = AbortSignal.any([operator.signal, ended.signal]);
   const options = { ...rest, signal };
@@ -54,6 +56,7 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
     const objects = new OwnedObjects(client, signal, (error) =>
       log.warn({ error: messageOf(error) }, 'watch failed'),
     );
+    objects.hasOneServer = hasOneServer;
     const serves = ({ apiVersion, kind }: Kind): boolean =>
       free().some(({ definitions }) =>
         definitions.some((it) => it.kind === kind && apiVersion.startsWith(`${it.group}/`)),

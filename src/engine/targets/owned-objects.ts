@@ -47,6 +47,8 @@ interface KindCache {
 
 /** A cache of the objects that carry our label in one cluster, shared by all resources. A kind is watched from its first use. */
 export class OwnedObjects {
+  /** Whether the cluster is known to have only one API server, as the local host has. */
+  hasOneServer = false;
   private readonly kinds = new Map<string, Promise<KindCache>>();
   private readonly wakers = new Map<string, Set<() => void>>();
 

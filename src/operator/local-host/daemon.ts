@@ -201,6 +201,7 @@ class Daemon {
           runtime,
           namespace: OPERATOR_NAMESPACE,
           policy: OPEN_POLICY,
+          hasOneServer: true,
           backupQueue: new BackupQueue(parseSettings({ backupConcurrency }).backupConcurrency),
           settings: this.settings,
           groups: selectGroups(this.status.setup.controllers),

@@ -156,9 +156,9 @@ export class Supervised {
       await file.write(this.record);
   }
 
-  async stop(): Promise<void> {
+  async stop(graceMs?: number): Promise<void> {
     await this.release();
-    if (this.record) await stopRecorded(this.record);
+    if (this.record) await stopRecorded(this.record, graceMs);
   }
 
   private report(health: Health, signal: AbortSignal): void {

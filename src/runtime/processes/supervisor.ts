@@ -54,8 +54,9 @@ export class Supervisor {
     return [...new Set([...(await plane.replicas()), ...supervised.map((path) => basename(path))])];
   }
 
+  /** For a process that is not wanted again. Only a store has anything to finish. */
   async remove(runFolder: string): Promise<void> {
-    await this.drop(runFolder);
+    await this.drop(runFolder, this.processes.get(runFolder)?.isStore ? undefined : 0);
     await rm(runFolder, { recursive: true, force: true });
   }
 
@@ -76,8 +77,8 @@ export class Supervisor {
     }
   }
 
-  private async drop(runFolder: string): Promise<void> {
-    await this.processes.get(runFolder)?.stop();
+  private async drop(runFolder: string, graceMs?: number): Promise<void> {
+    await this.processes.get(runFolder)?.stop(graceMs);
     this.memory.release(this.processes.get(runFolder));
     this.processes.delete(runFolder);
   }
