@@ -55,23 +55,40 @@ export const RESTARTED_AT = new FactFamily('*.restartedAt', asTime);
 /** By component, the digests of the user's settings with which it was last rolled out. */
 const WORKING_SETTINGS = new FactFamily('*.settings', asJson(z.record(z.string(), z.string())));
 
+function usedSources({ settings = {}, inputs }: ComponentDefinition): Part<Sources> | undefined {
+  return sourcesOf(settings).length > 0 ? inputs?.sources : undefined;
+}
+
+/** What a part must need to call `componentOf`. */
+export function needsOf(definition: ComponentDefinition): Part[] {
+  return [definition.needs, usedSources(definition) ?? []].flat();
+}
+
+/** Before the user's settings are applied to it. */
+export function componentOf(
+  definition: ComponentDefinition,
+  context: PlaneContext,
+): { component: Component; user: UserSettings } {
+  const sources = usedSources(definition);
+  const user = new UserSettings(definition.settings, sources && context.use(sources));
+  return { component: definition.component(context, user), user };
+}
+
 export function addComponent(
   graph: PlaneGraph,
   definition: ComponentDefinition,
 ): Part<Running & { name: string }> {
-  const { name, summary, needs, overlaps, settings = {}, inputs = {} } = definition;
-  const sources = sourcesOf(settings).length > 0 ? inputs.sources : undefined;
+  const { name, summary, overlaps, inputs = {} } = definition;
   return graph.add({
     name,
     tag: 'component',
     summary,
-    needs: sources ? [...needs, sources] : needs,
+    needs: needsOf(definition),
     overlaps,
     dryRun: true,
     async converge(context) {
       const { namespace, targets, runtime } = context.env;
-      const user = new UserSettings(settings, sources && context.use(sources));
-      const own = definition.component(context, user);
+      const { component: own, user } = componentOf(definition, context);
       const stopped = STOPPED_COMPONENTS.get(context);
       if (stopped === 'all' || (stopped && !own.storage))
         throw new Waiting('Stopped', `stopped for the ${LOCK_HOLDER.get(context)}`);

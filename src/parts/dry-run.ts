@@ -117,7 +117,7 @@ function standInRuntime(seen: DryRun, part: string, onPods: boolean): Runtime {
       seen.components.set(part, component);
       return Promise.resolve({ version: component.program.version, revision: '' });
     },
-    obtain: () => Promise.resolve(),
+    obtain: ({ image }) => Promise.resolve(image),
     stop: () => Promise.resolve(),
     members: (...args) => live.members(...args),
     route: (...args) => live.route(...args),

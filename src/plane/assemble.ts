@@ -3,6 +3,7 @@ import type { GraphResult } from '../engine/converge.ts';
 import type { Part } from '../engine/graph.ts';
 import { certificateStatus } from '../parts/certificate-status.ts';
 import { commandNameOf } from '../parts/command-name.ts';
+import { addComponent } from '../parts/components.ts';
 import type { Credentials } from '../parts/credentials.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
@@ -10,11 +11,11 @@ import { addSources } from '../parts/sources.ts';
 import { EXPOSURE_REFUSED, type Running } from '../runtime/contract.ts';
 import type { Foundation, Plane } from './feature.ts';
 import { addApiAccess } from './kubernetes/api-access.ts';
-import { addApiAddress, addApiServer } from './kubernetes/api-server.ts';
+import { addApiAddress, apiServerOf } from './kubernetes/api-server.ts';
 import { addAdminKubeconfig, addCertificates, addKubernetesRoots } from './kubernetes/certificates.ts';
 import { addClientAuthorities } from './kubernetes/client-authorities.ts';
 import { addClusterInfo } from './kubernetes/cluster-info.ts';
-import { addControllers } from './kubernetes/controllers.ts';
+import { addControllers, aggregatesRoles } from './kubernetes/controllers.ts';
 import { addExposureCheck } from './kubernetes/exposure.ts';
 import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubernetes/programs.ts';
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
@@ -26,6 +27,8 @@ import { addRestartCheck } from './operations/restart.ts';
 import { addRotation } from './operations/rotation.ts';
 import { addSleep } from './operations/sleep.ts';
 import { addVersion, type Product } from './operations/upgrade.ts';
+import { giveBootstrapObjects } from './prepared/bootstrap.ts';
+import { addPreparedStore } from './prepared/prepared-store.ts';
 import type { PlaneSpec, StoreSpec } from './spec.ts';
 import { addEtcd } from './stores/etcd.ts';
 import { addExternalStore } from './stores/external-store.ts';
@@ -110,8 +113,18 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
 
   const contributions = features.flatMap((feature) => feature.prepare?.(graph, foundation) ?? []);
   const certificates = addCertificates(graph, foundation, contributions);
-  const apiServer = addApiServer(graph, foundation, certificates, contributions);
-  const served = { ...foundation, certificates, apiServer };
+  const server = apiServerOf(foundation, certificates, contributions);
+  const apiServer = addComponent(graph, server);
+  const prepared =
+    spec.preparation &&
+    addPreparedStore(graph, {
+      ...spec.preparation,
+      apiServer: server,
+      store,
+      more: aggregatesRoles(spec),
+      fill: giveBootstrapObjects,
+    });
+  const served = { ...foundation, certificates, apiServer, prepared };
   const api = addApiAccess(graph, served);
   backups.followApi(apiServer, api);
   const controllerManagerKubeconfig = addControllers(graph, { ...served, api });

@@ -9,6 +9,7 @@ import type { Roots } from '../parts/roots.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
 import type { FileReference, Flags, Sidecar } from '../runtime/component.ts';
 import type { Endpoint, Running } from '../runtime/contract.ts';
+import type { PreparedStore } from './prepared/prepared-store.ts';
 import type { AdminKubeconfig, PlaneSpec } from './spec.ts';
 import type { Store } from './stores/store.ts';
 
@@ -82,11 +83,16 @@ export interface PlaneApi {
   plane: ClusterTarget;
   /** As the API server itself gives it. */
   version: string;
+  /** Tells two programs of one version apart. */
+  build: string;
+  /** Whether this operator has seen the plane begin a moment ago, so that no user has changed it yet. */
+  isFirstStart: () => boolean;
 }
 
 export interface Plane extends Foundation {
   certificates: Part<Credentials>;
   apiServer: Part<Running>;
+  prepared?: Part<PreparedStore>;
   /** Ready once the API has answered an authenticated request. From then on, the `plane` target is open. */
   api: Part<PlaneApi>;
   controllerManagerKubeconfig: Part<Credentials>;

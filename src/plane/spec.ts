@@ -10,6 +10,7 @@ import type { Feature } from './feature.ts';
 import type { KubernetesProgram } from './kubernetes/programs.ts';
 import type { BackupDefinition } from './operations/backups/spec.ts';
 import type { MoveDefinition } from './operations/move/move.ts';
+import type { Preparation } from './prepared/prepared-store.ts';
 import type { EtcdDefinition } from './stores/etcd.ts';
 import type { ExternalStoreDefinition } from './stores/external-store.ts';
 import type { TenancyDefinition } from './stores/shared-store.ts';
@@ -42,6 +43,8 @@ export interface PlaneSpec {
   rotation: { overlapMs?: number };
   sleep?: boolean;
   store: StoreSpec;
+  /** Unset for a plane that waits for every hook of its API server, at each start. */
+  preparation?: Preparation;
   /** Set while the plane is to go to another store, or has something left in one. */
   move?: MoveDefinition;
   /** Of the ConfigMaps and Secrets that its spec names without one. */

@@ -123,6 +123,8 @@ export interface Running {
 export interface LiveReplicas {
   /** Of the youngest, in milliseconds since the epoch. 0 if it is not known. */
   startedAt: number;
+  /** The number of its probe's port, as the program itself has it. */
+  port: number;
   /** Whether each answers this path of its probe's port with such a text. */
   answers(path: string, expected: RegExp): Promise<boolean>;
 }
@@ -165,8 +167,8 @@ export interface Runtime {
   /** Undefined where the host has no nodes, so that no pod can run. */
   readonly cluster?: HostingCluster;
   serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
-  /** Returns once the program is at hand, where the runtime gets programs itself. */
-  obtain(program: Program): Promise<void>;
+  /** Returns once the program is at hand, where the runtime gets programs itself, with a text that tells it from others. */
+  obtain(program: Program): Promise<string>;
   /** Returns when exactly this component is rolled out and passes its probe. */
   run(scope: PartScope, component: Component): Promise<Running>;
   /** Returns once no component of the plane runs. Data and addresses stay, and `run` starts each again. */

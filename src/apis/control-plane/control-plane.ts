@@ -12,6 +12,8 @@ import { poolAlias } from '../../plane/features/pool-alias/feature.ts';
 import { ALL_CONTROLLERS, API_CONTROLLERS } from '../../plane/kubernetes/controllers.ts';
 import { etcdProgram } from '../../plane/kubernetes/programs.ts';
 import type { BackupServices } from '../../plane/operations/backups/spec.ts';
+import { PreparedCache } from '../../plane/prepared/cache.ts';
+import { preparationOf } from '../../plane/prepared/prepared-store.ts';
 import { DEFAULT_LEAF_POLICY, type PlaneSpec } from '../../plane/spec.ts';
 import type { SharedStores } from '../../plane/stores/shared-store.ts';
 import { DEFAULT_STORE } from '../data-store/names.ts';
@@ -69,6 +71,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     sources: sourcesIn(componentsOfPlane(withOwnEtcd(plane))),
     usersNamespace: namespaceOf(metadata.name),
     ...storesOf(plane, services.stores),
+    preparation: preparationOf(factsOf(plane), { cache: services.shared?.(PreparedCache) }),
     backups: {
       resource: plane,
       type: spec.type,

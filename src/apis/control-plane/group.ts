@@ -10,6 +10,7 @@ import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
 import { KUBERNETES_VERSION } from '../../plane/facts.ts';
 import type { Shared } from '../../plane/feature.ts';
 import { ASLEEP } from '../../plane/operations/sleep.ts';
+import { STARTS_EARLY } from '../../plane/prepared/prepared-store.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { StoreDirectory } from '../data-store/store-directory.ts';
@@ -86,7 +87,8 @@ function controlPlaneHandler(
     recover: (plane) => recoverPlane(client, plane),
     async admit(plane, { id }) {
       const found = await admitKubeflexPlane(client, plane, id);
-      const facts = { ...found?.facts, ...KUBEFLEX_LABELS.entry(true), ...definitionOf(plane)?.facts };
+      const inherited = found?.facts ?? STARTS_EARLY.entry(true);
+      const facts = { ...inherited, ...KUBEFLEX_LABELS.entry(true), ...definitionOf(plane)?.facts };
       return (found ? undefined : await claims.claim(plane)) ?? { id, ...found, facts };
     },
     stateStore: stateStoreOf,

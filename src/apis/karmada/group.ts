@@ -7,6 +7,8 @@ import { READ, rule } from '../../kube/rbac.ts';
 import { CrdArchives } from '../../plane/features/karmada/crd-archives.ts';
 import { ASLEEP } from '../../plane/operations/sleep.ts';
 import { PROCESSES } from '../../runtime/contract.ts';
+import { PreparedCache } from '../../plane/prepared/cache.ts';
+import { STARTS_EARLY } from '../../plane/prepared/prepared-store.ts';
 import type { ApiGroup, Hosting } from '../api-group.ts';
 import { backupProblems, backupServicesOf } from '../backups.ts';
 import { newProblems } from '../oldest-versions.ts';
@@ -98,7 +100,10 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       const takeover = await planTakeover((await env.follow(karmada)).client, karmada);
       if (!takeover) {
         refuse(outdatedImages(karmada));
-        return env.runtime.cluster && { id, facts: UPSTREAM_PODS.entry(true) };
+        return {
+          id,
+          facts: { ...STARTS_EARLY.entry(true), ...(env.runtime.cluster && UPSTREAM_PODS.entry(true)) },
+        };
       }
       const { facts, karmadaVersion, obstacles } = takeover;
       try {
@@ -125,6 +130,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
       return addInstance(graph, karmada, {
         home: () => home,
         backups: backupServicesOf(hosting),
+        cache: new PreparedCache(settings),
         crdBundle: crdSourceOf(karmada, findTarball(karmada, env)),
       });
     },

@@ -19,6 +19,7 @@ import {
 } from '../../plane/features/karmada/spec.ts';
 import { clientIdentity } from '../../plane/kubernetes/certificates.ts';
 import type { BackupServices } from '../../plane/operations/backups/spec.ts';
+import { type Preparation, preparationOf } from '../../plane/prepared/prepared-store.ts';
 import type { LeafPolicy, PlaneSpec } from '../../plane/spec.ts';
 import { HOST_DOMAIN } from '../../runtime/facts.ts';
 import { sourcesIn } from '../schema/component-checks.ts';
@@ -46,6 +47,7 @@ export interface InstanceServices {
   /** The cluster that holds the resource. */
   home: () => ObjectTarget;
   backups?: BackupServices;
+  cache?: Preparation['cache'];
 }
 
 function needsHost(): never {
@@ -87,6 +89,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
     restart: spec.restart,
     sources: sourcesIn(componentsOfKarmada(spec)),
     usersNamespace: namespace,
+    preparation: preparationOf(facts, { cache: services.cache, namespace }),
     store: external
       ? { kind: 'external', servers: external.endpoints, source: usersSecretRef(karmada, external.secretRef) }
       : { kind: 'own', spec: etcdSpecOf(spec), keepsAuthorityKey: true },

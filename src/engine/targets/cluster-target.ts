@@ -19,6 +19,7 @@ import { stillThere } from '../removal.ts';
 import { inheritFields } from './adoption.ts';
 import { blockersOf } from './blockers.ts';
 import { covers } from './drift.ts';
+import { endNamespace } from './namespace-end.ts';
 import { type OwnedObjects, startInformer } from './owned-objects.ts';
 import { type ObjectTarget, OWNER_LABEL, type WriteOptions } from './target.ts';
 
@@ -34,6 +35,27 @@ export interface Owner {
   labels?: (object: KubeObject) => Record<string, string>;
   /** Sees the connection to each cluster that a Secret leads to, and may amend it or throw. */
   vet?: (connection: Connection) => Connection;
+}
+
+/** With the label and the annotation that an apply gives it. */
+export function marked(object: Manifest, id: string): Manifest {
+  return withMetadata(object, { [OWNER_LABEL]: id }, { [APPLIED_ANNOTATION]: digestOf(object) });
+}
+
+function withMetadata(
+  object: Manifest,
+  labels: Record<string, string>,
+  annotations?: Record<string, string>,
+): Manifest {
+  const { metadata } = object;
+  return {
+    ...object,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...labels },
+      annotations: { ...metadata.annotations, ...annotations },
+    },
+  };
 }
 
 type Claims = Pick<PartScope, 'own'>;
@@ -96,7 +118,7 @@ export class ClusterTarget implements ObjectTarget {
     const ref = refOf(object);
     const stored = await this.claim<T>(scope, ref, options);
     if (stored && this.matched.get(object) === stored.metadata.resourceVersion) return stored;
-    const wanted = this.marked(object, { [APPLIED_ANNOTATION]: digestOf(object) });
+    const wanted = this.labelled(marked(object, this.owner.id));
     if (
       stored &&
       (covers(stored, wanted) || this.rewritten.get(describeRef(ref)) === contentDigest(stored, wanted))
@@ -118,7 +140,7 @@ export class ClusterTarget implements ObjectTarget {
   ): Promise<T> {
     const stored = await this.claim<T>(scope, ref, options);
     if (stored) return this.isOurs(stored) ? stored : this.label<T>(ref);
-    const wanted = this.marked(await make(), {});
+    const wanted = this.labelled(await make());
     return this.write(ref, () => this.client.create<T>(wanted));
   }
 
@@ -155,9 +177,11 @@ export class ClusterTarget implements ObjectTarget {
     if (!stored || !this.isOurs(stored)) return;
     // A workload counts as gone only when its pods are.
     const propagation = /^(apps|batch)\//.test(ref.apiVersion) ? 'Foreground' : 'Background';
-    const lingering = stored.metadata.deletionTimestamp
+    let lingering = stored.metadata.deletionTimestamp
       ? stored
       : await this.client.delete(ref, { uid: stored.metadata.uid, propagation });
+    if (lingering && ref.kind === 'Namespace' && this.objects.hasOneServer)
+      lingering = await endNamespace(this.client, lingering);
     if (lingering) throw stillThere(item, `is being deleted${await blockersOf(this.client, lingering)}`);
   }
 
@@ -193,16 +217,8 @@ export class ClusterTarget implements ObjectTarget {
     return stored;
   }
 
-  private marked(object: Manifest, annotations: Record<string, string>): Manifest {
-    const { metadata } = object;
-    return {
-      ...object,
-      metadata: {
-        ...metadata,
-        labels: { ...metadata.labels, ...this.owner.labels?.(object), [OWNER_LABEL]: this.owner.id },
-        annotations: { ...metadata.annotations, ...annotations },
-      },
-    };
+  private labelled(object: Manifest): Manifest {
+    return withMetadata(object, { ...this.owner.labels?.(object), [OWNER_LABEL]: this.owner.id });
   }
 
   private async write<T extends KubeObject>(ref: ObjectRef, send: () => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import { httpsUrl } from '../../base/address.ts';
+import { digestOf } from '../../base/digest.ts';
 import { messageOf } from '../../base/errors.ts';
 import { inSeconds } from '../../engine/conditions.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -6,28 +7,29 @@ import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
 import { DATA_OLDER_THAN, STORE_IDENTITY } from '../facts.ts';
 import type { Plane, PlaneApi } from '../feature.ts';
+import { requireBootstrapObjects } from '../prepared/bootstrap.ts';
+import { aggregatesRoles } from './controllers.ts';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 /** Nothing watches the plane for its user's annotation. */
 const LOOK_AGAIN_MS = 3000;
+const FIRST_START_MS = 60_000;
+
+const firstStarts = new WeakMap<PlaneEnvironment, number>();
 
 export function addApiAccess(
   graph: PlaneGraph,
-  {
-    endpoint,
-    certificates,
-    apiServer,
-    store,
-  }: Pick<Plane, 'endpoint' | 'certificates' | 'apiServer' | 'store'>,
+  parts: Pick<Plane, 'spec' | 'endpoint' | 'certificates' | 'apiServer' | 'store' | 'prepared'>,
 ): Part<PlaneApi> {
+  const { spec, endpoint, certificates, apiServer, store, prepared } = parts;
   return graph.add({
     name: 'api',
     summary: 'an answer to an authenticated request',
-    needs: [endpoint, certificates, apiServer],
+    needs: [endpoint, certificates, apiServer, prepared ?? []].flat(),
     async converge(context) {
       const { use, env, signal } = context;
       const { address, dial } = await env.runtime.route(use(endpoint));
@@ -53,11 +55,25 @@ export function addApiAccess(
           'its store was emptied while the API server ran. Put the earlier store back or restore a backup. To go on empty, restart the plane, and follow the message that comes then.',
         );
       });
-      await requireSameData(context, system, store.ephemeral);
-      const { gitVersion } = await ask<{ gitVersion: string }>('/version');
-      return { plane, version: gitVersion.replace(/^v/, '') };
+      if (STORE_IDENTITY.get(context) === undefined && isYoung(system)) firstStarts.set(env, Date.now());
+      const isFirstStart = (): boolean => Date.now() - (firstStarts.get(env) ?? 0) < FIRST_START_MS;
+      const [{ gitVersion, gitCommit, buildDate }] = await Promise.all([
+        ask<Record<string, string>>('/version'),
+        requireSameData(context, system, store.ephemeral),
+      ]);
+      const build = digestOf([gitVersion, gitCommit, buildDate]);
+      const { live } = use(apiServer);
+      if (prepared && live) {
+        const server = { client: plane.client, live, build, aggregates: aggregatesRoles(spec) };
+        await requireBootstrapObjects(context, use(prepared), { ...server, isFirstStart: isFirstStart() });
+      }
+      return { plane, version: gitVersion?.replace(/^v/, '') ?? '', build, isFirstStart };
     },
   });
+}
+
+function isYoung({ metadata }: KubeObject): boolean {
+  return Date.now() - Date.parse(metadata.creationTimestamp ?? '') < FIRST_START_MS;
 }
 
 /** An API server that finds its store empty makes this namespace anew, whatever emptied or replaced the store. */

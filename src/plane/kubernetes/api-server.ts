@@ -1,13 +1,14 @@
 import type { Part } from '../../engine/graph.ts';
-import { addComponent, addService } from '../../parts/components.ts';
+import { addService, type ComponentDefinition } from '../../parts/components.ts';
 import type { Credentials } from '../../parts/credentials.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import type { UserSettings } from '../../parts/settings.ts';
 import { bindHost, type Flags, port, valuesOf } from '../../runtime/component.ts';
-import type { Endpoint, Exposure, Running, ServiceSpec } from '../../runtime/contract.ts';
+import type { Endpoint, Exposure, ServiceSpec } from '../../runtime/contract.ts';
 import { KUBERNETES_VERSION } from '../facts.ts';
 import type { Contribution, Foundation } from '../feature.ts';
 import { hasSwitched, MOVE_RECORD } from '../operations/move/record.ts';
+import { READY_BEFORE_HOOKS } from '../prepared/bootstrap.ts';
 import type { PlaneSpec } from '../spec.ts';
 import { API_SERVER_CLIENT } from '../stores/store.ts';
 import { FRONT_PROXY_CLIENT } from './certificates.ts';
@@ -76,15 +77,14 @@ export function addApiAddress(
   });
 }
 
-export function addApiServer(
-  graph: PlaneGraph,
+export function apiServerOf(
   { spec, inputs, version, endpoint, store }: Foundation,
   certificates: Part<Credentials>,
   contributions: Contribution[],
-): Part<Running> {
+): ComponentDefinition {
   const shape = shapeOf(spec);
   const { replicas } = shape;
-  return addComponent(graph, {
+  return {
     name: 'kube-apiserver',
     summary: `kube-apiserver, ${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`,
     needs: [
@@ -118,7 +118,7 @@ export function addApiServer(
         probe: {
           scheme: 'https',
           port: 'https',
-          path: '/readyz',
+          path: spec.preparation ? READY_BEFORE_HOOKS : '/readyz',
           livenessPath: '/livez?exclude=etcd',
           patienceSeconds: STORE_RESTART_SECONDS,
           client: answersAnonymous(user) ? undefined : operator,
@@ -132,7 +132,7 @@ export function addApiServer(
     },
     // Only a version that has served may have written data, so one that never started can be undone.
     onRolledOut: (context) => KUBERNETES_VERSION.set(context, context.use(version)),
-  });
+  };
 }
 
 /** The changes to our flags that the user's call for. The API server would refuse to start with both. */

@@ -5,11 +5,11 @@ import { recheckLater } from '../../parts/checks.ts';
 import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
-import type { UserSettings } from '../../parts/settings.ts';
-import { type ComponentSpec } from '../../parts/settings.ts';
+import { type ComponentSpec, UserSettings } from '../../parts/settings.ts';
 import type { Flags } from '../../runtime/component.ts';
 import type { Running } from '../../runtime/contract.ts';
 import type { Foundation, Plane } from '../feature.ts';
+import type { PlaneSpec } from '../spec.ts';
 import { authenticationFlags, servingFlags } from './api-server.ts';
 import { clientIdentity, serverIdentity } from './certificates.ts';
 import { kubernetesProgram } from './programs.ts';
@@ -33,6 +33,12 @@ export const API_CONTROLLERS = [
 ];
 
 export const ALL_CONTROLLERS = ['*', 'bootstrapsigner', 'tokencleaner'];
+
+export function aggregatesRoles({ controllers, controllerManager }: PlaneSpec): boolean {
+  const isChosen =
+    new UserSettings({ extraArgs: controllerManager?.extraArgs }).flag('controllers') !== undefined;
+  return !isChosen && ['*', 'clusterrole-aggregation'].some((name) => controllers.includes(name));
+}
 
 /** A CA for one of these excludes a CA for all. */
 const SIGNERS = ['kubelet-serving', 'kubelet-client', 'kube-apiserver-client', 'legacy-unknown'];

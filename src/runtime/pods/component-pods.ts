@@ -7,7 +7,7 @@ import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
-import { type Component, containerNameOf, memberName } from '../component.ts';
+import { type Component, containerNameOf, memberName, portOf } from '../component.ts';
 import { NEVER_SERVED, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, PRIORITY_REFUSED, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled, resizeClaims } from './claims.ts';
@@ -146,6 +146,7 @@ export class ComponentPods {
       revision: digestOf(image).slice(0, 12),
       live: {
         startedAt: Math.max(0, ...rollout.pods.map((pod) => startOf(pod, component))),
+        port: portOf(component, component.probe.port),
         answers: (path, expected) => this.probes.answer(component, rollout.pods, path, expected),
       },
     };

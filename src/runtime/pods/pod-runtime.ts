@@ -74,7 +74,9 @@ class PodRuntime implements Runtime {
   }
 
   /** Nodes pull images, and a rollout keeps the old pods while they cannot. */
-  async obtain(): Promise<void> {}
+  obtain({ image }: Component['program']): Promise<string> {
+    return Promise.resolve(this.cluster.image(image));
+  }
 
   async run(scope: PartScope, component: Component): Promise<Running> {
     const site = await this.site(scope);

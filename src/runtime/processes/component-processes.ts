@@ -99,7 +99,8 @@ export class ComponentProcesses {
       return (await Promise.all(asked)).every(Boolean);
     };
     const startedAt = Math.max(...all.map(({ process }) => process.startedAt));
-    return { version, revision: version, live: { startedAt, answers } };
+    const port = portOf(names[0] ?? name, component.probe.port);
+    return { version, revision: version, live: { startedAt, port, answers } };
   }
 
   private async passes(

@@ -66,8 +66,9 @@ class ProcessRuntime implements Runtime {
     };
   }
 
-  async obtain(program: Component['program']): Promise<void> {
-    await this.plane.program(program);
+  async obtain(program: Component['program']): Promise<string> {
+    const { path, version } = await this.plane.program(program);
+    return `${path} ${version}`;
   }
 
   run(scope: PartScope, component: Component): Promise<Running> {

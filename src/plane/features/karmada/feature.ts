@@ -4,6 +4,7 @@ import { Waiting } from '../../../engine/errors.ts';
 import { asText, Fact } from '../../../engine/facts.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
+import type { Manifest } from '../../../kube/objects.ts';
 import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
 import { addCredentials } from '../../../parts/credentials.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
@@ -14,6 +15,7 @@ import { VERSIONS } from '../../facts.ts';
 import type { Feature, Plane } from '../../feature.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
 import { addVersion, type Product } from '../../operations/upgrade.ts';
+import { addPreparedCrds } from '../../prepared/crds.ts';
 import { agentAccess, asSystem, componentAccess, lookupAccess, userAccess } from './access.ts';
 import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
@@ -165,28 +167,33 @@ function addCrds(
     needs: [karmadaVersion, hub.namespace],
     converge: (context) => hub.crdBundle(context, context.use(karmadaVersion)),
   });
-  const applied = addObjects(graph, {
-    name: 'crds',
-    summary: 'the CRDs, with their conversion webhook',
-    target: PLANE,
-    needs: [hub.api, bundle, karmadaVersion, ...needs],
-    // Removing a CRD would remove users' objects with it.
-    holdsData: true,
-    objects(use) {
-      const { crds, converted } = use(bundle);
-      const { url, caBundle } = webhookServer(use);
-      const converter = { url: `${url}/convert`, caBundle };
-      return crds.map((crd) =>
-        converted.includes(crd.metadata.name) ? withConversion(crd, converter) : crd,
-      );
-    },
-    check: requireEstablished,
-    // Until its CRDs are in, a version has changed nothing and can be taken back.
-    onServing: (context) =>
-      Promise.all([
-        APPLIED_CRDS.set(context, digestOfBundle(context.use(bundle))),
-        VERSIONS.of('karmada').set(context, context.use(karmadaVersion)),
-      ]),
+  const wanted = (use: Use): Manifest[] => {
+    const { crds, converted } = use(bundle);
+    const { url, caBundle } = webhookServer(use);
+    const converter = { url: `${url}/convert`, caBundle };
+    return crds.map((crd) => (converted.includes(crd.metadata.name) ? withConversion(crd, converter) : crd));
+  };
+  const applied = addPreparedCrds(graph, hub, {
+    needs: [bundle, ...needs],
+    source: (use) => use(bundle).crds,
+    wanted,
+    addApplied: (planted) =>
+      addObjects(graph, {
+        name: 'crds',
+        summary: 'the CRDs, with their conversion webhook',
+        target: PLANE,
+        needs: [hub.api, bundle, karmadaVersion, ...needs, ...planted],
+        // Removing a CRD would remove users' objects with it.
+        holdsData: true,
+        objects: wanted,
+        check: requireEstablished,
+        // Until its CRDs are in, a version has changed nothing and can be taken back.
+        onServing: (context) =>
+          Promise.all([
+            APPLIED_CRDS.set(context, digestOfBundle(context.use(bundle))),
+            VERSIONS.of('karmada').set(context, context.use(karmadaVersion)),
+          ]),
+      }),
   });
   const crdsFirst = graph.add({
     name: 'upgrade-order',

@@ -85,6 +85,7 @@ function addHubToPlane(
   return addHub(graph, spec, {
     ...more,
     inputs: base.inputs,
+    plane: base,
     hub: { name: PLANE, open },
     namespace,
     hubNamespace,

@@ -1,13 +1,16 @@
-import type { Part } from '../../../engine/graph.ts';
+import type { Part, Use } from '../../../engine/graph.ts';
 import { inheritFields } from '../../../engine/targets/adoption.ts';
-import { HOST, PLANE } from '../../../engine/targets/targets.ts';
+import { HOST } from '../../../engine/targets/targets.ts';
 import { addComponent, addService, type ComponentInputs } from '../../../parts/components.ts';
+import type { Manifest } from '../../../kube/objects.ts';
 import { requireEstablished, withConversion } from '../../../parts/crds/manifests.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import { addObjects } from '../../../parts/objects.ts';
 import { bindHost, type Flags, port, type Sidecar } from '../../../runtime/component.ts';
 import type { Running } from '../../../runtime/contract.ts';
 import type { Cluster } from './clusters.ts';
+import type { Plane } from '../../feature.ts';
+import { addPreparedCrds } from '../../prepared/crds.ts';
 import { addCrdFiles, type CrdRequest, crdRequest, type OcmCrds } from './crd-files.ts';
 import { gatesFlag, HUB_GATES } from './feature-gates.ts';
 import { hubAccess } from './hub-access.ts';
@@ -47,6 +50,8 @@ export interface HubFoundation {
   /** Unset in a dry run. */
   crds?: OcmCrds;
   inputs?: ComponentInputs;
+  /** Set if the hub is a plane of ours. */
+  plane?: Plane;
 }
 
 /** Makes a cluster a hub, with the programs in the host. Returns the registration controller. */
@@ -222,7 +227,7 @@ export function hubCrdRequest({ images, gates }: HubSpec): CrdRequest {
 function addCrds(
   graph: PlaneGraph,
   spec: HubSpec,
-  { hub, namespace, crds }: HubFoundation,
+  { hub, namespace, crds, plane }: HubFoundation,
   converter: WebhookServer,
   handover: Part[],
 ): Part {
@@ -232,26 +237,26 @@ function addCrds(
     namespace,
     source: crds,
   });
-  return addObjects(graph, {
-    name: 'crds',
-    summary: 'the CRDs, with their conversion webhook',
-    target: hub.name,
-    // A plane's CRDs go with its store, whoever made them.
-    needs: [
-      hub.open,
-      files,
-      ...converter.needs,
-      ...handover,
-      ...(hub.name === PLANE ? [] : [addFoundCrds(graph, hub, files)]),
-    ],
-    // Removing a CRD would remove users' objects with it.
-    holdsData: true,
-    objects: (use) =>
-      use(files).map((crd) =>
-        (crd.spec as { conversion?: { strategy: string } }).conversion?.strategy === 'Webhook'
-          ? withConversion(crd, converter.clientConfig(use, '/convert'))
-          : crd,
-      ),
-    check: requireEstablished,
-  });
+  const wanted = (use: Use): Manifest[] =>
+    use(files).map((crd) =>
+      (crd.spec as { conversion?: { strategy: string } }).conversion?.strategy === 'Webhook'
+        ? withConversion(crd, converter.clientConfig(use, '/convert'))
+        : crd,
+    );
+  const needs = [files, ...converter.needs];
+  const addApplied = (first: Part[]): Part =>
+    addObjects(graph, {
+      name: 'crds',
+      summary: 'the CRDs, with their conversion webhook',
+      target: hub.name,
+      needs: [hub.open, ...needs, ...handover, ...first],
+      // Removing a CRD would remove users' objects with it.
+      holdsData: true,
+      objects: wanted,
+      check: requireEstablished,
+    });
+  // A plane's CRDs go with its store, whoever made them.
+  return plane
+    ? addPreparedCrds(graph, plane, { needs, source: (use) => use(files), wanted, addApplied })
+    : addApplied([addFoundCrds(graph, hub, files)]);
 }
