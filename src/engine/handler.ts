@@ -21,6 +21,8 @@ export type StatusFields = (result: GraphResult) => Record<string, unknown>;
 /** What a resource starts with, if it is not the first to have its data. */
 export interface StartingState extends Partial<LedgerContent> {
   id: string;
+  /** For one that takes over what serves already: its first status has these fields, and this reason. */
+  serving?: { reason: string; fields: object };
 }
 
 /** Where the inventory and facts last when status does not. It serves one reconcile. */

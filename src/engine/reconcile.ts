@@ -151,9 +151,15 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
     id,
     facts = {},
     inventory = [],
+    serving,
   } = found ?? (await handler.admit?.(resource, env)) ?? { id: proposed };
-  const starting = resultOf({ name: 'plan', state: 'Waiting', reason: 'Creating', message: 'starting' });
-  await report(work, starting, { id }, { inventory, facts });
+  const starting = resultOf({
+    name: 'plan',
+    state: 'Waiting',
+    reason: serving?.reason ?? 'Creating',
+    message: 'starting',
+  });
+  await report(work, starting, { ...serving?.fields, id }, { inventory, facts });
   return id;
 }
 

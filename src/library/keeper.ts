@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
 // Its input closes when we close it, and also when we are killed. The deletion goes on though nobody reads its output.
-const SCRIPT = 'folder=$1; shift; [ -z "$(cat)" ] || "$@" >/dev/null; code=$?; rm -rf "$folder"; exit $code';
+const SCRIPT =
+  'folder=$1; shift; [ "$(cat)" != armed ] || "$@" >/dev/null; code=$?; rm -rf "$folder"; exit $code';
 
 /** A shell in a session of its own, which removes a folder once it is released or we have died. */
 export class Keeper {
@@ -16,7 +17,7 @@ export class Keeper {
   private constructor(
     /** From now on it runs its command too. */
     readonly arm: () => void,
-    private readonly finish: () => Promise<void>,
+    private readonly finish: (isDone: boolean) => Promise<void>,
   ) {}
 
   static makeFolder(): Promise<string> {
@@ -35,15 +36,21 @@ export class Keeper {
     // A suite that forgets its plane still ends.
     for (const handle of handles) handle.unref();
     const arm = (): void => void child.stdin.write('armed');
-    return new Keeper(arm, async () => {
+    return new Keeper(arm, async (isDone) => {
       for (const handle of handles) handle.ref();
-      child.stdin.end();
+      child.stdin.end(isDone ? ', and done' : '');
       const [errors, [code]] = await ending;
       if (code !== 0) throw new Error(`The plane was not deleted: ${errors.trim()}`);
     });
   }
 
-  release(): Promise<void> {
-    return (this.released ??= this.finish());
+  /** `inPlace` does the command's work without a process to start. If that fails, the command runs. */
+  release(inPlace?: () => Promise<void>): Promise<void> {
+    const trying = async (): Promise<boolean> =>
+      inPlace?.().then(
+        () => true,
+        () => false,
+      ) ?? false;
+    return (this.released ??= trying().then(this.finish));
   }
 }

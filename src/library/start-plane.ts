@@ -12,13 +12,16 @@ import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import { applyToCluster } from '../use-cases/apply.ts';
 import { Call } from '../use-cases/call.ts';
 import { requestOf, submitPlane } from '../use-cases/create.ts';
+import { deleteResources } from '../use-cases/delete.ts';
 import { clientOf, openHost } from '../use-cases/host.ts';
 import { readManifests } from '../use-cases/manifests/read-manifests.ts';
 import { adminKubeconfig } from '../use-cases/plane-context.ts';
 import { Subject } from '../use-cases/subject.ts';
-import { waitForReady } from '../use-cases/wait.ts';
+import { waitUntilServing } from '../use-cases/wait.ts';
 import type { Plane, PlaneOptions } from './index.ts';
 import { Keeper } from './keeper.ts';
+
+const DELETION_TIMEOUT = '1m';
 
 /** The keeper is another process, which cannot read what came through a pipe. It then gets a copy. */
 async function lasting(files: string[], copy: string): Promise<string[]> {
@@ -50,9 +53,14 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
       KUBECONFIG: kubeconfigFiles.join(delimiter),
     },
   );
-  const dispose = (): Promise<void> => keeper.release();
+  const caller = { settings: { ...users, host, kubeconfigFiles }, entry, timeout };
+  const remove = (): Promise<void> => {
+    const deletion = new Call({ ...caller, timeout: DELETION_TIMEOUT });
+    return deletion.run(() => deleteResources(deletion, [name], { wait: true, ignoreNotFound: true }));
+  };
+  const dispose = (): Promise<void> => keeper.release(remove);
 
-  const call = new Call({ settings: { ...users, host, kubeconfigFiles }, entry, timeout });
+  const call = new Call(caller);
   try {
     const access = await call.run(() => createAndInstall(call, name, options, { folder, keeper }));
     const kubeconfigPath = join(folder, 'kubeconfig');
@@ -60,7 +68,7 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
     return { name, ...access, kubeconfigPath, dispose, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     // The first failure is the one to tell, and the plane's ttl covers the second.
-    await dispose().catch(() => {});
+    await keeper.release().catch(() => {});
     throw error;
   }
 }
@@ -86,7 +94,7 @@ async function createAndInstall(
   const subject = new Subject(CONTROL_PLANE_KIND, name);
   keeper.arm();
   await submitPlane(call, host, wanted);
-  const kubeconfig = await adminKubeconfig(call, host, subject, await waitForReady(call, host, subject));
+  const kubeconfig = await adminKubeconfig(call, host, subject, await waitUntilServing(call, host, subject));
   const connection = connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`);
   await applyToCluster(call, clientOf(call, connection), read);
   return { kubeconfig, url: connection.server };

@@ -1,3 +1,5 @@
+import type { ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
+import { CLAIMED } from '../apis/plane-pool/membership.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem, type PartState } from '../engine/part-state.ts';
 import { secretRef } from '../kube/secrets.ts';
@@ -40,6 +42,19 @@ export function waitUntilUsable(call: Call, host: Host, subject: Subject): Promi
     name.startsWith('hook-') && (state === 'Stalled' || reason === 'HookMissing');
   // A hook is tried only once the plane is usable.
   return follow(call, host, subject, (resource) => isReady(resource) || partsOf(resource).some(isStuck));
+}
+
+/** Like `waitForReady`, but a plane from a pool counts once its API is the caller's, unless it has hooks to run. */
+export function waitUntilServing(call: Call, host: Host, subject: Subject): Promise<Resource> {
+  const isHandedOver = (resource: Resource): boolean => {
+    const { postCreateHook, postCreateHooks } = resource.spec as Partial<ControlPlaneSpec>;
+    return (
+      !postCreateHook &&
+      !postCreateHooks?.length &&
+      partsOf(resource).some(({ reason }) => reason === CLAIMED)
+    );
+  };
+  return follow(call, host, subject, (resource) => isReady(resource) || isHandedOver(resource));
 }
 
 /** Like `waitForReady`, but a plane that is to sleep is waited for until it does. */

@@ -127,6 +127,8 @@ function controlPlaneHandler(
         { find, renderings: hooks.renderingsOf(env.wake), shared: sharedObjects, serves },
       );
     },
+    // Nothing in the host needs a process, so they all end at once.
+    removalDepth: ({ kind, depth }) => (kind === 'Process' ? Infinity : depth),
     gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
   };

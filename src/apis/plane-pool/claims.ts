@@ -9,9 +9,9 @@ import type { KubeClient } from '../../kube/client.ts';
 import { refOf } from '../../kube/objects.ts';
 import type { PlaneEnvironment } from '../../parts/environment.ts';
 import type { ControlPlane } from '../control-plane/control-plane-schema.ts';
-import { PLANE_FINALIZER, PLANE_POOL } from '../control-plane/names.ts';
+import { namespaceOf, PLANE_FINALIZER, PLANE_POOL } from '../control-plane/names.ts';
 import { namespaceRef, POOL_MEMBER } from '../control-plane/plane-state.ts';
-import { CLAIM_ANNOTATION, claimantOf, claimProblems, poolOf } from './membership.ts';
+import { CLAIM_ANNOTATION, CLAIMED, claimantOf, claimProblems, poolOf } from './membership.ts';
 import type { PlanePool } from './pool-schema.ts';
 
 export const POOL_MISSING = 'PoolMissing';
@@ -104,9 +104,11 @@ export class Claims {
 }
 
 function stateOf({ metadata, status }: ControlPlane): StartingState {
-  const { id = '', record } = status ?? {};
+  const { id = '', record, secretRef, url, apiServerService: service } = status ?? {};
+  const apiServerService = service && { ...service, namespace: namespaceOf(metadata.name) };
   return {
     id,
+    serving: { reason: CLAIMED, fields: { secretRef, url, apiServerService } },
     inventory: record?.inventory,
     facts: { ...record?.facts, ...POOL_MEMBER.entry(metadata.name) },
   };

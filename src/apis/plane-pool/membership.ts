@@ -11,6 +11,8 @@ export const TEMPLATE_ANNOTATION = 'planeyard.dev/pool-template';
 
 /** Written on a member, once, with the UID of the plane that takes it over. */
 export const CLAIM_ANNOTATION = 'planeyard.dev/claimed-by';
+/** The reason of a plane that has a member's API and kubeconfig, and not yet the objects of its own name. */
+export const CLAIMED = 'Claimed';
 
 /** What is settled when a plane starts, so that a claim must agree with its pool on it. */
 export const POOLED_FIELDS = [

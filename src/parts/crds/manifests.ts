@@ -25,6 +25,15 @@ export function parseCrds(path: string, text: string, budget = new YamlBudget(CR
   }));
 }
 
+export function collectionOf(crd: Manifest): string {
+  const { group, versions, names } = crd.spec as {
+    group: string;
+    versions: { name: string; storage: boolean }[];
+    names: { plural: string };
+  };
+  return `/apis/${group}/${versions.find(({ storage }) => storage)?.name}/${names.plural}`;
+}
+
 export function requireEstablished(crd: Manifest): void {
   if (!holds(crd, 'Established')) throw new Waiting('NotEstablished', 'waits for the CRDs to be established');
 }

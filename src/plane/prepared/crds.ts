@@ -1,7 +1,8 @@
 import type { Part, Use } from '../../engine/graph.ts';
 import { marked } from '../../engine/targets/cluster-target.ts';
 import { type Manifest, refOf } from '../../kube/objects.ts';
-import type { PlaneGraph } from '../../parts/environment.ts';
+import { collectionOf } from '../../parts/crds/manifests.ts';
+import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import { digestOf } from '../../base/digest.ts';
 import type { Plane } from '../feature.ts';
 import { hasOnlyManagers } from './bootstrap.ts';
@@ -17,6 +18,9 @@ export interface PreparedCrds {
   addApplied(needs: Part[]): Part;
 }
 
+const YOUNG_MS = 60_000;
+
+const openedStarts = new WeakMap<PlaneEnvironment, number>();
 const digests = new WeakMap<Manifest[], string>();
 
 function setOf(source: Manifest[]): string {
@@ -31,7 +35,7 @@ function setOf(source: Manifest[]): string {
  */
 export function addPreparedCrds(
   graph: PlaneGraph,
-  { prepared, api }: Pick<Plane, 'prepared' | 'api'>,
+  { prepared, apiServer, api }: Pick<Plane, 'prepared' | 'apiServer' | 'api'>,
   definition: PreparedCrds,
 ): Part {
   if (!prepared) return definition.addApplied([]);
@@ -52,12 +56,18 @@ export function addPreparedCrds(
   });
   const applied = definition.addApplied([planted]);
   graph.add({
-    name: 'learned-crds',
-    summary: 'at a first start, a copy of the stored CRDs for later planes',
-    needs: [prepared, api, applied, ...needs],
-    async converge({ use }) {
+    name: 'stored-crds',
+    summary: "the CRDs' kinds opened, and at a first start, a copy of the CRDs for later planes",
+    needs: [prepared, apiServer, api, applied, ...needs],
+    async converge({ use, env, signal }) {
       const { plane, build, isFirstStart } = use(api);
       const source = definition.source(use);
+      const startedAt = use(apiServer).live?.startedAt ?? 0;
+      if (openedStarts.get(env) === startedAt) return;
+      openedStarts.set(env, startedAt);
+      // The first watch of a kind is told to come back in a second, which a controller would spend idle.
+      for (const crd of Date.now() - startedAt < YOUNG_MS ? source : [])
+        plane.client.request({ path: collectionOf(crd), query: { limit: 1 }, signal }).catch(() => {});
       if (!isFirstStart() || !(await use(prepared).wants(setOf(source)))) return;
       const objects = await Promise.all(source.map((crd) => plane.client.get<Manifest>(refOf(crd))));
       const isUntouched = (crd: Manifest | undefined): crd is Manifest =>

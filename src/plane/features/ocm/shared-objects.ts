@@ -17,7 +17,7 @@ import {
   refOf,
 } from '../../../kube/objects.ts';
 import { secretRef } from '../../../kube/secrets.ts';
-import { requireEstablished } from '../../../parts/crds/manifests.ts';
+import { collectionOf, requireEstablished } from '../../../parts/crds/manifests.ts';
 import type { PlaneContext, PlaneGraph } from '../../../parts/environment.ts';
 import type { Cluster } from './clusters.ts';
 import { APPLIED_WORK, holderOf, HUB_SECRET, isUnused, MADE_ANNOTATION, makerLabel } from './kinds.ts';
@@ -151,15 +151,6 @@ export function addFoundCrds(graph: PlaneGraph, hub: Cluster, files: Part<Manife
       await allOf(context.use(files).map(refOf).map(mark));
     },
   });
-}
-
-function collectionOf(crd: Manifest): string {
-  const { group, versions, names } = crd.spec as {
-    group: string;
-    versions: { name: string; storage: boolean }[];
-    names: { plural: string };
-  };
-  return `/apis/${group}/${versions.find(({ storage }) => storage)?.name}/${names.plural}`;
 }
 
 /** No write may outlast its reconcile. */
