@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
+import { lacksRelease } from '../test/support/release.ts';
 import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
 import * as badInput from './bad-input.ts';
@@ -13,7 +14,7 @@ import * as hooks from './hooks.ts';
 import { azure } from './azure.ts';
 import { haveKamaji, kamaji } from './kamaji.ts';
 import * as local from './local.ts';
-import { type Comparison, report } from './measure.ts';
+import { type Comparison, progress, report } from './measure.ts';
 import { move } from './move.ts';
 import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
@@ -22,7 +23,7 @@ import { scale } from './scale/scale.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
 
 interface Bench {
-  run: (bench: Workbench) => Promise<Comparison | string>;
+  run: (bench: Workbench) => Promise<Comparison | Comparison[] | string>;
   onPods?: boolean;
   /** It listens on every interface or changes mounts, so it gets namespaces of its own. */
   isolated?: boolean;
@@ -42,10 +43,19 @@ const lacksOcm = !haveOcm && "OCM's programs in PLANEYARD_BIN_DIR and its CRDs i
 const lacksPeer = !haveKarmadaOperator && 'karmada-operator and etcd 3.6 in PLANEYARD_BIN_DIR';
 const lacksKamaji = !haveKamaji && 'kamaji in PLANEYARD_BIN_DIR and its CRDs in PLANEYARD_ARTIFACTS/kamaji';
 
+const lacksHistory = lacksRelease() && "the last release in Git's history";
+
+/** These end within 5 minutes together. */
+const QUICK = ['help', 'create', 'delete', 'library', 'wake', 'karmada-local'];
+
 const BENCHES: Record<string, Bench> = {
   help: { run: local.help },
   create: { run: local.create },
+  'first-start': { run: local.firstStart, lacks: lacksHistory },
+  delete: { run: local.remove },
   pool: { run: local.claim },
+  library: { run: local.library },
+  memory: { run: local.memory, lacks: lacksHistory },
   wake: { run: local.wake },
   backup: { run: backups.backUpAndRestore },
   move: { run: move },
@@ -65,7 +75,10 @@ const BENCHES: Record<string, Bench> = {
 };
 
 const INSIDE = '--inside-cluster';
-const asked = process.argv.slice(2).filter((word) => word !== INSIDE);
+const asked = process.argv
+  .slice(2)
+  .filter((word) => word !== INSIDE)
+  .flatMap((word) => (word === 'quick' ? QUICK : word));
 const inside = process.argv.includes(INSIDE);
 const forTheCluster: string[] = [];
 const tsx = [process.execPath, '--import=tsx'] as const;
@@ -82,13 +95,15 @@ async function runIsolated(name: string): Promise<void> {
 if (!inside) console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}\n`);
 for (const name of asked.length > 0 ? asked : Object.keys(BENCHES)) {
   const bench = BENCHES[name];
-  if (!bench) throw new Error(`There is no bench "${name}". Choose from ${Object.keys(BENCHES).join(', ')}.`);
+  if (!bench)
+    throw new Error(`There is no bench "${name}". Choose from quick, ${Object.keys(BENCHES).join(', ')}.`);
   if (bench.lacks) console.log(`${name}: SKIPPED, as it needs ${bench.lacks}`);
   else if (bench.onPods && !inside) forTheCluster.push(name);
   else if (bench.isolated && !inside) await runIsolated(name);
   else {
+    progress(name);
     const result = await withWorkbench(bench.run);
-    console.log(typeof result === 'string' ? result : report(result));
+    console.log(typeof result === 'string' ? result : [result].flat().map(report).join('\n'));
   }
 }
 if (forTheCluster.length > 0) {

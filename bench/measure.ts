@@ -11,6 +11,13 @@ export interface Comparison {
   theirs: number[];
   /** `at most` bounds ours over theirs, and `faster by` bounds theirs over ours from below. */
   target: { atMost: number } | { fasterBy: number };
+  /** Of samples that are not milliseconds. */
+  unit?: string;
+}
+
+/** Figures go to standard output, and this does not. */
+export function progress(text: string): void {
+  console.error(`  … ${text}`);
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
@@ -29,6 +36,7 @@ export async function inTurns(
   for (let round = 0; round < rounds; round++) {
     samples.theirs.push(await theirs(round));
     samples.ours.push(await ours(round));
+    progress(`round ${round + 1} of ${rounds}`);
   }
   return samples;
 }
@@ -37,18 +45,18 @@ export function median(samples: number[]): number {
   return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? NaN;
 }
 
-function spread(samples: number[]): string {
-  const [low, middle, high] = [Math.min(...samples), median(samples), Math.max(...samples)].map((ms) =>
-    (ms / 1000).toPrecision(3),
+function spread(samples: number[], unit?: string): string {
+  const [low, middle, high] = [Math.min(...samples), median(samples), Math.max(...samples)].map((sample) =>
+    (unit ? sample : sample / 1000).toPrecision(3),
   );
-  return `${middle} s (median of ${samples.length}; ${low} to ${high})`;
+  return `${middle} ${unit ?? 's'} (median of ${samples.length}; ${low} to ${high})`;
 }
 
-export function report({ name, against, ours, theirs, target }: Comparison): string {
+export function report({ name, against, ours, theirs, target, unit }: Comparison): string {
   const ratio = median(ours) / median(theirs);
   const verdict =
     'atMost' in target
       ? `${ratio.toFixed(2)}x ${against}; target at most ${target.atMost}x: ${ratio <= target.atMost ? 'met' : 'MISSED'}`
       : `${(1 / ratio).toFixed(2)}x faster than ${against}; target ${target.fasterBy}x: ${1 / ratio >= target.fasterBy ? 'met' : 'MISSED'}`;
-  return `${name}: ${verdict}\n  ours: ${spread(ours)}\n  ${against}: ${spread(theirs)}`;
+  return `${name}: ${verdict}\n  ours: ${spread(ours, unit)}\n  ${against}: ${spread(theirs, unit)}`;
 }

@@ -1,6 +1,7 @@
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { readSettings } from '../src/base/settings.ts';
 import { KubeClient } from '../src/kube/client.ts';
 import { connectionOf, loadKubeconfig } from '../src/kube/kubeconfig.ts';
 import { startBareServer } from '../test/support/bare-server.ts';
@@ -16,9 +17,10 @@ export interface Workbench {
   planeyard: (...args: string[]) => Promise<unknown>;
 }
 
-export async function withWorkbench<T>(work: (bench: Workbench) => Promise<T>): Promise<T> {
+/** `build` is the folder of the CLI's bundle. */
+export async function withWorkbench<T>(work: (bench: Workbench) => Promise<T>, build = 'dist'): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'planeyard-bench-'));
-  await cp('dist', join(folder, 'dist'), { recursive: true });
+  await cp(build, join(folder, 'dist'), { recursive: true });
   const entry = join(folder, 'dist/planeyard.js');
   const env = {
     ...process.env,
@@ -34,6 +36,11 @@ export async function withWorkbench<T>(work: (bench: Workbench) => Promise<T>): 
     await planeyard('down', '--purge');
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** Makes the next start a first one. */
+export function forgetPrepared({ env }: Workbench): Promise<void> {
+  return rm(join(readSettings(env).cache, 'prepared'), { recursive: true, force: true });
 }
 
 export async function clientOf({ env }: Workbench, context: string): Promise<KubeClient> {

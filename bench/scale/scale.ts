@@ -60,7 +60,13 @@ export async function asInCluster(
   await mkdir(ACCOUNT_FOLDER, { recursive: true });
   const files = { token, 'ca.crt': connection.ca, namespace: 'default' };
   for (const [name, text] of Object.entries(files)) await writeFile(join(ACCOUNT_FOLDER, name), text);
-  const env = { ...bench.env, KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(port) };
+  // What its stand-ins answer must not prepare a real plane.
+  const env = {
+    ...bench.env,
+    PLANEYARD_CACHE: join(bench.folder, 'cache'),
+    KUBERNETES_SERVICE_HOST: '127.0.0.1',
+    KUBERNETES_SERVICE_PORT: String(port),
+  };
   return { ...bench, env };
 }
 
