@@ -6,6 +6,7 @@ import { type KubeObject, type Manifest, type ObjectRef, refOf } from '../src/ku
 import { type Secret, secretRef, textOfSecret } from '../src/kube/secrets.ts';
 import { until } from '../src/kube/until.ts';
 import { CONTROL_PLANE, POST_CREATE_HOOK } from '../src/apis/control-plane/names.ts';
+import { READY_BEFORE_HOOKS } from '../src/plane/prepared/bootstrap.ts';
 import { type Comparison, inTurns } from './measure.ts';
 import { connect, patience, remove, startOperator } from './pods.ts';
 import type { Workbench } from './workbench.ts';
@@ -27,7 +28,7 @@ function seenAt(client: KubeClient, ref: ObjectRef, check: (object: KubeObject) 
   );
 }
 
-/** The time at which the plane's admin kubeconfig first reconciles `/readyz`. */
+/** The time at which the plane's admin kubeconfig first passes the API server's probe. */
 async function answeredAt(host: KubeClient, namespace: string): Promise<number> {
   const signal = patience();
   const text = await until(
@@ -38,7 +39,7 @@ async function answeredAt(host: KubeClient, namespace: string): Promise<number> 
   );
   const plane = new KubeClient(connectionFromSecret(text, namespace));
   const answers = (): Promise<boolean> =>
-    plane.request({ path: '/readyz' }).then(
+    plane.request({ path: READY_BEFORE_HOOKS }).then(
       () => true,
       () => false,
     );

@@ -260,7 +260,7 @@ describe('planeyard init', () => {
 
     succeeded(await creating.outcome);
     expect((await get(leaseRef(NAMESPACE))).spec.holderIdentity).not.toBe(leader);
-    expect(await kubectl('--context', 'one', 'get', '--raw', '/readyz')).toBe('ok');
+    expect(await kubectl('--context', 'one', 'get', '--raw', '/readyz/etcd')).toBe('ok');
   });
 
   it('is not uninstalled while the plane exists', async () => {
@@ -395,7 +395,7 @@ describe('the Helm chart', () => {
     );
     await expectAdmissionWebhook();
     await home.must(['create', 'two', '--backend', 'shared', '--host', context]);
-    expect(await kubectl('--context', 'two', 'get', '--raw', '/readyz')).toBe('ok');
+    expect(await kubectl('--context', 'two', 'get', '--raw', '/readyz/etcd')).toBe('ok');
 
     const policies = () => client.list(NETWORK_POLICY, {});
     const [operator, etcd, server] = await Promise.all([

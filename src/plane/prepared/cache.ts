@@ -1,7 +1,7 @@
-import { readFile, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { makePrivateFolder, replaceFile } from '../../base/files.ts';
+import { listFolder, makePrivateFolder, replaceFile } from '../../base/files.ts';
 import type { Settings } from '../../base/settings.ts';
 import type { Manifest } from '../../kube/objects.ts';
 
@@ -12,6 +12,7 @@ export interface Learned {
   objects: Manifest[];
 }
 
+const MOST_FILES = 100;
 const MOST_BYTES = 64 * 2 ** 20;
 
 /** What first starts have written, by a digest of all that it depends on. Nothing is lost with it. */
@@ -34,13 +35,27 @@ export class PreparedCache {
   }
 
   async write(key: string, learned: Learned): Promise<void> {
-    const path = this.pathOf(key);
-    await makePrivateFolder(dirname(path));
-    await replaceFile(path, gzipSync(JSON.stringify({ key, ...learned }), { level: 1 }), 0o600, false);
+    await makePrivateFolder(this.folder);
+    await replaceFile(
+      this.pathOf(key),
+      gzipSync(JSON.stringify({ key, ...learned }), { level: 1 }),
+      0o600,
+      false,
+    );
+    await this.prune();
   }
 
   drop(key: string): Promise<void> {
     return rm(this.pathOf(key), { force: true });
+  }
+
+  /** Each new version or flag adds a file, and the oldest are made again if they are still wanted. */
+  private async prune(): Promise<void> {
+    const paths = (await listFolder(this.folder)).map((name) => join(this.folder, name));
+    if (paths.length <= MOST_FILES) return;
+    const files = await Promise.all(paths.map(async (path) => ({ path, at: (await stat(path)).mtimeMs })));
+    const oldest = files.sort((a, b) => b.at - a.at).slice(MOST_FILES);
+    await Promise.all(oldest.map(({ path }) => rm(path, { force: true })));
   }
 
   private pathOf(key: string): string {

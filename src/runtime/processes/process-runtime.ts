@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import type { Address } from '../../base/address.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
@@ -68,7 +68,8 @@ class ProcessRuntime implements Runtime {
 
   async obtain(program: Component['program']): Promise<string> {
     const { path, version } = await this.plane.program(program);
-    return `${path} ${version}`;
+    // A program in PLANEYARD_BIN_DIR may be built again.
+    return `${path} ${version} ${(await stat(path)).mtimeMs}`;
   }
 
   run(scope: PartScope, component: Component): Promise<Running> {

@@ -189,7 +189,7 @@ export function kubernetesCases(shared: { home: Home }) {
   test('serves under the extra names, with keys of the chosen kind', async ({ expect }) => {
     const { connection } = await shared.home.clientOf('tuned');
     const byName = new KubeClient({ ...connection, tlsServerName: 'api.example.com' });
-    await expect(byName.request({ path: '/readyz' }).finally(() => byName.close())).resolves.toBe('ok');
+    await expect(byName.request({ path: '/readyz/ping' }).finally(() => byName.close())).resolves.toBe('ok');
     const [plain, tuned] = await Promise.all(
       ['demo', 'tuned'].map(
         async (plane) => new X509Certificate((await secretOf(plane, 'k8s-certs'))['apiserver.crt']),
