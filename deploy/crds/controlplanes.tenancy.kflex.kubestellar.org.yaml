@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: a0e028c01752ba26a41fac266b1d2798
+    planeyard.dev/schema: 39c59156e5ac46890b23d01b4754dc9e
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -3527,6 +3527,13 @@ spec:
                 sleep:
                   description: While true, no component runs. Data, address and credentials stay.
                   type: boolean
+                sleepAfter:
+                  description: "The plane goes idle after this long with no request: nothing runs until the next one, which wakes it. Setting or removing it restarts the API server."
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^([0-9]{1,6}[hms])+$') && duration(self) >= duration('1s') && duration(self) <= duration('8760h')
+                      message: must be a time from 1s to 8760h, in hours, minutes and seconds, such as 1h30m
                 restart:
                   description: A time for a component's name, or for `all`. Each later time restarts it once.
                   type: object
@@ -5250,6 +5257,9 @@ spec:
                 - rule: "!(self.type in ['host', 'external'] && has(self.sleep))"
                   fieldPath: .sleep
                   message: does not apply to a cluster that planeyard does not run; remove it
+                - rule: "!(self.type in ['host', 'external'] && has(self.sleepAfter))"
+                  fieldPath: .sleepAfter
+                  message: does not apply to a cluster that planeyard does not run; remove it
                 - rule: "!(self.type in ['host', 'external'] && has(self.restart))"
                   fieldPath: .restart
                   message: does not apply to a cluster that planeyard does not run; remove it
@@ -5283,6 +5293,9 @@ spec:
                 - rule: "!self.?workloads.orValue(false) || self.type == 'k8s'"
                   fieldPath: .workloads
                   message: applies only to type k8s; remove it
+                - rule: "!has(self.sleepAfter) || self.type != 'vcluster'"
+                  fieldPath: .sleepAfter
+                  message: does not apply to a vcluster, whose pods would be stopped with it; remove it, or use spec.sleep
                 - rule: '(has(self.type) ? self.type : "k8s") == (has(oldSelf.type) ? oldSelf.type : "k8s")'
                   fieldPath: .type
                   message: cannot be changed after creation; keep the old value, or create a new object

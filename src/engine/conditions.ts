@@ -51,11 +51,11 @@ function isWarning({ type, status }: Pick<Condition, 'type' | 'status'>): boolea
 function readyVerdicts(parts: PartState[], reasons: ReadyReasons): Verdict[] {
   const problem = firstProblem(parts);
   const synced: Verdict = { type: 'Synced', status: 'True', reason: 'ReconcileSuccess', message: '' };
-  if (!problem)
-    return [
-      { type: 'Ready', status: 'True', reason: reasons.ready, message: 'Every part is ready.' },
-      synced,
-    ];
+  if (!problem) {
+    const isWhole = parts.every(({ state, condition }) => state === 'Ready' || condition);
+    const message = isWhole ? 'Every part is ready.' : 'Every part is ready, or starts when it is needed.';
+    return [{ type: 'Ready', status: 'True', reason: reasons.ready, message }, synced];
+  }
   const message = `${problem.name}: ${problem.message}`;
   const verdicts: Verdict[] = [
     { type: 'Ready', status: 'False', reason: reasons.notReady(problem), message },
@@ -74,8 +74,9 @@ export function noticeVerdicts(notices: Notice[], previous: Condition[], everyPa
   const byType = new Map<string, Verdict>();
   for (const notice of notices.toSorted((a, b) => a.message.localeCompare(b.message))) {
     const earlier = byType.get(notice.type);
-    if (!earlier) byType.set(notice.type, { ...notice, status: 'True' });
-    else if (!earlier.message.includes(notice.message)) earlier.message += ` ${notice.message}`;
+    const { type, status = 'True', reason, message } = notice;
+    if (!earlier) byType.set(type, { type, status, reason, message });
+    else if (!earlier.message.includes(message)) earlier.message += ` ${message}`;
   }
   const carried = everyPartRan
     ? []

@@ -20,6 +20,7 @@ export function eventsOf(before: Condition[], after: Condition[]): EventText[] {
         return previous?.reason === reason ? [] : [{ type: 'Normal', reason, message }];
       return previous?.status === 'True' ? [{ type: 'Warning', reason: 'NotReady', message }] : [];
     }
+    if (type === 'Idle') return turned && previous ? [{ type: 'Normal', reason, message }] : [];
     if (type === 'Synced')
       return status === 'False' && turned ? [{ type: 'Warning', reason: 'SyncFail', message }] : [];
     return turned || previous.reason !== reason ? [{ type: 'Warning', reason, message }] : [];

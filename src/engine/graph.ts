@@ -17,6 +17,12 @@ export interface Notice {
   type: string;
   reason: string;
   message: string;
+  /** True when unset. */
+  status?: 'True' | 'False';
+  /** Picks the parts that are expected not to be ready while this holds, and so do not count against Ready. */
+  excuses?: (part: PartState) => boolean;
+  /** The resource need be looked at only this often, unless something wakes it. */
+  resyncMs?: number;
 }
 
 /** What a part may ask of the engine. */

@@ -101,7 +101,8 @@ export async function reconcile<Resource extends Managed, Environment extends Re
 }
 
 export function nextAfter(result: GraphResult, resyncMs = RESYNC_MS): Next {
-  const resync = new Date(Date.now() + resyncMs * (1 + Math.random() / 5));
+  const periodMs = Math.max(resyncMs, ...result.notices.map((notice) => notice.resyncMs ?? 0));
+  const resync = new Date(Date.now() + periodMs * (1 + Math.random() / 5));
   return {
     retry: result.parts.some((part) => part.state === 'Retrying'),
     wakeAt: result.wakeAt && result.wakeAt < resync ? result.wakeAt : resync,
@@ -202,7 +203,10 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   // Upstream's conditions only repeat what ours say, so they are neither carried over nor announced.
   const isOurs = ({ type }: Verdict): boolean => !upstream?.verdicts.some((verdict) => verdict.type === type);
   const verdicts = [
-    ...verdictsOf(parts, reasons),
+    ...verdictsOf(
+      parts.filter((part) => !notices.some(({ excuses }) => excuses?.(part))),
+      reasons,
+    ),
     ...(upstream?.verdicts ?? []),
     ...noticeVerdicts(notices, before.filter(isOurs), everyPartRan),
   ];

@@ -45,7 +45,10 @@ function isRepeatable({ method, contentType }: ApiRequest): boolean {
 
 function retryAfterMs({ statusCode, headers }: IncomingMessage): number | undefined {
   const seconds = headers['retry-after'] ?? '';
-  return statusCode === 429 && /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined;
+  // The door of a plane that was idle sends a request back to the same address with a 307.
+  return (statusCode === 429 || statusCode === 307) && /^\d+$/.test(seconds)
+    ? Number(seconds) * 1000
+    : undefined;
 }
 
 function warningsOf({ headers }: IncomingMessage): string[] {

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { KUBEFLEX_GROUP } from '../apis/control-plane/names.ts';
 import { HostClient } from '../apis/host-client.ts';
 import type { Hosting } from '../apis/api-group.ts';
 import { OPERATOR_NAMESPACE } from '../apis/policy.ts';
@@ -11,6 +13,7 @@ import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import { onAbort } from '../kube/deadline.ts';
 import type { OwnerReference } from '../kube/objects.ts';
+import { DoorKeeper } from '../runtime/pods/door-keeper.ts';
 import { removeNetworkPolicies } from '../runtime/pods/network-policies.ts';
 import { podRuntime } from '../runtime/pods/pod-runtime.ts';
 import { installCrdsAhead } from './crds.ts';
@@ -44,7 +47,7 @@ const UNREGISTER_MS = 5000;
 const RETRY_MS = 3000;
 
 /**
- * One replica of the operator, on the pod runtime: probes and metrics, then webhooks, then, once it leads, the
+ * One replica of the operator, on the pod runtime: probes and metrics, then webhooks and doors, then, once it leads, the
  * controllers. It stops in the reverse order, and throws if it loses the lease.
  */
 export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Promise<void> {
@@ -75,6 +78,12 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
     const route = await chooseRoute(client, { ...replica, namespace }, signal);
     const webhooks = await startWebhooks(apis, route, { ...common, signal });
 
+    const pod = inCluster
+      ? { namespace: found ?? namespace, name: hostname(), labels: POD_LABELS }
+      : undefined;
+    const hasPlanes = groups.some(({ name }) => name === KUBEFLEX_GROUP);
+    const doors = hasPlanes ? new DoorKeeper({ client, log, signal, pod }) : undefined;
+
     election = new Election({ ...common, client: leaseClient, durationMs: replica.leaseDurationMs });
     const elected = new AbortController();
     const standingBy = AbortSignal.any([signal, elected.signal]);
@@ -92,6 +101,7 @@ export async function runReplica(replica: ReplicaOptions, stop: AbortSignal): Pr
     stopListening();
     log.info({ identity: election.identity }, 'leading');
     metrics.onLeading();
+    doors?.onLeading();
     // Closing the client also cuts the writes that are under way.
     onAbort(election.lost, () => client.close());
     const leading = AbortSignal.any([stop, election.lost, signal]);

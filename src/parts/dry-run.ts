@@ -109,6 +109,7 @@ function standInRuntime(seen: DryRun, part: string, onPods: boolean): Runtime {
       image: (reference) => reference,
       refreshFiles: () => Promise.resolve(),
     },
+    doorway: live.doorway,
     serve(_, service) {
       if (onPods) seen.objects.set(`Service ${service.name}`, [service.ports, service.exposure]);
       return Promise.resolve(endpointOf(service, onPods));

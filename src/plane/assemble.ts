@@ -21,6 +21,8 @@ import { etcdProgram, type KubernetesProgram, kubernetesProgram } from './kubern
 import { minorOf, skewProblem, wantedVersion } from './kubernetes/versions.ts';
 import { addBackupList } from './operations/backups/listing.ts';
 import { addBackups } from './operations/backups/parts.ts';
+import { Idleness } from './operations/idle/idle.ts';
+import { addUseCounting } from './operations/idle/usage.ts';
 import { Move } from './operations/move/move.ts';
 import { addRequests } from './operations/requests.ts';
 import { addRestartCheck } from './operations/restart.ts';
@@ -60,15 +62,18 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const { counts, ...asked } = addRequests(graph, spec.backups.resource);
   const resource = { ...spec.backups.resource, spec: { ...spec.backups.resource.spec, ...asked } };
   const generations = { generation: counts.certificates, caGeneration: counts.ca };
+  const idleness = Idleness.of(graph, spec);
+  const woken = idleness ? [idleness.woken] : [];
   // First, so that Ready gives sleep as the cause, and a plane that wakes starts in the same reconcile.
   addSleep(graph, {
     asleep: spec.sleep,
+    after: woken,
     resource,
     async stopMore(context) {
       for (const { stop } of features) await stop?.(context);
     },
   });
-  const requirements = features.flatMap((feature) => feature.addRequirement?.(graph) ?? []);
+  const requirements = [...woken, ...features.flatMap((feature) => feature.addRequirement?.(graph) ?? [])];
   const move = spec.move && new Move(graph, spec.move, layout);
   const namespace = spec.addNamespace(graph, move ? [...requirements, move.decided] : requirements);
   const roots = addKubernetesRoots(graph, {
@@ -112,6 +117,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
   const foundation: Foundation = { spec, inputs, namespace, roots, store, version, endpoint, entrance };
 
   const contributions = features.flatMap((feature) => feature.prepare?.(graph, foundation) ?? []);
+  if (spec.sleepAfter) contributions.push(addUseCounting(graph, namespace, features));
   const certificates = addCertificates(graph, foundation, contributions);
   const server = apiServerOf(foundation, certificates, contributions);
   const apiServer = addComponent(graph, server);
@@ -136,12 +142,14 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
 
   const usable = [api, adminKubeconfig, clusterInfo ?? []].flat();
   const programs: Record<string, Part<Running>> = {};
+  const serving: Part[] = [];
   for (const feature of features) {
     const parts = graph.group(
       () => Object.assign(programs, feature.install?.(graph, plane)),
       feature.condition,
     );
     if (!feature.condition) usable.push(...parts);
+    if (feature.ownUsers) serving.push(...parts);
   }
 
   const reachable = addExposureCheck(graph, plane, usable);
@@ -165,6 +173,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
     },
     graph.tagged('credentials', 'component', 'objects'),
   );
+  idleness?.addSteps({ plane, contributions, serving });
 
   const status = (result: GraphResult): PlaneStatus => {
     const { outputOf } = result;

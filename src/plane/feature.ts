@@ -1,6 +1,8 @@
 import type { StoredFacts } from '../engine/facts.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { ClusterTarget } from '../engine/targets/cluster-target.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { CallOptions } from '../kube/deadline.ts';
 import type { ComponentInputs } from '../parts/components.ts';
 import type { DownloadSettings } from '../parts/crds/downloads.ts';
 import type { Credentials, SecretContent } from '../parts/credentials.ts';
@@ -26,6 +28,11 @@ export interface Feature {
   clusterInfoRole?: string;
   /** Keys in the store that a clone goes without. */
   leftOutOfClones?: RegExp[];
+  /**
+   * The users as which its programs ask the API. Their requests neither keep the plane awake nor wake it, and a request
+   * that wakes it is held until the parts of `install` are ready.
+   */
+  ownUsers?: string[];
   /** The condition that the parts of `install` make up, if they are not to count towards Ready. */
   condition?: `${string}Ready`;
   /** Lets deletion remove what is not an object of a target. Called once, before any reconcile. */
@@ -40,8 +47,17 @@ export interface Feature {
   prepare?(graph: PlaneGraph, foundation: Foundation): Contribution;
   /** Adds the parts that come after it. Returns the components whose versions go in status, by product. */
   install?(graph: PlaneGraph, plane: Plane): Record<string, Part<Running>> | void;
+  /** For a plane with `sleepAfter`, whose API this is: why it must not go idle now, if it must not. */
+  staysAwake?(plane: KubeClient, limits: CallOptions): Promise<ReasonToStayAwake | undefined>;
   /** For a plane that sleeps: ends what the components have started. Throws `Waiting` until that is gone. */
   stop?: (context: PlaneContext) => Promise<void>;
+}
+
+export interface ReasonToStayAwake {
+  /** Of the condition `Idle`. */
+  reason: string;
+  /** As it reads after "It stays awake, since". */
+  message: string;
 }
 
 /** Where users come in, from outside the host and from its pods. */

@@ -42,6 +42,8 @@ export interface PlaneSpec {
   seed?: RootsDefinition['seed'];
   rotation: { overlapMs?: number };
   sleep?: boolean;
+  /** How long it may go without a request before it is stopped, and that time as the user wrote it. */
+  sleepAfter?: { ms: number; text: string };
   store: StoreSpec;
   /** Unset for a plane that waits for every hook of its API server, at each start. */
   preparation?: Preparation;

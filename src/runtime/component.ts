@@ -158,6 +158,8 @@ export interface Component {
   replicas: number;
   /** Two of it must never run at once, as with a controller that elects no leader. */
   exclusive?: boolean;
+  /** A door answers at its Service's address while it does not run. */
+  behindDoor?: boolean;
   /** What runs now cannot do its work, so where it would take longer, it gets no trial beside it and no grace. */
   urgent?: boolean;
   /** Makes each replica a member, with a lasting name and a data folder. */

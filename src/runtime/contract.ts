@@ -4,6 +4,7 @@ import type { Address } from '../base/address.ts';
 import type { Notice, PartScope } from '../engine/graph.ts';
 import type { Targets } from '../engine/targets/targets.ts';
 import type { Component } from './component.ts';
+import type { DoorSettings } from './door.ts';
 
 /** The user's word that this is the data to use, though it is not what the plane had, as after a restore. */
 export const ACCEPT_DATA_ANNOTATION = 'planeyard.dev/accept-data';
@@ -53,7 +54,9 @@ export interface ServicePort {
 /** A lasting address for a component, known before the component runs. */
 export interface ServiceSpec {
   name: string;
-  component: Pick<Component, 'name' | 'selector' | 'ports' | 'replicas'> & { stateful?: boolean };
+  component: Pick<Component, 'name' | 'selector' | 'ports' | 'replicas' | 'behindDoor'> & {
+    stateful?: boolean;
+  };
   /** The first is the one that the endpoint describes. */
   ports: [ServicePort, ...ServicePort[]];
   /** Gives each member a name of its own, and no shared address. */
@@ -148,6 +151,19 @@ export interface StopOptions {
   startsAnew?: boolean;
 }
 
+/** Where the door of a plane that may go idle stands, before the Service of a component that is `behindDoor`. */
+export interface Doorway {
+  /** How long a request may still be on its way to the component, once connections are diverted. */
+  readonly settleMs: number;
+  keep(scope: PartScope, endpoint: Endpoint, settings: DoorSettings): Promise<void>;
+  /** A knock wakes the plane. */
+  wasKnockedAt(episode: string): Promise<boolean>;
+  /** For a door that is shut. Takes the next step, and says whether every new connection now leads to it. */
+  divert(scope: PartScope, endpoint: Endpoint): Promise<boolean>;
+  /** Past the door, to each replica that runs. */
+  replicas(endpoint: Endpoint): Promise<Route[]>;
+}
+
 /** What a program that works on the hosting cluster itself must know of it. */
 export interface HostingCluster {
   /** The ranges of its Services' addresses, joined by commas. */
@@ -166,6 +182,7 @@ export interface HostingCluster {
 export interface Runtime {
   /** Undefined where the host has no nodes, so that no pod can run. */
   readonly cluster?: HostingCluster;
+  readonly doorway: Doorway;
   serve(scope: PartScope, service: ServiceSpec): Promise<Endpoint>;
   /** Returns once the program is at hand, where the runtime gets programs itself, with a text that tells it from others. */
   obtain(program: Program): Promise<string>;

@@ -43,3 +43,6 @@ export const HOST_DOMAIN = new Fact('host.dnsDomain', asText);
 
 /** The host refused a component's default priority class. This is its last restart by then, since the next tries again. */
 export const PRIORITY_REFUSED = new FactFamily('*.priorityRefused', asText);
+
+/** The plane's door has answered through its Service, which now leads to no API server. */
+export const DIVERTED = new Fact('door.diverted', asFlag);

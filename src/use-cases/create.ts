@@ -20,6 +20,7 @@ export interface NewPlaneOptions
   extends HookOptions, Partial<Pick<ControlPlaneSpec, 'type' | 'backend' | 'version' | 'workloads'>> {
   fromPool?: string;
   ttl?: string;
+  sleepAfter?: string;
 }
 
 /** A plane with only the fields that were asked for. */
@@ -67,7 +68,7 @@ export async function create(
 
 /** Refuses what is wrong whatever the host. */
 export function requestOf(call: Call, name: string, options: NewPlaneOptions): PlaneRequest {
-  const { type, backend, version, workloads, fromPool: pool, ttl } = options;
+  const { type, backend, version, workloads, fromPool: pool, ttl, sleepAfter } = options;
   checkPlane(name, version);
   const spec = {
     type,
@@ -75,7 +76,8 @@ export function requestOf(call: Call, name: string, options: NewPlaneOptions): P
     version,
     workloads,
     pool,
-    ttl: ttl === undefined ? undefined : ttlOf(ttl),
+    ttl: ttl === undefined ? undefined : durationOf(ttl),
+    sleepAfter: sleepAfter === undefined ? undefined : durationOf(sleepAfter),
     bootstrapSecretRef: type === 'external' ? bootstrapRefOf(name) : undefined,
     ...hookFieldsOf(call, options),
   };
@@ -83,7 +85,7 @@ export function requestOf(call: Call, name: string, options: NewPlaneOptions): P
 }
 
 /** The API takes hours, minutes and seconds, and the command line other units too. */
-function ttlOf(text: string): string {
+function durationOf(text: string): string {
   const seconds = Math.ceil(parseDuration(text) / 1000);
   return /^(\d+[hms])+$/.test(text) ? text : `${Math.floor(seconds / 3600)}h${seconds % 3600}s`;
 }

@@ -1,4 +1,6 @@
+import { findCondition } from '../engine/conditions.ts';
 import { isReady } from '../engine/managed.ts';
+import { IDLE, IN_USE, WAKING } from '../plane/operations/idle/names.ts';
 import type { Call } from './call.ts';
 import { type Host, openExistingHost } from './host.ts';
 import { typeOf, versionsOf } from './kinds.ts';
@@ -13,6 +15,8 @@ export interface PlaneSummary {
   type: string;
   ready: boolean;
   message: string;
+  /** Set for a plane with `sleepAfter`. */
+  idle?: boolean;
   version?: string;
   url?: string;
   created?: string;
@@ -20,6 +24,7 @@ export interface PlaneSummary {
 
 export function summaryOf(plane: Resource): PlaneSummary {
   const { name, namespace, creationTimestamp } = plane.metadata;
+  const idle = findCondition(plane.status?.conditions, IDLE);
   return {
     name,
     namespace,
@@ -27,10 +32,18 @@ export function summaryOf(plane: Resource): PlaneSummary {
     type: typeOf(plane),
     ready: isReady(plane),
     message: readyMessageOf(plane),
+    idle: idle && idle.status === 'True',
     version: versionsOf(plane).kubernetes,
     url: plane.status?.url,
     created: creationTimestamp,
   };
+}
+
+/** That a plane is idle, or why it cannot be. */
+export function idleNoteOf(plane: Resource): string | undefined {
+  const idle = findCondition(plane.status?.conditions, IDLE);
+  if (idle?.status === 'True') return 'Idle. A request wakes it.';
+  return idle && ![IN_USE, WAKING].includes(idle.reason) ? idle.message : undefined;
 }
 
 /** Also puts renewed certificates in the planes' contexts. */

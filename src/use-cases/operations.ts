@@ -1,9 +1,13 @@
 import { parseDuration } from '../base/duration.ts';
+import { findCondition } from '../engine/conditions.ts';
+import { currentCondition } from '../engine/managed.ts';
 import { covers } from '../engine/targets/drift.ts';
+import { holds } from '../kube/conditions.ts';
 import { until } from '../kube/until.ts';
 import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import type { StoredPlane } from '../plane/operations/backups/origin.ts';
+import { IDLE, WAKE_ANNOTATION } from '../plane/operations/idle/names.ts';
 import type { Call } from './call.ts';
 import { resolveComponent, workloadsOf } from './components.ts';
 import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
@@ -40,8 +44,24 @@ export async function sleep(call: Call, name: string, options: OperationOptions)
   return carryOut(await OperatedPlane.find(call, name, options, 'be put to sleep'), { sleep: true }, options);
 }
 
+const idleSince = (plane?: Resource): string | undefined =>
+  findCondition(plane?.status?.conditions, IDLE)?.lastTransitionTime;
+
 export async function wake(call: Call, name: string, options: OperationOptions): Promise<Operated> {
-  return carryOut(await OperatedPlane.find(call, name, options, 'be woken'), { sleep: null }, options);
+  const plane = await OperatedPlane.find(call, name, options, 'be woken');
+  const { host, subject, resource } = plane;
+  if (holds(resource, IDLE)) {
+    const annotations = { [WAKE_ANNOTATION]: new Date().toISOString() };
+    await host.client.patch(subject.ref, { metadata: { annotations } }, { signal: call.signal });
+    // An annotation is no new generation, so the conditions from before would pass for current.
+    const since = idleSince(resource);
+    const hasWoken = (now?: Resource): true | undefined =>
+      now && holds(now, IDLE) && idleSince(now) === since && !currentCondition(now, 'Stalled')
+        ? undefined
+        : true;
+    if (options.wait) await until(host.client, subject.ref, hasWoken, call.signal);
+  }
+  return carryOut(plane, { sleep: null }, options);
 }
 
 /** Every component, if none is named. Returns the whole name of the one that was. */

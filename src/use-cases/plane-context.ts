@@ -79,11 +79,13 @@ export async function adminKubeconfig(
     );
   const { name: service, namespace = ref.namespace ?? '' } = resource.status?.apiServerService ?? {};
   const isKubeflexs = holds(resource, 'NotMigrated');
+  // A health check does not wake an idle plane.
+  const path = resource.spec?.sleepAfter ? '/livez/ping' : undefined;
   if (
     host.local ||
     runsElsewhere(resource) ||
     !service ||
-    (await answers(kubeconfig, call.signal, isKubeflexs))
+    (await answers(kubeconfig, call.signal, isKubeflexs, path))
   )
     return kubeconfig;
   const port = await startForwarder(call, ownerFor(host, subject), {
@@ -200,7 +202,12 @@ export async function refreshContexts(call: Call, host: Host, planes: Resource[]
 }
 
 /** kubectl finds the issuer of KubeFlex's certificate, and Node does not. */
-async function answers(kubeconfig: string, signal: AbortSignal, isKubeflexs = false): Promise<boolean> {
+async function answers(
+  kubeconfig: string,
+  signal: AbortSignal,
+  isKubeflexs = false,
+  path = '/version',
+): Promise<boolean> {
   const client = new KubeClient(connectionFromSecret(kubeconfig, "the plane's kubeconfig"), {
     limits: TENANT_LIMITS,
   });
@@ -209,7 +216,7 @@ async function answers(kubeconfig: string, signal: AbortSignal, isKubeflexs = fa
     const deadline = Date.now() + REACH_PATIENCE_MS;
     for (;;) {
       try {
-        await client.request({ path: '/version', timeoutMs: REACH_PATIENCE_MS, signal });
+        await client.request({ path, timeoutMs: REACH_PATIENCE_MS, signal });
         return true;
       } catch (error) {
         if (isKubeflexs && hasCode(error, 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY')) return true;

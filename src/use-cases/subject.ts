@@ -30,6 +30,7 @@ export interface Resource extends Managed {
     version?: string;
     suspend?: boolean;
     sleep?: boolean;
+    sleepAfter?: string;
     restart?: Record<string, string>;
     certificates?: { generation?: number; caGeneration?: number };
     hostCluster?: { secretRef?: { name?: string } };

@@ -4,6 +4,7 @@ import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem, type PartState } from '../engine/part-state.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { until } from '../kube/until.ts';
+import { IDLE } from '../plane/operations/idle/names.ts';
 import type { ASLEEP } from '../plane/operations/sleep.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
@@ -13,7 +14,7 @@ import { readyMessageOf, type Resource, type Subject } from './subject.ts';
 const EARLIER_STALL_PATIENCE_MS = 15_000;
 
 const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
-const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled'];
+const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled', IDLE];
 
 // Not the operation's own check, whose module would bring the schemas into the start of every command.
 function isAsleep(plane: Resource): boolean {

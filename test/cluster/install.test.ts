@@ -33,6 +33,7 @@ import {
   planeRef,
   untilNamespacesRest,
 } from '../support/cluster.ts';
+import { untilIdle } from '../support/idle.ts';
 import { withoutInjected } from '../support/conditions.ts';
 import { tagImage } from '../support/containerd.ts';
 import { makeOperatorImage } from '../support/images.ts';
@@ -253,7 +254,16 @@ describe('planeyard init', () => {
       'containerd://',
       '',
     );
-    const creating = home.start(['create', 'one', '--backend', 'shared', '--timeout', '200s']);
+    const creating = home.start([
+      'create',
+      'one',
+      '--backend',
+      'shared',
+      '--sleep-after',
+      '1h',
+      '--timeout',
+      '200s',
+    ]);
     await expect.poll(() => get(planeRef('one')), { ...PATIENCE, interval: 20 }).toHaveProperty('status.id');
     await run('ctr', '-n', 'k8s.io', 'tasks', 'kill', '--signal', 'SIGKILL', container);
     expect(holds(await get(planeRef('one')), 'Ready')).toBe(false);
@@ -261,6 +271,19 @@ describe('planeyard init', () => {
     succeeded(await creating.outcome);
     expect((await get(leaseRef(NAMESPACE))).spec.holderIdentity).not.toBe(leader);
     expect(await kubectl('--context', 'one', 'get', '--raw', '/readyz/etcd')).toBe('ok');
+  });
+
+  it('answers for an idle plane in each replica, and leaves its Service once a request has woken it', async () => {
+    const place = ['-n', 'one-system', '-o', 'jsonpath={.items[*].endpoints[*].targetRef.name}'];
+    const endpoints = async () => (await kubectl('get', 'endpointslices', ...place)).split(' ').sort();
+    await client.patch(planeRef('one'), { spec: { sleepAfter: '2s' } });
+    expect(holds(await untilIdle(client, 'one'), 'Ready')).toBe(true);
+    const replicas = (await operatorPods()).map(({ metadata }): string => metadata.name);
+    await expect.poll(endpoints, PATIENCE).toEqual(replicas.sort());
+
+    await kubectl('--context', 'one', 'create', 'configmap', 'woken');
+    await client.patch(planeRef('one'), { spec: { sleepAfter: '1h' } });
+    await expect.poll(endpoints, PATIENCE).toEqual([expect.stringMatching(/^kube-apiserver-/)]);
   });
 
   it('is not uninstalled while the plane exists', async () => {

@@ -41,6 +41,7 @@ export const ONLY_IF_WE_RUN_IT = [
   'certSANs',
   'certificates',
   'sleep',
+  'sleepAfter',
   'restart',
   'backup',
   'restore',
@@ -151,6 +152,11 @@ export const controlPlaneFields = {
     })
     .optional(),
   sleep: sleepField,
+  sleepAfter: duration('1s', '8760h')
+    .optional()
+    .describe(
+      'The plane goes idle after this long with no request: nothing runs until the next one, which wakes it. Setting or removing it restarts the API server.',
+    ),
   restart: restartField,
   ...backupFields,
   exposure: exposure.optional(),
@@ -229,6 +235,12 @@ const spec = withRules(
     rule: "!self.?workloads.orValue(false) || self.type == 'k8s'",
     fieldPath: '.workloads',
     message: 'applies only to type k8s; remove it',
+  },
+  {
+    rule: "!has(self.sleepAfter) || self.type != 'vcluster'",
+    fieldPath: '.sleepAfter',
+    message:
+      'does not apply to a vcluster, whose pods would be stopped with it; remove it, or use spec.sleep',
   },
   keepsValue('type', 'k8s'),
   keepsValue('pool', ''),

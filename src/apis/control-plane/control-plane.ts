@@ -1,3 +1,4 @@
+import { parseDuration } from '../../base/duration.ts';
 import { Stalled } from '../../engine/errors.ts';
 import { asFlag, Fact, factsOf } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
@@ -67,6 +68,10 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     certSANs: spec.certSANs,
     exposure: spec.exposure,
     sleep: spec.sleep,
+    sleepAfter:
+      spec.sleepAfter === undefined
+        ? undefined
+        : { ms: parseDuration(spec.sleepAfter), text: spec.sleepAfter },
     restart: spec.restart,
     sources: sourcesIn(componentsOfPlane(withOwnEtcd(plane))),
     usersNamespace: namespaceOf(metadata.name),

@@ -7,6 +7,7 @@ import { HOST } from '../../engine/targets/targets.ts';
 import type { Kind, KubeObject } from '../../kube/objects.ts';
 import { rule } from '../../kube/rbac.ts';
 import { openPlane, type PlaneEnvironment } from '../../parts/environment.ts';
+import { flagName } from '../../parts/settings.ts';
 import { KUBERNETES_VERSION } from '../../plane/facts.ts';
 import type { Shared } from '../../plane/feature.ts';
 import { ASLEEP } from '../../plane/operations/sleep.ts';
@@ -143,6 +144,16 @@ function planeIn(object: KubeObject): ControlPlane | undefined {
   return isPool(object) ? memberOf(object as PlanePool) : wholePlane(object as ControlPlane);
 }
 
+/** An API server has one audit policy, and `sleepAfter` needs it. */
+function auditProblems({ spec }: ControlPlane): string[] {
+  const { extraArgs = {}, omitArgs = [] } = spec.components?.apiServer ?? {};
+  const flag = [...Object.keys(extraArgs), ...omitArgs].find((name) => flagName(name).startsWith('audit-'));
+  if (spec.sleepAfter === undefined || flag === undefined) return [];
+  return [
+    `spec.sleepAfter: tells use by the API server's audit policy, so spec.components.apiServer cannot have --${flag} too; remove one of them`,
+  ];
+}
+
 function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlPlane): string[] {
   const components = componentsOfPlane(withOwnEtcd(plane));
   const isPooled = (plane.spec.pool ?? poolOf(plane)) !== undefined;
@@ -150,6 +161,7 @@ function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlP
     ...componentProblems(components, running && componentsOfPlane(withOwnEtcd(running))),
     ...newProblems(outdatedVersions, plane, running),
     ...sharedStoreProblems(plane, policy),
+    ...auditProblems(plane),
     ...hookListProblems(plane),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>
       isPooled && !namespace

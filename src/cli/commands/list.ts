@@ -2,7 +2,7 @@ import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { formatAge } from '../../base/duration.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { placeAsked } from '../../use-cases/host.ts';
-import { list, summaryOf } from '../../use-cases/list.ts';
+import { idleNoteOf, list, summaryOf } from '../../use-cases/list.ts';
 import { Subject } from '../../use-cases/subject.ts';
 import { kflexPlanes } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
@@ -31,7 +31,7 @@ export async function run(session: Session, { output }: OutputOptions): Promise<
       version,
       url,
       age,
-      ready ? '' : (message.split('\n')[0] ?? ''),
+      ready ? (idleNoteOf(plane) ?? '') : (message.split('\n')[0] ?? ''),
     ];
   });
   const anyMessage = rows.some((row) => row.at(-1));

@@ -62,7 +62,7 @@ export function defineDayTwo(program: Command, define: Define): void {
   );
   operation(
     'wake',
-    'start a sleeping plane again',
+    'start a sleeping or idle plane again',
     async () => (await import('../commands/operations.ts')).runWake,
   );
   define(

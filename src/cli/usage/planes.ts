@@ -30,6 +30,10 @@ export function definePlanes(program: Command, define: Define): void {
       "take one of this pool's planes, with its settings; a new one if it is empty",
     )
     .option('--ttl <duration>', 'delete the plane after this long')
+    .option(
+      '--sleep-after <duration>',
+      'stop the plane after this long with no request; the next one wakes it',
+    )
     .option('--timings', 'show where the time went')
     .option('--if-missing', 'take a plane of this name that exists already');
   addHookOptions(create).addOption(timeout());

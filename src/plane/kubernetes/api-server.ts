@@ -50,10 +50,15 @@ export function servingFlags(files: Credentials, stem: string): Flags {
   };
 }
 
-function shapeOf({ layout, apiServer, features }: PlaneSpec): ServiceSpec['component'] {
+function shapeOf({ layout, apiServer, features, sleepAfter }: PlaneSpec): ServiceSpec['component'] {
   const ports = { https: layout.apiService.containerPort };
   for (const feature of features) Object.assign(ports, feature.ports);
-  return { ...layout.workload('kube-apiserver'), ports, replicas: apiServer?.replicas ?? 1 };
+  return {
+    ...layout.workload('kube-apiserver'),
+    ports,
+    replicas: apiServer?.replicas ?? 1,
+    ...(sleepAfter && { behindDoor: true }),
+  };
 }
 
 export function addApiAddress(

@@ -4,6 +4,7 @@ import type {
   IStatefulSetSpec,
   IStatefulSetStatus,
 } from 'kubernetes-models/apps/v1';
+import type { IEndpoint, IEndpointPort } from 'kubernetes-models/discovery.k8s.io/v1';
 import type {
   IContainerStatus,
   INodeStatus,
@@ -26,12 +27,20 @@ export type Claim = Stored<IPersistentVolumeClaimSpec, IPersistentVolumeClaimSta
 export type Node = Stored<unknown, INodeStatus>;
 export type Deployment = Stored<IDeploymentSpec, IDeploymentStatus>;
 export type StatefulSet = Stored<IStatefulSetSpec, IStatefulSetStatus>;
+export type EndpointSlice = KubeObject & { endpoints?: IEndpoint[] | null; ports?: IEndpointPort[] | null };
 
 export const POD = { apiVersion: 'v1', kind: 'Pod' };
 export const SERVICE = { apiVersion: 'v1', kind: 'Service' };
 export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 export const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };
 export const STATEFUL_SET = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
+export const ENDPOINT_SLICE = { apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' };
+
+export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
+/** No pod has it, so a Service that selects by it leads to none. */
+export const CLOSED_LABEL = 'planeyard.dev/closed';
+/** On the Secret and the EndpointSlices of a plane's door. */
+export const DOOR_LABEL = 'planeyard.dev/door';
 
 /** A kubelet lists containers by name, so a sidecar may come first. */
 export function mainStatusOf(

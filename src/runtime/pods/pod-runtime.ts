@@ -8,6 +8,7 @@ import { refOf } from '../../kube/objects.ts';
 import { dialTcp } from '../../net/dial.ts';
 import { type Component, memberName } from '../component.ts';
 import {
+  type Doorway,
   type Endpoint,
   EXITS,
   type HostingCluster,
@@ -24,8 +25,9 @@ import { HOST_DOMAIN } from '../facts.ts';
 import { ClientProbes } from './client-probes.ts';
 import { USUAL_DOMAIN } from './cluster-domain.ts';
 import { ComponentPods } from './component-pods.ts';
+import { PodDoorway } from './doorway.ts';
 import { HostFacts } from './host-facts.ts';
-import { CLAIM, hasLabels, POD, type Pod } from './kinds.ts';
+import { CLAIM, hasLabels, isServing, POD, type Pod } from './kinds.ts';
 import { PodMembers } from './members.ts';
 import { dialAny } from './pod-access.ts';
 import { Services } from './services.ts';
@@ -59,6 +61,7 @@ class PodRuntime implements Runtime {
         await this.host.client.patch(refOf(pod), touch);
     },
   };
+  readonly doorway: Doorway;
   private readonly probes = new ClientProbes((pod, port) => this.dial(pod, port));
 
   constructor(
@@ -67,7 +70,9 @@ class PodRuntime implements Runtime {
     private readonly facts: HostFacts,
     private readonly settings: PodRuntimeSettings,
     readonly close: () => void,
-  ) {}
+  ) {
+    this.doorway = new PodDoorway(host, plane.namespace, (endpoint) => this.routesToEach(endpoint));
+  }
 
   async serve(scope: PartScope, spec: ServiceSpec): Promise<Endpoint> {
     return new Services(scope, this.host, this.facts, await this.site(scope)).serve(spec);
@@ -105,7 +110,7 @@ class PodRuntime implements Runtime {
   }
 
   async route({ spec, internal }: Endpoint, member?: number): Promise<Route> {
-    const { name, selector, ports } = spec.component;
+    const { name, selector, ports, behindDoor } = spec.component;
     const port = ports[spec.ports[0].target] ?? internal.port;
     const candidates = async (): Promise<Pod[]> =>
       (await this.host.listOwned<Pod>(POD, this.plane.namespace)).filter(
@@ -119,10 +124,27 @@ class PodRuntime implements Runtime {
         dial: async () => dialAny(this.host.client, await candidates(), port, name),
       };
     }
+    if (behindDoor) {
+      // The Service may lead to the door.
+      const dial = async (): Promise<Duplex> => {
+        const pod = (await candidates()).find(isServing);
+        if (!pod) throw new Error(`${name} has no ready pod`);
+        return this.dial(pod, port);
+      };
+      return { address: internal, dial };
+    }
     if (member === undefined) return { address: internal };
     const podIp = (await candidates())[0]?.status?.podIP;
     if (!podIp) throw new Error(`${memberName(name, member)} has no running pod`);
     return { address: internal, dial: () => dialTcp({ host: podIp, port }) };
+  }
+
+  private async routesToEach({ spec, internal }: Endpoint): Promise<Route[]> {
+    const port = spec.component.ports[spec.ports[0].target] ?? internal.port;
+    return (await this.host.listOwned<Pod>(POD, this.plane.namespace))
+      .filter((pod) => hasLabels(pod, spec.component.selector) && isServing(pod))
+      .toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name))
+      .map((pod) => ({ address: internal, dial: () => this.dial(pod, port) }));
   }
 
   private dial(pod: Pod, port: number): Promise<Duplex> {

@@ -8,9 +8,9 @@ import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { Manifest } from '../../kube/objects.ts';
 import { type Endpoint, type Exposure, type Front, IP_FAMILIES, type ServiceSpec } from '../contract.ts';
-import { NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
+import { DIVERTED, NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
-import { DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
+import { CLOSED_LABEL, DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
 import { mayRunOthersPods } from './replacement.ts';
 import { addressesOf, PASSTHROUGHS } from './routes.ts';
 import { memberHost, serviceHost, shortForms, type Site } from './site.ts';
@@ -191,6 +191,7 @@ export class Services {
   ): Manifest {
     // Members must find each other to get ready, and a lone one has no other to take its requests.
     const always = members || servesUnready || (component.stateful && component.replicas === 1);
+    const isClosed = turnsClientsAway || (component.behindDoor && DIVERTED.get(this.scope));
     const annotations = exposure.type in PASSTHROUGHS ? undefined : exposure.annotations;
     return {
       ...SERVICE,
@@ -201,7 +202,7 @@ export class Services {
         ...familiesOf(exposure),
         loadBalancerClass: exposure.loadBalancerClass,
         publishNotReadyAddresses: early || always ? true : undefined,
-        selector: { ...selector, ...(turnsClientsAway && { 'planeyard.dev/closed': 'true' }) },
+        selector: { ...selector, ...(isClosed && { [CLOSED_LABEL]: 'true' }) },
         ports: ports.map((port, index) => ({
           name: port.name,
           protocol: 'TCP',

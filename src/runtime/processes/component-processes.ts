@@ -42,7 +42,7 @@ export class ComponentProcesses {
     const programs = await this.programs();
     const [{ version }] = programs;
     const names = replicaNames(name, component.replicas, storage !== undefined);
-    const portOf = await plane.reservePorts(scope, names, component.ports);
+    const portOf = await plane.reservePorts(scope, names, component.ports, component.behindDoor);
     const replicas = names.map((replica) => ({
       replica,
       processes: processesOf(component, programs, {
@@ -69,6 +69,7 @@ export class ComponentProcesses {
     const refusing = all.find(refusalOf);
     const trying = await this.tryFirst(programs, refusing ? [] : all);
     if (trying) throw failureOfTrial(trying, who(trying));
+    if (!component.behindDoor && plane.doorway.component === name) plane.doorway.givePortUp();
     for (const { replica, processes } of replicas.filter((it) => !lost.includes(it.replica))) {
       // Members are replaced one at a time, so that a quorum stays.
       const othersAreReady = replicas.every(

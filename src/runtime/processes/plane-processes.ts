@@ -2,6 +2,7 @@ import type { InstalledProgram, Program } from '../../artifacts/program.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Component } from '../component.ts';
 import { PROCESSES } from '../contract.ts';
+import type { LocalDoorway } from './doorway.ts';
 import type { Downloads } from './downloads.ts';
 import { PlaneFolder } from './plane-folder.ts';
 import { Ports } from './ports.ts';
@@ -19,6 +20,7 @@ export class PlaneProcesses {
     readonly supervisor: Supervisor,
     private readonly downloads: Downloads,
     readonly wake: () => void,
+    readonly doorway: LocalDoorway,
   ) {
     this.folder = new PlaneFolder(supervisor.home, id);
     this.ports = new Ports(this.folder.portsFile);
@@ -28,17 +30,21 @@ export class PlaneProcesses {
     return this.downloads.require(program, this.wake, inUse);
   }
 
+  /** The usual ports of a component that is behind a door are the door's, so that its address never changes. */
   async reservePorts(
     scope: PartScope,
     replicas: string[],
     ports: Component['ports'],
+    behindDoor = false,
   ): Promise<(replica: string, port: string) => number> {
     await scope.own({ target: PROCESSES, kind: 'Folder', name: this.id, holdsData: true });
+    const nameOf = (replica: string, port: string): string =>
+      `${replica}/${port}${behindDoor ? '/behind-door' : ''}`;
     const reserved = await this.ports.reserve(
-      replicas.flatMap((r) => Object.keys(ports).map((port) => `${r}/${port}`)),
+      replicas.flatMap((r) => Object.keys(ports).map((port) => nameOf(r, port))),
     );
     return (replica, port) => {
-      const number = reserved[`${replica}/${port}`];
+      const number = reserved[nameOf(replica, port)];
       if (number === undefined) throw new Error(`${replica} declares no port named ${port}.`);
       return number;
     };

@@ -16,6 +16,7 @@ import {
   unsupported,
 } from '../contract.ts';
 import { ComponentProcesses, replicaNames } from './component-processes.ts';
+import { LocalDoorway } from './doorway.ts';
 import type { Downloads } from './downloads.ts';
 import { LOOPBACK } from './launches.ts';
 import { ProcessMembers } from './members.ts';
@@ -23,15 +24,28 @@ import { PlaneProcesses } from './plane-processes.ts';
 import type { Supervisor } from './supervisor.ts';
 
 export function processRuntime(supervisor: Supervisor, downloads: Downloads): RuntimeFactory {
-  return (plane, targets, wake) => {
-    const runtime = new ProcessRuntime(new PlaneProcesses(plane.id, supervisor, downloads, wake));
+  const doorways = new Map<string, LocalDoorway>();
+  return ({ id }, targets, wake) => {
+    const doorway = doorways.get(id) ?? new LocalDoorway();
+    const runtime = new ProcessRuntime(
+      new PlaneProcesses(id, supervisor, downloads, wake, doorway),
+      doorways,
+    );
     targets.register(PROCESSES, runtime);
     return runtime;
   };
 }
 
 class ProcessRuntime implements Runtime {
-  constructor(private readonly plane: PlaneProcesses) {}
+  constructor(
+    private readonly plane: PlaneProcesses,
+    /** Of all planes, by id. */
+    private readonly doorways: Map<string, LocalDoorway>,
+  ) {}
+
+  get doorway(): LocalDoorway {
+    return this.plane.doorway;
+  }
 
   async serve(scope: PartScope, spec: ServiceSpec): Promise<Endpoint> {
     if (spec.exposure?.type && spec.exposure.type !== 'ClusterIP') {
@@ -52,6 +66,7 @@ class ProcessRuntime implements Runtime {
       port: portOf(replica, port),
     });
     const first = addressOf(names[0] ?? name);
+    const behind = spec.component.behindDoor && (await this.openDoorway(scope, spec, first));
     const otherPorts = others.map((port) => {
       const address = addressOf(names[0] ?? name, port.target);
       return [port.name, { internal: address, external: address }] as const;
@@ -61,9 +76,24 @@ class ProcessRuntime implements Runtime {
       internal: first,
       external: first,
       otherPorts: others.length > 0 && !spec.members ? Object.fromEntries(otherPorts) : undefined,
-      servers: names.map((replica) => addressOf(replica)),
+      servers: behind ? [behind] : names.map((replica) => addressOf(replica)),
       names: [LOOPBACK, 'localhost'],
     };
+  }
+
+  /** Returns the address of the component itself. */
+  private async openDoorway(
+    scope: PartScope,
+    { component, ports }: ServiceSpec,
+    door: Address,
+  ): Promise<Address> {
+    const { plane, doorway } = this;
+    const { name } = component;
+    const port = (await plane.reservePorts(scope, [name], component.ports, true))(name, ports[0].target);
+    this.doorways.set(plane.folder.id, doorway);
+    doorway.wake = plane.wake;
+    await doorway.listen(name, door.port, port);
+    return { host: LOOPBACK, port };
   }
 
   async obtain(program: Component['program']): Promise<string> {
@@ -97,13 +127,18 @@ class ProcessRuntime implements Runtime {
       (replica) => this.plane.supervisor.at(this.plane.folder.runFolder(replica)).health.phase,
     );
     return Promise.resolve({
-      address: endpoint.servers[member ?? phases.indexOf('ready')] ?? endpoint.internal,
+      address:
+        endpoint.servers[member ?? phases.indexOf('ready')] ?? endpoint.servers[0] ?? endpoint.internal,
     });
   }
 
   async remove(item: Item): Promise<void> {
     const { folder, supervisor, ports } = this.plane;
     const isOne = item.kind === 'Process';
+    if (!isOne || item.name === this.doorway.component) {
+      this.doorway.close();
+      this.doorways.delete(folder.id);
+    }
     await (isOne ? supervisor.trials.end(folder.trialFolder(item.name)) : supervisor.trials.endAll(folder));
     const replicas = (await supervisor.replicasOf(folder)).filter((name) => !isOne || name === item.name);
     await Promise.all(replicas.map((name) => supervisor.remove(folder.runFolder(name))));

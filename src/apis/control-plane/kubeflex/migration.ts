@@ -100,6 +100,7 @@ export class Migration {
       features: [...same.features, this.steps()],
       version: traits.version,
       sleep: undefined,
+      sleepAfter: undefined,
       backups: { ...own.backups, resource: { ...own.backups.resource, spec: {} } },
       turnsClientsAway: true,
       controllerManager: { ...own.controllerManager, ...idle },

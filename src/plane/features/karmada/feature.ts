@@ -32,6 +32,7 @@ import {
   karmadaProgram,
   type KarmadaSpec,
   storeClients,
+  userOf,
 } from './spec.ts';
 import { webhookConfigurations, type WebhookServer } from './webhook-configurations.ts';
 
@@ -56,6 +57,7 @@ export function karmadaFeature(spec: KarmadaDefinition): Feature {
     apiServerArgs: HUB_API_SERVER_ARGS,
     clusterInfoRole: 'system:karmada:bootstrap-signer-clusterinfo',
     leftOutOfClones: MEMBERS_AND_WORK,
+    ownUsers: componentsOf(spec).map(userOf),
     install: (graph, plane) => ({ karmada: addKarmada(graph, spec, plane) }),
   };
 }

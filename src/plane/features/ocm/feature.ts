@@ -10,7 +10,7 @@ import { clusterInfoJob } from '../cluster-info-job.ts';
 import { defaultAccount } from '../k8s.ts';
 import { OcmCrds } from './crd-files.ts';
 import { type Gates, HUB_GATES, withDefaults } from './feature-gates.ts';
-import { DEFAULT_HUB_NAMESPACE, hubImages, type HubSpec } from './hub-spec.ts';
+import { accountOf, componentsOf, DEFAULT_HUB_NAMESPACE, hubImages, type HubSpec } from './hub-spec.ts';
 import { addHub, type HubFoundation } from './hub.ts';
 import { imagesOfRelease } from './programs.ts';
 
@@ -32,6 +32,7 @@ export const ocmType: PlaneType<Settings> = {
     };
     const hub: Feature = {
       images: hubImages(spec.images),
+      ownUsers: componentsOf(spec).map((it) => `system:serviceaccount:${spec.hubNamespace}:${accountOf(it)}`),
       install: (graph, plane) => ({
         ocm: addHubToPlane(graph, spec, plane, { home: namespace, crds: shared?.(OcmCrds) }),
       }),

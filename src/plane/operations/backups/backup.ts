@@ -11,6 +11,7 @@ import type { PlaneContext } from '../../../parts/environment.ts';
 import { LOCK_HOLDER, type OperationContext } from '../../../parts/operation.ts';
 import type { Roots } from '../../../parts/roots.ts';
 import { STORE_IDENTITY } from '../../facts.ts';
+import { isIdle } from '../idle/record.ts';
 import {
   amendBackupRecord,
   type BackupRecord,
@@ -160,10 +161,10 @@ export async function backUpIfDue(context: OperationContext, inputs: BackupInput
   const due = dueTime(inputs.resource.spec?.backup, record, context.env.id);
   if (due && due > new Date()) context.wakeAt(due);
   const requested = generation > (record.generation ?? 0);
-  // A sleeping plane keeps its lock, and runs its store for a backup that was asked for.
-  const isLent = requested && LOCK_HOLDER.get(context) === 'sleep' && holdsData(context);
-  const isIdle = !LOCK_HOLDER.get(context) && STORE_IDENTITY.get(context) !== undefined;
-  const isFree = (isLent || isIdle) && !isBackingUp(context);
+  // A sleeping plane keeps its lock, and runs its store for a backup that was asked for. An idle one does for any.
+  const isLent = (requested || isIdle(context)) && LOCK_HOLDER.get(context) === 'sleep' && holdsData(context);
+  const isUnlocked = !LOCK_HOLDER.get(context) && STORE_IDENTITY.get(context) !== undefined;
+  const isFree = (isLent || isUnlocked) && !isBackingUp(context);
   if (!isFree || !(requested || (due && due <= new Date()))) return leaveLine(context, 'backup-turn');
   // It stands in line without the lock, so that it holds up no other operation of the plane.
   const turn = takeTurn(context, inputs, 'backup-turn', requested ? 'awaited' : 'scheduled');

@@ -17,7 +17,14 @@ import type { BackupSpec, RestoreSpec } from './spec.ts';
 
 /** Any kind of plane, as backups see it from outside its own reconciles. */
 export interface StoredPlane extends Managed {
-  spec?: { type?: string; sleep?: boolean; backup?: BackupSpec; restore?: RestoreSpec; requests?: Requests };
+  spec?: {
+    type?: string;
+    sleep?: boolean;
+    sleepAfter?: string;
+    backup?: BackupSpec;
+    restore?: RestoreSpec;
+    requests?: Requests;
+  };
   status?: ManagedStatus & { store?: StoreStatus; backup?: BackupStatus; restore?: RestoreStatus };
 }
 
@@ -50,9 +57,9 @@ export interface Reading {
 const STORE_PARTS = ['etcd', 'tenancy'];
 
 /** What a reader of a sleeping plane still waits for. */
-function lackOfStore(resource: StoredPlane, reader: Reader): string | undefined {
+function lackOfStore(resource: StoredPlane, reader?: Reader): string | undefined {
   const store = resource.status?.parts?.find(({ name }) => STORE_PARTS.includes(name));
-  if (!READERS.get(factsOf(resource))?.includes(reader.name))
+  if (reader && !READERS.get(factsOf(resource))?.includes(reader.name))
     return 'waits for the operator to start its store';
   if (store?.state === 'Stalled') throw new Error(`${store.name}: ${store.message}`);
   return store?.state === 'Ready' ? undefined : 'waits for its store to start';
@@ -84,10 +91,14 @@ async function snapshotFor(reader: Reader, ref: ObjectRef, reading: Reading): Pr
     const isAsleep = resource.spec?.sleep || LOCK_HOLDER.get(factsOf(resource)) === 'sleep';
     if (isAsleep && !hasData(resource))
       throw new Error(`${ref.name} was put to sleep before it had any data`);
-    if (isAsleep && !reader.isAnnounced) return [resource];
+    // A plane does not go idle under a reader that it knows of.
+    const mayStop = isAsleep || resource.spec?.sleepAfter !== undefined;
+    if (mayStop && !reader.isAnnounced) return [resource];
     const { store } = resource.status ?? {};
     const holder = UNSETTLING.find((operation) => operation === LOCK_HOLDER.get(factsOf(resource)));
-    const lack = holder ? `waits for the ${holder} to end` : isAsleep && lackOfStore(resource, reader);
+    const lack = holder
+      ? `waits for the ${holder} to end`
+      : mayStop && lackOfStore(resource, isAsleep ? reader : undefined);
     if (store && hasData(resource) && !lack) return [resource, store];
     onWait?.(lack || 'waits for the plane to start');
     return undefined;
