@@ -11,6 +11,7 @@ import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
 import * as badInput from './bad-input.ts';
 import * as hooks from './hooks.ts';
+import * as idle from './idle.ts';
 import { azure } from './azure.ts';
 import { haveKamaji, kamaji } from './kamaji.ts';
 import * as local from './local.ts';
@@ -57,6 +58,8 @@ const BENCHES: Record<string, Bench> = {
   library: { run: local.library },
   memory: { run: local.memory, lacks: lacksHistory },
   wake: { run: local.wake },
+  'idle-wake': { run: idle.wakeLocally },
+  'idle-planes': { run: idle.manyIdle },
   backup: { run: backups.backUpAndRestore },
   move: { run: move },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
@@ -65,6 +68,7 @@ const BENCHES: Record<string, Bench> = {
   scale: { run: scale, isolated: true },
   'backup-schedule': { run: scheduledBackups, isolated: true, obtain: obtainS3 },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
+  'idle-wake-pods': { run: idle.wakeOnPods, onPods: true, lacks: lacksRoot },
   kamaji: { run: kamaji, onPods: true, lacks: lacksRoot || lacksKamaji },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },
