@@ -158,6 +158,8 @@ export interface Doorway {
   keep(scope: PartScope, endpoint: Endpoint, settings: DoorSettings): Promise<void>;
   /** A knock wakes the plane. */
   wasKnockedAt(episode: string): Promise<boolean>;
+  /** Whether the operator can come in as users do. If not, shutting the door would only cost them connections. */
+  isInReach(endpoint: Endpoint): Promise<boolean>;
   /** For a door that is shut. Takes the next step, and says whether every new connection now leads to it. */
   divert(scope: PartScope, endpoint: Endpoint): Promise<boolean>;
   /** Past the door, to each replica that runs. */

@@ -79,7 +79,13 @@ export class Door {
     // A server that does not listen itself enforces none of its time limits.
     const end = setTimeout(() => socket.destroy(), LONGEST_WAKE_MS + 2 * SILENT_CONNECTION_MS).unref();
     socket.once('close', () => clearTimeout(end));
-    (this.server ??= this.serverFor(this.current)).emit('connection', socket);
+    try {
+      this.server ??= this.serverFor(this.current);
+    } catch {
+      // Keys that were damaged in their Secret, which the plane's next reconcile puts right.
+      return void socket.destroy();
+    }
+    this.server.emit('connection', socket);
   }
 
   /** Whoever answers at the address next gets the requests that are held. */
@@ -202,7 +208,7 @@ function callerOf({ socket, headers }: IncomingMessage, trust: DoorTrust): Calle
   const tls = socket as TLSSocket;
   const token = /^bearer +(\S+)/i.exec(headers.authorization ?? '')?.[1];
   // A resumed session counts as authorized even if it had no certificate.
-  const certified = tls.authorized ? tls.getPeerCertificate().subject?.CN : undefined;
+  const certified = tls.authorized ? tls.getPeerCertificate()?.subject?.CN : undefined;
   const name = certified ?? (token && accountOf(token, trust.accountKeys));
   if (name) return trust.ownUsers.includes(String(name)) ? 'own' : 'user';
   return token && trust.takesOtherTokens ? 'unproven' : 'stranger';

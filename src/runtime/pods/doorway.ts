@@ -36,7 +36,7 @@ export function doorIn(secret: Secret | undefined): StoredDoor | undefined {
 }
 
 const DIALS = 8;
-const DIAL_TIMEOUT_MS = 1000;
+const DIAL_TIMEOUT_MS = 2000;
 const LOOK_AGAIN_MS = 50;
 
 export class PodDoorway implements Doorway {
@@ -69,19 +69,20 @@ export class PodDoorway implements Doorway {
     return (await this.secret())?.metadata.annotations?.[KNOCK_ANNOTATION] === episode;
   }
 
+  async isInReach(endpoint: Endpoint): Promise<boolean> {
+    return (await whoAnswers(await this.serviceOf(endpoint))) !== undefined;
+  }
+
   /** The API server leaves the Service only once the door has answered through that. */
-  async divert(scope: PartScope, { spec }: Endpoint): Promise<boolean> {
-    const service = await this.host.read<Service>({ ...SERVICE, namespace: this.namespace, name: spec.name });
-    const url = httpsUrl({ host: service?.spec.clusterIP ?? '', port: spec.ports[0].port }) + DOOR_PATH;
-    const reachesDoor = async (): Promise<boolean> => {
-      const prober = new Prober();
-      const problem = await prober.check(url, AbortSignal.timeout(DIAL_TIMEOUT_MS), new RegExp(DOOR_ANSWER));
-      prober.close();
-      return problem === undefined;
-    };
-    const answers = await Promise.all(Array.from({ length: DIALS }, reachesDoor));
-    if (answers.includes(true)) await DIVERTED.set(scope, true);
-    return service?.spec.selector?.[CLOSED_LABEL] !== undefined && !answers.includes(false);
+  async divert(scope: PartScope, endpoint: Endpoint): Promise<boolean> {
+    const service = await this.serviceOf(endpoint);
+    const answers = await Promise.all(Array.from({ length: DIALS }, () => whoAnswers(service)));
+    if (answers.includes('door')) await DIVERTED.set(scope, true);
+    return service?.spec.selector?.[CLOSED_LABEL] !== undefined && answers.every((who) => who === 'door');
+  }
+
+  private serviceOf({ spec }: Endpoint): Promise<Service | undefined> {
+    return this.host.read<Service>({ ...SERVICE, namespace: this.namespace, name: spec.name });
   }
 
   private secret(): Promise<Secret | undefined> {
@@ -95,4 +96,16 @@ export class PodDoorway implements Doorway {
     });
     return slices.some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready));
   }
+}
+
+/** On a new connection, with no credential. */
+async function whoAnswers(service: Service | undefined): Promise<'door' | 'server' | undefined> {
+  const { clusterIP: host, ports: [first] = [] } = service?.spec ?? {};
+  if (!host || !first) return undefined;
+  const prober = new Prober();
+  const url = httpsUrl({ host, port: first.port }) + DOOR_PATH;
+  const problem = await prober.check(url, AbortSignal.timeout(DIAL_TIMEOUT_MS), new RegExp(DOOR_ANSWER));
+  prober.close();
+  if (problem === undefined) return 'door';
+  return prober.wasAnswered ? 'server' : undefined;
 }

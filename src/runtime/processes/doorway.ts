@@ -67,6 +67,10 @@ export class LocalDoorway implements Doorway {
     return Promise.resolve(this.knocked === episode);
   }
 
+  isInReach(): Promise<boolean> {
+    return Promise.resolve(this.listener.listening);
+  }
+
   divert(): Promise<boolean> {
     return Promise.resolve(this.listener.listening && this.door.settings?.state === 'shut');
   }

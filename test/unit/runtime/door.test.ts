@@ -62,7 +62,7 @@ async function shutDoor(takesOtherTokens = false) {
     return { code: response.statusCode, headers: response.headers, body: await text(response) };
   };
   const untilKnocked = () => vi.waitFor(() => expect(knock).toHaveBeenCalledWith('first'), 15_000);
-  return { knock, set, ask, untilKnocked };
+  return { knock, trust, set, ask, untilKnocked };
 }
 
 describe('the door of an idle plane', () => {
@@ -112,6 +112,14 @@ describe('the door of an idle plane', () => {
     });
     const unproven = await ask({ headers: { authorization: 'Bearer from-a-provider' } });
     expect(JSON.parse(unproven.body).message).toBe('nap cannot wake. See why with: planeyard describe nap');
+  });
+
+  it('drops a connection while its keys are damaged', async () => {
+    const { set, ask, trust } = await shutDoor();
+    set({ trust: { ...trust, serving: { cert: 'damaged', key: 'damaged' } } });
+    await expect(ask(ana)).rejects.toMatchObject({ code: 'ECONNRESET' });
+    set({});
+    expect((await ask({})).code).toBe(401);
   });
 
   it("gives what it waits for before the client's own time is up", async () => {

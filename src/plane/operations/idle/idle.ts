@@ -195,11 +195,11 @@ export class Idleness {
     const observed = observedOf(context);
     const { counts: before, doorFailed } = observed;
     try {
-      const hasNoDoor = doorFailed?.asked === this.asked && Date.now() < doorFailed.at + DOOR_RETRY_MS;
+      const hasFailed = doorFailed?.asked === this.asked && Date.now() < doorFailed.at + DOOR_RETRY_MS;
       observed.obstacle =
         (store.ephemeral ? KEEPS_NO_DATA : undefined) ??
         (await reasonToStayAwake(client, this.spec.features, signal)) ??
-        (hasNoDoor ? NO_DOOR : undefined);
+        (hasFailed || !(await env.runtime.doorway.isInReach(use(endpoint))) ? NO_DOOR : undefined);
       if (!observed.obstacle) {
         // Last, so that as little time as possible passes between this and a stop.
         const routes = await env.runtime.doorway.replicas(use(endpoint));
@@ -260,5 +260,5 @@ const KEEPS_NO_DATA = {
 const NO_DOOR = {
   reason: 'NoDoor',
   message:
-    'its Service did not lead to the operator, which would answer for it. The operator must run in the cluster, and its pods must take connections on any port',
+    'its Service does not lead to the operator, which would answer for it. The operator must reach the Services of the cluster, and its pods must take connections on any port',
 };
