@@ -275,7 +275,8 @@ describe('planeyard init', () => {
 
   it('answers for an idle plane in each replica, and leaves its Service once a request has woken it', async () => {
     const place = ['-n', 'one-system', '-o', 'jsonpath={.items[*].endpoints[*].targetRef.name}'];
-    const endpoints = async () => (await kubectl('get', 'endpointslices', ...place)).split(' ').sort();
+    const endpoints = async () =>
+      [...new Set((await kubectl('get', 'endpointslices', ...place)).split(' '))].sort();
     await client.patch(planeRef('one'), { spec: { sleepAfter: '2s' } });
     expect(holds(await untilIdle(client, 'one'), 'Ready')).toBe(true);
     const replicas = (await operatorPods()).map(({ metadata }): string => metadata.name);
