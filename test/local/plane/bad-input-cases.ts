@@ -76,24 +76,15 @@ export function badInputCases(shared: { home: Home }) {
 
   test('a plane that KubeFlex made is never started empty', async ({ expect }) => {
     const host = await hostClient();
-    // The first reconcile finds a namespace of another's, and so must not take the plane on.
-    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old-system' } };
-    await host.create(namespace);
-    await host.create(idleDeployment('old-system'));
-    const plane = await host.apply(manifestOf('old'));
-    await expect
-      .poll(() => conditionOf(host, 'old', 'Stalled'), PATIENTLY)
-      .toMatchObject({ reason: 'NotOurs' });
-
+    // The missing pool keeps the operator from taking the plane on before its namespace is there.
+    const plane = await host.apply(manifestOf('old', { pool: 'missing' }));
     const ownerReferences = [{ ...planeRef('old'), uid: plane.metadata.uid, controller: true }];
-    await host.apply({
-      ...namespace,
-      metadata: { ...namespace.metadata, ownerReferences },
+    await host.create({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: 'old-system', ownerReferences },
     });
-    await host.patch(planeRef('old'), [{ op: 'replace', path: '/status', value: {} }], {
-      subresource: 'status',
-      type: 'json',
-    });
+    await host.create(idleDeployment('old-system'));
     await host.patch(planeRef('old'), { metadata: { annotations: { touched: 'once' } } });
     await expect
       .poll(() => conditionOf(host, 'old', 'Ready'), PATIENTLY)
