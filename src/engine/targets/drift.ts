@@ -1,3 +1,6 @@
+/** Many CRDs say this, and the server never repeats it. Any other `false` that is missing may be drift. */
+const LEFT_OUT = { preserveUnknownFields: false };
+
 function isEmpty(value: unknown): boolean {
   if (typeof value === 'object' && value !== null)
     return Object.values(value).every((field) => field === undefined);
@@ -20,7 +23,6 @@ export function covers(stored: unknown, wanted: unknown): boolean {
   }
   if (typeof wanted !== 'object' || wanted === null) return stored === wanted;
   if (typeof stored !== 'object') return false;
-  return Object.entries(wanted).every(([key, field]) =>
-    covers((stored as Record<string, unknown>)[key], field),
-  );
+  const fields: Record<string, unknown> = { ...LEFT_OUT, ...stored };
+  return Object.entries(wanted).every(([key, field]) => covers(fields[key], field));
 }
