@@ -67,6 +67,8 @@ export interface Probe {
   livenessPath?: string;
   /** How long a replica that fails `path` still gets requests from a Service. 3 when unset. */
   patienceSeconds?: number;
+  /** For an HTTPS server that others wait for. At its first start on pods, the operator asks it more often than a kubelet does. */
+  askedEarly?: boolean;
   /** On pods, the server has no such paths, and is ready when its port is open. */
   portOnly?: boolean;
   /** For an HTTPS server that refuses anonymous requests. A kubelet has no certificate, so it only opens the port. */

@@ -125,6 +125,8 @@ export function apiServerOf(
           port: 'https',
           path: spec.preparation ? READY_BEFORE_HOOKS : '/readyz',
           livenessPath: '/livez?exclude=etcd',
+          // A door passes requests only to pods that their kubelets call ready.
+          askedEarly: spec.preparation && !spec.sleepAfter,
           patienceSeconds: STORE_RESTART_SECONDS,
           client: answersAnonymous(user) ? undefined : operator,
         },

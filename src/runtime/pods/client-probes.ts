@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { ServerAgent } from '../../kube/agent.ts';
 import { parseServer } from '../../kube/connection.ts';
-import { type Component, portOf, type Probe, probeClientOf } from '../component.ts';
+import { type Component, portOf, probeClientOf } from '../component.ts';
 import { Prober } from '../probe.ts';
 import { isServing, mainStatusOf, type Pod } from './kinds.ts';
 
@@ -52,19 +52,24 @@ export class ClientProbes {
     return !problems.some(Boolean);
   }
 
-  private async probe(
-    component: Component,
-    pod: Pod,
-    probe: Probe = component.probe,
-    expected?: RegExp,
-  ): Promise<string> {
-    const port = portOf(component, probe.port);
-    const server = `https://localhost:${port}`;
-    const connection = { server, insecure: true, dial: () => this.dial(pod, port) };
-    const prober = new Prober(probeClientOf(probe), new ServerAgent(parseServer(server), connection, 1));
-    const timeout = AbortSignal.timeout(PATIENCE_MS);
-    const problem = await prober.check(server + probe.path, timeout, expected);
-    prober.close();
-    return problem && timeout.aborted ? `${probe.path} does not answer yet` : (problem ?? '');
+  private probe(component: Component, pod: Pod, probe = component.probe, expected?: RegExp): Promise<string> {
+    return probePod({ ...component, probe }, (port) => this.dial(pod, port), expected);
   }
+}
+
+/** Over HTTPS. Returns what is wrong, or an empty text. */
+export async function probePod(
+  component: Component,
+  dial: (port: number) => Promise<Duplex>,
+  expected?: RegExp,
+): Promise<string> {
+  const { probe } = component;
+  const port = portOf(component, probe.port);
+  const server = `https://localhost:${port}`;
+  const connection = { server, insecure: true, dial: () => dial(port) };
+  const prober = new Prober(probeClientOf(probe), new ServerAgent(parseServer(server), connection, 1));
+  const timeout = AbortSignal.timeout(PATIENCE_MS);
+  const problem = await prober.check(server + probe.path, timeout, expected);
+  prober.close();
+  return problem && timeout.aborted ? `${probe.path} does not answer yet` : (problem ?? '');
 }

@@ -9,9 +9,10 @@ import { OWNER_LABEL } from '../../engine/targets/target.ts';
 import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
 import { type Component, containerNameOf, memberName, portOf } from '../component.ts';
 import { NEVER_SERVED, type Running, unsupported } from '../contract.ts';
-import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, PRIORITY_REFUSED, STARTED } from '../facts.ts';
+import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, STARTED } from '../facts.ts';
 import { bindsWithoutPod, type Claims, ensureClaims, recordFilled, resizeClaims } from './claims.ts';
 import type { ClientProbes } from './client-probes.ts';
+import type { FirstProbes } from './first-probes.ts';
 import { imageOf } from './containers.ts';
 import {
   DEPLOYMENT,
@@ -27,13 +28,12 @@ import {
 } from './kinds.ts';
 import { networkPolicyOf } from './network-policies.ts';
 import { podTemplateOf, REVISION_ANNOTATION } from './pod-template.ts';
+import { giveUpRefusedPriority, withoutRefusedPriority } from './priority.ts';
 import { Replacement, runsOthersPods } from './replacement.ts';
 import {
   countServing,
-  hasPriorityQuota,
   isRolledOut,
   isStuck,
-  lacksPriorityQuota,
   type Rollout,
   whyNotRolledOut,
   whyUnbound,
@@ -59,8 +59,6 @@ const EVENTS_LOOK_MS = 3000;
 // until a new one has passed the real probe, or, while no operator runs, until it has stayed up for long.
 const MIN_READY_SECONDS = { untried: 300, passed: 5 };
 
-const NEVER = 'never';
-
 type Workload = Deployment | StatefulSet;
 
 /** `trial` is set while it replaces another operator's pods. */
@@ -73,13 +71,14 @@ export class ComponentPods {
     private readonly host: ClusterTarget,
     private readonly site: Site,
     private readonly probes: ClientProbes,
+    private readonly firstProbes: FirstProbes,
   ) {}
 
   async run(asked: Component): Promise<Running> {
     const { scope, host, site } = this;
     const kind = isStatefulSet(asked) ? STATEFUL_SET : DEPLOYMENT;
     const stored = await host.read<Workload>({ ...kind, namespace: site.namespace, name: asked.name });
-    const component = withDefaults(this.admissible(asked), stored);
+    const component = withDefaults(withoutRefusedPriority(scope, asked, site.namespace), stored);
     if (site.networkPolicies) await host.apply(scope, networkPolicyOf(component, site));
     if (component.storage) this.checkDataVersion(component);
     if (stored && component.storage) {
@@ -110,15 +109,7 @@ export class ComponentPods {
         this.lookAgain();
       if (rollout.failing) this.lookAgain(nextProbeMs(rollout.failing.pod));
       const why = await whyNotRolledOut(host.client, rollout);
-      const defaultClass = !asked.pod?.priorityClassName && asked.pod?.defaults?.priorityClassName;
-      if (
-        defaultClass &&
-        lacksPriorityQuota(why) &&
-        !(await hasPriorityQuota(host.client, site.namespace, defaultClass))
-      ) {
-        await PRIORITY_REFUSED.of(asked.name).set(scope, asked.restartedAt ?? NEVER);
-        throw new Waiting('Starting', 'its pods are made again, with no priority class');
-      }
+      await giveUpRefusedPriority(scope, asked, why, { client: host.client, namespace: site.namespace });
       if (rollout.trial) {
         const { replacement, wanted } = rollout.trial;
         const { error, back } = replacement.judge(wanted, rollout.workload, rollout.pods, why);
@@ -137,7 +128,8 @@ export class ComponentPods {
     const tag = tagOf(image) ?? component.program.version;
     const dataVersion = component.storage && versionIn(tag);
     await Promise.all([
-      STARTED.of(component.name).set(scope, true),
+      // From then on, its Service leads only to the pods that their kubelets call ready.
+      (component.storage ?? !rollout.alsoServing?.length) && STARTED.of(component.name).set(scope, true),
       dataVersion && DATA_VERSION.of(component.name).set(scope, dataVersion),
       recordFilled(scope, claims.claims),
     ]);
@@ -150,24 +142,6 @@ export class ComponentPods {
         answers: (path, expected) => this.probes.answer(component, rollout.pods, path, expected),
       },
     };
-  }
-
-  /** Without a default priority class that the host has refused. Nobody asked for it, and the component works without. */
-  private admissible(asked: Component): Component {
-    const { name, pod, restartedAt = NEVER } = asked;
-    const { priorityClassName, ...defaults } = pod?.defaults ?? {};
-    if (
-      !priorityClassName ||
-      pod?.priorityClassName ||
-      PRIORITY_REFUSED.of(name).get(this.scope) !== restartedAt
-    )
-      return asked;
-    this.scope.notice(
-      unsupported(
-        `Its pods run without the priority class ${priorityClassName}, which namespace ${this.site.namespace} has no ResourceQuota for. To give it to them, add one with that scope and run planeyard restart.`,
-      ),
-    );
-    return { ...asked, pod: { ...pod, defaults } };
   }
 
   private lookAgain(afterMs = EVENTS_LOOK_MS): void {
@@ -220,7 +194,7 @@ export class ComponentPods {
       const held = current.length < live.length ? ' Changed settings wait until you delete that pod.' : '';
       const message = `${component.name} keeps its data in an emptyDir, and loses all of it with its pod.${held}`;
       scope.notice({ type: 'EphemeralStorage', reason: 'EmptyDir', message });
-      return { component, workload, pods: live, replacing: false, claims: [], full };
+      return { component, workload, pods: live, replacing: false, claims: [], alsoServing: full };
     }
     // A StatefulSet waits for a broken pod instead of replacing it, even when the new template would fix it.
     for (const pod of component.storage
@@ -230,7 +204,7 @@ export class ComponentPods {
     if (
       full.length > 0 &&
       !keepsItsPods(component) &&
-      countServing({ pods: live, full }) >= component.replicas
+      countServing({ pods: live, alsoServing: full }) >= component.replicas
     )
       await this.replaceNext(
         workload,
@@ -239,6 +213,12 @@ export class ComponentPods {
     // The pods of a workload that was taken over lack our label, so only its status counts them.
     const allOurs = STARTED.of(component.name).get(scope) && !replacement;
     const replacing = current.length < Math.max(live.length, allOurs ? 0 : (workload.status?.replicas ?? 0));
+    const isFirstStart =
+      component.probe.askedEarly &&
+      !component.probe.client &&
+      !STARTED.of(component.name).get(scope) &&
+      !replacing &&
+      !replacement;
     const trial = replacement && { replacement, wanted };
     return {
       component,
@@ -247,7 +227,7 @@ export class ComponentPods {
       replacing,
       claims: claims.claims,
       failing: probed?.failing,
-      full,
+      alsoServing: isFirstStart ? this.firstProbes.serving(component, current) : full,
       trial,
     };
   }

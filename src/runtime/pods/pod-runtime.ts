@@ -26,6 +26,7 @@ import { ClientProbes } from './client-probes.ts';
 import { USUAL_DOMAIN } from './cluster-domain.ts';
 import { ComponentPods } from './component-pods.ts';
 import { PodDoorway } from './doorway.ts';
+import { FirstProbes } from './first-probes.ts';
 import { HostFacts } from './host-facts.ts';
 import { CLAIM, hasLabels, isServing, POD, type Pod } from './kinds.ts';
 import { PodMembers } from './members.ts';
@@ -43,7 +44,7 @@ export function podRuntime(settings: PodRuntimeSettings): RuntimeFactory {
     if (!(host instanceof ClusterTarget)) throw new Error('Pods need a cluster as their host.');
     const facts = factsByClient.get(host.client) ?? new HostFacts(host.client, settings.inCluster);
     factsByClient.set(host.client, facts);
-    return new PodRuntime(plane, host, facts, settings, facts.subscribe(wake));
+    return new PodRuntime(plane, host, facts, settings, wake);
   };
 }
 
@@ -62,6 +63,8 @@ class PodRuntime implements Runtime {
     },
   };
   readonly doorway: Doorway;
+  private readonly firstProbes: FirstProbes;
+  private readonly unsubscribe: () => void;
   private readonly probes = new ClientProbes((pod, port) => this.dial(pod, port));
 
   constructor(
@@ -69,9 +72,16 @@ class PodRuntime implements Runtime {
     private readonly host: ClusterTarget,
     private readonly facts: HostFacts,
     private readonly settings: PodRuntimeSettings,
-    readonly close: () => void,
+    wake: () => void,
   ) {
+    this.firstProbes = new FirstProbes((pod, port) => this.dial(pod, port), wake);
+    this.unsubscribe = facts.subscribe(wake);
     this.doorway = new PodDoorway(host, plane.namespace, (endpoint) => this.routesToEach(endpoint));
+  }
+
+  close(): void {
+    this.unsubscribe();
+    this.firstProbes.close();
   }
 
   async serve(scope: PartScope, spec: ServiceSpec): Promise<Endpoint> {
@@ -86,7 +96,7 @@ class PodRuntime implements Runtime {
   async run(scope: PartScope, component: Component): Promise<Running> {
     const site = await this.site(scope);
     try {
-      return await new ComponentPods(scope, this.host, site, this.probes).run(component);
+      return await new ComponentPods(scope, this.host, site, this.probes, this.firstProbes).run(component);
     } catch (error) {
       // A program that cannot look up another says only that it timed out.
       const hasExited =

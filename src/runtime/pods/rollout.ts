@@ -1,5 +1,4 @@
 import { Stalled, Waiting } from '../../engine/errors.ts';
-import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { conditionOf, holds } from '../../kube/conditions.ts';
 import { describeRef, type KubeObject, refOf } from '../../kube/objects.ts';
@@ -15,6 +14,7 @@ import {
   startOf,
   type StatefulSet,
 } from './kinds.ts';
+import { lacksPriorityQuota } from './priority.ts';
 import { volumeKindOf } from './workloads.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull'];
@@ -37,12 +37,12 @@ export interface Rollout {
   claims: Claim[];
   /** A pod that is ready in its kubelet's eyes only. */
   failing?: { pod: Pod; problem: string };
-  /** Members of a full store, which serve though they are not ready in their kubelets' eyes. */
-  full?: Pod[];
+  /** Pods that serve though they are not ready in their kubelets' eyes: at a first start, or as members of a full store. */
+  alsoServing?: Pod[];
 }
 
-export function countServing({ pods, full = [] }: Pick<Rollout, 'pods' | 'full'>): number {
-  return pods.filter((pod) => isServing(pod) || full.includes(pod)).length;
+export function countServing({ pods, alsoServing = [] }: Pick<Rollout, 'pods' | 'alsoServing'>): number {
+  return pods.filter((pod) => isServing(pod) || alsoServing.includes(pod)).length;
 }
 
 /** Judged by the pods themselves, which change a moment before the workload's status does. */
@@ -100,38 +100,6 @@ export async function whyNotRolledOut(client: KubeClient, rollout: Rollout): Pro
 interface Obstacle {
   reason: string;
   message: string;
-}
-
-/** GKE admits the system classes only where a quota names them, and so does any cluster with `limitedResources`. */
-export function lacksPriorityQuota({ reason, message }: Obstacle): boolean {
-  return reason === 'PodsRefused' && /insufficient quota to match these scopes.*PriorityClass/.test(message);
-}
-
-type Quota = KubeObject & {
-  spec?: {
-    scopeSelector?: { matchExpressions?: { scopeName: string; operator: string; values?: string[] }[] };
-  };
-};
-
-/** A refusal may be that of an earlier revision, from before the quota was made. Without the right to look, it stands. */
-export async function hasPriorityQuota(
-  client: KubeClient,
-  namespace: string,
-  name: string,
-): Promise<boolean> {
-  const quotas = await client
-    .list<Quota>({ apiVersion: 'v1', kind: 'ResourceQuota' }, { namespace })
-    .catch((error: unknown) => {
-      if (isApiError(error, 403)) return [];
-      throw error;
-    });
-  return quotas
-    .flatMap(({ spec }) => spec?.scopeSelector?.matchExpressions ?? [])
-    .some(
-      ({ scopeName, operator, values = [] }) =>
-        scopeName === 'PriorityClass' &&
-        (operator === 'Exists' || (operator === 'In' && values.includes(name))),
-    );
 }
 
 async function refusalOf(client: KubeClient, { workload, pods }: Rollout): Promise<Obstacle | undefined> {

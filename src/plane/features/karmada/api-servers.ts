@@ -65,7 +65,7 @@ export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, n
     needs: [certificates, ...(server.stores ? store.needs : []), ...needs],
     ports: { https: httpsPortOf(hub, component), ...server.ports },
     stopGraceSeconds: 2,
-    probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping' },
+    probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping', askedEarly: true },
     flags: (use) => ({
       'authentication-kubeconfig': use(config).file(KUBECONFIG_KEY),
       'authorization-kubeconfig': use(config).file(KUBECONFIG_KEY),
