@@ -101,8 +101,8 @@ export interface PlaneApi {
   version: string;
   /** Tells two programs of one version apart. */
   build: string;
-  /** Whether this operator has seen the plane begin a moment ago, so that no user has changed it yet. */
-  isFirstStart: () => boolean;
+  /** Whether this is the API server that found the store empty, less than a minute ago. */
+  isFirstStart: boolean;
 }
 
 export interface Plane extends Foundation {

@@ -40,7 +40,7 @@ const ready = (plane: Seen): boolean => plane !== undefined && isReady(plane);
 const rolling: Stage = {
   name: 'rolling',
   reached: (plane) => plane?.status?.observedGeneration === plane?.metadata.generation,
-  spanMs: 2500,
+  spanMs: 1800,
 };
 
 async function change({ site, ref }: Subject, spec: object): Promise<number | undefined> {
@@ -54,7 +54,7 @@ function create({ site, name, backend, etcdSpec }: Subject): Operation {
     stages: [
       asked(300),
       { name: 'keys made', reached: (plane) => fact(plane, 'roots.digest'), spanMs: 500 },
-      { name: 'store serves', reached: (plane) => plane?.status?.store, spanMs: 2000 },
+      { name: 'store serves', reached: (plane) => plane?.status?.store, spanMs: 1200 },
     ],
     ask: async () => (await site.host.apply<StoredPlane>(manifest)).metadata.generation,
     isDone: ready,
@@ -141,7 +141,8 @@ async function restore(subject: Subject): Promise<Operation> {
 
 function deletion({ site, ref }: Subject): Operation {
   return {
-    stages: [asked(300)],
+    // On processes it takes a fraction of a second.
+    stages: [asked(100)],
     ask: () => site.host.delete(ref).then(() => undefined),
     isDone: (plane) => plane === undefined,
   };

@@ -40,9 +40,7 @@ export const BUGS: Record<string, Bug> = {
   // A plane that has been ready stays so.
   ready: {
     file: 'src/engine/reconcile.ts',
-    edits: [
-      [/verdictsOf\(parts, reasons\)/, "verdictsOf(before[0]?.status === 'True' ? [] : parts, reasons)"],
-    ],
+    edits: [[/(?<=verdictsOf\(\s*)parts/, "(before[0]?.status === 'True' ? [] : parts)"]],
     shownBy: ({ operation }) => operation === 'renewal',
   },
   // A restore leaves the keys that it has replaced.

@@ -8,6 +8,7 @@ import { KubeClient } from '../../src/kube/client.ts';
 import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../src/kube/secrets.ts';
 import { until } from '../../src/kube/until.ts';
+import { writesTo } from '../local/plane/fixture.ts';
 import { eventually } from './eventually.ts';
 import { testCache } from './programs.ts';
 
@@ -22,10 +23,10 @@ export async function unpreparedCache(): Promise<{ cache: string; files: () => P
   return { cache, files: async () => (await readdir(folder)).map((name) => join(folder, name)) };
 }
 
-/** An API server writes its objects one at a time, and so gives each a version of its own. */
-export async function wasPrepared(plane: KubeClient, kind = { ...CLUSTER_ROLE, kind: 'ClusterRoleBinding' }) {
-  const versions = (await plane.list(kind)).map(({ metadata }) => metadata.resourceVersion);
-  return new Set(versions).size < versions.length / 2;
+/** Whether the API server, which must not have been restarted, has been asked to write next to none of these. */
+export async function wasPrepared(plane: KubeClient, request = 'POST clusterrolebindings') {
+  await eventually(() => plane.request({ path: '/readyz' })).toBe('ok');
+  return ((await writesTo(plane))[request] ?? 0) < 5;
 }
 
 const USERS = [

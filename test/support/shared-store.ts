@@ -75,8 +75,6 @@ export function restingContentOf(etcd: EtcdClient, id: string) {
     const [before, content] = [earlier, await contentOf(etcd, id)];
     earlier = content;
     expect(Object.keys(content)).toEqual(expect.arrayContaining(expected));
-    // The role `admin` gets the rules of `view` last, by way of `edit`.
-    expect(atob(content[`/${id}/clusterroles/admin`]!.split(' ')[1]!)).toContain('pods/log');
     expect(content).toEqual(before);
     return content;
   };

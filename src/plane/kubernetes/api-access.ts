@@ -9,7 +9,7 @@ import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
-import { DATA_OLDER_THAN, STORE_IDENTITY } from '../facts.ts';
+import { DATA_OLDER_THAN, RESTORED_PREFIX, STORE_IDENTITY } from '../facts.ts';
 import type { Plane, PlaneApi } from '../feature.ts';
 import { requireBootstrapObjects } from '../prepared/bootstrap.ts';
 import { aggregatesRoles } from './controllers.ts';
@@ -19,6 +19,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 const LOOK_AGAIN_MS = 3000;
 const FIRST_START_MS = 60_000;
 
+/** When the API server that found the store empty was started. */
 const firstStarts = new WeakMap<PlaneEnvironment, number>();
 
 export function addApiAccess(
@@ -55,17 +56,18 @@ export function addApiAccess(
           'its store was emptied while the API server ran. Put the earlier store back or restore a backup. To go on empty, restart the plane, and follow the message that comes then.',
         );
       });
-      if (STORE_IDENTITY.get(context) === undefined && isYoung(system)) firstStarts.set(env, Date.now());
-      const isFirstStart = (): boolean => Date.now() - (firstStarts.get(env) ?? 0) < FIRST_START_MS;
+      const { live } = use(apiServer);
+      const isNew = (STORE_IDENTITY.get(context) ?? RESTORED_PREFIX.get(context)) === undefined;
+      if (live && isNew && isYoung(system)) firstStarts.set(env, live.startedAt);
+      const isFirstStart = live !== undefined && firstStarts.get(env) === live.startedAt && isYoung(system);
       const [{ gitVersion, gitCommit, buildDate }] = await Promise.all([
         ask<Record<string, string>>('/version'),
         requireSameData(context, system, store.ephemeral),
       ]);
       const build = digestOf([gitVersion, gitCommit, buildDate]);
-      const { live } = use(apiServer);
       if (prepared && live) {
         const server = { client: plane.client, live, build, aggregates: aggregatesRoles(spec) };
-        await requireBootstrapObjects(context, use(prepared), { ...server, isFirstStart: isFirstStart() });
+        await requireBootstrapObjects(context, use(prepared), { ...server, isFirstStart });
       }
       return { plane, version: gitVersion?.replace(/^v/, '') ?? '', build, isFirstStart };
     },

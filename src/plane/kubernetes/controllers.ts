@@ -6,6 +6,7 @@ import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
 import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
 import { type ComponentSpec, UserSettings } from '../../parts/settings.ts';
+import { isSilent } from '../../parts/silence.ts';
 import type { Flags } from '../../runtime/component.ts';
 import type { Running } from '../../runtime/contract.ts';
 import type { Foundation, Plane } from '../feature.ts';
@@ -87,6 +88,8 @@ export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentia
 
 /** A younger one has time left of the 10 s for which it waits, and an older one has not given up. */
 const DOUBTED_AGE_MS = { least: 6000, most: 120_000 };
+/** It would have given up by then. It may have no controller to show, or be out of the operator's reach. */
+const LONGEST_DOUBT_MS = 20_000;
 /** Each controller adds its check once all have started. One that elects a leader waits for that without end. */
 const HAS_STARTED = /^\[\+\](\S+-controller|leaderElection) ok/m;
 
@@ -104,7 +107,11 @@ function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): vo
       if (!live || trustedStarts.get(env) === live.startedAt) return;
       const age = Date.now() - live.startedAt;
       const isDoubted = age > DOUBTED_AGE_MS.least && age < DOUBTED_AGE_MS.most;
-      if (isDoubted && !(await live.answers('/healthz?verbose', HAS_STARTED))) {
+      if (
+        isDoubted &&
+        !isSilent(context, 'controllers', String(live.startedAt), LONGEST_DOUBT_MS) &&
+        !(await live.answers('/healthz?verbose', HAS_STARTED))
+      ) {
         recheckLater(context, 'controllers');
         throw new Waiting('Starting', 'kube-controller-manager is starting its controllers');
       }

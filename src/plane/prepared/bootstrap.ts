@@ -91,7 +91,6 @@ export interface StartedServer {
   build: string;
   /** Whether the plane's controllers aggregate roles. */
   aggregates: boolean;
-  /** Whether no user can have had the plane yet. */
   isFirstStart: boolean;
 }
 
@@ -121,7 +120,8 @@ export async function requireBootstrapObjects(
   if (!found || digestOfNames(found) !== names || !hasService) {
     await awaitHooks(context, server);
     if (server.isFirstStart && server.aggregates) await aggregateRoles(server.client);
-    const learns = server.isFirstStart && (await prepared.wants(SET));
+    // Once there is a record, the plane may have been Ready, and so in its users' hands.
+    const learns = server.isFirstStart && settings === undefined && (await prepared.wants(SET));
     const service = learns && (await awaitService(context, server));
     const objects = await (service ? list([...OF_HOOKS, ...OTHERS]) : list(OF_HOOKS, METADATA_ONLY));
     if (service && objects.every((object) => hasOnlyManagers(object, OWN_MANAGERS)))

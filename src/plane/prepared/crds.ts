@@ -68,7 +68,7 @@ export function addPreparedCrds(
       // The first watch of a kind is told to come back in a second, which a controller would spend idle.
       for (const crd of Date.now() - startedAt < YOUNG_MS ? source : [])
         plane.client.request({ path: collectionOf(crd), query: { limit: 1 }, signal }).catch(() => {});
-      if (!isFirstStart() || !(await use(prepared).wants(setOf(source)))) return;
+      if (!isFirstStart || !(await use(prepared).wants(setOf(source)))) return;
       const objects = await Promise.all(source.map((crd) => plane.client.get<Manifest>(refOf(crd))));
       const isUntouched = (crd: Manifest | undefined): crd is Manifest =>
         crd?.metadata.generation === 1 && hasOnlyManagers(crd, /^(planeyard|kube-apiserver)$/);

@@ -17,10 +17,6 @@ const FOLDERS: Record<string, string> = {
   RoleBinding: 'rolebindings',
 };
 
-// Below etcd's defaults of 128 operations and 1.5 MiB for one transaction.
-const BATCH_KEYS = 120;
-const BATCH_BYTES = 1 << 20;
-
 /** For this long after a CRD is established, the API server holds each POST of its kind for 2 s. */
 const NEW_CRD_MS = 5000;
 
@@ -45,35 +41,25 @@ function renewed({ metadata, status, ...object }: Manifest, now: number): Manife
   };
 }
 
-interface Batch {
-  kind: string;
-  bytes: number;
-  puts: { key: Buffer; value: Buffer }[];
-}
-
 /**
- * Writes objects into a store, whether its API server runs yet or not. Nothing is overwritten: a batch of which one
- * object is there already is left out. Returns the kinds that this happened to.
+ * Writes objects into a store, whether its API server runs yet or not. Nothing is overwritten. Returns the kinds of those
+ * that were there already.
  */
 export async function plant(etcd: EtcdClient, prefix: string, objects: Manifest[]): Promise<string[]> {
   const now = Date.now();
-  const batches: Batch[] = [];
-  for (const object of objects) {
-    const { kind, metadata } = object;
-    if (!FOLDERS[kind]) continue;
-    const key = Buffer.from(`${prefix}${FOLDERS[kind]}/${keyOf(metadata)}`);
-    const value = Buffer.from(JSON.stringify(renewed(object, now)));
-    let batch = batches.at(-1);
-    if (batch?.kind !== kind || batch.puts.length === BATCH_KEYS || batch.bytes + value.length > BATCH_BYTES)
-      batches.push((batch = { kind, bytes: 0, puts: [] }));
-    batch.puts.push({ key, value });
-    batch.bytes += value.length;
-  }
-  const writing = batches.map(async ({ kind, puts }) => {
-    // With no more than a key, etcd compares its version with 0.
-    const compare = puts.map(({ key }) => ({ key }));
-    const { succeeded } = await etcd.call('KV/Txn', { compare, success: puts.map((put) => ({ put })) });
-    return succeeded ? [] : [kind];
-  });
+  // Each gets a revision of its own. A watch cache could serve a list that has only some of a revision's objects, and the
+  // watch that follows it would never bring the others.
+  const writing = objects
+    .filter(({ kind }) => kind in FOLDERS)
+    .map(async (object) => {
+      const key = Buffer.from(`${prefix}${FOLDERS[object.kind]}/${keyOf(object.metadata)}`);
+      const value = Buffer.from(JSON.stringify(renewed(object, now)));
+      // With no more than a key, etcd compares its version with 0.
+      const { succeeded } = await etcd.call('KV/Txn', {
+        compare: [{ key }],
+        success: [{ put: { key, value } }],
+      });
+      return succeeded ? [] : [object.kind];
+    });
   return (await Promise.all(writing)).flat();
 }

@@ -2,7 +2,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { KubeClient } from '../../../src/kube/client.ts';
-import { type Home, makeHome } from '../../support/cli.ts';
+import { type Home, makeHome, succeeded } from '../../support/cli.ts';
 import {
   CLUSTER_ROLE,
   compareStarts,
@@ -11,7 +11,7 @@ import {
   wasPrepared,
 } from '../../support/prepared.ts';
 import { havePrograms } from '../../support/programs.ts';
-import { coreRef } from './fixture.ts';
+import { applyPlane, coreRef } from './fixture.ts';
 
 describe.skipIf(!havePrograms)('a prepared store', () => {
   let home: Home;
@@ -53,7 +53,10 @@ describe.skipIf(!havePrograms)('a prepared store', () => {
     const { objects } = await contentOf(file);
     expect(JSON.stringify(objects)).not.toMatch(/BEGIN |"kind":"(Secret|ConfigMap)"/);
     await planes[0].create({ ...CLUSTER_ROLE, metadata: { name: 'mine' } });
-    await home.must(['restart', 'same-first', 'kube-apiserver']);
+    // These flags have no copy yet, and the plane is young.
+    const apiServer = { extraArgs: { 'event-ttl': '2h' } };
+    succeeded(await applyPlane(home, 'same-first', { ...SHARED, components: { apiServer } }));
+    expect(await cache.files()).toEqual([file]);
     expect((await contentOf(file)).objects).toEqual(objects);
   });
 

@@ -13,8 +13,6 @@ import {
 } from '../../support/prepared.ts';
 import { havePrograms } from '../../support/programs.ts';
 
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
-
 describe.skipIf(!havePrograms)('a prepared plane is like an unprepared one', () => {
   let home: Home;
   let host: KubeClient;
@@ -52,7 +50,10 @@ describe.skipIf(!havePrograms)('a prepared plane is like an unprepared one', () 
       const crds = [];
       for (const name of ['first', 'second']) {
         const { plane } = await startAndAsk(host, `${type}-${name}`, { type });
-        crds.push({ ...(await objectsIn(plane, /^apiextensions/)), prepared: await wasPrepared(plane, CRD) });
+        crds.push({
+          ...(await objectsIn(plane, /^apiextensions/)),
+          prepared: await wasPrepared(plane, 'APPLY customresourcedefinitions'),
+        });
         plane.close();
         await home.must(['delete', `${type}-${name}`]);
       }
