@@ -45,7 +45,7 @@ const PATHS = [
 ];
 
 /** What users with few rights get, what a binding to a default role would give, and what a pod would count on. */
-export async function rightsIn(plane: KubeClient) {
+async function rightsIn(plane: KubeClient) {
   const statusOf = (path: string, user: string) => {
     const client = new KubeClient({ ...plane.connection, headers: { 'impersonate-user': user } });
     const asking = client.request({ path }).finally(() => client.close());
@@ -77,7 +77,7 @@ export async function startAndAsk(host: KubeClient, name: string, spec: object) 
 }
 
 /** Once the hooks and the controllers have done all that they do at a start. */
-export async function untilAtRest(plane: KubeClient) {
+async function untilAtRest(plane: KubeClient) {
   await eventually(() => plane.request({ path: '/readyz' })).toBe('ok');
   for (const namespace of await plane.list({ apiVersion: 'v1', kind: 'Namespace' })) {
     const place = { apiVersion: 'v1', namespace: namespace.metadata.name };

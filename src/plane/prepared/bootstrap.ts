@@ -183,7 +183,7 @@ async function awaitService(context: PlaneContext, { client }: StartedServer): P
 /** Through the API, which also allocates its address. False if that is refused. */
 async function provideService({ client, live }: StartedServer, learned: Manifest[]): Promise<boolean> {
   const service = learned.find(({ kind }) => kind === SERVICE.kind);
-  const { ports = [], ...rest } = service?.spec as { ports?: object[] };
+  const { ports = [], ...rest } = (service?.spec ?? {}) as { ports?: object[] };
   const { apiVersion, kind, namespace, name } = SERVICE;
   const body = {
     apiVersion,
