@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream';
-import { createSecureContext, type TLSSocket } from 'node:tls';
+import { createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import * as z from 'zod';
 import { sameJson } from '../base/digest.ts';
 
@@ -46,6 +46,7 @@ export const HEALTH_PATHS = ['/healthz', '/livez', '/readyz'];
 export const LONGEST_WAKE_MS = 120_000;
 
 const SILENT_CONNECTION_MS = 15_000;
+const MOST_UNPROVEN = 500;
 const OWN_HOLD_MS = 1000;
 /** A client follows ten redirects, and these pauses make them last until its node has learnt the new way. */
 const LATE_PAUSE_MS = { least: 100, most: 2000 };
@@ -58,6 +59,8 @@ export class Door {
   /** Made on first use, since most idle planes are never dialled. */
   private server?: Server;
   private openedAt = 0;
+  /** Connections that have shown no credential yet, the oldest first. They must not crowd out those that will. */
+  private readonly unproven = new Map<string, Socket>();
   private readonly held = new Map<ServerResponse, Caller>();
 
   /** `knock` may be called many times in an episode. */
@@ -77,8 +80,21 @@ export class Door {
   accept(socket: Socket): void {
     if (!this.current) return void socket.destroy();
     // A server that does not listen itself enforces none of its time limits.
-    const end = setTimeout(() => socket.destroy(), LONGEST_WAKE_MS + 2 * SILENT_CONNECTION_MS).unref();
-    socket.once('close', () => clearTimeout(end));
+    const peer = peerOf(socket);
+    this.unproven.set(peer, socket);
+    const ends = [
+      setTimeout(() => this.unproven.get(peer)?.destroy(), SILENT_CONNECTION_MS).unref(),
+      setTimeout(() => socket.destroy(), LONGEST_WAKE_MS + 2 * SILENT_CONNECTION_MS).unref(),
+    ];
+    socket.once('close', () => {
+      for (const end of ends) clearTimeout(end);
+      this.unproven.delete(peer);
+    });
+    const [oldest] = this.unproven;
+    if (oldest && this.unproven.size > MOST_UNPROVEN) {
+      this.unproven.delete(oldest[0]);
+      oldest[1].destroy();
+    }
     try {
       this.server ??= this.serverFor(this.current);
     } catch {
@@ -95,6 +111,7 @@ export class Door {
 
   private serverFor(first: DoorSettings): Server {
     const { serving, named, clientCas: ca } = first.trust;
+    const contexts = new Map<object, SecureContext>();
     const server = createServer(
       {
         ...serving,
@@ -105,7 +122,8 @@ export class Door {
         SNICallback(name, done) {
           try {
             const pair = named.findLast((it) => servesName(it, name)) ?? serving;
-            done(null, createSecureContext({ cert: pair.cert, key: pair.key, ca }));
+            const context = contexts.get(pair) ?? createSecureContext({ cert: pair.cert, key: pair.key, ca });
+            done(null, contexts.set(pair, context).get(pair));
           } catch (error) {
             done(error as Error);
           }
@@ -132,6 +150,7 @@ export class Door {
     }
 
     request.socket.setTimeout(0);
+    if (caller !== 'stranger') this.unproven.delete(peerOf(request.socket));
     this.held.set(response, caller);
     const isLate = state === 'open' || caller === 'stranger';
     const timer =
@@ -161,7 +180,7 @@ export class Door {
   /** More clients follow a 307 with any verb than repeat a request after a 429. */
   private sendBack(response: ServerResponse): void {
     if (!this.held.delete(response)) return;
-    const location = (response.req.url ?? '').replace(/^[/\\]*/, '/');
+    const location = (response.req.url ?? '').replace(/^[/\\]*/, '/').replace(/[^!-~]/g, encodeURIComponent);
     response.setHeader('Location', location).setHeader('Retry-After', '0');
     const message = `${this.current?.plane} was idle, and is awake now. Send the request again.`;
     finished(response.req, () => answer(response, 307, message));
@@ -176,6 +195,8 @@ export class Door {
     finished(response.req, () => refuse(response, code, what + why));
   }
 }
+
+const peerOf = ({ remoteAddress, remotePort }: Socket): string => `${remoteAddress} ${remotePort}`;
 
 /** A little less than the client's own limit, if it names one, so that it gets the cause. */
 function patienceOf(query = ''): number {

@@ -7,7 +7,7 @@ import { until } from '../kube/until.ts';
 import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import type { StoredPlane } from '../plane/operations/backups/origin.ts';
-import { IDLE, WAKE_ANNOTATION } from '../plane/operations/idle/names.ts';
+import { IDLE, WAKE_ANNOTATION, WAKING } from '../plane/operations/idle/names.ts';
 import type { Call } from './call.ts';
 import { resolveComponent, workloadsOf } from './components.ts';
 import { runsElsewhere, upgradePatch, versionsOf } from './kinds.ts';
@@ -50,15 +50,18 @@ const idleSince = (plane?: Resource): string | undefined =>
 export async function wake(call: Call, name: string, options: OperationOptions): Promise<Operated> {
   const plane = await OperatedPlane.find(call, name, options, 'be woken');
   const { host, subject, resource } = plane;
-  if (holds(resource, IDLE)) {
+  if (findCondition(resource.status?.conditions, IDLE)) {
     const annotations = { [WAKE_ANNOTATION]: new Date().toISOString() };
     await host.client.patch(subject.ref, { metadata: { annotations } }, { signal: call.signal });
     // An annotation is no new generation, so the conditions from before would pass for current.
     const since = idleSince(resource);
+    const isDown = (now: Resource): boolean =>
+      holds(now, IDLE)
+        ? idleSince(now) === since
+        : findCondition(now.status?.conditions, IDLE)?.reason === WAKING;
+    // Once Ready is False, it tells the rest.
     const hasWoken = (now?: Resource): true | undefined =>
-      now && holds(now, IDLE) && idleSince(now) === since && !currentCondition(now, 'Stalled')
-        ? undefined
-        : true;
+      now && holds(now, 'Ready') && isDown(now) ? undefined : true;
     if (options.wait) await until(host.client, subject.ref, hasWoken, call.signal);
   }
   return carryOut(plane, { sleep: null }, options);

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { KubeClient } from '../../src/kube/client.ts';
@@ -19,7 +18,7 @@ async function reasonsOfEvents() {
 describe('a plane with sleepAfter, as processes', () => {
   beforeAll(async () => {
     home = await makeHome();
-    await home.must(['create', 'nap', '--sleep-after', '2s']);
+    await home.must(['create', 'nap', '--sleep-after', '4s']);
     host = await home.clientOf(LOCAL_CONTEXT);
   });
   afterAll(() => home?.dispose());
@@ -30,13 +29,8 @@ describe('a plane with sleepAfter, as processes', () => {
     expect((await home.processes()).filter(({ command }) => command.includes(status.id))).toEqual([]);
 
     const scan = connect(Number(new URL(status.url).port), '127.0.0.1');
-    await once(
-      scan
-        .end('GET / HTTP/1.0\r\n\r\n')
-        .on('error', () => {})
-        .resume(),
-      'close',
-    );
+    scan.on('error', () => {}).end('GET / HTTP/1.0\r\n\r\n');
+    await new Promise((resolve) => scan.resume().once('close', resolve));
     const stranger = new KubeClient({ server: status.url, insecure: true });
     await expect(stranger.request({ path: '/api' })).rejects.toThrow('nap is idle');
     stranger.close();
@@ -67,6 +61,12 @@ describe('a plane with sleepAfter, as processes', () => {
     expect(await reasonsOfEvents()).not.toContain('NotReady');
     watching.abort();
     await untilIdle(host, 'nap');
+  });
+
+  it('has its API server running when planeyard wake returns', async () => {
+    await home.must(['wake', 'nap']);
+    const { status } = await untilPlane(host, 'nap', () => true);
+    expect(status.parts).toContainEqual(expect.objectContaining({ name: 'api', state: 'Ready' }));
   });
 
   it('stays asleep with spec.sleep, and tells a client so', async () => {

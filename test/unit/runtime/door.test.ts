@@ -2,7 +2,7 @@ import { sign } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { request, type RequestOptions } from 'node:https';
-import { type AddressInfo, createServer } from 'node:net';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -62,7 +62,7 @@ async function shutDoor(takesOtherTokens = false) {
     return { code: response.statusCode, headers: response.headers, body: await text(response) };
   };
   const untilKnocked = () => vi.waitFor(() => expect(knock).toHaveBeenCalledWith('first'), 15_000);
-  return { knock, trust, set, ask, untilKnocked };
+  return { knock, trust, set, ask, untilKnocked, port: (listener.address() as AddressInfo).port };
 }
 
 describe('the door of an idle plane', () => {
@@ -120,6 +120,26 @@ describe('the door of an idle plane', () => {
     await expect(ask(ana)).rejects.toMatchObject({ code: 'ECONNRESET' });
     set({});
     expect((await ask({})).code).toBe(401);
+  });
+
+  it('drops the oldest silent connection when there are many, and no held request', async () => {
+    const { set, ask, untilKnocked, port } = await shutDoor();
+    const held = ask(ana);
+    await untilKnocked();
+    const silent = [];
+    onTestFinished(() => silent.forEach((socket) => socket.destroy()));
+    for (let count = 0; count <= 500; count++) {
+      silent.push(
+        connect(port, '127.0.0.1')
+          .on('error', () => {})
+          .resume(),
+      );
+      await once(silent[count], 'connect');
+    }
+    await vi.waitFor(() => expect(silent[0].destroyed).toBe(true), 10_000);
+    expect(silent[500].destroyed).toBe(false);
+    set({ state: 'open' });
+    expect((await held).code).toBe(307);
   });
 
   it("gives what it waits for before the client's own time is up", async () => {

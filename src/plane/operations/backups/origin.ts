@@ -4,10 +4,12 @@ import { factsOf, readerOf, type StoredFacts } from '../../../engine/facts.ts';
 import type { Managed, ManagedStatus } from '../../../engine/managed.ts';
 import type { EtcdClient } from '../../../etcd/etcd-client.ts';
 import type { KubeClient } from '../../../kube/client.ts';
+import { conditionOf } from '../../../kube/conditions.ts';
 import type { ObjectRef } from '../../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import { until } from '../../../kube/until.ts';
 import { LOCK_HOLDER } from '../../../parts/operation.ts';
+import { IDLE, WAKING } from '../idle/names.ts';
 import { KUBERNETES_VERSION, STORE_IDENTITY, VERSIONS } from '../../facts.ts';
 import type { Requests } from '../requests.ts';
 import type { BackupStatus } from './backup-record.ts';
@@ -98,7 +100,8 @@ async function snapshotFor(reader: Reader, ref: ObjectRef, reading: Reading): Pr
     const holder = UNSETTLING.find((operation) => operation === LOCK_HOLDER.get(factsOf(resource)));
     const lack = holder
       ? `waits for the ${holder} to end`
-      : mayStop && lackOfStore(resource, isAsleep ? reader : undefined);
+      : (isAsleep || conditionOf(resource, IDLE)?.reason === WAKING) &&
+        lackOfStore(resource, isAsleep ? reader : undefined);
     if (store && hasData(resource) && !lack) return [resource, store];
     onWait?.(lack || 'waits for the plane to start');
     return undefined;

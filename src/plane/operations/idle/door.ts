@@ -17,6 +17,8 @@ const OTHER_TOKEN_FLAGS = [
   'token-auth-file',
 ];
 
+const ALL_REPLICAS_MS = 15_000;
+
 export interface DoorDefinition {
   plane: Plane;
   contributions: Contribution[];
@@ -57,8 +59,9 @@ export function addDoor(graph: PlaneGraph, definition: DoorDefinition): Part {
     async converge(context) {
       const record = IDLE_RECORD.get(context);
       const isReady = (part: Part): boolean => context.stateOf(part)?.state === 'Ready';
-      const isShut = record && !(record.phase === 'Waking' && isReady(apiServer));
-      const isHeld = record && !awaited.every(isReady);
+      const isPartial = record && !isReady(apiServer) && (await servesInPart(context, plane, record));
+      const isShut = record && !isPartial && !(record.phase === 'Waking' && isReady(apiServer));
+      const isHeld = record && !isPartial && !awaited.every(isReady);
       await context.env.runtime.doorway.keep(context, context.use(endpoint), {
         state: isShut ? 'shut' : isHeld ? 'ajar' : 'open',
         episode: isShut || isHeld ? record.episode : '',
@@ -68,6 +71,17 @@ export function addDoor(graph: PlaneGraph, definition: DoorDefinition): Part {
       });
     },
   });
+}
+
+/** One replica that cannot start must not keep users from the others. */
+async function servesInPart(
+  { env, use }: PlaneContext,
+  { spec, endpoint }: Plane,
+  record: IdleRecord,
+): Promise<boolean> {
+  const isLate = record.phase === 'Waking' && Date.now() > Date.parse(record.since) + ALL_REPLICAS_MS;
+  if (!isLate || spec.sleep || !env.runtime.cluster) return false;
+  return (await env.runtime.doorway.replicas(use(endpoint))).length > 0;
 }
 
 /** In the order of the graph. */

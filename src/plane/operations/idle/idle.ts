@@ -33,6 +33,8 @@ interface Observed {
   /** Of each API server, with when the youngest started. */
   counts?: [number, ...Counts[]];
   quietSince: number;
+  /** An edit, or `planeyard wake`, starts the time anew. */
+  asked?: string;
   lookedAt: number;
   obstacle?: ReasonToStayAwake;
   /** Since when only the door has taken new connections. */
@@ -145,6 +147,7 @@ export class Idleness {
     if (record) return this.stopIfStillUnused(context, plane, record, isSettled);
 
     const observed = observedOf(context);
+    if (observed.asked !== this.asked) Object.assign(observed, { asked: this.asked, quietSince: Date.now() });
     const pauseMs = Math.min(Math.max(sleepAfter.ms / 10, LOOK_MS.least), LOOK_MS.most);
     const nextLook = (): number => {
       const due = observed.quietSince + sleepAfter.ms;
