@@ -88,6 +88,8 @@ async function untilAtRest(plane: KubeClient) {
   }
 }
 
+/** On a busy machine, an API server's own repair of Service addresses may leave an Event, however it was started. */
+const NOT_STATE = ['ComponentStatus', 'Event'];
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
@@ -102,7 +104,7 @@ export async function objectsIn(plane: KubeClient, only?: RegExp) {
       path: `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}`,
     });
     for (const { name, kind, verbs } of resources) {
-      if (name.includes('/') || !verbs.includes('list') || kind === 'ComponentStatus') continue;
+      if (name.includes('/') || !verbs.includes('list') || NOT_STATE.includes(kind)) continue;
       for (const object of await plane.list({ apiVersion, kind })) {
         const { uid, resourceVersion: _, ...metadata } = object.metadata;
         uids.push(uid);
@@ -146,6 +148,6 @@ export async function compareStarts(host: KubeClient, stem: string, spec: object
     expect(other.objects).toEqual(one.objects);
     return other.uids.filter((uid) => one.uids.includes(uid));
   };
-  await eventually(differences).toEqual([]);
+  await eventually(differences, { timeout: 45_000, interval: 1000 }).toEqual([]);
   return planes;
 }

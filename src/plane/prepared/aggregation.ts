@@ -30,11 +30,12 @@ export async function aggregateRoles(client: KubeClient): Promise<void> {
       .flatMap((other) => rulesOf(other, [...path, role]));
     return all.filter((rule, index) => all.findIndex((other) => sameJson(rule, other)) === index);
   };
-  const empty = roles.filter(({ aggregationRule, rules }) => aggregationRule && !rules?.length);
+  // The controller may have begun, and takes a step for each role that includes another.
+  const unfinished = roles.filter((role) => (role.rules?.length ?? 0) < rulesOf(role).length);
   // The controller's own name, so that it goes on from here.
   const options = { fieldManager: 'clusterrole-aggregation-controller', force: true };
   await Promise.all(
-    empty.map((role) =>
+    unfinished.map((role) =>
       client.apply(
         { ...CLUSTER_ROLE, metadata: { name: role.metadata.name }, rules: rulesOf(role) },
         options,

@@ -122,9 +122,9 @@ export async function requireBootstrapObjects(
     if (server.isFirstStart && server.aggregates) await aggregateRoles(server.client);
     // Once there is a record, the plane may have been Ready, and so in its users' hands.
     const learns = server.isFirstStart && settings === undefined && (await prepared.wants(SET));
-    const service = learns && (await awaitService(context, server));
-    const objects = await (service ? list([...OF_HOOKS, ...OTHERS]) : list(OF_HOOKS, METADATA_ONLY));
-    if (service && objects.every((object) => hasOnlyManagers(object, OWN_MANAGERS)))
+    const service = server.isFirstStart && (await awaitService(context, server));
+    const objects = await (learns ? list([...OF_HOOKS, ...OTHERS]) : list(OF_HOOKS, METADATA_ONLY));
+    if (learns && service && objects.every((object) => hasOnlyManagers(object, OWN_MANAGERS)))
       await prepared.learn(SET, { build, objects: [...objects.filter(isOfEveryPlane), service] });
     await BOOTSTRAPPED.set(context, [prepared.settings, build, digestOfNames(objects)]);
   }
