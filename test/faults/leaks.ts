@@ -11,8 +11,9 @@ import { ensure, persist } from './waiting.ts';
 
 /** Records that come and go by themselves. */
 const PASSING = ['events', 'leases', 'componentstatuses'];
-/** Kubernetes makes these for our workloads and Services, under names that change. */
-const DERIVED = /\/(pods|replicasets|controllerrevisions|endpoints|endpointslices|ipaddresses) /;
+/** Kubernetes makes these for our workloads and Services, under names that change, and for a namespace in its own time. */
+const DERIVED =
+  /\/(pods|replicasets|controllerrevisions|endpoints|endpointslices|ipaddresses) |serviceaccounts \S+\/default$|\/kube-root-ca\.crt$/;
 /** A leak that lasts through a resync stays. */
 const LEAK_PATIENCE_MS = 60_000;
 
