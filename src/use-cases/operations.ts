@@ -1,6 +1,5 @@
 import { parseDuration } from '../base/duration.ts';
 import { findCondition } from '../engine/conditions.ts';
-import { currentCondition } from '../engine/managed.ts';
 import { covers } from '../engine/targets/drift.ts';
 import { holds } from '../kube/conditions.ts';
 import { until } from '../kube/until.ts';
