@@ -17,3 +17,12 @@ export function sameJson(a: unknown, b: unknown): boolean {
 export function digestOf(value: unknown): string {
   return createHash('sha256').update(canonical(value)).digest('hex').slice(0, 32);
 }
+
+const digests = new WeakMap<object, string>();
+
+/** For a large object that never changes. */
+export function digestOfConstant(value: object): string {
+  const digest = digests.get(value) ?? digestOf(value);
+  digests.set(value, digest);
+  return digest;
+}

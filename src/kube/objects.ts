@@ -53,3 +53,7 @@ export function keyOf({ namespace, name }: { namespace?: string; name: string })
 export function describeRef(ref: ObjectRef): string {
   return `${ref.kind} ${keyOf(ref)}`;
 }
+
+export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
+  return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);
+}

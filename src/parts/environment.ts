@@ -13,6 +13,8 @@ export interface PlaneEnvironment extends ResourceEnvironment, PlaneIdentity {
   wake: () => void;
   /** How often each check that has no event to wait for has failed in a row, for its back-off. */
   failedChecks: Map<string, number>;
+  /** For what happens once in each start of a component, by its name: the time of the last start in which it did. */
+  seenStarts: Map<string, number>;
   /** Work that outlasts a reconcile, by the name of its operation. It ends with the environment. */
   jobs: Map<string, { stop(): Promise<void> }>;
 }
@@ -37,6 +39,7 @@ export function openPlane(
     runtime,
     wake: owner.wake,
     failedChecks: new Map(),
+    seenStarts: new Map(),
     remove: (item) => targets.remove(item),
     close: () => {
       for (const job of jobs.values()) void job.stop();

@@ -29,6 +29,7 @@ export function unreachableHost(cause: unknown): Error {
 export class InstanceEnvironment implements PlaneEnvironment {
   readonly namespace: string;
   readonly failedChecks = new Map<string, number>();
+  readonly seenStarts = new Map<string, number>();
   readonly home: PlaneEnvironment;
   private readonly owner: Owner;
   private remote?: PlaneEnvironment;

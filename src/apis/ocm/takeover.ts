@@ -3,12 +3,19 @@ import { Stalled } from '../../engine/errors.ts';
 import type { StoredFacts } from '../../engine/facts.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
-import { describeRef, type KubeObject, type Manifest, type ObjectRef, refOf } from '../../kube/objects.ts';
+import {
+  describeRef,
+  hasLabels,
+  type KubeObject,
+  type Manifest,
+  type ObjectRef,
+  refOf,
+} from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { componentsOf, WEBHOOKS } from '../../plane/features/ocm/hub-spec.ts';
 import { HUB_SECRET } from '../../plane/features/ocm/kinds.ts';
 import { INHERITED } from '../../plane/features/ocm/shared-objects.ts';
-import { DEPLOYMENT, type Deployment, hasLabels, SERVICE, type Service } from '../../runtime/pods/kinds.ts';
+import { DEPLOYMENT, type Deployment, SERVICE, type Service } from '../../runtime/pods/kinds.ts';
 import { runsOthersPods } from '../../runtime/pods/replacement.ts';
 import type { TakeoverStep } from '../api-group.ts';
 import { AGENTS, agentsOf } from './agents/klusterlet-spec.ts';

@@ -1,5 +1,5 @@
 /** Many CRDs say this, and the server never repeats it. Any other `false` that is missing may be drift. */
-const LEFT_OUT = { preserveUnknownFields: false };
+const LEFT_OUT: Record<string, unknown> = { preserveUnknownFields: false };
 
 function isEmpty(value: unknown): boolean {
   if (typeof value === 'object' && value !== null)
@@ -23,6 +23,8 @@ export function covers(stored: unknown, wanted: unknown): boolean {
   }
   if (typeof wanted !== 'object' || wanted === null) return stored === wanted;
   if (typeof stored !== 'object') return false;
-  const fields: Record<string, unknown> = { ...LEFT_OUT, ...stored };
-  return Object.entries(wanted).every(([key, field]) => covers(fields[key], field));
+  const fields = stored as Record<string, unknown>;
+  return Object.entries(wanted).every(([key, field]) =>
+    covers(key in fields ? fields[key] : LEFT_OUT[key], field),
+  );
 }

@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../kube/client.ts';
-import { type KubeObject, refOf } from '../../kube/objects.ts';
-import { DEPLOYMENT, type Deployment, hasLabels } from '../../runtime/pods/kinds.ts';
+import { hasLabels, type KubeObject, refOf } from '../../kube/objects.ts';
+import { DEPLOYMENT, type Deployment } from '../../runtime/pods/kinds.ts';
 import { CLUSTER_ROLE_BINDING, namespaceRef, OPERATOR_NAME } from '../names.ts';
 import { SHARED_SETTINGS, variableOf } from '../setting-list.ts';
 import type { Install } from './install.ts';

@@ -7,7 +7,7 @@ import type { Part, PartScope } from '../../engine/graph.ts';
 import { PLANE } from '../../engine/targets/targets.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/objects.ts';
-import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
 import { ACCEPT_DATA_ANNOTATION } from '../../runtime/contract.ts';
 import { DATA_OLDER_THAN, RESTORED_PREFIX, STORE_IDENTITY } from '../facts.ts';
 import type { Plane, PlaneApi } from '../feature.ts';
@@ -18,9 +18,7 @@ const ANSWER_TIMEOUT_MS = 10_000;
 /** Nothing watches the plane for its user's annotation. */
 const LOOK_AGAIN_MS = 3000;
 const FIRST_START_MS = 60_000;
-
-/** When the API server that found the store empty was started. */
-const firstStarts = new WeakMap<PlaneEnvironment, number>();
+const FOUND_EMPTY = 'empty-store';
 
 export function addApiAccess(
   graph: PlaneGraph,
@@ -58,8 +56,9 @@ export function addApiAccess(
       });
       const { live } = use(apiServer);
       const isNew = (STORE_IDENTITY.get(context) ?? RESTORED_PREFIX.get(context)) === undefined;
-      if (live && isNew && isYoung(system)) firstStarts.set(env, live.startedAt);
-      const isFirstStart = live !== undefined && firstStarts.get(env) === live.startedAt && isYoung(system);
+      if (live && isNew && isYoung(system)) env.seenStarts.set(FOUND_EMPTY, live.startedAt);
+      const isFirstStart =
+        live !== undefined && env.seenStarts.get(FOUND_EMPTY) === live.startedAt && isYoung(system);
       const [{ gitVersion, gitCommit, buildDate }] = await Promise.all([
         ask<Record<string, string>>('/version'),
         requireSameData(context, system, store.ephemeral),

@@ -4,7 +4,7 @@ import type { Part } from '../../engine/graph.ts';
 import { recheckLater } from '../../parts/checks.ts';
 import { addComponent } from '../../parts/components.ts';
 import { addCredentials, type Credentials } from '../../parts/credentials.ts';
-import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
 import { type ComponentSpec, UserSettings } from '../../parts/settings.ts';
 import { isSilent } from '../../parts/silence.ts';
 import type { Flags } from '../../runtime/component.ts';
@@ -93,8 +93,6 @@ const LONGEST_DOUBT_MS = 20_000;
 /** Each controller adds its check once all have started. One that elects a leader waits for that without end. */
 const HAS_STARTED = /^\[\+\](\S+-controller|leaderElection) ok/m;
 
-const trustedStarts = new WeakMap<PlaneEnvironment, number>();
-
 /** A controller manager passes its probe while it waits, and may give up just as a slow API server gets ready. */
 function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): void {
   graph.add({
@@ -104,7 +102,7 @@ function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): vo
     async converge(context) {
       const { env, use } = context;
       const { live } = use(manager);
-      if (!live || trustedStarts.get(env) === live.startedAt) return;
+      if (!live || env.seenStarts.get('controllers') === live.startedAt) return;
       const age = Date.now() - live.startedAt;
       const isDoubted = age > DOUBTED_AGE_MS.least && age < DOUBTED_AGE_MS.most;
       if (
@@ -115,7 +113,7 @@ function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): vo
         recheckLater(context, 'controllers');
         throw new Waiting('Starting', 'kube-controller-manager is starting its controllers');
       }
-      trustedStarts.set(env, live.startedAt);
+      env.seenStarts.set('controllers', live.startedAt);
       env.failedChecks.delete('controllers');
     },
   });

@@ -1,6 +1,6 @@
 import { sameJson } from '../../base/digest.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { Manifest } from '../../kube/objects.ts';
+import { hasLabels, type Manifest } from '../../kube/objects.ts';
 
 const CLUSTER_ROLE = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
 
@@ -45,7 +45,6 @@ export async function aggregateRoles(client: KubeClient): Promise<void> {
 }
 
 /** The default roles select by labels alone. Anything else is left to the controller. */
-function selects({ matchLabels, matchExpressions }: Selector, { metadata }: Manifest): boolean {
-  if (!matchLabels || matchExpressions) return false;
-  return Object.entries(matchLabels).every(([name, value]) => metadata.labels?.[name] === value);
+function selects({ matchLabels, matchExpressions }: Selector, role: Manifest): boolean {
+  return matchLabels !== undefined && !matchExpressions && hasLabels(role, matchLabels);
 }

@@ -5,8 +5,9 @@ import { asWords, Fact } from '../../engine/facts.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyOf, type KubeObject, type Manifest } from '../../kube/objects.ts';
+import { collectionPath } from '../../kube/paths.ts';
 import { ANSWER_TIMEOUT_MS, recheckLater } from '../../parts/checks.ts';
-import type { PlaneContext, PlaneEnvironment } from '../../parts/environment.ts';
+import type { PlaneContext } from '../../parts/environment.ts';
 import type { LiveReplicas } from '../../runtime/contract.ts';
 import { aggregateRoles } from './aggregation.ts';
 import type { PreparedStore } from './prepared-store.ts';
@@ -61,8 +62,6 @@ const SETTLED_AFTER_MS = 5 * 60_000;
 /** The settings and the build whose hooks have run on this store, and a digest of the names of what they wrote. */
 const BOOTSTRAPPED = new Fact('apiServer.bootstrapped', asWords(z.array(z.string())));
 
-const checkedStarts = new WeakMap<PlaneEnvironment, number>();
-
 export function hasOnlyManagers({ metadata }: KubeObject, managers: RegExp): boolean {
   const { managedFields = [] } = metadata as { managedFields?: { manager: string }[] };
   return managedFields.every(({ manager }) => managers.test(manager));
@@ -105,7 +104,7 @@ export async function requireBootstrapObjects(
   const [settings, recordedBuild, names] = BOOTSTRAPPED.get(context) ?? [];
   const hasRunHere = settings === prepared.settings && recordedBuild === build;
   const isChecked =
-    checkedStarts.get(env) === live.startedAt || Date.now() - live.startedAt > SETTLED_AFTER_MS;
+    env.seenStarts.get(SET) === live.startedAt || Date.now() - live.startedAt > SETTLED_AFTER_MS;
   if (hasRunHere && isChecked) return;
 
   const given = prepared.take(SET);
@@ -128,7 +127,7 @@ export async function requireBootstrapObjects(
       await prepared.learn(SET, { build, objects: [...objects.filter(isOfEveryPlane), service] });
     await BOOTSTRAPPED.set(context, [prepared.settings, build, digestOfNames(objects)]);
   }
-  checkedStarts.set(env, live.startedAt);
+  env.seenStarts.set(SET, live.startedAt);
   for (const check of [SET, SERVICE.kind]) env.failedChecks.delete(check);
 }
 
@@ -145,7 +144,7 @@ async function listAll(
   accept?: string,
 ): Promise<Manifest[]> {
   const lists = what.map(async ({ apiVersion, kind, plural }) => {
-    const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${plural}`;
+    const path = collectionPath({ apiVersion, plural });
     const labelSelector = accept && kind.includes('Role') ? 'kubernetes.io/bootstrapping' : undefined;
     const { items } = await client
       .request<{ items: Manifest[] | null }>({

@@ -2,8 +2,8 @@ import type { Part, Use } from '../../engine/graph.ts';
 import { marked } from '../../engine/targets/cluster-target.ts';
 import { type Manifest, refOf } from '../../kube/objects.ts';
 import { collectionOf } from '../../parts/crds/manifests.ts';
-import type { PlaneEnvironment, PlaneGraph } from '../../parts/environment.ts';
-import { digestOf } from '../../base/digest.ts';
+import type { PlaneGraph } from '../../parts/environment.ts';
+import { digestOfConstant } from '../../base/digest.ts';
 import type { Plane } from '../feature.ts';
 import { hasOnlyManagers } from './bootstrap.ts';
 
@@ -19,15 +19,6 @@ export interface PreparedCrds {
 }
 
 const YOUNG_MS = 60_000;
-
-const openedStarts = new WeakMap<PlaneEnvironment, number>();
-const digests = new WeakMap<Manifest[], string>();
-
-function setOf(source: Manifest[]): string {
-  const digest = digests.get(source) ?? digestOf(source);
-  digests.set(source, digest);
-  return digest;
-}
 
 /**
  * Gives a new plane its CRDs as an API server has accepted and established them before, which saves most of its work.
@@ -50,7 +41,7 @@ export function addPreparedCrds(
           const stored = learned.find(({ metadata }) => metadata.name === crd.metadata.name);
           return stored ? [asApplied(stored, marked(crd, env.id))] : [];
         });
-      const set = setOf(definition.source(use));
+      const set = digestOfConstant(definition.source(use));
       if (await use(prepared).give(set, { adapt })) use(prepared).take(set);
     },
   });
@@ -63,16 +54,16 @@ export function addPreparedCrds(
       const { plane, build, isFirstStart } = use(api);
       const source = definition.source(use);
       const startedAt = use(apiServer).live?.startedAt ?? 0;
-      if (openedStarts.get(env) === startedAt) return;
-      openedStarts.set(env, startedAt);
+      if (env.seenStarts.get('stored-crds') === startedAt) return;
+      env.seenStarts.set('stored-crds', startedAt);
       // The first watch of a kind is told to come back in a second, which a controller would spend idle.
       for (const crd of Date.now() - startedAt < YOUNG_MS ? source : [])
         plane.client.request({ path: collectionOf(crd), query: { limit: 1 }, signal }).catch(() => {});
-      if (!isFirstStart || !(await use(prepared).wants(setOf(source)))) return;
+      if (!isFirstStart || !(await use(prepared).wants(digestOfConstant(source)))) return;
       const objects = await Promise.all(source.map((crd) => plane.client.get<Manifest>(refOf(crd))));
       const isUntouched = (crd: Manifest | undefined): crd is Manifest =>
         crd?.metadata.generation === 1 && hasOnlyManagers(crd, /^(planeyard|kube-apiserver)$/);
-      if (objects.every(isUntouched)) await use(prepared).learn(setOf(source), { build, objects });
+      if (objects.every(isUntouched)) await use(prepared).learn(digestOfConstant(source), { build, objects });
     },
   });
   return applied;

@@ -6,7 +6,7 @@ import { inheritFields } from '../../engine/targets/adoption.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { covers } from '../../engine/targets/drift.ts';
 import { OWNER_LABEL } from '../../engine/targets/target.ts';
-import { describeRef, type Manifest, refOf } from '../../kube/objects.ts';
+import { describeRef, hasLabels, type Manifest, refOf } from '../../kube/objects.ts';
 import { type Component, containerNameOf, memberName, portOf } from '../component.ts';
 import { NEVER_SERVED, type Running, unsupported } from '../contract.ts';
 import { DATA_VERSION, INHERITED_DATA, isEtcdVersion, STARTED } from '../facts.ts';
@@ -17,7 +17,6 @@ import { imageOf } from './containers.ts';
 import {
   DEPLOYMENT,
   type Deployment,
-  hasLabels,
   isServing,
   mainStatusOf,
   POD,

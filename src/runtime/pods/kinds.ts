@@ -57,10 +57,6 @@ export function startOf(pod: Pod | undefined, component: Component | undefined):
   return Date.parse(mainStatusOf(pod, component)?.state?.running?.startedAt ?? '') || 0;
 }
 
-export function hasLabels({ metadata }: KubeObject, labels: Record<string, string>): boolean {
-  return Object.entries(labels).every(([name, value]) => metadata.labels?.[name] === value);
-}
-
 export function isServing(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && holds(pod, 'Ready');
 }

@@ -4,7 +4,7 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { refOf } from '../../kube/objects.ts';
+import { hasLabels, refOf } from '../../kube/objects.ts';
 import { dialTcp } from '../../net/dial.ts';
 import { type Component, memberName } from '../component.ts';
 import {
@@ -28,7 +28,7 @@ import { ComponentPods } from './component-pods.ts';
 import { PodDoorway } from './doorway.ts';
 import { FirstProbes } from './first-probes.ts';
 import { HostFacts } from './host-facts.ts';
-import { CLAIM, hasLabels, isServing, POD, type Pod } from './kinds.ts';
+import { CLAIM, isServing, POD, type Pod } from './kinds.ts';
 import { PodMembers } from './members.ts';
 import { dialAny } from './pod-access.ts';
 import { Services } from './services.ts';
@@ -54,12 +54,10 @@ class PodRuntime implements Runtime {
     isOpenShift: () => this.facts.isOpenShift(),
     image: (reference) => withRegistry(reference, this.settings.registry),
     refreshFiles: async ({ selector }) => {
-      const pods = await this.host.listOwned<Pod>(POD, this.plane.namespace);
       const touch = {
         metadata: { annotations: { 'planeyard.dev/files-changed': new Date().toISOString() } },
       };
-      for (const pod of pods.filter((it) => hasLabels(it, selector)))
-        await this.host.client.patch(refOf(pod), touch);
+      for (const pod of await this.podsOf(selector)) await this.host.client.patch(refOf(pod), touch);
     },
   };
   readonly doorway: Doorway;
@@ -123,10 +121,8 @@ class PodRuntime implements Runtime {
     const { name, selector, ports, behindDoor } = spec.component;
     const port = ports[spec.ports[0].target] ?? internal.port;
     const candidates = async (): Promise<Pod[]> =>
-      (await this.host.listOwned<Pod>(POD, this.plane.namespace)).filter(
-        (pod) =>
-          hasLabels(pod, selector) &&
-          (member === undefined || pod.metadata.name === memberName(name, member)),
+      (await this.podsOf(selector)).filter(
+        (pod) => member === undefined || pod.metadata.name === memberName(name, member),
       );
     if (!this.settings.inCluster) {
       return {
@@ -151,10 +147,16 @@ class PodRuntime implements Runtime {
 
   private async routesToEach({ spec, internal }: Endpoint): Promise<Route[]> {
     const port = spec.component.ports[spec.ports[0].target] ?? internal.port;
-    return (await this.host.listOwned<Pod>(POD, this.plane.namespace))
-      .filter((pod) => hasLabels(pod, spec.component.selector) && isServing(pod))
+    return (await this.podsOf(spec.component.selector))
+      .filter(isServing)
       .toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name))
       .map((pod) => ({ address: internal, dial: () => this.dial(pod, port) }));
+  }
+
+  private async podsOf(selector: Component['selector']): Promise<Pod[]> {
+    return (await this.host.listOwned<Pod>(POD, this.plane.namespace)).filter((pod) =>
+      hasLabels(pod, selector),
+    );
   }
 
   private dial(pod: Pod, port: number): Promise<Duplex> {

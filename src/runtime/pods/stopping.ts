@@ -1,6 +1,6 @@
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
-import { describeRef, refOf } from '../../kube/objects.ts';
+import { describeRef, hasLabels, refOf } from '../../kube/objects.ts';
 import type { StopOptions } from '../contract.ts';
 import { dataMountPath, ownContainerIn } from './containers.ts';
 import {
@@ -8,7 +8,6 @@ import {
   type Claim,
   DEPLOYMENT,
   type Deployment,
-  hasLabels,
   POD,
   type Pod,
   STATEFUL_SET,

@@ -1,5 +1,5 @@
 import { hostPort } from '../../../base/address.ts';
-import { digestOf } from '../../../base/digest.ts';
+import { digestOfConstant } from '../../../base/digest.ts';
 import { Waiting } from '../../../engine/errors.ts';
 import { asText, Fact } from '../../../engine/facts.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
@@ -148,14 +148,6 @@ function karmadaProduct(spec: KarmadaSpec): Product {
   };
 }
 
-const bundleDigests = new WeakMap<CrdBundle, string>();
-
-function digestOfBundle(bundle: CrdBundle): string {
-  const digest = bundleDigests.get(bundle) ?? digestOf(bundle);
-  bundleDigests.set(bundle, digest);
-  return digest;
-}
-
 /** `crdsFirst` is for programs that can start without the CRDs, but must not be upgraded ahead of them. */
 function addCrds(
   hub: Hub,
@@ -192,7 +184,7 @@ function addCrds(
         // Until its CRDs are in, a version has changed nothing and can be taken back.
         onServing: (context) =>
           Promise.all([
-            APPLIED_CRDS.set(context, digestOfBundle(context.use(bundle))),
+            APPLIED_CRDS.set(context, digestOfConstant(context.use(bundle))),
             VERSIONS.of('karmada').set(context, context.use(karmadaVersion)),
           ]),
       }),
@@ -203,7 +195,7 @@ function addCrds(
     needs: [bundle],
     converge(context) {
       const current = APPLIED_CRDS.get(context);
-      if (current && current !== digestOfBundle(context.use(bundle)))
+      if (current && current !== digestOfConstant(context.use(bundle)))
         throw new Waiting('Upgrading', 'waits for the new CRDs to be applied');
     },
   });
