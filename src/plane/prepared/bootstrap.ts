@@ -50,7 +50,7 @@ const OTHERS = [
 
 /** The API server makes it only once its hooks are done. */
 const SERVICE = { apiVersion: 'v1', kind: 'Service', namespace: 'default', name: 'kubernetes' };
-const MOST_LOOKS_FOR_SERVICE = 8;
+const MOST_LOOKS_FOR_SERVICE = 16;
 
 const OWN_MANAGERS =
   /^(kube-apiserver|clusterrole-aggregation-controller|api-priority-and-fairness-config-.*)$/;
@@ -58,6 +58,8 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 const SET = 'bootstrap';
 /** An API server whose hooks fail ends long before. */
 const SETTLED_AFTER_MS = 5 * 60_000;
+const HOOKS_DUE_MS = 5000;
+const SOON_MS = 40;
 
 /** The settings and the build whose hooks have run on this store, and a digest of the names of what they wrote. */
 const BOOTSTRAPPED = new Fact('apiServer.bootstrapped', asWords(z.array(z.string())));
@@ -163,19 +165,25 @@ async function listAll(
   return (await Promise.all(lists)).flat();
 }
 
-async function awaitHooks(context: PlaneContext, { client }: StartedServer): Promise<void> {
+/** While the hooks are due, a back-off would add to every first start. */
+function lookAgain(context: PlaneContext, { live }: StartedServer, check: string): void {
+  recheckLater(context, check);
+  if (Date.now() - live.startedAt < HOOKS_DUE_MS) context.wakeAt(new Date(Date.now() + SOON_MS));
+}
+
+async function awaitHooks(context: PlaneContext, server: StartedServer): Promise<void> {
   const { signal } = context;
-  await client.request({ path: '/readyz', signal, timeoutMs: ANSWER_TIMEOUT_MS }).catch(() => {
-    recheckLater(context, SET);
+  await server.client.request({ path: '/readyz', signal, timeoutMs: ANSWER_TIMEOUT_MS }).catch(() => {
+    lookAgain(context, server, SET);
     throw new Waiting('Starting', 'waits for the API server to write its default roles');
   });
 }
 
 /** Undefined if it does not come. */
-async function awaitService(context: PlaneContext, { client }: StartedServer): Promise<Manifest | undefined> {
-  const service = await client.get<Manifest>(SERVICE, { signal: context.signal });
+async function awaitService(context: PlaneContext, server: StartedServer): Promise<Manifest | undefined> {
+  const service = await server.client.get<Manifest>(SERVICE, { signal: context.signal });
   if (service || (context.env.failedChecks.get(SERVICE.kind) ?? 0) >= MOST_LOOKS_FOR_SERVICE) return service;
-  recheckLater(context, SERVICE.kind);
+  lookAgain(context, server, SERVICE.kind);
   throw new Waiting('Starting', 'waits for Service default/kubernetes');
 }
 
