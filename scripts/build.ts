@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { build, type Metafile } from 'esbuild';
+import { build, type BuildOptions, type Metafile } from 'esbuild';
 import { PLANE_TYPE_NAMES } from '../src/apis/control-plane/type-names.ts';
 import { replaceFile } from '../src/base/files.ts';
 
@@ -30,11 +30,9 @@ async function licences({ inputs }: Metafile): Promise<string> {
   return (await Promise.all(notices)).join('\n\n');
 }
 
-const { outputFiles, metafile } = await build({
-  entryPoints: { planeyard: 'src/cli/main.ts', index: LIBRARY },
+const common = {
   outdir: OUT,
   bundle: true,
-  splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
@@ -45,9 +43,17 @@ const { outputFiles, metafile } = await build({
   legalComments: 'none',
   metafile: true,
   write: false,
-});
+} satisfies BuildOptions;
 
-const files = new Map(outputFiles.map((file) => [basename(file.path), file.text]));
+const [{ outputFiles, metafile }, simulator] = await Promise.all([
+  build({ ...common, entryPoints: { planeyard: 'src/cli/main.ts', index: LIBRARY }, splitting: true }),
+  // One small file, since it travels in a Secret. It uses no proxy.
+  build({ ...common, entryPoints: { simulator: 'src/simulator/main.ts' }, external: ['socks'] }),
+]);
+
+const files = new Map(
+  [...outputFiles, ...simulator.outputFiles].map((file) => [basename(file.path), file.text]),
+);
 files.set('THIRD-PARTY-LICENSES.txt', await licences(metafile));
 
 // A running local host loads chunks as it needs them, so unchanged files are left alone.

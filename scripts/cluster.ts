@@ -13,6 +13,7 @@ import {
 import { etcdProgram, kubernetesProgram } from '../src/plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../src/plane/kubernetes/versions.ts';
 import { OCM_PROGRAMS, ocmProgram } from '../src/plane/features/ocm/programs.ts';
+import { NODE_JS } from '../src/plane/features/simulated-nodes/feature.ts';
 import { DNS_IMAGE, SYNCER } from '../src/plane/features/vcluster/spec.ts';
 
 const SCRIPT = join(import.meta.dirname, 'realcluster');
@@ -73,6 +74,7 @@ function up(): void {
       : `ENTRYPOINT=${pathInImage}`;
     if (path) realcluster('image', image, `${pathInImage}=${path}`, config);
   }
+  realcluster('image', NODE_JS.image, `${NODE_JS.pathInImage}=${process.execPath}`);
   realcluster('image', 'docker.io/library/busybox:latest', 'BUSYBOX');
 }
 

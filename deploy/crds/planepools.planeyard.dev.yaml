@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: 5ff1fdb0e119f5c60cddc111e233786f
+    planeyard.dev/schema: e6b945de9116620eaab671e30ad2c409
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -95,8 +95,70 @@ spec:
                         - rule: self.matches('^v?(1[.]29|1[.]30|1[.]31|1[.]32|1[.]33|1[.]34|1[.]35|1[.]36)([.](0|[1-9][0-9]?))?$')
                           message: must be a Kubernetes version from 1.29 to 1.36, such as "1.34.3" or "1.33"
                     workloads:
-                      description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.
+                      description: Runs the scheduler and all controllers, so that Deployments and Jobs make pods. When unset, it is on only for a plane with nodes.
                       type: boolean
+                    nodes:
+                      description: "For `type: k8s`."
+                      type: object
+                      properties:
+                        simulated:
+                          description: Nodes on which pods become Ready, though nothing runs. They turn on `workloads`.
+                          type: object
+                          properties:
+                            count:
+                              type: integer
+                              minimum: 0
+                              maximum: 5000
+                              format: int32
+                              description: How many. When it is lowered, the last ones are drained.
+                            capacity:
+                              description: "Of each node, by resource. It starts from `cpu: 8`, `memory: 32Gi`, `ephemeral-storage: 100Gi` and `pods: 110`."
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            labels:
+                              description: For each node.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            taints:
+                              description: For each node.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                    maxLength: 316
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  value:
+                                    type: string
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                required:
+                                  - key
+                                  - effect
+                            zones:
+                              description: Values of `topology.kubernetes.io/zone`, which the nodes take in turn.
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                            metrics:
+                              description: False leaves `metrics.k8s.io` to a metrics-server of your own.
+                              type: boolean
+                          required:
+                            - count
                     karmada:
                       description: "For `type: karmada`."
                       type: object
@@ -4835,6 +4897,111 @@ spec:
                               items:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                        simulator:
+                          description: The pod of the program behind `nodes.simulated`. Its image needs Node 20.19 or later at `/usr/local/bin/node`.
+                          type: object
+                          properties:
+                            imagePullPolicy:
+                              type: string
+                              enum:
+                                - Always
+                                - IfNotPresent
+                                - Never
+                            imagePullSecrets:
+                              description: Secrets in the plane's namespace.
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                required:
+                                  - name
+                            resources:
+                              description: The container's resources. They replace the default requests.
+                              type: object
+                              properties:
+                                requests:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                limits:
+                                  type: object
+                                  additionalProperties:
+                                    anyOf:
+                                      - type: integer
+                                      - type: string
+                                    x-kubernetes-int-or-string: true
+                                    pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                claims:
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                      request:
+                                        type: string
+                                    required:
+                                      - name
+                            nodeSelector:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: A pod's `affinity`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - Exists
+                                      - Equal
+                                  value:
+                                    type: string
+                                  effect:
+                                    type: string
+                                    enum:
+                                      - ""
+                                      - NoSchedule
+                                      - PreferNoSchedule
+                                      - NoExecute
+                                  tolerationSeconds:
+                                    type: integer
+                            topologySpreadConstraints:
+                              description: They replace the default, which spreads replicas over nodes where it can.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              type: string
+                            labels:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: For the workload and its pods.
+                              type: object
+                              additionalProperties:
+                                type: string
                             image:
                               description: Replaces the default image.
                               type: string

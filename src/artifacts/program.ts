@@ -9,6 +9,8 @@ export interface Program {
   image: string;
   pathInImage: string;
   condaPackage?: string;
+  /** It is Node, so as a process it is the one that planeyard itself runs on. */
+  runsPlaneyard?: boolean;
   /**
    * A semver range. Where a source lacks `version`, its newest version in the range will do.
    * Nothing outside the range is ever taken, not even `version`.

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { QUANTITY } from './quantity.ts';
 
 /** A check that the API server runs at admission. */
 export interface CelRule {
@@ -14,8 +15,6 @@ export const UNCHANGED: CelRule = {
   rule: 'self == oldSelf',
   message: 'cannot be changed after creation; keep the old value, or create a new object',
 };
-
-const QUANTITY = /^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$/;
 
 /** A wrapper such as `.optional()` hides the metadata of what it wraps. */
 function rulesOf(schema: z.core.$ZodType): CelRule[] {
@@ -59,13 +58,6 @@ export function quantity(): z.ZodType<number | string, number | string> {
   return z
     .union([z.int(), z.string().regex(QUANTITY)])
     .meta({ 'x-kubernetes-int-or-string': true, pattern: QUANTITY.source });
-}
-
-/** The number that a quantity stands for. */
-export function amountOf(value: number | string): number {
-  const [, digits, prefix = '', binary] = /^(.*?)(?:([numkKMGTPE])(i)?)?$/.exec(String(value)) ?? [];
-  const power = prefix ? 'num KMGTPE'.indexOf(prefix.replace('k', 'K')) - 3 : 0;
-  return Number(digits) * (binary ? 1024 : 1000) ** power;
 }
 
 /** A list whose items are unique by these keys, and which server-side apply merges item by item. */

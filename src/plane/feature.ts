@@ -24,6 +24,8 @@ export interface Feature {
   ports?: Record<string, number>;
   /** Flags of the API server that need no part's output. */
   apiServerArgs?: Record<string, string>;
+  /** The same for the controller manager and the scheduler. */
+  controllerArgs?: Partial<Record<'kube-controller-manager' | 'kube-scheduler', Record<string, string>>>;
   /** Publishes `kube-public/cluster-info`, which a role of this name lets anyone read. */
   clusterInfoRole?: string;
   /** Keys in the store that a clone goes without. */

@@ -144,7 +144,8 @@ export interface Component {
   program: Program;
   /** On pods, where an API's users know it by another name than its program's. */
   containerName?: string;
-  subcommand?: string[];
+  /** What comes before the flags. */
+  subcommand?: (string | FileReference)[];
   flags: Flags;
   /** Files that it gets though no flag names them. */
   files?: FileReference[];
@@ -237,8 +238,13 @@ export function memberName(component: string, index: number): string {
   return `${component}-${index}`;
 }
 
-export function filesOf({ flags, files: unnamed = [] }: Pick<Component, 'flags' | 'files'>): FileReference[] {
-  const files = [...referencesOf(flags), ...unnamed].flatMap((value) => {
+export function filesOf({
+  flags,
+  subcommand = [],
+  files: unnamed = [],
+}: Pick<Component, 'flags' | 'subcommand' | 'files'>): FileReference[] {
+  const files = [...referencesOf(flags), ...subcommand, ...unnamed].flatMap((value) => {
+    if (typeof value === 'string') return [];
     if ('files' in value) return value.files;
     return value.ref === 'file' ? [value] : [];
   });
@@ -283,5 +289,5 @@ export function argumentsOf(component: Component, placement: Placement): string[
   const flags = Object.entries(component.flags).flatMap(([name, flag]) =>
     valuesOf(flag).map((value) => `--${name}=${resolve(value)}`),
   );
-  return [...(component.subcommand ?? []), ...flags];
+  return [...(component.subcommand ?? []).map(resolve), ...flags];
 }

@@ -11,7 +11,7 @@ import {
   QUOTA_VARIABLE,
   type Usage,
 } from '../etcd/quota.ts';
-import { amountOf } from '../kube/schema-fields.ts';
+import { amountOf } from '../kube/quantity.ts';
 import { until } from '../kube/until.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import { claimedSize, DEFAULT_CLAIM_SIZE, SIZE_PATTERN } from '../runtime/component.ts';

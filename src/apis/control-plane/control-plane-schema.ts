@@ -12,6 +12,7 @@ import {
   componentFields,
   imageField,
   imageReference,
+  podFields,
   programFields,
   restartField,
   strings,
@@ -30,6 +31,7 @@ import {
   RESERVED_NAMES,
   RESERVED_RULE,
 } from './names.ts';
+import { nodeFields } from './nodes.ts';
 import { PLANE_TYPES } from './types.ts';
 
 export const DEFAULT_TOKEN_SECONDS = 31_536_000;
@@ -134,8 +136,9 @@ export const controlPlaneFields = {
     .boolean()
     .optional()
     .describe(
-      'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. Off when unset.',
+      'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. When unset, it is on only for a plane with nodes.',
     ),
+  nodes: nodeFields.optional().describe('For `type: k8s`.'),
   karmada: karmadaPlaneFields.optional().describe('For `type: karmada`.'),
   ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
   vcluster: vclusterFields.optional().describe('For `type: vcluster`.'),
@@ -173,6 +176,12 @@ export const controlPlaneFields = {
       controllerManager: component.optional(),
       scheduler: component.optional(),
       syncer: syncer.optional().describe("vcluster's own program."),
+      simulator: z
+        .object({ ...podFields, image: imageField })
+        .optional()
+        .describe(
+          'The pod of the program behind `nodes.simulated`. Its image needs Node 20.19 or later at `/usr/local/bin/node`.',
+        ),
     })
     .optional(),
   bootstrapSecretRef: z
@@ -209,6 +218,12 @@ export const controlPlaneFields = {
 const spec = withRules(
   z.object(controlPlaneFields),
   onlyFor('migrateTo', 'k8s'),
+  onlyFor('nodes', 'k8s'),
+  {
+    rule: '!self.?components.?simulator.hasValue() || self.?nodes.?simulated.hasValue()',
+    fieldPath: '.components.simulator',
+    message: 'no simulator runs without spec.nodes.simulated; set that, or remove this',
+  },
   ...PLANE_TYPES.flatMap(({ name }) => (name in controlPlaneFields ? [onlyFor(name, name)] : [])),
   {
     rule: "!self.?components.?syncer.hasValue() || self.type == 'vcluster'",
@@ -247,7 +262,7 @@ const spec = withRules(
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
   unlessMoving(keepsValue('components.etcd.storage.storageClassName', '-')),
   {
-    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(false)',
+    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(self.?nodes.?simulated.hasValue())',
     fieldPath: '.components.scheduler',
     message: 'no scheduler runs unless spec.workloads is true; set that, or remove this',
   },

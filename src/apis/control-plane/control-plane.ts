@@ -31,6 +31,7 @@ import { addInherited, type Inheritance } from './kubeflex/inherited.ts';
 import { KUBEFLEX_RECORD } from './kubeflex/record.ts';
 import { ADMIN_SECRET, kubeflexLayout } from './layout.ts';
 import { CONTROL_PLANE, isAdopted, namespaceOf } from './names.ts';
+import { nodeFeaturesOf, runsWorkloads } from './nodes.ts';
 import { addPlaneNamespace } from './plane-namespace.ts';
 import { startedAs } from './plane-state.ts';
 import { addEtcdSettings, sharedStoreOf, storesOf, withOwnEtcd } from './plane-store.ts';
@@ -84,9 +85,14 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     },
     apiServer: componentSpecOf(components.apiServer),
     controllerManager: componentSpecOf(components.controllerManager),
-    controllers: spec.workloads ? ALL_CONTROLLERS : (definition.controllers ?? API_CONTROLLERS),
-    scheduler: spec.workloads ? componentSpecOf(components.scheduler) : undefined,
-    features: [KIND_CLUSTERS, ...definition.features, ...poolFeaturesOf(plane, definition)],
+    controllers: runsWorkloads(spec) ? ALL_CONTROLLERS : (definition.controllers ?? API_CONTROLLERS),
+    scheduler: runsWorkloads(spec) ? componentSpecOf(components.scheduler) : undefined,
+    features: [
+      KIND_CLUSTERS,
+      ...definition.features,
+      ...nodeFeaturesOf(plane),
+      ...poolFeaturesOf(plane, definition),
+    ],
   };
 }
 
@@ -110,7 +116,7 @@ function poolFeaturesOf(plane: ControlPlane, { features }: TypeDefinition): Feat
 /** With no plane, all that one may need. */
 export function imagesOfControlPlane(plane?: ControlPlane): string[] {
   if (!plane) {
-    const specs = PLANE_TYPES.map(({ name }) => ({ type: name, workloads: true }));
+    const specs = PLANE_TYPES.map(({ name }) => ({ type: name, nodes: { simulated: { count: 1 } } }));
     return specs.flatMap((spec) => imagesOfControlPlane({ ...CONTROL_PLANE, metadata: { name: '' }, spec }));
   }
   // The default store may have to be made for the plane. Any other is an object with images of its own.

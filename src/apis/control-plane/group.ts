@@ -38,6 +38,7 @@ import { isSpecMisplaced, isStatusMisplaced, wholePlane } from './kubeflex-form.
 import { CLUSTER_OBJECTS, removeClusterObjects } from './kubeflex/deletion.ts';
 import { previewTakeover } from './kubeflex/takeover.ts';
 import { CONTROL_PLANE, namespaceOf, PLANE_FINALIZER, PLANE_POOL, POST_CREATE_HOOK } from './names.ts';
+import { nodeProblems } from './nodes.ts';
 import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
 import { asMoved, dataStoresOf, previewMove, sharedStoreProblems, withOwnEtcd } from './plane-store.ts';
@@ -162,6 +163,7 @@ function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlP
     ...newProblems(outdatedVersions, plane, running),
     ...sharedStoreProblems(plane, policy),
     ...auditProblems(plane),
+    ...nodeProblems(plane.spec),
     ...hookListProblems(plane),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>
       isPooled && !namespace

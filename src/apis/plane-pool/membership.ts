@@ -21,6 +21,7 @@ export const POOLED_FIELDS = [
   'dataStore',
   'version',
   'workloads',
+  'nodes',
   ...PLANE_TYPE_NAMES,
   'certSANs',
   'certificates',

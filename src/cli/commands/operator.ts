@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import { parseServer } from '../../kube/connection.ts';
 import { connectionOf, IN_CLUSTER, inClusterConnection, loadKubeconfig } from '../../kube/kubeconfig.ts';
-import { keepHeapSmall } from '../../operator/heap.ts';
+import { keepHeapSmall } from '../../base/heap.ts';
 import { createLog } from '../../operator/log.ts';
 import { noProxyInCluster, proxyForCluster } from '../../operator/proxy.ts';
 import { type ReplicaOptions, runReplica } from '../../operator/replica.ts';

@@ -2,7 +2,7 @@ import { digestOf } from '../../base/digest.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
-import type { Informer } from '../../kube/informer.ts';
+import type { Informer, InformerOptions } from '../../kube/informer.ts';
 import {
   describeRef,
   keyOf,
@@ -98,15 +98,14 @@ export class ClusterTarget implements ObjectTarget {
   }
 
   async watch<T extends KubeObject>(ref: ObjectRef): Promise<T | undefined> {
-    let watch = this.watches.get(describeRef(ref));
-    if (!watch) {
-      const stop = new AbortController();
-      const only = { namespace: ref.namespace, fieldSelector: `metadata.name=${ref.name}` };
-      watch = { stop, informer: startInformer(this.client, ref, only, stop.signal, this.owner.wake) };
-      this.watches.set(describeRef(ref), watch);
-      watch.informer.catch(() => this.unwatch(ref));
-    }
-    return (await watch.informer).get(keyOf(ref)) as T | undefined;
+    const only = { namespace: ref.namespace, fieldSelector: `metadata.name=${ref.name}` };
+    return (await this.informerOf(ref, only)).get(keyOf(ref)) as T | undefined;
+  }
+
+  /** Every object of a kind, whoever made it, as `trim` leaves it. Each change wakes the owner. */
+  async watchAll<T extends KubeObject>(kind: Kind, trim: (object: T) => T): Promise<T[]> {
+    const transform = (object: KubeObject): KubeObject => trim(object as T);
+    return (await this.informerOf({ ...kind, name: '*' }, { transform })).list() as T[];
   }
 
   unwatch(ref: ObjectRef): void {
@@ -192,6 +191,17 @@ export class ClusterTarget implements ObjectTarget {
 
   async mayAdopt(object: KubeObject): Promise<boolean> {
     return (await this.owner.adopts?.(object)) ?? false;
+  }
+
+  private informerOf(ref: ObjectRef, options: InformerOptions<KubeObject>): Promise<Informer<KubeObject>> {
+    let watch = this.watches.get(describeRef(ref));
+    if (!watch) {
+      const stop = new AbortController();
+      watch = { stop, informer: startInformer(this.client, ref, options, stop.signal, this.owner.wake) };
+      this.watches.set(describeRef(ref), watch);
+      watch.informer.catch(() => this.unwatch(ref));
+    }
+    return watch.informer;
   }
 
   private isOurs(object: KubeObject): boolean {

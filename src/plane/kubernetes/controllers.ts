@@ -124,7 +124,7 @@ function addClient(
   parts: Served,
   client: Client,
 ): { credentials: Part<Credentials>; running: Part<Running> } {
-  const { leaves, layout } = parts.spec;
+  const { leaves, layout, features } = parts.spec;
   const { program, spec } = client;
   const { roots, endpoint, certificates, version } = parts;
   const { secret, key } = layout.kubeconfig(program);
@@ -168,6 +168,7 @@ function addClient(
           // A lone replica would only wait out its own lease after each restart.
           'leader-elect': String(replicas > 1 || spec?.alwaysElects === true),
           ...client.flags(use(certificates), user),
+          ...Object.fromEntries(features.flatMap((it) => Object.entries(it.controllerArgs?.[program] ?? {}))),
         },
         ports: { https: client.port },
         probe: { scheme: 'https', port: 'https', path: '/healthz', livenessPath: '/healthz' },

@@ -2,7 +2,7 @@ import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { Notice } from '../../engine/graph.ts';
 import { NEARLY_FULL, type StoreHealth } from '../../etcd/housekeeper.ts';
 import { formatQuota, STORAGE_LOW, type Usage, USAGE_STEP_PERCENT } from '../../etcd/quota.ts';
-import { amountOf } from '../../kube/schema-fields.ts';
+import { amountOf } from '../../kube/quantity.ts';
 import { claimedSize, type Storage } from '../../runtime/component.ts';
 
 // What status says of an etcd's space, be it a plane's own or a DataStore.

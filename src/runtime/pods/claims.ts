@@ -4,7 +4,7 @@ import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { describeRef, type KubeObject, type ObjectRef, refOf } from '../../kube/objects.ts';
-import { amountOf } from '../../kube/schema-fields.ts';
+import { amountOf } from '../../kube/quantity.ts';
 import { claimedSize, type Component, memberName } from '../component.ts';
 import { ACCEPT_DATA_ANNOTATION, CLAIM_RESIZE } from '../contract.ts';
 import { FILLED_CLAIM } from '../facts.ts';

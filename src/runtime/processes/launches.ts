@@ -17,7 +17,7 @@ import { filesFolder, type Launch, scratchFolder } from './launch.ts';
 export const LOOPBACK = '127.0.0.1';
 
 /** A component's own program, or a sidecar's. */
-export interface Installed extends InstalledProgram {
+export interface Installed extends Pick<InstalledProgram, 'path' | 'version'> {
   own: Sidecar;
   /** What its process has after the name of the replica. */
   suffix: string;

@@ -26,7 +26,9 @@ export class PlaneProcesses {
     this.ports = new Ports(this.folder.portsFile);
   }
 
-  program(program: Program, inUse?: string): Promise<InstalledProgram> {
+  program(program: Program, inUse?: string): Promise<Pick<InstalledProgram, 'path' | 'version'>> {
+    if (program.runsPlaneyard)
+      return Promise.resolve({ path: process.execPath, version: process.versions.node });
     return this.downloads.require(program, this.wake, inUse);
   }
 

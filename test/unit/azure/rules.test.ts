@@ -6,7 +6,7 @@ import { azureVariables } from '../../../src/azure/variables.ts';
 import { agrees, mergedTags } from '../../../src/apis/azure/compare.ts';
 import { Schedule } from '../../../src/apis/azure/schedule.ts';
 import { selectGroups } from '../../../src/apis/catalog.ts';
-import { amountOf } from '../../../src/kube/schema-fields.ts';
+import { amountOf } from '../../../src/kube/quantity.ts';
 import { ROOT } from '../../support/bundle.ts';
 
 const GUID = '11111111-1111-1111-1111-111111111111';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { ArmBody } from '../../../azure/resource-manager.ts';
-import { amountOf, int32, quantity } from '../../../kube/schema-fields.ts';
+import { amountOf } from '../../../kube/quantity.ts';
+import { int32, quantity } from '../../../kube/schema-fields.ts';
 import { agrees, inProperties } from '../compare.ts';
 import { address, location, NAMES, resourceGroup, sqlServer, subscriptionId } from '../fields.ts';
 import { azureKind, type Piece } from '../kind.ts';

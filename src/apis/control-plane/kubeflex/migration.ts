@@ -14,6 +14,7 @@ import { activePrefix } from '../../../plane/operations/backups/restore-record.t
 import type { PlaneSpec } from '../../../plane/spec.ts';
 import { DEPLOYMENT, type Deployment } from '../../../runtime/pods/kinds.ts';
 import type { ControlPlane } from '../control-plane-schema.ts';
+import { runsWorkloads } from '../nodes.ts';
 import { type Copy, copyObjects, prepareStore } from './copy.ts';
 import { type DatabaseAccess, readDatabase } from './database.ts';
 import { keepOriginals, keptOriginals, putOriginalsBack, stopPrograms } from './originals.ts';
@@ -90,7 +91,7 @@ export class Migration {
       ...own,
       exposure: own.exposure ?? traits.exposure,
       // Ours would fill in the aggregated ClusterRoles, and so give rights that nobody had before.
-      controllers: this.plane.spec.workloads ? own.controllers : CONTROLLERS,
+      controllers: runsWorkloads(this.plane.spec) ? own.controllers : CONTROLLERS,
       features: [...own.features, likeKubeflex(traits)],
     };
     if (this.record.phase === 'Done') return same;

@@ -1,8 +1,7 @@
-import { Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
-import { conditionOf } from '../../../kube/conditions.ts';
 import type { Manifest } from '../../../kube/objects.ts';
+import { requireAvailable } from '../../../parts/api-services.ts';
 import { addObjects } from '../../../parts/objects.ts';
 import { bindHost, type Flags, port } from '../../../runtime/component.ts';
 import { authenticationFlags, servingFlags } from '../../kubernetes/api-server.ts';
@@ -112,13 +111,6 @@ export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, n
         }),
       ];
     },
-    check(object) {
-      const { status, message } = conditionOf(object, 'Available') ?? {};
-      if (object.kind !== 'APIService' || status === 'True') return;
-      throw new Waiting(
-        'NotAvailable',
-        `APIService ${object.metadata.name} is not available${message ? `: ${message}` : ' yet'}`,
-      );
-    },
+    check: requireAvailable,
   });
 }

@@ -10,6 +10,7 @@ import { ANSWER_TIMEOUT_MS } from '../../../parts/checks.ts';
 import type { Part } from '../../../engine/graph.ts';
 import type { Route } from '../../../runtime/contract.ts';
 import { HEALTH_PATHS } from '../../../runtime/door.ts';
+import { SIMULATED_LABEL } from '../../../simulator/names.ts';
 import type { Contribution, Feature, ReasonToStayAwake } from '../../feature.ts';
 import { MANAGED_CLUSTER } from '../../features/ocm/kinds.ts';
 
@@ -116,6 +117,7 @@ interface Tie extends ReasonToStayAwake {
   path: string;
   /** Of the objects that count. All do when unset. */
   names?: RegExp;
+  labelSelector?: string;
 }
 
 const HAS_MEMBERS = { reason: 'HasMembers', message: 'it has members, which it must go on managing' };
@@ -136,7 +138,12 @@ const TIES: Tie[] = [
     path: '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings',
     names: /^open-cluster-management:.+-work:(agent|execution)/,
   },
-  { reason: 'HasWorkers', message: 'it has nodes, which need their API server', path: '/api/v1/nodes' },
+  {
+    reason: 'HasWorkers',
+    message: 'it has nodes, which need their API server',
+    path: '/api/v1/nodes',
+    labelSelector: `!${SIMULATED_LABEL}`,
+  },
 ];
 
 /** What depends on the plane though it may ask nothing for a while. */
@@ -146,9 +153,18 @@ export async function reasonToStayAwake(
   signal: AbortSignal,
 ): Promise<ReasonToStayAwake | undefined> {
   const limits = { signal, timeoutMs: ANSWER_TIMEOUT_MS };
-  const holds = async ({ path, names, ...reason }: Tie): Promise<ReasonToStayAwake | undefined> => {
+  const holds = async ({
+    path,
+    names,
+    labelSelector,
+    ...reason
+  }: Tie): Promise<ReasonToStayAwake | undefined> => {
     const list = await client
-      .request<{ items: KubeObject[] | null }>({ path, query: names ? {} : { limit: '1' }, ...limits })
+      .request<{ items: KubeObject[] | null }>({
+        path,
+        query: { labelSelector, limit: names ? undefined : 1 },
+        ...limits,
+      })
       .catch((error: unknown) => (isApiError(error, 404) ? undefined : Promise.reject(error)));
     return list?.items?.some(({ metadata }) => names?.test(metadata.name) ?? true) ? reason : undefined;
   };
