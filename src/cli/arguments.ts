@@ -1,8 +1,8 @@
 import type { Command, Option } from 'commander';
 
 // The spellings of Go's strconv.ParseBool.
-const TRUE = /^(1|t|T|true|TRUE|True)$/;
-const FALSE = /^(0|f|F|false|FALSE|False)$/;
+export const TRUE = /^(1|t|T|true|TRUE|True)$/;
+export const FALSE = /^(0|f|F|false|FALSE|False)$/;
 
 function optionOf(command: Command | null, flag: string): Option | undefined {
   if (!command) return undefined;

@@ -20,10 +20,12 @@ export class Progress {
   constructor(
     private readonly stream: NodeJS.WriteStream,
     private readonly mayRedraw = true,
+    private readonly isQuiet = false,
   ) {}
 
   update(subject: string, parts: PartState[]): void {
     this.listener?.(subject, parts);
+    if (this.isQuiet) return;
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
     const began = this.firstSeen.get(subject) ?? performance.now();
     this.firstSeen.set(subject, began);

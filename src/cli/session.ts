@@ -11,6 +11,7 @@ export interface GlobalOptions {
   timeout?: string;
   follow?: boolean;
   chattyStatus?: boolean;
+  quiet?: boolean;
 }
 
 /** One run of one command. Results go to standard output, and everything else to standard error. */
@@ -24,7 +25,7 @@ export class Session extends Call {
   ) {
     const { kubeconfig, host, timeout, chattyStatus } = options;
     const settings = readSettings({ ...process.env, ...(kubeconfig && { KUBECONFIG: kubeconfig }) });
-    const display = new Progress(process.stderr, chattyStatus);
+    const display = new Progress(process.stderr, chattyStatus, options.quiet);
     super({
       settings: { ...settings, host: host ?? settings.host },
       entry: fileURLToPath(entryUrl),

@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { catalogKindOf, CONTROL_PLANE_KIND, groupOf } from '../apis/catalog.ts';
-import { messageOf } from '../base/errors.ts';
 import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { holds } from '../kube/conditions.ts';
@@ -12,7 +11,7 @@ import { type Host, openHost } from './host.ts';
 import { runsElsewhere } from './kinds.ts';
 import type { ReadManifest } from './manifests/read-manifests.ts';
 import { refreshContexts } from './plane-context.ts';
-import { checkPlane, obtainVersion } from './preflight.ts';
+import { checkPlane, explainRefusal, obtainVersion } from './preflight.ts';
 import { type NamespaceOptions, type Resource, Subject } from './subject.ts';
 import { allOf, waitForSpec } from './wait.ts';
 
@@ -128,14 +127,7 @@ async function at<T>({ origin }: ReadManifest, work: () => Promise<T>): Promise<
   try {
     return await work();
   } catch (error) {
-    const unknownFields = [...messageOf(error).matchAll(/\.(\S+): field not declared in schema/g)].map(
-      ([, path]) => path,
-    );
-    const cause =
-      unknownFields.length > 0
-        ? `unknown field ${unknownFields.join(', ')}. Check its spelling and indentation.`
-        : messageOf(error);
-    throw new Error(`${origin}: ${cause}`, { cause: error });
+    throw new Error(`${origin}: ${explainRefusal(error)}`, { cause: error });
   }
 }
 

@@ -32,7 +32,7 @@ export class Call {
   private readonly cleanups: (() => void)[] = [];
   private readonly awaited = new Map<string, PartState | undefined>();
 
-  constructor(private readonly caller: Caller) {
+  constructor(readonly caller: Caller) {
     ({ settings: this.settings, entry: this.entry, asKflex: this.asKflex = false } = caller);
     this.signal = caller.signal ? AbortSignal.any([caller.signal, this.end.signal]) : this.end.signal;
     // Every watch and request listens to it.

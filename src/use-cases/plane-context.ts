@@ -108,6 +108,9 @@ export async function adminKubeconfig(
 interface ContextChoices {
   name?: string;
   overwrite?: boolean;
+  /** False leaves the current context as it is. */
+  select?: boolean;
+  returnsOnDelete?: boolean;
 }
 
 export async function addPlaneContext(
@@ -116,7 +119,7 @@ export async function addPlaneContext(
   subject: Subject,
   resource: Resource,
   select: boolean,
-  { name = subject.contextName, overwrite }: ContextChoices = {},
+  { name = subject.contextName, overwrite, returnsOnDelete }: ContextChoices = {},
 ): Promise<void> {
   if (name === host.context)
     throw new Error(
@@ -126,10 +129,17 @@ export async function addPlaneContext(
   // Entries that lead to an adopted cluster are the user's own, with keys that we could not give back.
   const usual = isAdopted(resource.spec ?? {}) ? undefined : claimOf(call, host, caOf(kubeconfig));
   const claim: Claim | undefined = overwrite ? { overwrite: 'all' } : usual;
-  await editorOf(call).addContext({ name, kubeconfig, owner: ownerFor(host, subject), select, claim });
+  await editorOf(call).addContext({
+    name,
+    kubeconfig,
+    owner: ownerFor(host, subject),
+    select,
+    returnsOnDelete,
+    claim,
+  });
 }
 
-/** Adds or refreshes a context that leads to the plane, if it needs one, and returns the name of the one selected. */
+/** Adds or refreshes a context that leads to the plane, if it needs one, and returns its name. */
 export async function selectPlaneContext(
   call: Call,
   host: Host,
@@ -137,14 +147,14 @@ export async function selectPlaneContext(
   resource: Resource,
   choices: ContextChoices = {},
 ): Promise<string> {
-  const { name = subject.contextName, overwrite } = choices;
+  const { name = subject.contextName, overwrite, select = true } = choices;
   const { type } = resource.spec ?? {};
   const selected = type === 'host' ? host.context : name;
   const isThere =
     type === 'host' ||
     (type === 'external' && !overwrite && (await isUsersOwn(call, host, subject, resource, name)));
-  if (isThere) await editorOf(call).select(selected);
-  else await addPlaneContext(call, host, subject, resource, true, choices);
+  if (!isThere) await addPlaneContext(call, host, subject, resource, select, choices);
+  else if (select) await editorOf(call).select(selected);
   return selected;
 }
 

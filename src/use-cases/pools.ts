@@ -4,16 +4,13 @@ import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { isReady } from '../engine/managed.ts';
 import type { Call } from './call.ts';
 import { type Host, openExistingHost, openHost } from './host.ts';
-import { checkPlane, obtainVersion } from './preflight.ts';
+import { askedSpecOf, type StartOptions } from './plane-options.ts';
+import { checkPlane, explainRefusal, obtainVersion } from './preflight.ts';
 import { listResources, readyMessageOf, Subject } from './subject.ts';
 import { waitForReady } from './wait.ts';
 
-export interface PoolOptions {
+export interface PoolOptions extends StartOptions {
   size: number;
-  type: string;
-  backend?: string;
-  version?: string;
-  workloads?: boolean;
   wait?: boolean;
 }
 
@@ -30,7 +27,8 @@ interface PoolSummary {
 
 export async function createPool(call: Call, name: string, options: PoolOptions): Promise<void> {
   const { signal } = call;
-  const { size, type, backend, version, workloads } = options;
+  const template = { type: 'k8s', ...askedSpecOf(options) };
+  const { version } = template;
   if (!new RegExp(POOL_NAME_PATTERN).test(name))
     throw new Error(`The pool's name "${name}" ${POOL_NAME_RULE}.`);
   checkPlane(`${name}-0`, version);
@@ -39,8 +37,12 @@ export async function createPool(call: Call, name: string, options: PoolOptions)
   if (await host.client.get(subject.ref, { signal }))
     throw new Error(`A pool named ${name} exists already. Change it with kubectl, or choose another name.`);
   await obtainVersion(call, host, version);
-  const spec = { size, template: { type, backend, version, workloads } };
-  await host.client.apply({ ...PLANE_POOL, metadata: { name }, spec }, { strict: true, signal });
+  const spec = { size: options.size, template };
+  await host.client
+    .apply({ ...PLANE_POOL, metadata: { name }, spec }, { strict: true, signal })
+    .catch((cause: unknown) => {
+      throw new Error(explainRefusal(cause), { cause });
+    });
   if (options.wait) await waitForReady(call, host, subject);
 }
 

@@ -1,5 +1,6 @@
 import { nameProblem } from '../apis/control-plane/names.ts';
 import { withRegistry } from '../artifacts/image-reference.ts';
+import { messageOf } from '../base/errors.ts';
 import { kubernetesProgram } from '../plane/kubernetes/programs.ts';
 import { fullVersion, VERSION_PATTERN, VERSION_RULE } from '../plane/kubernetes/versions.ts';
 import { describeProgress } from '../runtime/processes/downloads.ts';
@@ -22,6 +23,16 @@ export function checkVersion(version: unknown): void {
   if (typeof version === 'string' && !new RegExp(VERSION_PATTERN).test(version)) {
     throw new Error(`Version "${version}" cannot be had: spec.version ${VERSION_RULE}.`);
   }
+}
+
+/** The server's own words for an unknown field of an apply are about its code. */
+export function explainRefusal(error: unknown): string {
+  const unknown = [...messageOf(error).matchAll(/\.(\S+): field not declared in schema/g)].map(
+    ([, path]) => path,
+  );
+  return unknown.length > 0
+    ? `unknown field ${unknown.join(', ')}. Check its spelling and indentation.`
+    : messageOf(error);
 }
 
 /** On the local host, a version that no source has is refused before a plane is made of it. */

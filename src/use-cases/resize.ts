@@ -19,6 +19,7 @@ import { CLAIM_RESIZE } from '../runtime/contract.ts';
 import type { Call } from './call.ts';
 import { localControl } from './host.ts';
 import { OperatedPlane, type OperationOptions } from './operate.ts';
+import { askedSpecOf } from './plane-options.ts';
 import { type Labelled, type Resource, Subject } from './subject.ts';
 
 const POLL_MS = 100;
@@ -53,10 +54,26 @@ interface SpecWithEtcd {
   external?: object;
 }
 
+export async function resizeNodes(
+  call: Call,
+  name: string,
+  nodes: number,
+  options: OperationOptions,
+): Promise<Resized> {
+  const spec = askedSpecOf({ nodes });
+  const plane = await OperatedPlane.find(call, name, options, 'have nodes');
+  const { label } = plane.subject;
+  if (plane.resource.spec?.type !== 'k8s')
+    throw new Error(`${label} is not of type k8s, so it cannot have simulated nodes.`);
+  await plane.change(spec);
+  if (!options.wait) return { label, state: 'asked' };
+  return { label, state: (await plane.settle()).spec?.sleep ? 'asleep' : 'done' };
+}
+
 /** Gives the etcd of a plane, a DataStore or the local host another quota, or larger volumes. */
 export async function resize(call: Call, name: string, options: ResizeOptions): Promise<Resized> {
   const { quota, storage, wait } = options;
-  if (!quota && !storage) throw new Error('Say what is to change, with --quota, --storage or both.');
+  if (!quota && !storage) throw new Error('Say what is to change, with --quota, --storage or --nodes.');
   if (quota && !new RegExp(QUOTA_PATTERN).test(quota)) throw new Error(`--quota ${QUOTA_RULE}.`);
   if (storage && !SIZE_PATTERN.test(storage)) throw new Error('--storage must be a size, such as 16Gi.');
   if (name === LOCAL_CONTEXT) return resizeLocalHost(call, options);

@@ -1,19 +1,24 @@
 import { PLANE_POOL_KIND } from '../../apis/catalog.ts';
 import { formatAge } from '../../base/duration.ts';
 import { placeAsked } from '../../use-cases/host.ts';
-import { createPool, listPools, type PoolOptions } from '../../use-cases/pools.ts';
+import { createPool, listPools } from '../../use-cases/pools.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
+import { type PlaneFlags, planeOptionsOf } from '../plane-flags.ts';
 import type { Session } from '../session.ts';
 import { run as deleteResources } from './delete.ts';
 
 export async function runCreate(
   session: Session,
   name: string,
-  options: Omit<PoolOptions, 'size'> & { size: string },
+  options: PlaneFlags & { size: string; wait: boolean },
 ): Promise<void> {
   if (!/^\d{1,4}$/.test(options.size))
     throw new Error(`--size takes a number of planes, and "${options.size}" is none.`);
-  await createPool(session, name, { ...options, size: Number(options.size) });
+  await createPool(session, name, {
+    ...planeOptionsOf(options),
+    size: Number(options.size),
+    wait: options.wait,
+  });
   const state = options.wait ? 'is full' : 'is filling';
   session.print(`Pool ${name} ${state}. Take a plane with: planeyard create NAME --from-pool ${name}`);
 }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { defineBackups } from './backups.ts';
 import { collect, type Define, type Load, NAME_HELP, namespace, output, timeout } from './common.ts';
 
@@ -41,11 +41,17 @@ export function defineDayTwo(program: Command, define: Define): void {
   ).argument('[component]', 'all if left out');
   operation(
     'resize',
-    'give the etcd of a plane, a datastore/NAME or planeyard-local more room',
+    'give the etcd of a plane, a datastore/NAME or planeyard-local more room, or a plane more or fewer nodes',
     () => import('../commands/resize.ts'),
   )
     .option('--quota <size>', 'the most that etcd may store, such as 4Gi')
-    .option('--storage <size>', "the size of each member's volume, such as 16Gi");
+    .option('--storage <size>', "the size of each member's volume, such as 16Gi")
+    .addOption(
+      new Option('--nodes <count>', 'how many simulated nodes; those that go are drained').conflicts([
+        'quota',
+        'storage',
+      ]),
+    );
   defineBackups(define);
   operation(
     'move',

@@ -1,5 +1,14 @@
 import { type Command, Option } from 'commander';
-import { collect, type Define, NAME_HELP, namespace, output, planeType, timeout } from './common.ts';
+import {
+  addStartOptions,
+  collect,
+  type Define,
+  NAME_HELP,
+  namespace,
+  output,
+  planeType,
+  timeout,
+} from './common.ts';
 
 function addHookOptions(command: Command): Command {
   return command
@@ -11,20 +20,12 @@ function addHookOptions(command: Command): Command {
     );
 }
 
-export function definePlanes(program: Command, define: Define): void {
-  const asKflex = program.name() === 'kflex';
-  program.commandsGroup('Planes:');
-  const create = define(
-    'create',
-    'create a control plane, wait for it, and select its context',
-    () => import('../commands/create.ts'),
-  )
-    .argument('<name>')
+function addPlaneOptions(command: Command, asKflex: boolean): Command {
+  command
     .addOption(planeType(' or host; k8s by default'))
     .option('-b, --backend <backend>', `dedicated or shared; ${asKflex ? 'shared' : 'dedicated'} by default`)
-    .addOption(new Option('--backend-type <backend>').conflicts('backend').hideHelp())
-    .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
-    .option('--workloads', 'run the scheduler and the workload controllers')
+    .addOption(new Option('--backend-type <backend>').conflicts('backend').hideHelp());
+  addStartOptions(command)
     .option(
       '--from-pool <pool>',
       "take one of this pool's planes, with its settings; a new one if it is empty",
@@ -33,10 +34,38 @@ export function definePlanes(program: Command, define: Define): void {
     .option(
       '--sleep-after <duration>',
       'stop the plane after this long with no request; the next one wakes it',
-    )
+    );
+  return addHookOptions(command).option('-q, --quiet', 'print only warnings and errors');
+}
+
+export function definePlanes(program: Command, define: Define): void {
+  const asKflex = program.name() === 'kflex';
+  program.commandsGroup('Planes:');
+  const create = define(
+    'create',
+    'create a control plane, wait for it, and select its context',
+    () => import('../commands/create.ts'),
+  ).argument('<name>');
+  addPlaneOptions(create, asKflex)
     .option('--timings', 'show where the time went')
-    .option('--if-missing', 'take a plane of this name that exists already');
-  addHookOptions(create).addOption(timeout());
+    .option('--if-missing', 'take a plane of this name that exists already, if it is as the flags ask')
+    .option('--no-switch', 'add its context, and leave the current one selected')
+    .addOption(output())
+    .addOption(timeout());
+  const exec = define(
+    'exec',
+    'run a command against a new plane, and delete that afterwards',
+    () => import('../commands/exec.ts'),
+  )
+    .usage('[options] -- <command...>')
+    .argument('<command...>', "it gets the plane's kubeconfig in $KUBECONFIG");
+  addPlaneOptions(exec, asKflex)
+    .option(
+      '-f, --filename <path>',
+      'manifests to install first: a file or a folder; may be repeated',
+      collect,
+    )
+    .addOption(timeout('give up on the plane after this long; 0 waits for ever'));
   const adopt = define(
     'adopt',
     'make a plane of a cluster that runs elsewhere',

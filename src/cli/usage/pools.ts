@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { type Define, type DefineIn, output, planeType, timeout } from './common.ts';
+import { addStartOptions, type Define, type DefineIn, output, planeType, timeout } from './common.ts';
 
 export function definePools(program: Command, _define: Define, defineIn: DefineIn): void {
   const define = defineIn(program.command('pool').description('keep planes ready, to be claimed at once'));
-  define(
+  const create = define(
     'create',
     'create a pool, and wait until it is full',
     async () => (await import('../commands/pool.ts')).runCreate,
@@ -11,11 +11,8 @@ export function definePools(program: Command, _define: Define, defineIn: DefineI
     .argument('<name>')
     .option('--size <count>', 'how many planes to keep ready', '1')
     .addOption(planeType().default('k8s'))
-    .option('-b, --backend <backend>', 'dedicated, the default, or shared')
-    .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
-    .option('--workloads', 'run the scheduler and the workload controllers')
-    .option('--no-wait', 'do not wait until it is full')
-    .addOption(timeout());
+    .option('-b, --backend <backend>', 'dedicated, the default, or shared');
+  addStartOptions(create).option('--no-wait', 'do not wait until it is full').addOption(timeout());
   define('list', 'list the pools', async () => (await import('../commands/pool.ts')).runList)
     .alias('ls')
     .addOption(output());

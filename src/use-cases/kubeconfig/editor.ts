@@ -1,7 +1,13 @@
 import { selectContext, type Selected } from '../../kube/kubeconfig-context.ts';
 import { parseKubeconfig } from '../../kube/kubeconfig-format.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
-import { afterRemoving, deleteContext, renameContext } from './context-edits.ts';
+import {
+  afterRemoving,
+  deleteContext,
+  earlierContexts,
+  recordEarlier,
+  renameContext,
+} from './context-edits.ts';
 import { BODY, bodyOf, contextNamed, entryNames, removeEntries, SECTIONS, select } from './entries.ts';
 import type { Extensible } from './extensions.ts';
 import { editFiles, FileList, type Section } from './file-list.ts';
@@ -23,6 +29,8 @@ export interface NewContext {
   owner: Owner;
   /** Whether to make it the current context. */
   select: boolean;
+  /** Whether the context that is current until then is selected again when this one goes. */
+  returnsOnDelete?: boolean;
   /** Which entries may be replaced, besides those with this owner's mark. */
   claim?: Claim;
 }
@@ -116,6 +124,7 @@ export class KubeconfigEditor {
       if (namespace) context.namespace ??= namespace;
       markAsOwned(context, owner);
       if (owner.plane) setControlPlaneName(context, owner.plane);
+      if (request.select && request.returnsOnDelete) recordEarlier(list, name);
       if (request.select) select(list, name);
     });
   }
@@ -148,9 +157,10 @@ export class KubeconfigEditor {
     await this.edit((list) => takeOver(list, name, owner, claim));
   }
 
-  /** Returns the names of the removed contexts. If the current one goes, `fallback` takes its place. */
+  /** Returns the names of the removed contexts. See `afterRemoving` for what becomes current. */
   async removeContexts(matches: (owner: Owner) => boolean, fallback?: string): Promise<string[]> {
     return this.edit((list) => {
+      const earlier = earlierContexts(list);
       const removed = remove(list, 'contexts', (owner) => matches(owner));
       const kept = list.all('contexts').map(({ context }) => context);
       remove(
@@ -159,7 +169,7 @@ export class KubeconfigEditor {
         (owner, name) => matches(owner) && !kept.some(({ cluster }) => cluster === name),
       );
       remove(list, 'users', (owner, name) => matches(owner) && !kept.some(({ user }) => user === name));
-      afterRemoving(list, removed, fallback);
+      afterRemoving(list, removed, earlier, fallback);
       return removed;
     });
   }

@@ -1,6 +1,11 @@
 import type { YamlBudget } from '../../base/yaml-limits.ts';
 import { eachYamlDocument, type YamlDocument, YamlError } from '../../base/yaml.ts';
-import type { SourceText } from './sources.ts';
+
+export interface SourceText {
+  /** For messages: a path, or `stdin`. */
+  name: string;
+  text: string;
+}
 
 export interface SourceDocument {
   value: unknown;

@@ -62,6 +62,12 @@ function* objectsIn(value: unknown, at: Path, document: SourceDocument): Generat
   }
 }
 
+/** An object that a program has made, checked as a file's is. */
+export function readObject(object: object, origin: string): ReadManifest[] {
+  const value: unknown = JSON.parse(JSON.stringify(object));
+  return [...objectsIn(value, [], { value, originOf: () => origin })];
+}
+
 /** The objects in files, folders and standard input (`-`), read as `kubectl apply -f` reads them. */
 export async function readManifests(sources: string[], options: SourceOptions): Promise<ReadManifest[]> {
   const manifests: ReadManifest[] = [];
