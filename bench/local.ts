@@ -23,7 +23,7 @@ export async function help({ planeyard, env }: Workbench): Promise<Comparison> {
 }
 
 /** From the start of the CLI's process until its kubeconfig has served a request, on a host that is up. */
-function timeCreate(bench: Workbench, name: string, flags: string[] = []): Promise<number> {
+export function timeCreate(bench: Workbench, name: string, flags: string[] = []): Promise<number> {
   return timed(async () => {
     await bench.planeyard('create', name, ...flags);
     const client = await clientOf(bench, name);

@@ -17,6 +17,7 @@ import { haveKamaji, kamaji } from './kamaji.ts';
 import * as local from './local.ts';
 import { type Comparison, progress, report } from './measure.ts';
 import { move } from './move.ts';
+import * as nodes from './nodes.ts';
 import * as ocm from './ocm.ts';
 import * as pods from './pods.ts';
 import { scheduledBackups } from './scale/scheduled-backups.ts';
@@ -60,6 +61,11 @@ const BENCHES: Record<string, Bench> = {
   wake: { run: local.wake },
   'idle-wake': { run: idle.wakeLocally },
   'idle-planes': { run: idle.manyIdle },
+  'three-nodes': { run: nodes.threeNodes },
+  'many-nodes': {
+    run: nodes.manyNodes,
+    lacks: !existsSync(nodes.KWOK) && 'kwok and its stages in PLANEYARD_BIN_DIR',
+  },
   backup: { run: backups.backUpAndRestore },
   move: { run: move },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package outside the repository, from a tarball and from the last commit, and makes a plane with each:
-# by the library's example, and by the CLI.
+# Installs the package outside the repository, from a tarball and from the last commit, and runs the examples for test suites
+# with the first and a create with the second. It needs Python's venv, and the Helm that `scripts/realcluster` installs.
 set -euo pipefail
 
 repository=$(cd "$(dirname "$0")/.." && pwd)
@@ -21,21 +21,28 @@ install() {
   mkdir "$scratch/$1"
   cd "$scratch/$1"
   shift
-  echo '{ "type": "module" }' >package.json
+  cp "$1" package.json
+  shift
   npm install --no-audit --no-fund --loglevel=error "$@"
   planeyard=$PWD/node_modules/.bin/planeyard
   "$planeyard" apply --dry-run -f node_modules/planeyard/examples/plane.yaml >/dev/null
 }
 
-version_of() { node -p "require('$repository/package.json').devDependencies['$1']"; }
-
 tarball=$(cd "$repository" && npm pack --silent --pack-destination "$scratch")
-install from-tarball "$scratch/$tarball" "vitest@$(version_of vitest)" @kubernetes/client-node@1.4.0
-cp node_modules/planeyard/examples/vitest/* .
+install from-tarball "$repository/examples/vitest/package.json" "$scratch/$tarball"
+cp -r node_modules/planeyard/examples/{vitest/reminders*,chart,pytest} .
 "$repository/node_modules/.bin/tsc" --noEmit --strict --skipLibCheck --module nodenext --types node reminders.test.ts
-npx vitest run
+npm test
+
+python3 -m venv venv
+venv/bin/pip install --quiet --disable-pip-version-check -r pytest/requirements.txt
+"$planeyard" exec --quiet --nodes 1 -- venv/bin/pytest pytest
+
+step=$(sed -n 's/^ *- run: \(npx planeyard .*\)/\1/p' node_modules/planeyard/examples/ci/chart.yaml)
+KUBERNETES=1.34 PATH=$PATH:${RC_TOOLS:-/var/tmp/realcluster-tools}/bin bash -c "$step" | grep 'STATUS: deployed'
 [[ $("$planeyard" list -o json) == '[]' ]]
 "$planeyard" down --purge
 
-install from-git "git+file://$repository"
+echo '{}' >"$scratch/empty.json"
+install from-git "$scratch/empty.json" "git+file://$repository"
 "$planeyard" create from-git

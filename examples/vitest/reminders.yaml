@@ -18,3 +18,17 @@ spec:
               type: object
               properties:
                 minutes: { type: integer, minimum: 1, default: 5 }
+---
+# As it is deployed. In the test, its Service gives way to the test's own process.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: reminders
+webhooks:
+  - name: reminders.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig:
+      service: { namespace: reminders, name: webhook, path: /validate }
+    rules:
+      - { apiGroups: [example.com], apiVersions: [v1], resources: [reminders], operations: [CREATE] }

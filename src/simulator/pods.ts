@@ -1,9 +1,11 @@
 import { sameJson } from '../base/digest.ts';
+import { inSeconds } from '../engine/conditions.ts';
 import type { Next } from '../engine/queue.ts';
 import { isApiError } from '../kube/api-error.ts';
 import { holds } from '../kube/conditions.ts';
 import { keyOf, type KubeObject, refOf } from '../kube/objects.ts';
 import { AddressPool, nodeAddress, POD_RANGE } from './addresses.ts';
+import { nodeBehaviourOf } from './behaviour.ts';
 import type { Cluster } from './cluster.ts';
 import { isFinished, type Node, type Pod } from './kinds.ts';
 import { nodeNumber } from './names.ts';
@@ -21,7 +23,15 @@ export async function removePod({ client }: Cluster, pod: Pod): Promise<void> {
     });
 }
 
-/** Does the kubelet's part for the pods of our nodes. Those of a node that is down are left as they are. */
+/** The controller manager does this only for a node that falls silent, which takes a minute. */
+async function markUnready(cluster: Cluster, pod: Pod): Promise<void> {
+  if (!holds(pod, 'Ready')) return;
+  const unready = { type: 'Ready', status: 'False', lastTransitionTime: inSeconds(new Date()) };
+  const conditions = pod.status.conditions?.map((it) => (it.type === 'Ready' ? unready : it));
+  await cluster.setStatus(cluster.pods, pod, { conditions });
+}
+
+/** Does the kubelet's part for the pods of our nodes. On a node that is down, none starts or ends. */
 export function controlPods(cluster: Cluster): void {
   const addresses = new AddressPool(POD_RANGE);
   /** By namespace, the pods that may be waiting for an object in it. */
@@ -32,7 +42,10 @@ export function controlPods(cluster: Cluster): void {
     let pod = cluster.pods.get(key);
     const { nodeName = '' } = pod?.spec ?? {};
     const number = nodeNumber(nodeName);
-    if (!pod || !number || !isUp(cluster.nodes.get(nodeName))) return;
+    const node = cluster.nodes.get(nodeName);
+    if (!pod || !number || !node) return;
+    if (!isUp(node))
+      return nodeBehaviourOf(node.metadata.annotations).isDown ? markUnready(cluster, pod) : undefined;
     const { namespace } = pod.metadata;
     const beside = (name: string): string => keyOf({ namespace, name });
     const placement = {
@@ -54,7 +67,7 @@ export function controlPods(cluster: Cluster): void {
     addresses.follow(previous?.status.podIP, current?.status.podIP),
   );
   cluster.nodes.onChange(({ previous, current }) => {
-    if (isUp(current) && !isUp(previous))
+    if (isUp(current) !== isUp(previous))
       for (const key of cluster.podKeysOn(current?.metadata.name)) queue.add(key);
   });
   const tryAgain = ({ current }: { current?: KubeObject }): void => {

@@ -83,6 +83,44 @@ describe.skipIf(lacksOcm())("OCM's own programs, as processes", { timeout: 400_0
     expect(await deploymentsIn(edge1)).toEqual([]);
   });
 
+  test("with simulated nodes, a work's feedback shows ready replicas", async () => {
+    await planeyard('resize edge1 --nodes 1');
+    const labels = { app: 'web' };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'nginx:1.29' }] } };
+    const identity = { namespace: 'default', name: 'web' };
+    const work = await hub.create({
+      apiVersion: 'work.open-cluster-management.io/v1',
+      kind: 'ManifestWork',
+      metadata: { namespace: 'edge1', name: 'web' },
+      spec: {
+        workload: {
+          manifests: [
+            {
+              apiVersion: 'apps/v1',
+              kind: 'Deployment',
+              metadata: identity,
+              spec: { replicas: 3, selector: { matchLabels: labels }, template },
+            },
+          ],
+        },
+        manifestConfigs: [
+          {
+            resourceIdentifier: { group: 'apps', resource: 'deployments', ...identity },
+            feedbackRules: [{ type: 'WellKnownStatus' }],
+          },
+        ],
+      },
+    });
+    const feedback = async () =>
+      (await hub.get(refOf(work))).status.resourceStatus.manifests[0].statusFeedback.values;
+    await eventually(feedback).toContainEqual({
+      name: 'ReadyReplicas',
+      fieldValue: { type: 'Integer', integer: 3 },
+    });
+    await hub.delete(refOf(work));
+    await eventually(() => hub.get(refOf(work))).toBeUndefined();
+  });
+
   test('the bootstrap token is revoked, and a second join changes nothing', async () => {
     const bootstrap = async () =>
       textOfSecret(await host.get(secretRef('edge1', 'bootstrap-hub-kubeconfig')));

@@ -77,6 +77,7 @@ interface Case {
 const CASES: Record<string, Case> = {
   k8s: { resource: plane({}) },
   'k8s-workloads': { like: 'k8s', resource: plane({ workloads: true }) },
+  'k8s-simulated': { like: 'k8s-workloads', resource: plane({ nodes: { simulated: { count: 3 } } }) },
   'k8s-shared': { like: 'k8s', resource: plane({ backend: 'shared' }) },
   'k8s-tuned': {
     like: 'k8s-workloads',

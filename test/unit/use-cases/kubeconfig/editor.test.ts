@@ -196,3 +196,26 @@ describe('the hosting context', () => {
     expect(await editor.hostingContext()).toBeUndefined();
   });
 });
+
+it.each([
+  [
+    ['b', 'a'],
+    ['a', 'live'],
+  ],
+  [
+    ['a', 'b'],
+    ['b', 'live'],
+  ],
+])('goes back to the context that a create left, when %j go', async (order, expected) => {
+  const { editor, read } = kubeconfigs(USERS_OWN);
+  await editor.addContext({ ...request('home'), owner: { host: 'local' } });
+  for (const name of ['a', 'b'])
+    await editor.addContext({ ...request(name, { select: true }), returnsOnDelete: true });
+  await editor.renameContext('prod', 'live');
+  const selected = [];
+  for (const name of order) {
+    await editor.removeContexts(ofPlane(name), 'home');
+    selected.push(read()['current-context']);
+  }
+  expect(selected).toEqual(expected);
+});

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { toYaml } from '../../../../src/base/yaml.ts';
 import { readManifests } from '../../../../src/use-cases/manifests/read-manifests.ts';
 import { awkwardValue } from '../../base/yaml-samples.ts';
@@ -132,5 +132,65 @@ describe('bad input', () => {
   it('stops reading endless input at 16 MiB', async () => {
     const stdin = new Readable({ read: () => stdin.push(Buffer.alloc(1 << 20, '#')) });
     await expect(readManifests(['-'], { stdin })).rejects.toThrow('16 MiB');
+  });
+});
+
+describe('folders as people keep them', () => {
+  const namesIn = async (files, source = '') =>
+    (await readManifests([join(folderWith(files), source)], { recursive: 'visible' })).map(
+      ({ object }) => object.metadata.name,
+    );
+  const base = {
+    'base/kustomization.yaml': 'resources: [a.yaml]',
+    'base/a.yaml': yaml('a'),
+    'base/patch.yaml': 'spec: {}',
+  };
+  const overlay = {
+    'dev/Kustomization': '\ufeffbases:\r\n- ../base\r\nresources:\r\n- b.yaml\r\npatches: []\r\n',
+    'dev/b.yaml': yaml('b'),
+  };
+
+  it('gives subfolders, but for hidden ones', async () => {
+    expect(
+      await namesIn({
+        'a.yaml': yaml('a'),
+        'bases/b.yml': yaml('b'),
+        '.github/ci.yaml': 'on: push',
+        'node_modules/x.json': '1',
+      }),
+    ).toEqual(['a', 'b']);
+  });
+
+  it.each(['dev', 'dev/Kustomization'])('gives only what the kustomization of %s lists', async (source) => {
+    expect(await namesIn({ ...base, ...overlay }, source)).toEqual(['b', 'a']);
+  });
+
+  it.each([
+    [
+      'a base beside its overlay',
+      { ...base, ...overlay },
+      /base is part of both .* and .*dev\. Name the one/,
+    ],
+    ['a kustomization that lists itself', { 'kustomization.yaml': 'resources: [.]' }, /is part of both/],
+    [
+      'a resource that is missing',
+      { 'kustomization.yml': 'resources: [gone.yaml]' },
+      /gone\.yaml: it does not exist/,
+    ],
+    [
+      'resources that are no list',
+      { 'kustomization.yaml': '\nresources: a.yaml' },
+      /kustomization\.yaml:2: resources must be a list/,
+    ],
+    ['a chart', { 'chart/Chart.yaml': 'name: a' }, /chart is a Helm chart/],
+    [
+      'a change that takes kustomize',
+      { ...base, 'base/kustomization.yaml': 'namePrefix: x' },
+      /has namePrefix, and neither kustomize nor kubectl/,
+    ],
+  ])('refuses %s', async (_, files, message) => {
+    vi.stubEnv('PATH', '/nowhere');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(namesIn(files)).rejects.toThrow(message);
   });
 });
