@@ -285,7 +285,7 @@ describe.skipIf(!havePrograms)('planes for tests', () => {
       const { flags } = JSON.parse(succeeded(await planeyard('describe job -o json')));
       expect(flags.flatMap(({ fromSpec }) => fromSpec).sort()).toEqual([
         '--event-ttl=5m',
-        ...Array(2).fill('--feature-gates=MutatingAdmissionPolicy=true'),
+        ...Array(2).fill('--feature-gates=ImageVolume=true'),
       ]);
     });
 
