@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 7e7192b676348e6906a91cb7b1820eb5
+    planeyard.dev/schema: 7220a88e52611297a5850e7eb58b4f34
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -159,6 +159,116 @@ spec:
                           type: boolean
                       required:
                         - count
+                    workers:
+                      description: Lets machines join with `kubeadm join`, even if it is `{}`. It turns on `workloads`.
+                      type: object
+                      properties:
+                        listenAddress:
+                          description: "On the local host: an address of this machine on which the API server listens in place of loopback, so that a VM can join."
+                          type: string
+                          maxLength: 45
+                        kubelet:
+                          description: A node reads it when it joins, and in `kubeadm upgrade node`.
+                          type: object
+                          properties:
+                            config:
+                              description: Fields of a KubeletConfiguration, laid over planeyard's.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                        kubeProxy:
+                          type: object
+                          properties:
+                            enabled:
+                              description: True when unset. False removes what planeyard made, and nothing of yours.
+                              type: boolean
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            config:
+                              description: Fields of a KubeProxyConfiguration, laid over planeyard's.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                        coreDNS:
+                          type: object
+                          properties:
+                            enabled:
+                              description: True when unset. False removes what planeyard made, and nothing of yours.
+                              type: boolean
+                            image:
+                              description: Replaces the default image.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            config:
+                              description: A whole Corefile. The pods' probes need `health` and `ready` in it.
+                              type: string
+                              minLength: 1
+                            replicas:
+                              description: Two when unset.
+                              type: integer
+                              minimum: 1
+                              maximum: 2147483647
+                              format: int32
+                        konnectivity:
+                          description: A tunnel from the nodes, for a host that cannot reach them. There is none when unset.
+                          type: object
+                          properties:
+                            enabled:
+                              description: True when unset. False removes what planeyard made, and nothing of yours.
+                              type: boolean
+                            image:
+                              description: Of the server, which runs beside each API server.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            agentImage:
+                              description: Of the agents, one on each node.
+                              type: string
+                              maxLength: 512
+                              pattern: ^[a-zA-Z0-9[][^\s]*$
+                            config:
+                              type: object
+                              properties:
+                                serverArgs:
+                                  description: Flags to add or override, named without dashes.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                agentArgs:
+                                  description: The same for the agents.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                hostNetwork:
+                                  description: Runs the agents on their nodes' network.
+                                  type: boolean
+                network:
+                  description: For a plane with `nodes.workers`. It cannot change while there are nodes.
+                  type: object
+                  properties:
+                    serviceCIDRs:
+                      description: "`10.96.0.0/12` when unset. For dual-stack, give one range of each family."
+                      minItems: 1
+                      maxItems: 2
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 49
+                    podCIDRs:
+                      description: Each node gets a /24 or a /64 of it. `10.244.0.0/16` when unset. For dual-stack, give one range of each family.
+                      minItems: 1
+                      maxItems: 2
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 49
+                    dnsDomain:
+                      description: "`cluster.local` when unset."
+                      type: string
+                      maxLength: 200
+                      pattern: ^[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?(\.[a-zA-Z0-9]([-a-zA-Z0-9]{0,61}[a-zA-Z0-9])?)*$
                 karmada:
                   description: "For `type: karmada`."
                   type: object
@@ -5481,7 +5591,7 @@ spec:
                 - fieldPath: .components.etcd.storage.storageClassName
                   message: cannot be changed after creation; keep the old value, or create a new object
                   rule: "(self.?backend.orValue('') == 'shared') != (oldSelf.?backend.orValue('') == 'shared') || (has(self.components) && has(self.components.etcd) && has(self.components.etcd.storage) && has(self.components.etcd.storage.storageClassName) ? self.components.etcd.storage.storageClassName : \"-\") == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.storage) && has(oldSelf.components.etcd.storage.storageClassName) ? oldSelf.components.etcd.storage.storageClassName : \"-\")"
-                - rule: "!self.?components.?scheduler.hasValue() || self.?workloads.orValue(self.?nodes.?simulated.hasValue())"
+                - rule: "!self.?components.?scheduler.hasValue() || self.?workloads.orValue(self.?nodes.?simulated.hasValue() || self.?nodes.?workers.hasValue())"
                   fieldPath: .components.scheduler
                   message: no scheduler runs unless spec.workloads is true; set that, or remove this
             status:
@@ -5916,6 +6026,32 @@ spec:
                   type: object
                   additionalProperties:
                     type: string
+                nodes:
+                  description: The worker nodes, when the API last answered.
+                  type: object
+                  properties:
+                    workers:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    ready:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      format: int32
+                    versions:
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        minimum: -2147483648
+                        maximum: 2147483647
+                        format: int32
+                      description: How many, by the version of their kubelets.
+                  required:
+                    - workers
+                    - ready
+                    - versions
                 postCreateHooks:
                   description: The hooks that are done.
                   type: object

@@ -29,12 +29,14 @@ export type Subject =
   { kind: 'User' | 'Group'; name: string } | { kind: 'ServiceAccount'; name: string; namespace: string };
 
 /** Binds a Role in its namespace, and a ClusterRole everywhere. */
-export function binding(name: string, { kind, metadata }: Manifest, subject: Subject): Manifest {
+export function binding(name: string, { kind, metadata }: Manifest, ...subjects: Subject[]): Manifest {
   return {
     apiVersion: `${RBAC}/v1`,
     kind: `${kind}Binding`,
     metadata: { namespace: metadata.namespace, name },
     roleRef: { apiGroup: RBAC, kind, name: metadata.name },
-    subjects: [subject.kind === 'ServiceAccount' ? subject : { apiGroup: RBAC, ...subject }],
+    subjects: subjects.map((subject) =>
+      subject.kind === 'ServiceAccount' ? subject : { apiGroup: RBAC, ...subject },
+    ),
   };
 }

@@ -3,6 +3,7 @@ import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, subtle, X509Certificate, type webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
+import { canonicalNames } from './names.ts';
 import type { Validity } from './validity.ts';
 
 interface LeafDraft {
@@ -113,6 +114,18 @@ export interface Asked {
   /** Every value of each attribute, by its short name or else its OID. */
   subject: Record<string, string[]>;
   hasExtensions: boolean;
+  /** Set if all that it asks for besides is DNS names and addresses, which are here in their canonical form. */
+  names?: string[];
+}
+
+/** The signer reads every attribute, and the library only the first, so there must be just one. */
+function namesIn({ attributes, extensions }: x509.Pkcs10CertificateRequest): string[] | undefined {
+  const [extension] = extensions;
+  const isAlone = attributes.length === 1 && attributes[0]?.values.length === 1 && extensions.length === 1;
+  if (!isAlone || !(extension instanceof x509.SubjectAlternativeNameExtension)) return undefined;
+  const { items } = extension.names;
+  const isPlain = items.every(({ type, value }) => type === (isIP(value) ? 'ip' : 'dns'));
+  return isPlain ? canonicalNames(items.map(({ value }) => value)) : undefined;
 }
 
 /** What a certificate request asks for. Undefined unless the text is one request and nothing else. */
@@ -128,7 +141,7 @@ export function readRequest(pem: string): Asked | undefined {
     const subject: Asked['subject'] = {};
     for (const [type, values] of request.subjectName.toJSON().flatMap((part) => Object.entries(part)))
       subject[type] = [...(subject[type] ?? []), ...values];
-    return { subject, hasExtensions: request.attributes.length > 0 };
+    return { subject, hasExtensions: request.attributes.length > 0, names: namesIn(request) };
   } catch {
     return undefined;
   }

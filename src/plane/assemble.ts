@@ -170,6 +170,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
       roots,
       algorithm: leaves.algorithm,
       keeps: store.ephemeral ? ['etcd-ca'] : [],
+      holds: features.flatMap((feature) => feature.rotationHold?.() ?? []),
     },
     graph.tagged('credentials', 'component', 'objects'),
   );
@@ -187,6 +188,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
         ...certificateStatus(graph, result),
         ...backups.status(result),
         ...backupList(result),
+        ...Object.fromEntries(features.flatMap((feature) => Object.entries(feature.status?.(result) ?? {}))),
         usage: store.upkeep ? outputOf(store.upkeep)?.usage : null,
         url: isRefused ? null : outside && httpsUrl(outputOf(reachable) ?? outside.external),
       },
@@ -262,7 +264,10 @@ function kubernetesProduct(spec: PlaneSpec): Product {
     name: 'kubernetes',
     wanted: (current) => wantedVersion(spec.version, current),
     problem: (from, to) =>
-      spec.revertsPatches && minorOf(from) === minorOf(to) ? undefined : skewProblem(from, to),
+      spec.revertsPatches && minorOf(from) === minorOf(to)
+        ? undefined
+        : (skewProblem(from, to) ??
+          (from === to ? undefined : spec.features.map((it) => it.upgradeProblem?.(to)).find(Boolean))),
     programs: (version) => components.map(([program]) => kubernetesProgram(program, version)),
     pinned: components.some(([, component]) => component?.pod?.image),
   };

@@ -1,3 +1,4 @@
+import type { GraphResult } from '../engine/converge.ts';
 import type { StoredFacts } from '../engine/facts.ts';
 import type { Part, Use } from '../engine/graph.ts';
 import type { ClusterTarget } from '../engine/targets/cluster-target.ts';
@@ -9,8 +10,10 @@ import type { Credentials, SecretContent } from '../parts/credentials.ts';
 import type { PlaneContext, PlaneEnvironment, PlaneGraph } from '../parts/environment.ts';
 import type { Roots } from '../parts/roots.ts';
 import type { ComponentSpec } from '../parts/settings.ts';
+import type { KeyPair } from '../pki/certificates.ts';
 import type { FileReference, Flags, Sidecar } from '../runtime/component.ts';
 import type { Endpoint, Running } from '../runtime/contract.ts';
+import type { RotationHold } from './operations/rotation.ts';
 import type { PreparedStore } from './prepared/prepared-store.ts';
 import type { AdminKubeconfig, PlaneSpec } from './spec.ts';
 import type { Store } from './stores/store.ts';
@@ -22,6 +25,8 @@ export interface Feature {
   storeClients?: Record<string, string>;
   /** Further ports of the API server's pod and Service, by name. */
   ports?: Record<string, number>;
+  /** Ports of its sidecars that no Service has. */
+  privatePorts?: Record<string, number>;
   /** Flags of the API server that need no part's output. */
   apiServerArgs?: Record<string, string>;
   /** The same for the controller manager and the scheduler. */
@@ -49,6 +54,12 @@ export interface Feature {
   prepare?(graph: PlaneGraph, foundation: Foundation): Contribution;
   /** Adds the parts that come after it. Returns the components whose versions go in status, by product. */
   install?(graph: PlaneGraph, plane: Plane): Record<string, Part<Running>> | void;
+  /** A part of `install` whose output, if it has one, keeps a CA rotation in its first stage and tells the user why. */
+  rotationHold?(): RotationHold;
+  /** Why the plane must not go to this version of Kubernetes, if it must not. */
+  upgradeProblem?(version: string): string | undefined;
+  /** More fields for the plane's status, from the parts of `install`. */
+  status?(result: GraphResult): Record<string, unknown>;
   /** For a plane with `sleepAfter`, whose API this is: why it must not go idle now, if it must not. */
   staysAwake?(plane: KubeClient, limits: CallOptions): Promise<ReasonToStayAwake | undefined>;
   /** For a plane that sleeps: ends what the components have started. Throws `Waiting` until that is gone. */
@@ -91,6 +102,12 @@ export interface Contribution {
   /** Files that no flag names. */
   files?(use: Use): FileReference[];
   sidecars?(use: Use): Sidecar[];
+  /** Its sidecars start in one folder with it, for a socket. */
+  sharesFolder?: boolean;
+  /** It takes only the plane's CA for kubelets' certificates. */
+  checksKubelets?: boolean;
+  /** The CA that is to sign requests, if that is not the plane's present one. */
+  signer?(use: Use): KeyPair | undefined;
   /** More names for its serving certificate. */
   names?(use: Use): string[];
   /** More entries for the Secret of its certificates. */

@@ -63,6 +63,8 @@ export interface PlaneSpec {
   leaves: LeafPolicy;
   certSANs?: string[];
   exposure?: Exposure;
+  /** Where its API server listens as a process, in place of loopback. */
+  listenAddress?: string;
   /** While what clients wrote could still be thrown away. */
   turnsClientsAway?: boolean;
   /** While an API server that has no key may have to read them. */

@@ -161,6 +161,10 @@ export interface Component {
   replicas: number;
   /** Two of it must never run at once, as with a controller that elects no leader. */
   exclusive?: boolean;
+  /** As a process, it and its sidecars get this for `bindHost`, in place of loopback. */
+  listenAddress?: string;
+  /** It and its sidecars start in one folder that they may write to, and nobody else. */
+  sharesFolder?: boolean;
   /** A door answers at its Service's address while it does not run. */
   behindDoor?: boolean;
   /** What runs now cannot do its work, so where it would take longer, it gets no trial beside it and no grace. */

@@ -42,6 +42,8 @@ export interface Exposure {
   port?: number;
   ingressClassName?: string;
   gateway?: { name: string; namespace?: string; sectionName?: string };
+  /** Some clients send no name, so the default must not be a front that several services share. */
+  isDialledByAddress?: boolean;
 }
 
 export interface ServicePort {
@@ -54,7 +56,7 @@ export interface ServicePort {
 /** A lasting address for a component, known before the component runs. */
 export interface ServiceSpec {
   name: string;
-  component: Pick<Component, 'name' | 'selector' | 'ports' | 'replicas' | 'behindDoor'> & {
+  component: Pick<Component, 'name' | 'selector' | 'ports' | 'replicas' | 'behindDoor' | 'listenAddress'> & {
     stateful?: boolean;
   };
   /** The first is the one that the endpoint describes. */

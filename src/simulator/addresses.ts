@@ -1,6 +1,6 @@
-// Nothing answers at these. Pods have the range that kubeadm's guides use, and the rest one that is set aside for tests.
+// Nothing answers at these. Pods have a range beside that of real workers, and the rest one that is set aside for tests.
 
-export const POD_RANGE = { first: '10.244.0.0', size: 2 ** 18 };
+export const POD_RANGE = { first: '10.248.0.0', size: 2 ** 18 };
 export const LOAD_BALANCER_RANGE = { first: '198.18.0.0', size: 2 ** 16 };
 const FIRST_NODE_ADDRESS = '198.19.0.0';
 

@@ -4,6 +4,7 @@ import { CONTROL_PLANE, isAdopted, PLANE_POOL } from '../apis/control-plane/name
 import { claimProblems } from '../apis/plane-pool/membership.ts';
 import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { parseDuration } from '../base/duration.ts';
+import { overlaid } from '../base/merge.ts';
 import { isReady } from '../engine/managed.ts';
 import { describeRef } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
@@ -13,7 +14,7 @@ import { checkHooks, hookFieldsOf, type HookOptions, noteRunningHooks } from './
 import { editorOf, type Host, openHost, placeAsked } from './host.ts';
 import { bootstrapRefOf, moveToHost } from './kflex.ts';
 import { claimOf, ownerFor, selectPlaneContext } from './plane-context.ts';
-import { type AskedSpec, askedSpecOf, differences, overlaid, type StartOptions } from './plane-options.ts';
+import { type AskedSpec, askedSpecOf, differences, type StartOptions } from './plane-options.ts';
 import { checkPlane, explainRefusal, obtainVersion } from './preflight.ts';
 import { readyMessageOf, type Resource, Subject } from './subject.ts';
 import { waitForReady, waitUntilUsable } from './wait.ts';
@@ -125,7 +126,7 @@ async function completed(call: Call, host: Host, asked: PlaneRequest['spec']): P
       `There is no pool "${name}" ${place}. See what there is with: planeyard pool list${flag}${hint}`,
     );
   }
-  const spec = overlaid(pool.spec.template, asked) as ControlPlaneSpec;
+  const spec = overlaid<AskedSpec>(pool.spec.template, asked) as ControlPlaneSpec;
   const problems = claimProblems(spec, name, pool.spec.template);
   if (problems.length > 0) throw new Error(problems.join('\n'));
   return spec;

@@ -3,6 +3,7 @@ import { findCondition } from '../engine/conditions.ts';
 import { covers } from '../engine/targets/drift.ts';
 import { holds } from '../kube/conditions.ts';
 import { until } from '../kube/until.ts';
+import { kubeletSkewProblem, WAITING_FOR_NODES } from '../plane/features/workers/names.ts';
 import { skewProblem, wantedVersion } from '../plane/kubernetes/versions.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import type { StoredPlane } from '../plane/operations/backups/origin.ts';
@@ -131,6 +132,11 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
   const { [field]: now = 0, stage } = settled.status?.rotation ?? {};
   const isOpen = now < (isUnderWay ? asked : reached + 1) || (options.ca && stage);
   if (settled.spec?.sleep && isOpen) throw overtakenBySleep(label, 'the rotation');
+  // The warning before this has the nodes, and the command.
+  if (options.ca && findCondition(settled.status?.conditions, 'RotatingCA')?.reason === WAITING_FOR_NODES)
+    throw new Error(
+      `${label} has new CAs only once its nodes are updated. It then goes on by itself; to wait for that, run this command again.`,
+    );
   return { label, settled };
 }
 
@@ -161,7 +167,8 @@ export async function upgrade(
   const { host, subject, resource } = plane;
   const current = (await loadFactReader())(resource).versions.kubernetes;
   const version = wantedVersion(options.version, current);
-  const problem = current && skewProblem(current, version);
+  const kubelets = current === version ? [] : Object.keys(resource.status?.nodes?.versions ?? {});
+  const problem = current && (skewProblem(current, version) ?? kubeletSkewProblem(kubelets, version));
   if (problem) throw new Error(`${subject.label} is not upgraded: ${problem}`);
   if (!runsElsewhere(resource)) await obtainVersion(call, host, version);
 

@@ -1,6 +1,7 @@
 import type { ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
 import { sameJson } from '../base/digest.ts';
 import { parseDuration } from '../base/duration.ts';
+import { overlaid } from '../base/merge.ts';
 import { isRecord } from '../base/yaml-values.ts';
 import { MOST_NODES, type SimulatedNodes } from '../simulator/names.ts';
 
@@ -12,6 +13,10 @@ type Scalar = string | number | boolean;
 /** What is settled when a plane starts, and so is a pool's to say too. */
 export interface StartOptions extends Pick<AskedSpec, 'type' | 'backend' | 'version' | 'workloads'> {
   nodes?: number | SimulatedNodes;
+  /** Lets `kubeadm join` join it. */
+  workers?: boolean;
+  /** For those, on the local host. */
+  listen?: string;
   apiServerArgs?: Record<string, Scalar | Scalar[]>;
   /** For the API server, the controller manager and the scheduler. */
   featureGates?: Record<string, boolean>;
@@ -19,52 +24,58 @@ export interface StartOptions extends Pick<AskedSpec, 'type' | 'backend' | 'vers
   spec?: object;
 }
 
-/** Field by field. Where both have a value that is no map, `choose` decides. */
-function merged(one: unknown, other: unknown, choose: (path: string) => void, path = 'spec'): unknown {
-  if (isRecord(one) && isRecord(other)) {
-    const entries = Object.keys({ ...one, ...other }).map((key) => [
-      key,
-      merged(one[key], other[key], choose, `${path}.${key}`),
-    ]);
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-  }
-  if (one !== undefined && other !== undefined && !sameJson(one, other)) choose(path);
-  return other ?? one;
-}
-
-/** The second wins. */
-export function overlaid(base: AskedSpec, asked: AskedSpec): AskedSpec {
-  return merged(base, asked, () => {}) as AskedSpec;
-}
-
 /** The fields of `more` are added as they are. */
 export function askedSpecOf(options: StartOptions, more: AskedSpec = {}): AskedSpec {
-  const { type, backend, version, workloads, nodes, apiServerArgs, featureGates, spec = {} } = options;
+  const {
+    type,
+    backend,
+    version,
+    workloads,
+    nodes,
+    listen,
+    apiServerArgs,
+    featureGates,
+    spec = {},
+  } = options;
   const simulated = typeof nodes === 'number' ? { count: nodes } : nodes;
   if (
     simulated &&
     !(Number.isInteger(simulated.count) && simulated.count >= 0 && simulated.count <= MOST_NODES)
   )
     throw new Error(`A plane can have from 0 to ${MOST_NODES} simulated nodes, and not ${simulated.count}.`);
+  if (listen !== undefined && !options.workers)
+    throw new Error('--listen is for worker nodes. Add --workers.');
+  const workers = options.workers ? { ...(listen !== undefined && { listenAddress: listen }) } : undefined;
   const given = spec as AskedSpec;
-  const hasScheduler = workloads ?? given.workloads ?? Boolean(simulated ?? given.nodes);
+  const hasScheduler = workloads ?? given.workloads ?? Boolean(simulated ?? workers ?? given.nodes);
   const gates = featureGates && { featureGates };
   const components = (apiServerArgs ?? gates) && {
     apiServer: { ...(apiServerArgs && { extraArgs: apiServerArgs }), ...gates },
     ...(gates && { controllerManager: gates }),
     ...(gates && hasScheduler && { scheduler: gates }),
   };
-  const short = { type, backend, version, workloads, nodes: simulated && { simulated }, components, ...more };
-  return merged(spec, short, (path) => {
-    throw new Error(`${path} is given in spec, and differently by another option. Remove one of them.`);
-  }) as AskedSpec;
+  const short = {
+    type,
+    backend,
+    version,
+    workloads,
+    nodes: (simulated ?? workers) && { ...(simulated && { simulated }), ...(workers && { workers }) },
+    components,
+    ...more,
+  };
+  return overlaid<AskedSpec>(spec, short, (path) => {
+    throw new Error(
+      `spec.${path.join('.')} is given in spec, and differently by another option. Remove one of them.`,
+    );
+  });
 }
 
 const WHEN_UNSET: Record<string, unknown> = { 'spec.backend': 'dedicated', 'spec.workloads': false };
 
 /** Where a plane is not as it was asked for. What was not asked for may be anything. */
 export function differences(asked: unknown, has: unknown, path = 'spec'): string[] {
-  if (isRecord(asked))
+  // That an empty map is there can be all that was asked.
+  if (isRecord(asked) && (isRecord(has) || Object.keys(asked).length > 0))
     return Object.entries(asked).flatMap(([key, it]) =>
       differences(it, isRecord(has) ? has[key] : undefined, `${path}.${key}`),
     );

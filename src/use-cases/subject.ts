@@ -11,6 +11,7 @@ import type { Usage } from '../etcd/quota.ts';
 import type { KubeObject, ObjectRef } from '../kube/objects.ts';
 import { LOCAL_CONTEXT } from '../operator/local-host/home.ts';
 import type { CertificateStatus } from '../parts/certificate-status.ts';
+import type { NodeCounts } from '../plane/features/workers/names.ts';
 import type { Call } from './call.ts';
 import { type Host, openExistingHost, placeAsked } from './host.ts';
 
@@ -31,6 +32,7 @@ export interface Resource extends Managed {
     suspend?: boolean;
     sleep?: boolean;
     sleepAfter?: string;
+    nodes?: { simulated?: { count: number }; workers?: object };
     restart?: Record<string, string>;
     certificates?: { generation?: number; caGeneration?: number };
     hostCluster?: { secretRef?: { name?: string } };
@@ -39,6 +41,7 @@ export interface Resource extends Managed {
     CertificateStatus & {
       url?: string;
       usage?: Usage;
+      nodes?: NodeCounts;
       apiServerService?: { name: string; namespace?: string };
       versions?: Record<string, string>;
       karmadaVersion?: string;

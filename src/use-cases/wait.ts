@@ -29,12 +29,13 @@ function partsOf(resource: Resource): PartState[] {
 }
 
 /** Follows a resource's parts until it is Ready. Fails as soon as a person must act. */
-export function waitForReady(call: Call, host: Host, subject: Subject): Promise<Resource> {
-  return follow(call, host, subject, (resource) => {
+export function waitForReady(call: Call, host: Host, subject: Subject, warns = true): Promise<Resource> {
+  const isThere = (resource: Resource): boolean => {
     if (resource.spec?.sleep)
       throw new Error(`${subject.label} is asleep. Wake it with: planeyard wake ${subject.label}`);
     return isReady(resource);
-  });
+  };
+  return follow(call, host, subject, isThere, warns);
 }
 
 /** Like `waitForReady`, but as in kflex, a hook that is missing or has failed holds nothing up. */
@@ -68,6 +69,7 @@ async function follow(
   host: Host,
   subject: Subject,
   isThere: (resource: Resource) => boolean,
+  warns = true,
 ): Promise<Resource> {
   const impatient = new AbortController();
   let patience: NodeJS.Timeout | undefined;
@@ -100,7 +102,8 @@ async function follow(
       check,
       AbortSignal.any([call.signal, impatient.signal]),
     );
-    for (const { type, message } of resource.status?.conditions ?? []) {
+    for (const { type, status, message } of (warns && resource.status?.conditions) || []) {
+      if (type.endsWith('Ready') && status === 'True') continue;
       // Another operator's conditions are there in good times too, with nothing to say.
       if (message && !STANDARD_CONDITIONS.includes(type)) call.note(`warning: ${subject.label}: ${message}`);
     }

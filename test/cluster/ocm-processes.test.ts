@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MANAGED_CLUSTER } from '../../src/plane/features/ocm/kinds.ts';
-import { SIGNING_REQUEST } from '../../src/use-cases/members/ocm/requests.ts';
+import { SIGNING_REQUEST } from '../../src/kube/signing-requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { refOf } from '../../src/kube/objects.ts';

@@ -33,6 +33,7 @@ import {
 } from './names.ts';
 import { nodeFields } from './nodes.ts';
 import { PLANE_TYPES } from './types.ts';
+import { networkFields, nodeCountsField } from './workers.ts';
 
 export const DEFAULT_TOKEN_SECONDS = 31_536_000;
 const IS_SHARED = "self.?backend.orValue('') == 'shared'";
@@ -139,6 +140,9 @@ export const controlPlaneFields = {
       'Runs the scheduler and all controllers, so that Deployments and Jobs make pods. When unset, it is on only for a plane with nodes.',
     ),
   nodes: nodeFields.optional().describe('For `type: k8s`.'),
+  network: networkFields
+    .optional()
+    .describe('For a plane with `nodes.workers`. It cannot change while there are nodes.'),
   karmada: karmadaPlaneFields.optional().describe('For `type: karmada`.'),
   ocm: ocmPlaneFields.optional().describe('For `type: ocm`. The ClusterManager kind has more settings.'),
   vcluster: vclusterFields.optional().describe('For `type: vcluster`.'),
@@ -262,7 +266,7 @@ const spec = withRules(
   keepsValue('certificates.keyAlgorithm', 'ECDSA-P256'),
   unlessMoving(keepsValue('components.etcd.storage.storageClassName', '-')),
   {
-    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(self.?nodes.?simulated.hasValue())',
+    rule: '!self.?components.?scheduler.hasValue() || self.?workloads.orValue(self.?nodes.?simulated.hasValue() || self.?nodes.?workers.hasValue())',
     fieldPath: '.components.scheduler',
     message: 'no scheduler runs unless spec.workloads is true; set that, or remove this',
   },
@@ -277,6 +281,7 @@ const status = z.object({
       'The Secret with the admin kubeconfig: `key` for use from outside the host, `inClusterKey` for its pods.',
     ),
   versions: strings().optional().describe('The versions that really run, by program.'),
+  nodes: nodeCountsField,
   ...hookStatusFields,
 });
 

@@ -36,6 +36,7 @@ import { addPlaneNamespace } from './plane-namespace.ts';
 import { startedAs } from './plane-state.ts';
 import { addEtcdSettings, sharedStoreOf, storesOf, withOwnEtcd } from './plane-store.ts';
 import { PLANE_TYPES } from './types.ts';
+import { workerSettingsOf } from './workers.ts';
 
 // From KubeFlex's API to a plane, and from that plane's status back.
 
@@ -56,6 +57,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
   const definition = definitionOf(plane, services.shared);
   if (!definition)
     throw new Stalled('UnknownType', `spec.type: ${spec.type} is not served by this planeyard.`);
+  const { features: ofWorkers, ...forWorkers } = workerSettingsOf(plane);
   return {
     layout: kubeflexLayout(metadata.name, name, definition, KUBEFLEX_LABELS.get(factsOf(plane))),
     addNamespace: (graph, needs) => addPlaneNamespace(graph, plane, { name, needs }),
@@ -67,7 +69,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     },
     rotation: rotationOf(spec.certificates),
     certSANs: spec.certSANs,
-    exposure: spec.exposure,
+    ...forWorkers,
     sleep: spec.sleep,
     sleepAfter:
       spec.sleepAfter === undefined
@@ -91,6 +93,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
       KIND_CLUSTERS,
       ...definition.features,
       ...nodeFeaturesOf(plane),
+      ...ofWorkers,
       ...poolFeaturesOf(plane, definition),
     ],
   };
@@ -116,7 +119,10 @@ function poolFeaturesOf(plane: ControlPlane, { features }: TypeDefinition): Feat
 /** With no plane, all that one may need. */
 export function imagesOfControlPlane(plane?: ControlPlane): string[] {
   if (!plane) {
-    const specs = PLANE_TYPES.map(({ name }) => ({ type: name, nodes: { simulated: { count: 1 } } }));
+    const specs = PLANE_TYPES.map(({ name }) => ({
+      type: name,
+      nodes: { simulated: { count: 1 }, workers: { konnectivity: {} } },
+    }));
     return specs.flatMap((spec) => imagesOfControlPlane({ ...CONTROL_PLANE, metadata: { name: '' }, spec }));
   }
   // The default store may have to be made for the plane. Any other is an object with images of its own.
@@ -141,6 +147,7 @@ function addOwnPlane(graph: PlaneGraph, plane: ControlPlane, spec: PlaneSpec): B
       const { common, service, hasKubeconfig, versions } = assembled.status(result);
       const elsewhere = startedAs(plane) === name ? undefined : namespaceOf(startedAs(plane));
       return {
+        ...(!plane.spec.nodes?.workers && { nodes: null }),
         ...common,
         secretRef: hasKubeconfig
           ? { namespace: namespaceOf(name), name: secret, key, inClusterKey }

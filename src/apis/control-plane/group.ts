@@ -43,6 +43,7 @@ import { mayAdopt, removeFromHost } from './plane-namespace.ts';
 import { admitKubeflexPlane, recoverPlane, startedAs, stateStoreOf } from './plane-state.ts';
 import { asMoved, dataStoresOf, previewMove, sharedStoreProblems, withOwnEtcd } from './plane-store.ts';
 import { addSpecNotices, outdatedVersions, requireValidSpecStash } from './spec-notices.ts';
+import { workerProblems } from './workers.ts';
 
 const ADOPTED_GRACE_MS = 2 * 60_000;
 
@@ -164,6 +165,7 @@ function settingProblems(plane: ControlPlane, policy: Policy, running?: ControlP
     ...sharedStoreProblems(plane, policy),
     ...auditProblems(plane),
     ...nodeProblems(plane.spec),
+    ...workerProblems(plane, running),
     ...hookListProblems(plane),
     ...referencesIn(components).flatMap(([path, { namespace }]) =>
       isPooled && !namespace

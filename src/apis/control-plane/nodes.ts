@@ -8,8 +8,9 @@ import { HAS_SIMULATED_NODES, simulatedNodes } from '../../plane/features/simula
 import { MOST_NODES } from '../../simulator/names.ts';
 import { strings } from '../schema/components.ts';
 import type { ControlPlane, ControlPlaneSpec } from './control-plane-schema.ts';
+import { workerFields } from './workers.ts';
 
-// `spec.nodes`: its fields, what CEL cannot check of them, and the features that they stand for.
+// `spec.nodes.simulated`: its fields, what CEL cannot check of them, and the features that they stand for.
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const KEY = new RegExp(`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?${NAME}$`);
@@ -46,10 +47,13 @@ export const nodeFields = z.object({
   simulated: simulated
     .optional()
     .describe('Nodes on which pods become Ready, though nothing runs. They turn on `workloads`.'),
+  workers: workerFields
+    .optional()
+    .describe('Lets machines join with `kubeadm join`, even if it is `{}`. It turns on `workloads`.'),
 });
 
 export function runsWorkloads({ workloads, nodes }: ControlPlaneSpec): boolean {
-  return workloads ?? nodes?.simulated !== undefined;
+  return workloads ?? (nodes?.simulated ?? nodes?.workers) !== undefined;
 }
 
 function capacityProblem(resource: string, value: string | number): string | false {

@@ -22,6 +22,7 @@ export const POOLED_FIELDS = [
   'version',
   'workloads',
   'nodes',
+  'network',
   ...PLANE_TYPE_NAMES,
   'certSANs',
   'certificates',
@@ -57,7 +58,8 @@ export function claimantOf(plane: KubeObject): string | undefined {
 export function claimProblems(claim: PooledSettings, pool: string, template: PooledSettings): string[] {
   const differences = (path: string, asked: unknown, offered: unknown): string[] => {
     const [ours, theirs] = [asked ?? {}, offered ?? {}];
-    if (isRecord(ours) && isRecord(theirs)) {
+    // `workers: {}` says something by being there.
+    if (isRecord(ours) && isRecord(theirs) && (path !== 'spec.nodes.workers' || !asked === !offered)) {
       const keys = Object.keys({ ...ours, ...theirs });
       return keys.flatMap((key) => differences(`${path}.${key}`, ours[key], theirs[key]));
     }

@@ -22,6 +22,16 @@ function certificatesOf({ status = {} }: Resource): string | undefined {
   );
 }
 
+function nodesOf({ spec, status }: Resource): string {
+  const { workers, ready, versions = {} } = status?.nodes ?? {};
+  const kubelets = Object.entries(versions).map(([version, count]) => `${count} on ${version}`);
+  const { count } = spec?.nodes?.simulated ?? {};
+  const real = workers
+    ? `${ready} of ${workers} workers Ready (${kubelets.join(', ')})`
+    : workers === 0 && 'no workers yet';
+  return [real, count !== undefined && `${count} simulated`].filter(Boolean).join('; ');
+}
+
 /** What the spec set has a line each, and the rest is filled into lines. */
 function flagLines({
   component,
@@ -57,11 +67,11 @@ export async function run(
     withEvents: !options.output,
   });
   const versions = versionsOf(resource);
-  const { id, usage, conditions = [], parts = [] } = resource.status ?? {};
+  const { id, usage, nodes, conditions = [], parts = [] } = resource.status ?? {};
   const summary = summaryOf(resource);
   if (options.output)
     return session.print(
-      asData({ ...summary, id, versions, usage, conditions, parts, members, flags }, options.output),
+      asData({ ...summary, id, versions, usage, nodes, conditions, parts, members, flags }, options.output),
     );
 
   const facts = {
@@ -74,6 +84,7 @@ export async function run(
     Versions: Object.entries(versions)
       .map((pair) => pair.join(' '))
       .join(', '),
+    Nodes: nodesOf(resource),
     Storage: usage && describeUsage(usage),
     Certificates: certificatesOf(resource),
     Age: age(summary.created),

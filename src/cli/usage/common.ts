@@ -29,6 +29,11 @@ export function addStartOptions(command: Command): Command {
     .option('--version <version>', 'the Kubernetes version, such as 1.34.3 or 1.33')
     .option('--workloads', 'run the scheduler and the workload controllers')
     .option('--nodes <count>', 'add simulated nodes, on which pods become Ready though nothing runs')
+    .option('--workers', 'let machines join as nodes, with kubeadm join')
+    .option(
+      '--listen <address>',
+      'with --workers on the local host: the address of this machine at which they reach it',
+    )
     .option('--api-server-arg <name=value>', 'a flag for the API server; may be repeated', collect)
     .option(
       '--feature-gates <name=true,...>',

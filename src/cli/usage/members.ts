@@ -1,7 +1,20 @@
 import { type Command, Option } from 'commander';
-import { type Define, NAME_HELP, namespace, timeout } from './common.ts';
+import { type Define, NAME_HELP, namespace, output, timeout } from './common.ts';
 
 export function defineMembers(program: Command, define: Define): void {
+  program.commandsGroup('Nodes of a plane:');
+  define(
+    'token',
+    'print the command with which a machine joins a plane as a node',
+    () => import('../commands/token.ts'),
+  )
+    .argument('<name>', 'a plane that was created with --workers')
+    .option('--ttl <duration>', 'how long its token lasts; 24h by default')
+    .addOption(new Option('--list', "list the plane's tokens instead").conflicts(['ttl', 'revoke']))
+    .addOption(new Option('--revoke <id>', 'revoke a token instead').conflicts(['ttl', 'output']))
+    .addOption(output())
+    .addOption(timeout());
+
   program.commandsGroup('Members of a hub:');
   const MEMBER_HELP = 'a ControlPlane, or with --context the name that a cluster has in the hub';
   const memberContext = (): Option =>

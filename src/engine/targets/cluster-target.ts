@@ -103,9 +103,15 @@ export class ClusterTarget implements ObjectTarget {
   }
 
   /** Every object of a kind, whoever made it, as `trim` leaves it. Each change wakes the owner. */
-  async watchAll<T extends KubeObject>(kind: Kind, trim: (object: T) => T): Promise<T[]> {
+  async watchAll<T extends KubeObject>(
+    kind: Kind,
+    trim: (object: T) => T,
+    labelSelector?: string,
+  ): Promise<T[]> {
     const transform = (object: KubeObject): KubeObject => trim(object as T);
-    return (await this.informerOf({ ...kind, name: '*' }, { transform })).list() as T[];
+    return (
+      await this.informerOf({ ...kind, name: `*${labelSelector ?? ''}` }, { transform, labelSelector })
+    ).list() as T[];
   }
 
   unwatch(ref: ObjectRef): void {

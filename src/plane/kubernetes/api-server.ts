@@ -50,7 +50,13 @@ export function servingFlags(files: Credentials, stem: string): Flags {
   };
 }
 
-function shapeOf({ layout, apiServer, features, sleepAfter }: PlaneSpec): ServiceSpec['component'] {
+function shapeOf({
+  layout,
+  apiServer,
+  features,
+  sleepAfter,
+  listenAddress,
+}: PlaneSpec): ServiceSpec['component'] {
   const ports = { https: layout.apiService.containerPort };
   for (const feature of features) Object.assign(ports, feature.ports);
   return {
@@ -58,6 +64,7 @@ function shapeOf({ layout, apiServer, features, sleepAfter }: PlaneSpec): Servic
     ports,
     replicas: apiServer?.replicas ?? 1,
     ...(sleepAfter && { behindDoor: true }),
+    ...(listenAddress && { listenAddress }),
   };
 }
 
@@ -108,6 +115,8 @@ export function apiServerOf(
       const flags = apiServerFlags(files, replicas, spec.serviceRange);
       if (Number(use(version).split('.')[1]) < 27) delete flags['shutdown-watch-termination-grace-period'];
       for (const contribution of contributions) Object.assign(flags, contribution.flags?.(use));
+      if (contributions.some((it) => it.checksKubelets))
+        flags['kubelet-certificate-authority'] = files.file('ca.crt');
       Object.assign(flags, store.flags(use, API_SERVER_CLIENT));
       // The order of the flags is part of what restarts a component, and the gates stand here.
       if (user.hasGates) flags['feature-gates'] ??= undefined;
@@ -115,6 +124,12 @@ export function apiServerOf(
       const operator = { cert: files.file('operator.crt'), key: files.file('operator.key') };
       return {
         ...shape,
+        ports: Object.assign(
+          {},
+          shape.ports,
+          ...spec.features.map((it) => it.privatePorts),
+        ) as typeof shape.ports,
+        ...(contributions.some((it) => it.sharesFolder) && { sharesFolder: true }),
         program: kubernetesProgram('kube-apiserver', use(version)),
         flags: { ...flags, ...givingWay(flags, user, files) },
         files: contributions.flatMap((contribution) => contribution.files?.(use) ?? []),

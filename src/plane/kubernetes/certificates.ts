@@ -9,6 +9,7 @@ import type { Contribution, Foundation } from '../feature.ts';
 import type { LeafPolicy } from '../spec.ts';
 
 export const FRONT_PROXY_CLIENT = 'front-proxy-client';
+export const KUBELET_CLIENT = 'kube-apiserver-kubelet-client';
 
 const STANDARD_NAMES = [
   'localhost',
@@ -79,7 +80,7 @@ export function addCertificates(
   contributions: Contribution[],
 ): Part<Credentials> {
   const { leaves, certSANs = [], layout, writesPlainSecrets } = foundation.spec;
-  const contributors = contributions.filter((it) => 'names' in it || 'certificates' in it);
+  const contributors = contributions.filter((it) => 'names' in it || 'certificates' in it || 'signer' in it);
   return addCredentials(graph, {
     name: 'certificates',
     secret: layout.secrets.certificates,
@@ -93,12 +94,14 @@ export function addCertificates(
         Object.assign(more.texts, content?.texts);
         Object.assign(more.leaves, content?.leaves);
       }
+      const [signer] = contributors.flatMap((it) => it.signer?.(use) ?? []);
       return {
         texts: {
           ...more.texts,
           'ca.crt': roots.text('ca.crt'),
           // The controller manager's signer takes one certificate and no more.
-          'signer.crt': certificatesIn(roots.text('ca.crt'))[0] ?? '',
+          'signer.crt': signer?.cert ?? certificatesIn(roots.text('ca.crt'))[0] ?? '',
+          ...(signer && { 'signer.key': signer.key }),
           'ca.key': roots.text('ca.key'),
           'front-proxy-ca.crt': roots.text('front-proxy-ca.crt'),
           'sa.key': roots.text('sa.key'),
@@ -108,7 +111,7 @@ export function addCertificates(
         leaves: {
           ...more.leaves,
           apiserver: serverIdentity(roots, leaves, 'kube-apiserver', names),
-          'apiserver-kubelet-client': clientIdentity(roots, leaves, 'kube-apiserver-kubelet-client'),
+          'apiserver-kubelet-client': clientIdentity(roots, leaves, KUBELET_CLIENT),
           [FRONT_PROXY_CLIENT]: {
             ...clientIdentity(roots, leaves, FRONT_PROXY_CLIENT),
             authority: roots.authority('front-proxy-ca'),

@@ -68,7 +68,9 @@ export function addControllers(graph: PlaneGraph, parts: Served): Part<Credentia
       'service-account-private-key-file': certificates.file('sa.key'),
       'root-ca-file': certificates.file('ca.crt'),
       'cluster-signing-cert-file': certificates.file('signer.crt'),
-      'cluster-signing-key-file': certificates.file('ca.key'),
+      'cluster-signing-key-file': certificates.file(
+        'signer.key' in certificates.entries ? 'signer.key' : 'ca.key',
+      ),
       ...(SIGNERS.some((signer) => user.flag(`cluster-signing-${signer}-cert-file`)) && {
         'cluster-signing-cert-file': undefined,
         'cluster-signing-key-file': undefined,

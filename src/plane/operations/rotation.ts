@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { inSeconds } from '../../engine/conditions.ts';
 import { Waiting } from '../../engine/errors.ts';
-import { asWords, Fact } from '../../engine/facts.ts';
+import { asFlag, asWords, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { Operation } from '../../parts/operation.ts';
@@ -17,7 +17,19 @@ export interface RotationDefinition {
   overlapMs?: number;
   /** The stems of CAs that must stay as they are. */
   keeps?: string[];
+  holds?: RotationHold[];
 }
+
+/** Something outside the plane that must trust the new CAs before they sign. */
+export interface RotationHold {
+  /** Of the condition `RotatingCA`. */
+  reason: string;
+  /** Its output says what a person must do, and is undefined once that is done. */
+  part: Part<string | undefined>;
+}
+
+/** That may take days, so other operations may run meanwhile. */
+const HELD = new Fact('rotation.held', asFlag);
 
 /** A rotation's generation, its stage, and when that was first seen rolled out. */
 const ROLLED_OUT = new Fact(
@@ -33,7 +45,7 @@ const DOING: Record<RotationStage, string> = {
 
 /** Replaces a plane's CAs in stages. `carriers` are the parts that hand a certificate on. */
 export function addRotation(graph: PlaneGraph, definition: RotationDefinition, carriers: Part[]): void {
-  const { roots, caGeneration = 0, algorithm, keeps = [], overlapMs = 0 } = definition;
+  const { roots, caGeneration = 0, algorithm, keeps = [], holds = [], overlapMs = 0 } = definition;
 
   /** Clients outside the plane get time to fetch its kubeconfig again. Other operations may run meanwhile. */
   const overlapEnd = (context: PlaneContext): Date | undefined => {
@@ -44,6 +56,7 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition, c
   };
   const operation = new Operation('CA rotation', (context) => {
     const { stage, generation } = context.use(roots).rotation;
+    if (stage === 'TrustingBoth' && HELD.get(context)) return false;
     return stage ? (overlapEnd(context)?.getTime() ?? 0) <= Date.now() : generation < caGeneration;
   });
 
@@ -67,13 +80,19 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition, c
   operation.addStep(graph, {
     name: 'ca-rotation-stages',
     summary: 'the next stage of a rotation, once the last is rolled out',
-    needs: [roots, start, ...carriers],
+    needs: [roots, start, ...carriers, ...holds.map(({ part }) => part)],
     async converge(context) {
       const current = context.use(roots);
       const { stage, generation } = current.rotation;
+      const [held] = holds.flatMap(({ reason, part }) => {
+        const message = context.use(part);
+        return message ? { type: 'RotatingCA', reason, message } : [];
+      });
+      await HELD.set(context, held && true);
       if (!stage) return;
       if (stage !== 'DroppingOld' && overlapMs > 0 && !overlapEnd(context))
         await ROLLED_OUT.set(context, [String(generation), stage, new Date().toISOString()]);
+      if (held) return context.notice(held);
       const end = overlapEnd(context);
       if (end && end > new Date()) {
         context.wakeAt(end);

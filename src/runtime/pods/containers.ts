@@ -19,6 +19,7 @@ import { memberHost, serviceHost, type Site } from './site.ts';
 
 const SCRATCH_FOLDER = '/tmp/data';
 const OWN_STEM = 'planeyard';
+const SHARED = { name: 'planeyard-shared', mountPath: '/run/planeyard' };
 
 export interface ContainerWithVolumes {
   container: IContainer;
@@ -100,6 +101,7 @@ function mainContainer(component: Component, site: Site): ContainerWithVolumes {
     },
     volumes: [
       ...volumes,
+      ...(component.sharesFolder ? [{ name: SHARED.name, emptyDir: {} }] : []),
       ...(volume && !('claim' in volume) ? [{ name: dataVolumeName(component), ...volume } as IVolume] : []),
     ],
   };
@@ -146,13 +148,18 @@ function plainContainer(
       image: imageOf({ program }, site),
       imagePullPolicy: 'IfNotPresent',
       command: [program.pathInImage, ...args],
-      workingDir: startsAmongFiles(own) ? POD_FILES_FOLDER : undefined,
+      workingDir: component.sharesFolder
+        ? SHARED.mountPath
+        : startsAmongFiles(own)
+          ? POD_FILES_FOLDER
+          : undefined,
       env: environmentOf(own),
       resources: own.resources ?? { requests: own.requests ?? { cpu: '10m', memory: '64Mi' } },
       terminationMessagePolicy: 'FallbackToLogsOnError',
       volumeMounts: [
         { name: `${stem}-files`, mountPath: POD_FILES_FOLDER, readOnly: true },
         { name: `${stem}-tmp`, mountPath: '/tmp' },
+        ...(component.sharesFolder ? [SHARED] : []),
       ],
       securityContext: {
         allowPrivilegeEscalation: false,

@@ -7,7 +7,14 @@ import type { PartScope } from '../../engine/graph.ts';
 import type { ClusterTarget } from '../../engine/targets/cluster-target.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { Manifest } from '../../kube/objects.ts';
-import { type Endpoint, type Exposure, type Front, IP_FAMILIES, type ServiceSpec } from '../contract.ts';
+import {
+  type Endpoint,
+  type Exposure,
+  type Front,
+  IP_FAMILIES,
+  type ServiceSpec,
+  unsupported,
+} from '../contract.ts';
 import { DIVERTED, NODE_ADDRESS, NODE_PORT, STARTED } from '../facts.ts';
 import type { HostFacts } from './host-facts.ts';
 import { CLOSED_LABEL, DEPLOYMENT, type Deployment, SERVICE, type Service, STATEFUL_SET } from './kinds.ts';
@@ -47,6 +54,10 @@ export class Services {
 
   async serve(spec: ServiceSpec): Promise<Endpoint> {
     const { name, component, ports } = spec;
+    if (component.listenAddress)
+      this.scope.notice(
+        unsupported('listenAddress is for the local host. On pods, spec.exposure gives the address.'),
+      );
     const exposure = await this.choose(spec);
     const service = await this.applyService(spec, exposure);
     const internal = { host: serviceHost(this.site, name), port: ports[0].port };
@@ -91,7 +102,7 @@ export class Services {
     if (type) return { serviceType: type in PASSTHROUGHS ? 'ClusterIP' : type, ...exposure, type };
     // KubeFlex's Service has a node port behind its Ingress too, which agents in other kind clusters dial.
     const serviceType = 'NodePort';
-    const config = await this.facts.kubeflexConfig();
+    const config = !exposure?.isDialledByAddress && (await this.facts.kubeflexConfig());
     if (!config) return { type: 'NodePort', serviceType };
     if (config.isOpenShift === 'true') return { type: 'Route', serviceType };
     const hostname = `${publicName}.${config.domain || 'localtest.me'}`;

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { hostPort } from '../../base/address.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import { hasEmptyLog } from '../../etcd/wal.ts';
@@ -111,7 +112,8 @@ export class ComponentProcesses {
     expected?: RegExp,
   ): Promise<boolean> {
     const prober = new Prober(probeClientOf(probe));
-    const url = `${probe.scheme}://${LOOPBACK}:${portOf(replica, probe.port)}${probe.path}`;
+    const address = { host: this.component.listenAddress ?? LOOPBACK, port: portOf(replica, probe.port) };
+    const url = `${probe.scheme}://${hostPort(address)}${probe.path}`;
     return !(await prober.check(url, this.scope.signal, expected).finally(() => prober.close()));
   }
 

@@ -126,7 +126,9 @@ export async function start(
   env: NodeJS.ProcessEnv,
   files?: ProcessRecord['files'],
 ): Promise<Started> {
-  await makePrivateFolder(runFolder);
+  await Promise.all(
+    [runFolder, launch.workingFolder ?? []].flat().map((folder) => makePrivateFolder(folder)),
+  );
   const log = new ProcessLog(runFolder);
   const logOffset = await log.size();
   const output = await open(log.path, 'a', 0o600);

@@ -1,4 +1,5 @@
 import type { InstalledProgram } from '../../artifacts/program.ts';
+import { hostPort } from '../../base/address.ts';
 import { digestOf } from '../../base/digest.ts';
 import { MIB } from '../../base/disk.ts';
 import { Stalled } from '../../engine/errors.ts';
@@ -51,6 +52,7 @@ function processOf(
   place: Place,
 ): WantedProcess {
   const { replica } = place;
+  const { listenAddress: host = LOOPBACK, sharesFolder } = component;
   const name = replica + suffix;
   const runFolder = place.runFolder(name);
   const dataFolder = (!suffix && place.dataFolder) || scratchFolder(runFolder);
@@ -59,7 +61,7 @@ function processOf(
     {
       filesFolder: filesFolder(runFolder),
       dataFolder,
-      bindHost: LOOPBACK,
+      bindHost: host,
       memberName: replica,
       port: (port) => place.portOf(replica, port),
       memberUrl: (port, index) =>
@@ -69,7 +71,7 @@ function processOf(
   const files = Object.fromEntries(filesOf(own).map((file) => [pathOf(file), file.content]));
   const usersFiles = filesOf(own).flatMap((file) => (file.folder ? [[pathOf(file), file.content]] : []));
   const { probe } = own;
-  const origin = probe && `${probe.scheme}://${LOOPBACK}:${place.portOf(replica, probe.port)}`;
+  const origin = probe && `${probe.scheme}://${hostPort({ host, port: place.portOf(replica, probe.port) })}`;
   const env = environmentOf(own);
   const probeClient = probe && probeClientOf(probe);
   // These count only where they are set, so that a process that an earlier release started keeps its digest.
@@ -84,7 +86,11 @@ function processOf(
     probeClient,
     dataFolder: component.storage && !suffix ? dataFolder : undefined,
     besideStore: component.storage && suffix ? true : undefined,
-    workingFolder: startsAmongFiles(own) ? filesFolder(runFolder) : undefined,
+    workingFolder: sharesFolder
+      ? place.runFolder(replica)
+      : startsAmongFiles(own)
+        ? filesFolder(runFolder)
+        : undefined,
     stopGraceMs: component.stopGraceSeconds && component.stopGraceSeconds * 1000,
     usersFiles: usersFiles.length > 0 ? digestOf(Object.fromEntries(usersFiles)) : undefined,
     digest: digestOf([path, version, args, files, ...optional]),

@@ -1,5 +1,8 @@
 import { rm, stat } from 'node:fs/promises';
+import { networkInterfaces } from 'node:os';
+import ipaddr from 'ipaddr.js';
 import type { Address } from '../../base/address.ts';
+import { Stalled } from '../../engine/errors.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { Item } from '../../engine/ledger.ts';
 import { type Component, memberName } from '../component.ts';
@@ -36,6 +39,20 @@ export function processRuntime(supervisor: Supervisor, downloads: Downloads): Ru
   };
 }
 
+const ADDRESS_LOOK_MS = 3000;
+
+/** A VM's bridge may come and go with the VM, and that gives no event. */
+function requireOwnAddress(scope: PartScope, address: string): void {
+  const all = Object.values(networkInterfaces()).flatMap((it = []) => it);
+  if (all.some((it) => ipaddr.parse(it.address).toString() === ipaddr.parse(address).toString())) return;
+  scope.wakeAt(new Date(Date.now() + ADDRESS_LOOK_MS));
+  const usable = all.filter((it) => !it.internal && !it.scopeid).map((it) => it.address);
+  throw new Stalled(
+    'NoSuchAddress',
+    `it is to listen on ${address}, and this machine has ${usable.join(', ') || 'only loopback'}. Bring that interface up, or change listenAddress.`,
+  );
+}
+
 class ProcessRuntime implements Runtime {
   constructor(
     private readonly plane: PlaneProcesses,
@@ -57,12 +74,13 @@ class ProcessRuntime implements Runtime {
       scope.notice(unsupported('A process has no Service to put annotations on.'));
     if (spec.exposure?.ipFamilies?.includes('IPv6'))
       scope.notice(unsupported(`A process has no IPv6 address; this plane is on ${LOOPBACK}.`));
-    const { name, replicas, stateful = false } = spec.component;
+    const { name, replicas, stateful = false, listenAddress } = spec.component;
+    if (listenAddress) requireOwnAddress(scope, listenAddress);
     const names = replicaNames(name, replicas, stateful);
     const portOf = await this.plane.reservePorts(scope, names, spec.component.ports);
     const [{ target }, ...others] = spec.ports;
     const addressOf = (replica: string, port = target): Address => ({
-      host: LOOPBACK,
+      host: listenAddress ?? LOOPBACK,
       port: portOf(replica, port),
     });
     const first = addressOf(names[0] ?? name);
@@ -77,7 +95,7 @@ class ProcessRuntime implements Runtime {
       external: first,
       otherPorts: others.length > 0 && !spec.members ? Object.fromEntries(otherPorts) : undefined,
       servers: behind ? [behind] : names.map((replica) => addressOf(replica)),
-      names: [LOOPBACK, 'localhost'],
+      names: [LOOPBACK, 'localhost', ...(listenAddress ? [listenAddress] : [])],
     };
   }
 

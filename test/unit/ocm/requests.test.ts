@@ -1,7 +1,8 @@
 import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
 import { expect, test } from 'vitest';
-import { isAgentsRequest, SIGNING_REQUEST } from '../../../src/use-cases/members/ocm/requests.ts';
+import { SIGNING_REQUEST } from '../../../src/kube/signing-requests.ts';
+import { isAgentsRequest } from '../../../src/use-cases/members/ocm/requests.ts';
 import { pemOf } from '../../support/signing-request.ts';
 
 const OCM = 'system:open-cluster-management';

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { overlaid } from '../../../src/base/merge.ts';
 import { planeOptionsOf } from '../../../src/cli/plane-flags.ts';
-import { askedSpecOf, differences, overlaid } from '../../../src/use-cases/plane-options.ts';
+import { askedSpecOf, differences } from '../../../src/use-cases/plane-options.ts';
 
 it('reads flags and gates as people type them', () => {
   const flags = {

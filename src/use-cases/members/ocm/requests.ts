@@ -1,18 +1,11 @@
 import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { Informer } from '../../../kube/informer.ts';
-import type { KubeObject } from '../../../kube/objects.ts';
+import { approve, SIGNING_REQUEST, type SigningRequest } from '../../../kube/signing-requests.ts';
 import { readRequest } from '../../../pki/signing.ts';
-
-export const SIGNING_REQUEST = { apiVersion: 'certificates.k8s.io/v1', kind: 'CertificateSigningRequest' };
 
 const PREFIX = 'system:open-cluster-management:';
 const CLIENT_USAGES = ['digital signature', 'key encipherment', 'client auth'];
-
-export interface SigningRequest extends KubeObject {
-  spec: { request: string; signerName: string; username?: string; usages?: string[] };
-  status?: { conditions?: { type: string }[]; certificate?: string };
-}
 
 export function requestsOf(cluster: string): { labelSelector: string } {
   return { labelSelector: `open-cluster-management.io/cluster-name=${cluster}` };
@@ -63,16 +56,10 @@ export async function approveRequests(client: KubeClient, approving: Approving):
     if (!request || request.status?.conditions?.length || !isAgentsRequest(request, cluster, requester))
       return;
     approving.onRequest();
-    const approved = {
-      type: 'Approved',
-      status: 'True',
-      reason: 'PlaneyardJoin',
-      message: 'Approved by planeyard join.',
-    };
-    // It names the version that was checked. A later one gives an event of its own.
-    client
-      .replace({ ...request, status: { conditions: [approved] } }, { subresource: 'approval', signal })
-      .catch((error: unknown) => isApiError(error, 404, 409) || signal.aborted || approving.onError(error));
+    // A later version gives an event of its own.
+    approve(client, request, 'PlaneyardJoin', 'Approved by planeyard join.', signal).catch(
+      (error: unknown) => isApiError(error, 404, 409) || signal.aborted || approving.onError(error),
+    );
   };
   let patience: NodeJS.Timeout | undefined;
   const unsigned = (): string | undefined =>

@@ -12,7 +12,8 @@ import type { Hub } from '../hub.ts';
 import type { Member } from '../member.ts';
 import { revokeBootstrapToken } from './bootstrap.ts';
 import { adminAccess, findKlusterlet, isRecordOf, memberIdOf, namespaceRef } from './objects.ts';
-import { requestsOf, SIGNING_REQUEST } from './requests.ts';
+import { SIGNING_REQUEST } from '../../../kube/signing-requests.ts';
+import { requestsOf } from './requests.ts';
 
 const ADDON = { apiVersion: 'addon.open-cluster-management.io/v1alpha1', kind: 'ManagedClusterAddOn' };
 
