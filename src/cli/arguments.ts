@@ -23,6 +23,8 @@ export function spelledOut(program: Command, args: string[]): string[] {
     const [, flag, value] = /^(-[a-zA-Z]|--[\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
     const option = flag === undefined ? undefined : optionOf(command, flag);
     if (!option?.long) {
+      // What follows the command that `exec` runs is that command's.
+      if (command.name() === 'exec' && !word.startsWith('-')) return [...result, '--', word, ...rest];
       const name = word;
       command = command.commands.find((it) => it.name() === name || it.aliases().includes(name)) ?? command;
       result.push(word);

@@ -39,6 +39,7 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
     ...options,
     prefix,
     fromPool,
+    stdin: () => process.stdin,
     ttl,
     webhooks,
   });

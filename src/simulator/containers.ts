@@ -1,4 +1,5 @@
 import type { IContainer, IContainerStateWaiting, IContainerStatus } from 'kubernetes-models/v1';
+import { sameJson } from '../base/digest.ts';
 import { inSeconds } from '../engine/conditions.ts';
 import { amountOf } from '../kube/quantity.ts';
 import type { Behaviour } from './behaviour.ts';
@@ -35,9 +36,11 @@ export class SimulatedContainer {
     readonly spec: IContainer,
     readonly policy: RestartPolicy,
     private readonly behaviour: Behaviour,
+    /** With no annotation, it ends by itself. */
+    private readonly isTask: boolean,
     stored: IContainerStatus[] | undefined,
-    firstReason: string,
   ) {
+    const firstReason = moment.pod.spec.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
     const { name, image = '' } = spec;
     this.status = stored?.find((it) => it.name === name) ?? {
       name,
@@ -93,10 +96,10 @@ export class SimulatedContainer {
   /** Undefined for one that runs until it is stopped. */
   private get ending(): { afterMs: number; exitCode: number; reason?: string } | undefined {
     const { 'run-for': runFor, 'exit-code': exitCode, memory = 0 } = this.behaviour;
-    const afterMs = runFor ?? 0;
+    const afterMs = runFor ?? this.behaviour['ready-after'] ?? 0;
     if (memory > amountOf(this.spec.resources?.limits?.memory ?? Infinity))
       return { afterMs, exitCode: 137, reason: 'OOMKilled' };
-    const lasts = this.policy === 'Always' && runFor === undefined && exitCode === undefined;
+    const lasts = !this.isTask && runFor === undefined && exitCode === undefined;
     return lasts ? undefined : { afterMs, exitCode: exitCode ?? 0 };
   }
 
@@ -176,7 +179,10 @@ export class SimulatedContainer {
     if (ending && moment.isPast(startedAt, ending.afterMs)) return this.exit(ending.exitCode, ending.reason);
     const ready = moment.isPast(startedAt, this.behaviour['ready-after'] ?? 0);
     const started = ready || !spec.startupProbe;
-    if (ready !== status.ready || started !== status.started) this.status = { ...status, ready, started };
+    // The API server lets a pod be resized only if its status has these.
+    const { resources = {} } = spec;
+    if (ready !== status.ready || started !== status.started || !sameJson(resources, status.resources))
+      this.status = { ...status, ready, started, resources };
   }
 
   private exit(exitCode: number, reason = exitCode === 0 ? 'Completed' : 'Error'): void {

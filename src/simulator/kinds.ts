@@ -26,6 +26,8 @@ export type Volume = Stored<IPersistentVolumeSpec, IPersistentVolumeStatus>;
 /** A Secret or a ConfigMap. */
 export type KeyHolder = KubeObject & { data?: Record<string, string>; binaryData?: Record<string, string> };
 
+const HELM_HOOK = 'helm.sh/hook';
+
 function identityOf({ namespace, name, uid, resourceVersion }: ObjectMeta): ObjectMeta {
   return { namespace, name, uid, resourceVersion };
 }
@@ -58,7 +60,9 @@ function trimContainer(container: IContainer, isMounted: boolean): IContainer {
 
 export function trimPod({ metadata, spec, status }: Pod): Pod {
   const { deletionTimestamp, deletionGracePeriodSeconds, annotations = {}, ownerReferences } = metadata;
-  const asked = Object.entries(annotations).filter(([key]) => key.startsWith(ANNOTATION_PREFIX));
+  const asked = Object.entries(annotations).filter(
+    ([key]) => key.startsWith(ANNOTATION_PREFIX) || key === HELM_HOOK,
+  );
   const isMounted = status.podIP !== undefined;
   const trim = (container: IContainer): IContainer => trimContainer(container, isMounted);
   return {
@@ -69,7 +73,7 @@ export function trimPod({ metadata, spec, status }: Pod): Pod {
       deletionTimestamp,
       deletionGracePeriodSeconds,
       annotations: asked.length > 0 ? Object.fromEntries(asked) : undefined,
-      ownerReferences: ownerReferences?.some(({ kind }) => kind === 'DaemonSet')
+      ownerReferences: ownerReferences?.some(({ kind }) => kind === 'DaemonSet' || kind === 'Job')
         ? ownerReferences
         : undefined,
     },
@@ -87,6 +91,14 @@ export function trimPod({ metadata, spec, status }: Pod): Pod {
     },
     status,
   };
+}
+
+/** Its restart policy does not tell: `kubectl run --restart=Never` often starts a server. */
+export function runsToCompletion({ metadata: { ownerReferences = [], annotations = {} } }: Pod): boolean {
+  return (
+    HELM_HOOK in annotations ||
+    ownerReferences.some(({ apiVersion, kind }) => apiVersion === 'batch/v1' && kind === 'Job')
+  );
 }
 
 export function isFinished({ status }: Pick<Pod, 'status'>): boolean {

@@ -91,11 +91,14 @@ export function wantedNode(
   const allTaints = [...kept, ...taints.filter((it) => !kept.some((has) => taintId(has) === taintId(it)))];
 
   const resources = { ...others('resource', status?.capacity), ...Object.fromEntries(amounts) };
+  const allocatableOfOthers = Object.fromEntries(
+    Object.entries(others('resource', status?.allocatable)).filter(([key]) => key in resources),
+  );
   const version = `v${kubernetesVersion}+simulated`;
   const nodeStatus: INodeStatus = {
     ...status,
     capacity: resources,
-    allocatable: resources,
+    allocatable: { ...resources, ...allocatableOfOthers },
     // With no Hostname, the API server asks the second for logs and exec.
     addresses: [
       { type: 'InternalIP', address: nodeAddress(number) },

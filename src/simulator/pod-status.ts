@@ -3,7 +3,7 @@ import { inSeconds } from '../engine/conditions.ts';
 import { holds } from '../kube/conditions.ts';
 import { type PodBehaviour, podBehaviourOf } from './behaviour.ts';
 import { type Moment, type RestartPolicy, SimulatedContainer } from './containers.ts';
-import { isFinished, type Pod } from './kinds.ts';
+import { isFinished, type Pod, runsToCompletion } from './kinds.ts';
 import { mountProblems, type Surroundings } from './obstacles.ts';
 
 // The status that a kubelet would write next. It is pure: the pod, its surroundings and the time decide it.
@@ -23,6 +23,7 @@ export interface Step {
 type Verdict = Pick<IPodCondition, 'status' | 'reason' | 'message'>;
 
 const SIGTERM_CODE = 143;
+const MOUNT_PATIENCE_MS = 2000;
 const DEADLINE_MESSAGE = 'Pod was active on the node longer than the specified deadline';
 
 export function behaviourOf({ metadata, spec }: Pod): PodBehaviour {
@@ -61,7 +62,6 @@ class SimulatedPod implements Moment {
     this.startTime = status.startTime ?? inSeconds(new Date(now));
     const behaviour = behaviourOf(pod);
     for (const problem of behaviour.problems) this.warn('InvalidAnnotation', problem);
-    const reason = initContainers.length > 0 ? 'PodInitializing' : 'ContainerCreating';
     const simulate = (
       list: IContainer[],
       usual: RestartPolicy,
@@ -69,14 +69,9 @@ class SimulatedPod implements Moment {
     ): SimulatedContainer[] =>
       list.map((it) => {
         const policy = (it.restartPolicy as RestartPolicy | undefined) ?? usual;
-        return new SimulatedContainer(
-          this,
-          it,
-          policy,
-          behaviour.of(it.name, list === spec.containers),
-          stored,
-          reason,
-        );
+        const isMain = list === spec.containers;
+        const isTask = policy !== 'Always' && (list === initContainers || (isMain && runsToCompletion(pod)));
+        return new SimulatedContainer(this, it, policy, behaviour.of(it.name, isMain), isTask, stored);
       });
     this.init = simulate(
       initContainers,
@@ -134,7 +129,9 @@ class SimulatedPod implements Moment {
   private makeSandbox(): string | undefined {
     const { pod, around } = this;
     const problems = mountProblems(pod, around);
-    for (const problem of problems) this.warn('FailedMount', problem);
+    // Its claim or Secret may have been made a moment ago, and not be in our cache yet.
+    if (problems.length > 0 && this.isPast(this.startTime, MOUNT_PATIENCE_MS))
+      for (const problem of problems) this.warn('FailedMount', problem);
     if (problems.length > 0) return undefined;
     return pod.spec.hostNetwork ? around.hostIP : around.newPodIP();
   }

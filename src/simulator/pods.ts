@@ -56,7 +56,8 @@ export function controlPods(cluster: Cluster): void {
       newPodIP: () => addresses.take(),
     };
     const { status, warnings, wakeAt } = nextStep(pod, placement, Date.now());
-    if (warnings.length > 0) hindered.set(namespace, (hindered.get(namespace) ?? new Set()).add(key));
+    if (warnings.length > 0 || !status.podIP)
+      hindered.set(namespace, (hindered.get(namespace) ?? new Set()).add(key));
     for (const { reason, message } of warnings) await cluster.warn(pod, reason, message);
     if (!sameJson(status, pod.status)) pod = await cluster.setStatus(cluster.pods, pod, status);
     if (isFinished(pod) && pod.metadata.deletionGracePeriodSeconds) await removePod(cluster, pod);

@@ -42,7 +42,7 @@ interface Sent extends Applied {
   stored: Manifest;
 }
 
-const FOUNDATIONS = ['Namespace', 'CustomResourceDefinition'];
+const FOUNDATIONS = ['Namespace', 'CustomResourceDefinition', 'ServiceAccount'];
 
 const isPlane = ({ object }: ReadManifest): boolean => catalogKindOf(object) === CONTROL_PLANE_KIND;
 
@@ -93,8 +93,8 @@ async function openApplier(call: Call, read: ReadManifest[], options: NamespaceO
 }
 
 function inOrder(read: ReadManifest[]): ReadManifest[] {
-  const isFoundation = ({ object }: ReadManifest): boolean => FOUNDATIONS.includes(object.kind);
-  return [...read.filter(isFoundation), ...read.filter((manifest) => !isFoundation(manifest))];
+  const rankOf = ({ object }: ReadManifest): number => [...FOUNDATIONS, object.kind].indexOf(object.kind);
+  return read.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
 /** A manifest that was written for a cluster may count on a namespace, which a new local host cannot have. */

@@ -10,6 +10,8 @@ export interface KubeconfigOptions extends NamespaceOptions {
   user?: string;
   group?: string[];
   ttl?: string;
+  /** Allows Kubernetes' own names, such as the group `system:masters`, in a plane that is thrown away. */
+  mayBeSystem?: boolean;
 }
 
 const LONGEST_TTL = '30d';
@@ -30,7 +32,7 @@ export async function issueKubeconfig(call: Call, name: string, options: Kubecon
   return userKubeconfig(call, { host, subject, resource: plane }, admin, user);
 }
 
-function userOf({ user, group, ttl }: KubeconfigOptions): User | undefined {
+function userOf({ user, group, ttl, mayBeSystem }: KubeconfigOptions): User | undefined {
   if (user === undefined) {
     if (group || ttl !== undefined)
       throw new Error('--group and --ttl describe a user. Name one with --user.');
@@ -42,7 +44,7 @@ function userOf({ user, group, ttl }: KubeconfigOptions): User | undefined {
         `${JSON.stringify(name)} cannot name a user or a group. Use 1 to 64 characters, with no space at either end.`,
       );
     }
-    if (name.startsWith('system:')) {
+    if (name.startsWith('system:') && !mayBeSystem) {
       throw new Error(
         `"${name}" is one of Kubernetes' own names, which may be an admin's. Choose one that does not start with "system:", or leave out --user for the admin's kubeconfig.`,
       );

@@ -65,6 +65,7 @@ describe('a plane on pods with simulated nodes', () => {
 
     expect(await inPlane('top pods')).toContain('shop-database-0');
     expect(await inPlane('logs shop-database-0')).toContain('Nothing runs in this pod');
+    await helm('test shop');
     await helm('uninstall shop --wait');
     await eventually(() => inPlane('get pods,pvc,pv -o name')).toBe('');
   });

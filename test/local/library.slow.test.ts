@@ -109,7 +109,7 @@ describe.skipIf(!havePrograms)('planes for tests', () => {
       [{ nodes: { count: 1, zone: 'a' } }, /unknown field spec\.nodes\.simulated\.zone/],
       [{ spec: { sleepAfer: '1m' } }, /unknown field spec\.sleepAfer/],
       [{ version: '1.34', spec: { version: '1.33' } }, /spec\.version is given in spec, and differently/],
-      [{ manifests: [{ kind: 'Secret' }] }, /manifests\[0\]: this Secret has no apiVersion/],
+      [{ manifests: [{ kind: 'Secret' }] }, /manifests\[0\]:1: this Secret has no apiVersion/],
       [null, /takes an object of options/],
     ])('refuses %j by name', async (options: any, message) => {
       await expect(library.createPlane(options)).rejects.toThrow(message);
@@ -194,8 +194,19 @@ describe.skipIf(!havePrograms)('planes for tests', () => {
       const reader = clientOf(await plane.user({ name: 'reader', rules, namespace: 'default' }));
       expect(await reader.list(tab(''), { namespace: 'default' })).toHaveLength(1);
       await expect(reader.list(tab(''))).rejects.toMatchObject({ code: 403 });
+      const metadata = { namespace: 'default', name: 'robot' };
+      const account = {
+        apiVersion: 'v1',
+        kind: 'ServiceAccount',
+        metadata,
+        automountServiceAccountToken: false,
+      };
+      const spec = { serviceAccountName: 'robot', containers: [{ name: 'app', image: 'nginx' }] };
+      await plane.apply([{ apiVersion: 'v1', kind: 'Pod', metadata, spec }, account]);
       const robot = clientOf(await plane.user({ serviceAccount: 'default/robot', clusterRoles: ['view'] }));
-      expect(await robot.list({ apiVersion: 'v1', kind: 'Pod' })).toEqual([]);
+      expect(await robot.get({ ...account, ...metadata })).toMatchObject(account);
+      const master = clientOf(await plane.user({ name: 'root', groups: ['system:masters'] }));
+      expect(await master.list({ apiVersion: 'v1', kind: 'Secret' })).toEqual([]);
       await expect(robot.list({ apiVersion: 'v1', kind: 'Secret' })).rejects.toThrow(
         'system:serviceaccount:default:robot',
       );
@@ -234,7 +245,7 @@ describe.skipIf(!havePrograms)('planes for tests', () => {
         stdout: 'true\nnode/simulated-1\n',
         stderr: '',
       });
-      expect(await planeyard('exec -q -- no-such-program -v')).toMatchObject({
+      expect(await planeyard('exec -q no-such-program -v')).toMatchObject({
         code: 127,
         stderr: 'error: cannot run no-such-program: there is no such program\n',
       });

@@ -78,6 +78,7 @@ export const POD_CASES: Record<string, PodCase> = {
       ],
       containers: [container('app', 'sleep 1')],
     },
+    simulate: { 'run-for': '1s' },
   },
   'closed-gate': {
     spec: { readinessGates: [{ conditionType: 'example.com/open' }], containers: [lasting()] },
@@ -89,7 +90,11 @@ export const POD_CASES: Record<string, PodCase> = {
     simulate: { 'ready-after.app': '1h' },
   },
   crashes: { spec: { containers: [container('app', 'exit 1')] }, simulate: { 'exit-code': '1' } },
-  completes: { spec: { restartPolicy: 'OnFailure', containers: [container('app', 'true')] } },
+  completes: {
+    spec: { restartPolicy: 'OnFailure', containers: [container('app', 'true')] },
+    simulate: { 'run-for': '0s' },
+  },
+  'lasts-unrestarted': { spec: { restartPolicy: 'Never', containers: [lasting()] } },
   fails: {
     spec: { restartPolicy: 'Never', containers: [container('app', 'exit 2')] },
     simulate: { 'exit-code': '2' },

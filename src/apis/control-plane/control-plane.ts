@@ -87,8 +87,8 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
     },
     apiServer: componentSpecOf(components.apiServer),
     controllerManager: componentSpecOf(components.controllerManager),
-    controllers: runsWorkloads(spec) ? ALL_CONTROLLERS : (definition.controllers ?? API_CONTROLLERS),
-    scheduler: runsWorkloads(spec) ? componentSpecOf(components.scheduler) : undefined,
+    controllers: runsWorkloads(plane) ? ALL_CONTROLLERS : (definition.controllers ?? API_CONTROLLERS),
+    scheduler: runsWorkloads(plane) ? componentSpecOf(components.scheduler) : undefined,
     features: [
       KIND_CLUSTERS,
       ...definition.features,

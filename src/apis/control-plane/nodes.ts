@@ -52,8 +52,10 @@ export const nodeFields = z.object({
     .describe('Lets machines join with `kubeadm join`, even if it is `{}`. It turns on `workloads`.'),
 });
 
-export function runsWorkloads({ workloads, nodes }: ControlPlaneSpec): boolean {
-  return workloads ?? (nodes?.simulated ?? nodes?.workers) !== undefined;
+/** Also while nodes are drained, so that Deployments say what they have lost. */
+export function runsWorkloads(plane: ControlPlane): boolean {
+  const { workloads, nodes } = plane.spec;
+  return workloads ?? Boolean(nodes?.simulated ?? nodes?.workers ?? HAS_SIMULATED_NODES.get(factsOf(plane)));
 }
 
 function capacityProblem(resource: string, value: string | number): string | false {

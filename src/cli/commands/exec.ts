@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
@@ -32,7 +32,7 @@ export async function run(session: Session, command: string[], flags: ExecFlags)
   try {
     const plane = await TemporaryPlane.start(
       { ...caller, settings },
-      { ...options, ttl, prefix: 'exec', manifests: flags.filename },
+      { ...options, ttl, prefix: 'exec', manifests: flags.filename, stdin: () => process.stdin },
     );
     session.display.remove(plane.name);
     session.display.settle();
@@ -52,20 +52,31 @@ export async function run(session: Session, command: string[], flags: ExecFlags)
   if (ending === 'SIGINT' || ending === 'SIGTERM' || ending === 'SIGHUP') process.kill(process.pid, ending);
 }
 
+/** Whether keys such as Ctrl-C reach this process group. */
+function isInForeground(): boolean {
+  if (![0, 1, 2].some(isatty)) return false;
+  const { stdout } = spawnSync('ps', ['-o', 'pgid=', '-o', 'tpgid=', '-p', String(process.pid)], {
+    encoding: 'utf8',
+  });
+  const [own, foreground] = (stdout ?? '').trim().split(/\s+/);
+  // With no `ps`, it is taken to be.
+  return !own || own === foreground;
+}
+
 async function runAgainst(
   session: Session,
   plane: TemporaryPlane,
   [program = '', ...args]: string[],
   signals: { onSignal(signal: NodeJS.Signals): void },
 ): Promise<Ending> {
-  const hasTerminal = [0, 1, 2].some(isatty);
+  const hasTerminal = isInForeground();
   const env = {
     ...process.env,
     KUBECONFIG: plane.kubeconfigPath,
     USE_EXISTING_CLUSTER: 'true',
     PLANEYARD_PLANE: plane.name,
   };
-  // With no terminal it gets a process group of its own, so that a signal reaches all that it has started, and once.
+  // Otherwise it gets a process group of its own, so that a signal reaches all that it has started, and once.
   const child = spawn(program, args, { env, stdio: 'inherit', detached: !hasTerminal });
   const { keeper } = plane.lease;
   const target = child.pid && (hasTerminal ? child.pid : -child.pid);

@@ -5,6 +5,8 @@ export interface SourceText {
   /** For messages: a path, or `stdin`. */
   name: string;
   text: string;
+  /** It was only come across in a subfolder, so it may be something else than manifests. */
+  isIncidental?: boolean;
 }
 
 export interface SourceDocument {

@@ -21,6 +21,8 @@ export interface Kustomization {
   resources: string[];
   /** What it has that only kustomize can carry out. */
   needsBuild?: string;
+  /** It has a meaning only as part of another. */
+  isComponent: boolean;
 }
 
 export function kustomizationIn(folder: string, file: SourceText): Kustomization {
@@ -43,6 +45,7 @@ export function kustomizationIn(folder: string, file: SourceText): Kustomization
   );
   return {
     resources: listed.filter((path) => !isRemote(path)).map((path) => join(folder, path)),
+    isComponent: fields.kind === 'Component',
     needsBuild: active ?? (remote && 'a remote resource'),
   };
 }

@@ -62,24 +62,24 @@ function* objectsIn(value: unknown, at: Path, document: SourceDocument): Generat
   }
 }
 
-/** An object that a program has made, checked as a file's is. */
-export function readObject(object: object, origin: string): ReadManifest[] {
-  const value: unknown = JSON.parse(JSON.stringify(object));
-  return [...objectsIn(value, [], { value, originOf: () => origin })];
-}
-
-/** The objects in files, folders and standard input (`-`), read as `kubectl apply -f` reads them. */
-export async function readManifests(sources: string[], options: SourceOptions): Promise<ReadManifest[]> {
+/** The objects in files, folders and standard input (`-`), read as `kubectl apply -f` reads them. A source may be an object too. */
+export async function readManifests(
+  sources: (string | object)[],
+  options: SourceOptions,
+): Promise<ReadManifest[]> {
   const manifests: ReadManifest[] = [];
   const budget = new YamlBudget();
   for await (const source of readSources(sources, options)) {
     for (const document of documentsOf(source, budget)) {
-      for (const manifest of objectsIn(document.value, [], document)) manifests.push(manifest);
+      const { value } = document;
+      if (source.isIncidental && !(isRecord(value) && (value.apiVersion ?? value.kind))) continue;
+      for (const manifest of objectsIn(value, [], document)) manifests.push(manifest);
     }
   }
   if (manifests.length === 0) {
+    const names = sources.flatMap((it) => (typeof it === 'string' ? nameOf(it) : []));
     throw new Error(
-      `Found no objects in ${sources.map(nameOf).join(', ')}. Give a manifest, or a folder with .yaml, .yml or .json files in it.`,
+      `Found no objects in ${names.join(', ') || 'the manifests'}. Give a manifest, or a folder with .yaml, .yml or .json files in it. A kustomization must list its own.`,
     );
   }
   return manifests;

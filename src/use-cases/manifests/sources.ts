@@ -10,7 +10,7 @@ import { build, type Kustomization, KUSTOMIZATION_FILES, kustomizationIn } from 
 export interface SourceOptions {
   /** Read for the source `-`. */
   stdin?: Readable;
-  /** Whether to read a folder's subfolders too. `visible` leaves out hidden ones and `node_modules`. */
+  /** Whether to read a folder's subfolders too. `visible` leaves out what is hidden, and what in them is no manifest. */
   recursive?: boolean | 'visible';
 }
 
@@ -44,9 +44,16 @@ async function readAtMost(stream: Readable, limit: number): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+const kustomizationFileIn = (folder: string): string | undefined =>
+  KUSTOMIZATION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
+
+async function isFolder(path: string): Promise<boolean> {
+  return (await explainFailure(path, stat(path))).isDirectory();
+}
+
 class Reader {
   private allowance = MAX_BYTES;
-  /** The real paths of the kustomizations that were met under one source, and what led to each. */
+  /** The real paths of the folders that were met under one source, and what led to each. */
   private readonly met = new Map<string, string>();
 
   constructor(private readonly options: SourceOptions) {}
@@ -56,24 +63,27 @@ class Reader {
     this.met.clear();
     if (/^https?:\/\//.test(source))
       throw new Error(`Cannot read ${source}: it is a URL. Download it, or pipe it to -f -.`);
+    const isKustomization = KUSTOMIZATION_FILES.includes(basename(source)) && existsSync(source);
     if (source === '-' && stdin) yield await this.read(source, stdin);
-    else
-      yield* this.path(
-        KUSTOMIZATION_FILES.includes(basename(source)) && existsSync(source) ? dirname(source) : source,
-        source,
-      );
+    else if (await isFolder(isKustomization ? dirname(source) : source))
+      yield* this.folder(isKustomization ? dirname(source) : source, source);
+    else yield await this.read(source);
   }
 
-  /** With `onlyMeets`, kustomize has read the objects already. */
-  private async *path(path: string, parent: string, onlyMeets = false): AsyncGenerator<SourceText> {
-    const isFolder = (await explainFailure(path, stat(path))).isDirectory();
-    const file = isFolder && KUSTOMIZATION_FILES.map((name) => join(path, name)).find(existsSync);
-    if (file) {
-      await this.meet(path, parent);
-      yield* this.kustomization(path, kustomizationIn(path, await this.read(file)), onlyMeets);
-    } else if (onlyMeets) return;
-    else if (isFolder) yield* this.folder(path);
-    else yield await this.read(path);
+  /** One that is `incidental` was not named, by the user or by a kustomization. */
+  private async *folder(folder: string, parent: string, isIncidental = false): AsyncGenerator<SourceText> {
+    const file = kustomizationFileIn(folder);
+    const kustomization = file === undefined ? undefined : kustomizationIn(folder, await this.read(file));
+    const isChart = !file && existsSync(join(folder, 'Chart.yaml'));
+    if (isIncidental && (isChart || kustomization?.isComponent)) return;
+    if (isChart)
+      throw new Error(
+        `${folder} is a Helm chart. Install it with Helm, or give what "helm template" prints.`,
+      );
+    // A link may lead to a folder that was read already.
+    if (isIncidental && !file && this.met.has(await realpath(folder))) return;
+    await this.meet(folder, parent);
+    yield* kustomization ? this.kustomized(folder, kustomization) : this.entries(folder, isIncidental);
   }
 
   /** A base beside its overlays would be installed several times over, each time differently. */
@@ -87,14 +97,15 @@ class Reader {
     this.met.set(real, parent);
   }
 
-  private async *kustomization(
+  private async *kustomized(
     folder: string,
     { resources, needsBuild }: Kustomization,
-    onlyMeets: boolean,
   ): AsyncGenerator<SourceText> {
-    // Kustomize may use one base several times, under other names.
-    if (onlyMeets) return;
-    for (const resource of resources) yield* this.path(resource, folder, needsBuild !== undefined);
+    for (const resource of resources) {
+      const isBase = await isFolder(resource);
+      if (!needsBuild) yield* isBase ? this.folder(resource, folder) : [await this.read(resource)];
+      else if (isBase) await this.meet(resource, folder);
+    }
     if (needsBuild)
       yield this.decode(
         `${folder} (as kustomize builds it)`,
@@ -102,20 +113,16 @@ class Reader {
       );
   }
 
-  private async *folder(folder: string): AsyncGenerator<SourceText> {
+  private async *entries(folder: string, isIncidental: boolean): AsyncGenerator<SourceText> {
     const { recursive } = this.options;
+    const isLenient = recursive === 'visible';
     const entries = await explainFailure(folder, readdir(folder, { withFileTypes: true }));
-    if (entries.some(({ name }) => name === 'Chart.yaml'))
-      throw new Error(
-        `${folder} is a Helm chart. Install it with Helm, or give what "helm template" prints.`,
-      );
     for (const entry of entries.sort((left, right) => (left.name < right.name ? -1 : 1))) {
       const path = join(folder, entry.name);
-      if (!entry.isDirectory()) {
-        if (EXTENSIONS.includes(extname(path))) yield await this.read(path);
-      } else if (recursive === true || (recursive && !/^(\.|node_modules$)/.test(entry.name))) {
-        yield* this.path(path, folder);
-      }
+      if (isLenient && /^(\.|node_modules$)/.test(entry.name)) continue;
+      const isLinkedFolder = isLenient && entry.isSymbolicLink() && (await isFolder(path).catch(() => false));
+      if (entry.isDirectory() || isLinkedFolder) yield* recursive ? this.folder(path, folder, isLenient) : [];
+      else if (EXTENSIONS.includes(extname(path))) yield { ...(await this.read(path)), isIncidental };
     }
   }
 
@@ -131,7 +138,14 @@ class Reader {
 }
 
 /** The text of each file that the sources name, in kubectl's order. A folder with a kustomization gives what that does. */
-export async function* readSources(sources: string[], options: SourceOptions): AsyncGenerator<SourceText> {
+export async function* readSources(
+  sources: (string | object)[],
+  options: SourceOptions,
+): AsyncGenerator<SourceText> {
   const reader = new Reader(options);
-  for (const source of new Set(sources)) yield* reader.source(source);
+  for (const source of new Set(sources)) {
+    if (typeof source === 'string') yield* reader.source(source);
+    // So that an object is checked as a file's is, and errors name its index.
+    else yield { name: `manifests[${sources.indexOf(source)}]`, text: JSON.stringify(source) };
+  }
 }

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { CONTROL_PLANE_KIND } from '../../apis/catalog.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
@@ -7,7 +8,7 @@ import { applyToCluster } from '../apply.ts';
 import type { Call, Caller } from '../call.ts';
 import { type NewPlaneOptions, requestOf, submitPlane } from '../create.ts';
 import { clientOf, openHost } from '../host.ts';
-import { type ReadManifest, readManifests, readObject } from '../manifests/read-manifests.ts';
+import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
 import { adminKubeconfig } from '../plane-context.ts';
 import { Subject } from '../subject.ts';
 import { waitUntilServing } from '../wait.ts';
@@ -20,6 +21,8 @@ export type Manifests = (string | object)[];
 export interface TemporaryPlaneOptions extends NewPlaneOptions {
   prefix: string;
   manifests?: Manifests;
+  /** For the manifest `-`. Merely to open it could keep a program from ending. */
+  stdin?: () => Readable;
   webhooks?: WebhookOptions;
 }
 
@@ -39,7 +42,10 @@ export class TemporaryPlane {
     let webhooks: LocalWebhooks | undefined;
     const starting = lease.begin(async (call) => {
       const wanted = requestOf(call, name, options);
-      const manifests = await read(options.manifests ?? []);
+      const manifests = await read(
+        options.manifests ?? [],
+        options.manifests?.includes('-') ? options.stdin?.() : undefined,
+      );
       if (options.webhooks) {
         const { LocalWebhooks: Webhooks } = await import('./webhooks.ts');
         webhooks = await Webhooks.open(lease, options.webhooks, call.settings.host === LOCAL_CONTEXT);
@@ -91,14 +97,6 @@ export class TemporaryPlane {
   }
 }
 
-async function read(manifests: Manifests): Promise<ReadManifest[]> {
-  const all: ReadManifest[] = [];
-  for (const [index, manifest] of manifests.entries()) {
-    const found =
-      typeof manifest === 'string'
-        ? await readManifests([manifest], { recursive: 'visible' })
-        : readObject(manifest, `manifests[${index}]`);
-    all.push(...found);
-  }
-  return all;
+async function read(manifests: Manifests, stdin?: Readable): Promise<ReadManifest[]> {
+  return manifests.length > 0 ? readManifests(manifests, { stdin, recursive: 'visible' }) : [];
 }

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { renderKubeconfig } from '../../kube/kubeconfig.ts';
 import type { Manifest } from '../../kube/objects.ts';
@@ -37,7 +38,12 @@ export async function addUser(call: Call, plane: TemporaryPlane, options: UserOp
     : { kind: 'User', name };
   const kubeconfig = await (account
     ? accountKubeconfig(call, admin, home, account)
-    : issueKubeconfig(call, plane.name, { user: name, group: groups, ttl: `${LIFETIME_SECONDS}s` }));
+    : issueKubeconfig(call, plane.name, {
+        user: name,
+        group: groups,
+        ttl: `${LIFETIME_SECONDS}s`,
+        mayBeSystem: true,
+      }));
 
   const roles = clusterRoles.map(async (role) => {
     const found = await admin.get<Manifest>({ ...clusterRole(role, []), name: role }, { signal });
@@ -68,7 +74,9 @@ async function accountKubeconfig(
   name: string,
 ): Promise<string> {
   const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace, name } };
-  await admin.apply(account, { signal });
+  await admin.create(account, { signal }).catch((error: unknown) => {
+    if (!isApiError(error, 409)) throw error;
+  });
   const { status } = await admin.request<{ status: { token: string } }>({
     method: 'POST',
     path: `${await admin.pathOf(account, namespace)}/${name}/token`,

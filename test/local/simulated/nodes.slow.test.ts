@@ -309,7 +309,13 @@ describe.skipIf(!havePrograms)('simulated nodes, as processes', () => {
   });
 
   test('all of it goes with the field', async () => {
+    await kubectl(
+      'annotate storageclass standard --overwrite storageclass.kubernetes.io/is-default-class=false',
+    );
+    await edit({ nodes: { simulated: { labels: { last: 'edit' } } } });
+    expect(await kubectl('get storageclasses')).not.toContain('(default)');
     await edit({ nodes: null });
+    expect(await kubectl('get deployment web --no-headers')).toMatch(/^web +0\/3/);
     await eventually(simulator).toBeUndefined();
     await eventually(() => kubectl('get nodes,storageclasses -o name')).toBe('');
     await eventually(() => kubectl('get apiservices,clusterroles -o name')).toEqual(

@@ -107,6 +107,14 @@ describe('a simulated pod', () => {
     );
   });
 
+  it('is slow in an init container too, and follows a resize', () => {
+    const life = new Life({ 'ready-after.first': '4s' }, { initContainers: [{ ...app, name: 'first' }] });
+    expect([life.pod.status.phase, life.wake(), life.pod.status.phase]).toEqual(['Pending', 4, 'Running']);
+    const resources = { requests: { cpu: '2' } };
+    life.pod.spec.containers = [{ ...app, resources }];
+    expect(life.step().container).toMatchObject({ resources, restartCount: 0 });
+  });
+
   it('restarts for a new image', () => {
     const life = new Life({});
     life.pod.spec.containers = [{ ...app, image: 'nginx:2' }];

@@ -91,7 +91,7 @@ export class Migration {
       ...own,
       exposure: own.exposure ?? traits.exposure,
       // Ours would fill in the aggregated ClusterRoles, and so give rights that nobody had before.
-      controllers: runsWorkloads(this.plane.spec) ? own.controllers : CONTROLLERS,
+      controllers: runsWorkloads(this.plane) ? own.controllers : CONTROLLERS,
       features: [...own.features, likeKubeflex(traits)],
     };
     if (this.record.phase === 'Done') return same;

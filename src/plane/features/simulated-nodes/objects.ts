@@ -1,5 +1,6 @@
 import type { Part } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
+import type { Manifest } from '../../../kube/objects.ts';
 import { binding, clusterRole, READ, role, rule } from '../../../kube/rbac.ts';
 import { requireAvailable } from '../../../parts/api-services.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
@@ -39,23 +40,22 @@ export function addSimulatorAccess(graph: PlaneGraph, { api }: Plane): void {
 
 /** It has kind's and minikube's name, which charts' values for local clusters use. It binds at once, so that `helm --wait` ends. */
 export function addStorageClass(graph: PlaneGraph, { api }: Plane): void {
-  addObjects(graph, {
+  const ref = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name: 'standard' };
+  const { name, ...kind } = ref;
+  const metadata = { name, annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } };
+  graph.add({
     name: 'storage-class',
-    summary: 'StorageClass standard, inside the plane',
-    target: PLANE,
+    summary: `StorageClass ${name}, inside the plane`,
     needs: [api],
-    objects: () => [
-      {
-        apiVersion: 'storage.k8s.io/v1',
-        kind: 'StorageClass',
-        metadata: {
-          name: 'standard',
-          annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' },
-        },
-        provisioner: PROVISIONER,
-        allowVolumeExpansion: true,
-      },
-    ],
+    async converge(context) {
+      const { plane } = context.use(api);
+      // It is only made, so that a user may choose another default, or have a class of this name.
+      const stored = await plane.read<Manifest>(ref);
+      if (!stored || stored.provisioner === PROVISIONER)
+        await plane.ensure(context, ref, () =>
+          Promise.resolve({ ...kind, metadata, provisioner: PROVISIONER, allowVolumeExpansion: true }),
+        );
+    },
   });
 }
 

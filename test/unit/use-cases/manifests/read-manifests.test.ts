@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -161,6 +161,26 @@ describe('folders as people keep them', () => {
     ).toEqual(['a', 'b']);
   });
 
+  it('passes over what is no manifest in a subfolder', async () => {
+    const others = {
+      '._a.yaml': '\0',
+      'chart/Chart.yaml': 'apiVersion: v2',
+      'patches/p.yaml': '- {op: remove, path: /a}',
+      'values/dev.yaml': 'replicas: 1',
+      'part/kustomization.yaml': 'kind: Component\nresources: [b.yaml]',
+      'part/b.yaml': yaml('b'),
+    };
+    expect(await namesIn({ 'a.yaml': yaml('a'), ...others })).toEqual(['a']);
+  });
+
+  it('follows a link to a folder, once', async () => {
+    const folder = folderWith({ 'in/a.yaml': yaml('a'), 'out/b.yaml': yaml('b') });
+    for (const [name, target] of Object.entries({ loop: '.', more: '../out' }))
+      symlinkSync(target, join(folder, 'in', name));
+    const found = await readManifests([join(folder, 'in')], { recursive: 'visible' });
+    expect(found.map(({ object }) => object.metadata.name)).toEqual(['a', 'b']);
+  });
+
   it.each(['dev', 'dev/Kustomization'])('gives only what the kustomization of %s lists', async (source) => {
     expect(await namesIn({ ...base, ...overlay }, source)).toEqual(['b', 'a']);
   });
@@ -182,7 +202,7 @@ describe('folders as people keep them', () => {
       { 'kustomization.yaml': '\nresources: a.yaml' },
       /kustomization\.yaml:2: resources must be a list/,
     ],
-    ['a chart', { 'chart/Chart.yaml': 'name: a' }, /chart is a Helm chart/],
+    ['a chart', { 'Chart.yaml': 'name: a' }, /is a Helm chart/],
     [
       'a change that takes kustomize',
       { ...base, 'base/kustomization.yaml': 'namePrefix: x' },
