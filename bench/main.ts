@@ -23,6 +23,7 @@ import * as pods from './pods.ts';
 import { scheduledBackups } from './scale/scheduled-backups.ts';
 import { scale } from './scale/scale.ts';
 import { withWorkbench, type Workbench } from './workbench.ts';
+import { workerJoin } from './worker-join.ts';
 
 interface Bench {
   run: (bench: Workbench) => Promise<Comparison | Comparison[] | string>;
@@ -61,7 +62,8 @@ const BENCHES: Record<string, Bench> = {
   wake: { run: local.wake },
   'idle-wake': { run: idle.wakeLocally },
   'idle-planes': { run: idle.manyIdle },
-  'three-nodes': { run: nodes.threeNodes },
+  'three-nodes': { run: (bench) => nodes.addedBy(bench, '--nodes 3', 0.4) },
+  workers: { run: (bench) => nodes.addedBy(bench, '--workers', 0.5) },
   'many-nodes': {
     run: nodes.manyNodes,
     lacks: !existsSync(nodes.KWOK) && 'kwok and its stages in PLANEYARD_BIN_DIR',
@@ -75,6 +77,7 @@ const BENCHES: Record<string, Bench> = {
   'backup-schedule': { run: scheduledBackups, isolated: true, obtain: obtainS3 },
   pods: { run: pods.plane, onPods: true, lacks: lacksRoot },
   'idle-wake-pods': { run: idle.wakeOnPods, onPods: true, lacks: lacksRoot },
+  'worker-join': { run: workerJoin, onPods: true, lacks: lacksRoot },
   kamaji: { run: kamaji, onPods: true, lacks: lacksRoot || lacksKamaji },
   'hook-applied': { run: hooks.applied },
   'hook-ready': { run: hooks.ready, onPods: true, lacks: lacksRoot },

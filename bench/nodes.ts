@@ -22,20 +22,21 @@ const KWOK_STAGES = join(BIN_DIR, 'upstream/kwok/stage-fast.yaml');
 const WRITERS = 16;
 const PODS_PER_NODE = 10;
 
-export async function threeNodes(bench: Workbench): Promise<Comparison> {
+/** What these flags add to a create. */
+export async function addedBy(bench: Workbench, options: string, atMost: number): Promise<Comparison> {
   const createOne = async (...flags: string[]): Promise<number> => {
     const took = await timeCreate(bench, 'plane', flags);
     await bench.planeyard('delete', 'plane');
     return took;
   };
-  const added = async (): Promise<number> => (await createOne('--nodes', '3')) - (await createOne());
+  const added = async (): Promise<number> => (await createOne(...options.split(' '))) - (await createOne());
   // The others are prepared from these.
   await added();
   return {
-    name: 'what --nodes 3 adds to a create',
+    name: `what ${options} adds to a create`,
     against: 'the floor',
     ...(await inTurns(5, added, floor)),
-    target: { atMost: 0.4 },
+    target: { atMost },
   };
 }
 

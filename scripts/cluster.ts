@@ -15,6 +15,7 @@ import { DEFAULT_VERSION } from '../src/plane/kubernetes/versions.ts';
 import { OCM_PROGRAMS, ocmProgram } from '../src/plane/features/ocm/programs.ts';
 import { NODE_JS } from '../src/plane/features/simulated-nodes/feature.ts';
 import { DNS_IMAGE, SYNCER } from '../src/plane/features/vcluster/spec.ts';
+import { serverProgram } from '../src/plane/features/workers/konnectivity.ts';
 
 const SCRIPT = join(import.meta.dirname, 'realcluster');
 const folder = process.env.RC_DIR ?? '/var/tmp/realcluster';
@@ -27,22 +28,14 @@ function realcluster(...args: string[]): void {
 
 function up(): void {
   realcluster('up');
-  // For the planes that KubeFlex made, and for exposure. The cluster has no route out, so a test could not get them.
-  for (const [name, version, program] of [
-    ['postgresql', '18', 'postgres'],
-    ['traefik', '3.7', 'traefik'],
+  // For the planes that KubeFlex made, for exposure and for older workers. The cluster has no route out, so a test could not get them.
+  for (const [name, program, ...packages] of [
+    ['postgresql', 'postgres', 'postgresql=18'],
+    ['traefik', 'traefik', 'traefik=3.7'],
+    ['1.33', 'kubelet', 'kubernetes-node=1.33.4', 'kubernetes-server=1.33.4'],
   ]) {
     if (existsSync(`${tools}-${name}/bin/${program}`)) continue;
-    const create = [
-      'create',
-      '-y',
-      '-q',
-      '-p',
-      `${tools}-${name}`,
-      '-c',
-      'conda-forge',
-      `${name}=${version}`,
-    ];
+    const create = ['create', '-y', '-q', '-p', `${tools}-${name}`, '-c', 'conda-forge', ...packages];
     execFileSync('micromamba', create, { stdio: ['ignore', 2, 2] });
   }
   const kubernetes = (['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const).map((name) =>
@@ -62,7 +55,8 @@ function up(): void {
     { name: 'coredns', image: DNS_IMAGE, pathInImage: '/coredns' },
   ];
   const ocm = OCM_PROGRAMS.map((name) => ocmProgram(name));
-  const programs = [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster, ...ocm];
+  const konnectivity = serverProgram({}, DEFAULT_VERSION);
+  const programs = [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster, ...ocm, konnectivity];
   for (const { name, image, pathInImage } of programs) {
     const path = [supplied, join(tools, 'bin')]
       .flat()

@@ -78,6 +78,8 @@ const CASES: Record<string, Case> = {
   k8s: { resource: plane({}) },
   'k8s-workloads': { like: 'k8s', resource: plane({ workloads: true }) },
   'k8s-simulated': { like: 'k8s-workloads', resource: plane({ nodes: { simulated: { count: 3 } } }) },
+  'k8s-workers': { like: 'k8s-workloads', resource: plane({ nodes: { workers: {} } }) },
+  'k8s-konnectivity': { like: 'k8s-workers', resource: plane({ nodes: { workers: { konnectivity: {} } } }) },
   'k8s-shared': { like: 'k8s', resource: plane({ backend: 'shared' }) },
   'k8s-tuned': {
     like: 'k8s-workloads',
