@@ -133,7 +133,7 @@ describe("a kubelet's request for a serving certificate", async () => {
     );
   }
 
-  test.each(['south', '192.0.2.7', '2001:db8::7', 'south.corp.example', 'ec2-192-0-2-7.compute.example'])(
+  test.each(['south', '192.0.2.7', '10.100.0.7', '2001:db8::7', 'south.corp.example', 'ec2-192-0-2-7.compute.example'])(
     'is approved for %s',
     (name) => expect(judge([name])).toBe(false),
   );
@@ -143,8 +143,7 @@ describe("a kubelet's request for a serving certificate", async () => {
     ['192.0.2.8', 'belongs to north'],
     ['192.0.2.1', "is the API server's"],
     ['south.example.com', "is the API server's"],
-    ['10.96.0.10', 'a Service address'],
-    ['127.0.0.1', 'a local'],
+    ['127.0.0.1', 'a loopback'],
     ['south.default.svc', 'could name a Service'],
     ['bank.example.com', "has neither that Node's name"],
   ])('is not approved for %s', (name, problem) => expect(judge(['south', name])).toContain(problem));

@@ -8,7 +8,7 @@ import { canonicalNames } from '../../../pki/names.ts';
 import type { Asked } from '../../../pki/signing.ts';
 import type { Plane } from '../../feature.ts';
 import type { Worker } from './census.ts';
-import { isInRange, isLocalAddress, type Network } from './network.ts';
+import { isLocalAddress, type Network } from './network.ts';
 
 // Nothing in Kubernetes approves a kubelet's serving certificate. It is signed by the CA that every client trusts for the
 // API server, and a node writes its own addresses, so that they are its own is not enough.
@@ -48,11 +48,8 @@ function nameProblem(
   if (isIP(name) ? apiServer.checkIP(name) : apiServer.checkHost(name)) return "is the API server's";
   const other = workers.find((it) => it !== node && namesOf(it).includes(name));
   if (other) return `belongs to ${other.metadata.name} too`;
-  if (isIP(name))
-    return (
-      (isLocalAddress(name) || network.serviceCIDRs.some((range) => isInRange(name, range))) &&
-      'is a local or a Service address'
-    );
+  // The default service range is a /12, in which many a network has its machines too.
+  if (isIP(name)) return isLocalAddress(name) && 'is a loopback or link-local address';
   if (/\.svc(\.|$)/.test(name) || name.endsWith(`.${network.dnsDomain}`) || name.startsWith('*'))
     return 'could name a Service';
   // As in worker-1.corp.example, and in a cloud's ec2-203-0-113-7.compute.example.
