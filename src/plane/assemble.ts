@@ -93,6 +93,7 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
       resource,
       namespace: spec.usersNamespace,
       version: spec.version,
+      leftOutOfRestores: features.flatMap((feature) => feature.leftOutOfRestores ?? []),
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
     },
     {

@@ -41,7 +41,12 @@ export function overtakenBySleep(label: string, what: string): Error {
 }
 
 export async function sleep(call: Call, name: string, options: OperationOptions): Promise<Operated> {
-  return carryOut(await OperatedPlane.find(call, name, options, 'be put to sleep'), { sleep: true }, options);
+  const plane = await OperatedPlane.find(call, name, options, 'be put to sleep');
+  if (plane.resource.status?.nodes?.workers)
+    call.note(
+      `warning: ${name} has worker nodes. Their pods run on, but none starts or can call the API until it wakes.`,
+    );
+  return carryOut(plane, { sleep: true }, options);
 }
 
 const idleSince = (plane?: Resource): string | undefined =>

@@ -1,4 +1,5 @@
 import { createHash, randomInt, X509Certificate } from 'node:crypto';
+import type { ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
 import { addressOf, hostPort } from '../base/address.ts';
 import { parseDuration } from '../base/duration.ts';
 import { shellWord } from '../base/shell.ts';
@@ -49,7 +50,7 @@ async function connect(
   call: Call,
   name: string,
   mustBeReady: boolean,
-): Promise<{ client: KubeClient; plane: Resource }> {
+): Promise<{ client: KubeClient; plane: Resource; isOneHostNode: boolean }> {
   const operated = await OperatedPlane.find(call, name, {}, 'take nodes');
   const { host, subject, resource } = operated;
   if (!resource.spec?.nodes?.workers)
@@ -61,7 +62,12 @@ async function connect(
     ? waitForReady(call, host, subject, false)
     : waitForApi(call, host, subject, resource));
   const kubeconfig = await adminKubeconfig(call, host, subject, plane);
-  return { client: clientOf(call, connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`)), plane };
+  const { type, hostname } = (resource.spec as ControlPlaneSpec).exposure ?? {};
+  return {
+    client: clientOf(call, connectionFromSecret(kubeconfig, `the kubeconfig of ${name}`)),
+    plane,
+    isOneHostNode: !host.local && type !== 'LoadBalancer' && hostname === undefined,
+  };
 }
 
 const randomWord = (length: number): string =>
@@ -80,7 +86,7 @@ export async function createToken(call: Call, name: string, ttl = '24h'): Promis
     throw new Error(
       `--ttl must be from 1s to ${LONGEST_TTL}. Whoever has the token can join as any node, so none lasts for ever.`,
     );
-  const { client, plane } = await connect(call, name, true);
+  const { client, plane, isOneHostNode } = await connect(call, name, true);
   const [id, secret] = [randomWord(6), randomWord(16)];
   const expires = inSeconds(new Date(Date.now() + lifetimeMs + 999));
   const entries = {
@@ -114,6 +120,10 @@ export async function createToken(call: Call, name: string, ttl = '24h'): Promis
   const caCertHashes = certificatesIn(Buffer.from(ca, 'base64').toString()).map(pinOf);
   const warning = conditionOf(plane, 'UnreachableForNodes')?.message;
   if (warning) call.note(`warning: ${name}: ${warning}`);
+  if (isOneHostNode)
+    call.note(
+      `warning: nodes will dial ${server}, which is one node of the host. For a plane that is to outlast that node, set spec.exposure.hostname or use a LoadBalancer.`,
+    );
   const pins = caCertHashes.map((pin) => `--discovery-token-ca-cert-hash ${pin}`).join(' ');
   return {
     command: `kubeadm join ${shellWord(server)} --token ${token} ${pins}`,

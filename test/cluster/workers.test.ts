@@ -224,6 +224,14 @@ describe('a plane behind a node port', () => {
     succeeded(await withDns(false));
     await plane.until('AddonsReady', { status: 'True' });
     expect(await client.get(DNS)).toMatchObject({ metadata: { uid: mine.metadata.uid }, spec: mine.spec });
+
+    // Nor one that the user has taken over.
+    await kubectl('label', 'daemonset', 'kube-proxy', '-n', 'kube-system', 'planeyard.dev/addon-');
+    await plane.until('AddonsReady', { reason: 'NotOurs' });
+    const off = { enabled: false };
+    succeeded(await plane.apply({ ...spec, nodes: { workers: { kubeProxy: off, coreDNS: off } } }));
+    await eventually(() => client.get(inSystem('v1', 'ConfigMap', 'kube-proxy'))).toBeUndefined();
+    expect(await client.get(inSystem('apps/v1', 'DaemonSet', 'kube-proxy'))).toBeDefined();
   });
 });
 

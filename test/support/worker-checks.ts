@@ -70,7 +70,7 @@ export async function rotateWithNodes(plane: Plane, workers: Worker[]) {
   const { code, stderr } = await plane.run('rotate', '--ca', '--timeout', '280s');
   const names = workers.map(({ name }) => name).join(', ');
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(`would cut off ${names}.`) });
-  const [, command] = /on each other: (.*\| sh)/.exec(stderr)!;
+  const [, command] = /on each other: (.*"\$script")/.exec(stderr)!;
   for (const [index, worker] of workers.entries()) {
     const left = workers
       .slice(index)

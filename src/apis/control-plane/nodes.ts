@@ -105,5 +105,8 @@ export function nodeProblems({ type, workloads, nodes }: ControlPlaneSpec): stri
 export function nodeFeaturesOf(plane: ControlPlane): Feature[] {
   const { nodes, components } = plane.spec;
   const simulates = nodes?.simulated ?? HAS_SIMULATED_NODES.get(factsOf(plane));
-  return simulates ? [simulatedNodes(nodes?.simulated, componentSpecOf(components?.simulator))] : [];
+  if (!simulates) return [];
+  return [
+    simulatedNodes(nodes?.simulated, componentSpecOf(components?.simulator), nodes?.workers !== undefined),
+  ];
 }

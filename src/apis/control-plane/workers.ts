@@ -13,6 +13,7 @@ import {
   type Network,
   networkOf,
   networkProblems,
+  nodeRangesIn,
 } from '../../plane/features/workers/network.ts';
 import { hasKonnectivity } from '../../plane/features/workers/spec.ts';
 import { wantedVersion } from '../../plane/kubernetes/versions.ts';
@@ -139,6 +140,9 @@ export function workerProblems(plane: ControlPlane, running: ControlPlane = plan
           simulated.metrics !== false &&
           hasKonnectivity(workers) &&
           'spec.nodes.simulated.metrics: konnectivity would send its requests to the workers; set it to false',
+        simulated &&
+          simulated.count >= nodeRangesIn(networkOf(network)) &&
+          'spec.nodes.simulated.count: each node takes a range of spec.network.podCIDRs, and none would be left for a worker; lower it, or widen that',
         ...networkProblems(network),
       ]
     : [network && 'spec.network: applies only to a plane with nodes.workers; set that, or remove this'];

@@ -90,9 +90,9 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition, c
       });
       await HELD.set(context, held && true);
       if (!stage) return;
+      if (held) return context.notice(held);
       if (stage !== 'DroppingOld' && overlapMs > 0 && !overlapEnd(context))
         await ROLLED_OUT.set(context, [String(generation), stage, new Date().toISOString()]);
-      if (held) return context.notice(held);
       const end = overlapEnd(context);
       if (end && end > new Date()) {
         context.wakeAt(end);

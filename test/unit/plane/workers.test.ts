@@ -32,6 +32,8 @@ describe('spec.network', () => {
     [{ serviceCIDRs: ['10.244.7.0/24'] }, 'serviceCIDRs[0]: the pod range 10.244.0.0/16 overlaps'],
     [{ podCIDRs: ['10.0.0.0/8'] }, 'podCIDRs[0]: the pod range 10.0.0.0/8 overlaps'],
     [{ podCIDRs: ['10.1.0.0/24'] }, 'podCIDRs[0]: 10.1.0.0/24 is too small'],
+    [{ serviceCIDRs: ['fd00:10:96:0::/112'] }, 'write fd00:10:96::/112'],
+    [{ serviceCIDRs: ['FD00:10:96::/112'] }, 'write fd00:10:96::/112'],
     [{ podCIDRs: ['fd00:1::/64'] }, 'is too small'],
     [{ podCIDRs: ['10.1.0.0/16', '10.2.0.0/16'] }, 'podCIDRs[1]: 10.2.0.0/16 is of the same family'],
     [{ podCIDRs: ['10.1.0.0/16'], serviceCIDRs: ['fd00:2::/112'] }, 'must have the same families'],
@@ -85,6 +87,7 @@ describe('a spec with workers', () => {
       'must be one IP address',
     ]),
     [{ components: { apiServer: { extraArgs: { 'anonymous-auth': 'false' } } } }, 'cluster-info'],
+    [{ nodes: { workers: {}, simulated: { count: 256 } } }, 'none would be left for a worker'],
     [{ nodes: {}, network: {} }, 'applies only to a plane with nodes.workers'],
   ] as [object, string][])('is refused with %j', (spec, problem) => {
     expect(problemsOf(spec)).toEqual([expect.stringContaining(problem)]);
@@ -133,10 +136,14 @@ describe("a kubelet's request for a serving certificate", async () => {
     );
   }
 
-  test.each(['south', '192.0.2.7', '10.100.0.7', '2001:db8::7', 'south.corp.example', 'ec2-192-0-2-7.compute.example'])(
-    'is approved for %s',
-    (name) => expect(judge([name])).toBe(false),
-  );
+  test.each([
+    'south',
+    '192.0.2.7',
+    '10.100.0.7',
+    '2001:db8::7',
+    'south.corp.example',
+    'ec2-192-0-2-7.compute.example',
+  ])('is approved for %s', (name) => expect(judge([name])).toBe(false));
 
   test.each([
     ['north', 'belongs to north'],

@@ -13,7 +13,12 @@ import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { ComponentSpec } from '../../../parts/settings.ts';
 import { bindHost, port } from '../../../runtime/component.ts';
 import type { Endpoint } from '../../../runtime/contract.ts';
-import { DRAINING_LABEL, type SimulatedNodes, type SimulatorSettings } from '../../../simulator/names.ts';
+import {
+  DRAINING_LABEL,
+  SIMULATED_LABEL,
+  type SimulatedNodes,
+  type SimulatorSettings,
+} from '../../../simulator/names.ts';
 import type { KubeObject } from '../../../kube/objects.ts';
 import type { Feature, Plane } from '../../feature.ts';
 import { clientIdentity, FRONT_PROXY_CLIENT, serverIdentity } from '../../kubernetes/certificates.ts';
@@ -47,8 +52,19 @@ const BUNDLE = new URL(
   import.meta.url,
 );
 
-/** Without `nodes`, it only drains those that are left. */
-export function simulatedNodes(nodes: SimulatedNodes | undefined, settings: ComponentSpec): Feature {
+/** Beside real nodes, a pod must ask for one on which nothing runs. */
+function keptApart({ taints = [], ...nodes }: SimulatedNodes): SimulatedNodes {
+  const others = taints.filter(({ key }) => key !== SIMULATED_LABEL);
+  return { ...nodes, taints: [...others, { key: SIMULATED_LABEL, effect: 'NoSchedule' }] };
+}
+
+/** Without `asked`, it only drains those that are left. */
+export function simulatedNodes(
+  asked: SimulatedNodes | undefined,
+  settings: ComponentSpec,
+  hasWorkers: boolean,
+): Feature {
+  const nodes = asked && hasWorkers ? keptApart(asked) : asked;
   return {
     images: [settings.pod?.image ?? NODE_JS.image],
     ownUsers: [SIMULATOR_USER],
@@ -63,7 +79,7 @@ export function simulatedNodes(nodes: SimulatedNodes | undefined, settings: Comp
       });
       addSimulatorAccess(graph, plane);
       const simulator = addSimulator(graph, plane, endpoint, { nodes: wanted, settings });
-      if (nodes) addStorageClass(graph, plane);
+      if (nodes) addStorageClass(graph, plane, !hasWorkers);
       if (wanted.metrics !== false) addMetricsApi(graph, plane, endpoint, simulator);
       addDrainCheck(graph, plane, simulator, nodes !== undefined);
       addWebhookWarning(graph, plane);

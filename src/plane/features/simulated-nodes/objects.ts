@@ -39,10 +39,13 @@ export function addSimulatorAccess(graph: PlaneGraph, { api }: Plane): void {
 }
 
 /** It has kind's and minikube's name, which charts' values for local clusters use. It binds at once, so that `helm --wait` ends. */
-export function addStorageClass(graph: PlaneGraph, { api }: Plane): void {
+export function addStorageClass(graph: PlaneGraph, { api }: Plane, isDefault: boolean): void {
   const ref = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name: 'standard' };
   const { name, ...kind } = ref;
-  const metadata = { name, annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } };
+  const metadata = {
+    name,
+    annotations: { 'storageclass.kubernetes.io/is-default-class': String(isDefault) },
+  };
   graph.add({
     name: 'storage-class',
     summary: `StorageClass ${name}, inside the plane`,

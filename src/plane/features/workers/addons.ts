@@ -2,6 +2,7 @@ import { digestOf } from '../../../base/digest.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import type { Part, Use } from '../../../engine/graph.ts';
 import type { ClusterTarget } from '../../../engine/targets/cluster-target.ts';
+import { OWNER_LABEL } from '../../../engine/targets/target.ts';
 import { describeRef, type Manifest, refOf } from '../../../kube/objects.ts';
 import type { PlaneGraph } from '../../../parts/environment.ts';
 import type { Roots } from '../../../parts/roots.ts';
@@ -122,7 +123,13 @@ function objectsOf(
 /** Nothing of an add-on is written while one of its names is a user's. What it then does not own is not removed with it either. */
 async function requireOurs(plane: ClusterTarget, addon: Addon, objects: Manifest[]): Promise<void> {
   const stored = await Promise.all(objects.map((object) => plane.read<Manifest>(refOf(object))));
-  const theirs = stored.find((it) => it && it.metadata.labels?.[ADDON_LABEL] !== addon.name);
+  const others = stored
+    .filter((it) => it !== undefined)
+    .filter((it) => it.metadata.labels?.[ADDON_LABEL] !== addon.name);
+  // These were ours until the user took that label off, and must not go with the rest.
+  for (const taken of others.filter(({ metadata }) => metadata.labels?.[OWNER_LABEL]))
+    await plane.client.patch(refOf(taken), { metadata: { labels: { [OWNER_LABEL]: null } } });
+  const [theirs] = others;
   if (theirs) {
     throw new Stalled(
       'NotOurs',

@@ -1,4 +1,5 @@
 import { lookup } from 'node:dns/promises';
+import { isIP } from 'node:net';
 import { messageOf } from '../../../base/errors.ts';
 import { Waiting } from '../../../engine/errors.ts';
 import type { Part } from '../../../engine/graph.ts';
@@ -74,10 +75,10 @@ export function addApiEndpoints(
 }
 
 async function addressesOf({ signal, wakeAt }: PlaneContext, host: string, family: 4 | 6): Promise<string[]> {
+  if (!isIP(host)) wakeAt(new Date(Date.now() + LOOK_UP_AGAIN_MS));
   const found = await withDeadline('DNS', { signal, timeoutMs: LOOKUP_TIMEOUT_MS }, () =>
     lookup(host, { all: true }),
   );
-  if (found[0]?.address !== host) wakeAt(new Date(Date.now() + LOOK_UP_AGAIN_MS));
   const remote = found.filter(({ address }) => !isLocalAddress(address));
   if (remote.length === 0) throw new Error('it is a loopback or link-local address');
   const usable = remote.filter((it) => it.family === family).map(({ address }) => address);

@@ -131,6 +131,8 @@ export function konnectivityAgent({ konnectivity: asked }: Workers, endpoint: Pa
         'service-account-token-path': `${ACCOUNT_FOLDER}/token`,
         // A new API server's sidecar is there before an old one goes.
         'sync-forever': true,
+        // Until it notices a dead connection, it takes each new one to that server for a duplicate.
+        'keepalive-time': '1m',
         'sync-interval-cap': '3s',
         ...agentArgs,
       };
@@ -150,6 +152,8 @@ export function konnectivityAgent({ konnectivity: asked }: Workers, endpoint: Pa
         },
         spec: {
           hostNetwork,
+          // It only stops taking new calls when it is told to end, and would wait out the usual 30 s.
+          terminationGracePeriodSeconds: 5,
           dnsPolicy: 'Default',
           priorityClassName: 'system-node-critical',
           tolerations: [{ operator: 'Exists' }],

@@ -70,10 +70,20 @@ function rangeProblem(field: Field, range: string): string | undefined {
   if (prefix < widest) return `is too large; use /${widest} or narrower`;
   const first = (family === 'ipv4' ? ipaddr.IPv4 : ipaddr.IPv6).networkAddressFromCIDR(range).toString();
   if (first !== address.toString()) return `does not begin at its first address; write ${first}/${prefix}`;
+  // The API server takes only the shortest form of an IPv6 address.
+  if (range !== `${first}/${prefix}`) return `is not in its usual form; write ${first}/${prefix}`;
   const kind = address.range();
   return isLocalAddress(first) || kind === 'multicast' || kind === 'ipv4Mapped'
     ? 'cannot hold the addresses of a cluster'
     : undefined;
+}
+
+/** How many nodes get a pod range: a /24 or a /64 each. */
+export function nodeRangesIn({ podCIDRs }: Network): number {
+  const counts = podCIDRs.map(
+    (range) => 2 ** ((familyOf(range) === 'ipv4' ? 24 : 64) - Number(range.split('/')[1])),
+  );
+  return Math.min(...counts);
 }
 
 /** Each begins with its field's path. */

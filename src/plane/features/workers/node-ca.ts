@@ -18,7 +18,7 @@ import { NODES, readableBy, SYSTEM } from './joining.ts';
 // node has run a script. The new CA signs for kubelets from that stage on, so that one visit is enough.
 
 const SCRIPT_MAP = 'planeyard-node-update';
-const COMMAND = `kubectl --kubeconfig /etc/kubernetes/kubelet.conf get configmap ${SCRIPT_MAP} -n ${SYSTEM} -o 'jsonpath={.data.script}' | sh`;
+const COMMAND = `script=$(kubectl --kubeconfig /etc/kubernetes/kubelet.conf get configmap ${SCRIPT_MAP} -n ${SYSTEM} -o 'jsonpath={.data.script}') && sh -c "$script"`;
 const MOST_NAMED = 100;
 
 /** Set in the first stage of a rotation. */
@@ -53,7 +53,7 @@ main() {
   tries=0
   until ls $awaited >/dev/null 2>&1; do
     tries=$((tries + 1))
-    [ $tries -le 120 ] || { echo 'The kubelet has no new certificates yet. See "kubectl get csr", and run this again.' >&2; exit 1; }
+    [ $tries -le 120 ] || { echo 'The kubelet has no new certificates yet. See "kubectl get csr", and run this again once it has them.' >&2; exit 1; }
     sleep 1
   done
   rm $conf/bootstrap-kubelet.conf
@@ -96,7 +96,7 @@ export function addNodeCa(
           .map(({ metadata }) => metadata.name)
           .join(', ');
         const more = behind.length > MOST_NAMED ? ` and ${behind.length - MOST_NAMED} more` : '';
-        return `The rotation holds, since it would cut off ${names}${more}. Delete a Node that is gone, and run this as root on each other: ${COMMAND}`;
+        return `The rotation holds, since it would cut off ${names}${more}. First restart the pods that call the API, the CNI's among them, so that they trust the new CA. Then delete each Node that is gone, and run this as root on each other: ${COMMAND}`;
       }
       // They read the CAs only when they start.
       const pods = await use(api).plane.client.list<

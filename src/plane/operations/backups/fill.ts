@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { sameJson } from '../../../base/digest.ts';
 import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
 import { verifyBackup } from '../../../backup/source.ts';
 import { despiteCompaction } from '../../../backup/take.ts';
@@ -68,7 +69,8 @@ export async function backupFiller(
     try {
       // An operator that was killed may have filled some of it.
       await inputs.keyspace.prepare(place.prefix);
-      await fillPrefix(holding(inputs.keyspace.connect()), place.prefix, backup.keys());
+      const keys = without(backup.keys(), inputs.leftOutOfRestores);
+      await fillPrefix(holding(inputs.keyspace.connect()), place.prefix, keys);
     } catch (error) {
       if (!isStoresFault(error)) throw error;
       await delay(REFILL_AFTER_MS, undefined, { signal });
@@ -96,6 +98,7 @@ export function cloneFiller(
     return despiteCompaction(async () => {
       const { header, identity, keys } = await snapshotThroughStatus(ref, { ...services, ...scope });
       requireFit(header, target);
+      requireSameNetwork(header.plane.spec, (resource as { spec?: object }).spec);
       const cloning = {
         identity,
         leftOut: inputs.leftOutOfClones,
@@ -107,6 +110,21 @@ export function cloneFiller(
       return { header: { ...header, roots: withoutOwnRoots(roots.entries) } };
     });
   };
+}
+
+async function* without(keys: AsyncIterable<StoredKey>, leftOut: RegExp[]): AsyncGenerator<StoredKey> {
+  for await (const stored of keys)
+    if (!leftOut.some((pattern) => pattern.test(stored.key.toString()))) yield stored;
+}
+
+/** A clone holds its original's Nodes and Services, which only a plane with the same settings can deal with. */
+function requireSameNetwork(original: object, clone: object = {}): void {
+  const networkOf = ({ nodes, network }: { nodes?: { workers?: object }; network?: object }): unknown =>
+    nodes?.workers && (network ?? {});
+  if (networkOf(original) && !sameJson(networkOf(original), networkOf(clone)))
+    throw new Error(
+      'the original has workers, so its clone needs spec.nodes.workers and the same spec.network',
+    );
 }
 
 async function* withinRoom(

@@ -59,4 +59,5 @@ export interface BackupDefinition {
   version?: string;
   services?: BackupServices;
   leftOutOfClones: RegExp[];
+  leftOutOfRestores: RegExp[];
 }
