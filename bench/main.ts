@@ -10,6 +10,7 @@ import { lacksRelease } from '../test/support/release.ts';
 import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
 import * as badInput from './bad-input.ts';
+import * as fleet from './fleet.ts';
 import * as hooks from './hooks.ts';
 import * as idle from './idle.ts';
 import { azure } from './azure.ts';
@@ -71,6 +72,8 @@ const BENCHES: Record<string, Bench> = {
   backup: { run: backups.backUpAndRestore },
   move: { run: move },
   'karmada-local': { run: local.karmada, lacks: lacksKarmada },
+  fleet: { run: fleet.threeMembers, lacks: lacksKarmada },
+  'many-joins': { run: fleet.manyJoins, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
   azure: { run: azure },
   scale: { run: scale, isolated: true },

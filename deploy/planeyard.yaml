@@ -475,13 +475,6 @@ rules:
   - apiGroups:
       - cluster.open-cluster-management.io
     resources:
-      - managedclusters
-    verbs:
-      - create
-      - patch
-  - apiGroups:
-      - cluster.open-cluster-management.io
-    resources:
       - managedclustersets
       - clusterclaims
     verbs:
@@ -534,8 +527,82 @@ rules:
     resources:
       - manifestworks
     verbs:
+      - get
+      - list
+      - watch
       - create
       - patch
+      - delete
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - klusterlets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - cluster.open-cluster-management.io
+    resources:
+      - managedclustersets/join
+    verbs:
+      - create
+  - apiGroups:
+      - register.open-cluster-management.io
+    resources:
+      - managedclusters/accept
+    verbs:
+      - update
+  - apiGroups:
+      - addon.open-cluster-management.io
+    resources:
+      - managedclusteraddons
+    verbs:
+      - patch
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - serviceaccounts/token
+    verbs:
+      - create
+  - apiGroups:
+      - certificates.k8s.io
+    resources:
+      - certificatesigningrequests
+    verbs:
+      - get
+      - list
+      - watch
+      - delete
+  - apiGroups:
+      - certificates.k8s.io
+    resources:
+      - certificatesigningrequests/approval
+    verbs:
+      - update
+  - apiGroups:
+      - certificates.k8s.io
+    resources:
+      - signers
+    verbs:
+      - approve
+    resourceNames:
+      - kubernetes.io/kube-apiserver-client
   - apiGroups:
       - work.open-cluster-management.io
     resources:
@@ -593,6 +660,71 @@ rules:
       - create
       - patch
       - delete
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - update
+    resourceNames:
+      - memberships.planeyard.dev
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - memberships
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - memberships/status
+      - memberships/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - planeyard.dev
+    resources:
+      - memberships
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - tenancy.kflex.kubestellar.org
+    resources:
+      - controlplanes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - operator.karmada.io
+    resources:
+      - karmadas
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - operator.open-cluster-management.io
+    resources:
+      - clustermanagers
+      - klusterlets
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -4,9 +4,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { agentProgram } from '../src/apis/membership/karmada/agent.ts';
 import {
   ALWAYS_RUN,
   DEFAULT_KARMADA_VERSION,
+  estimatorProgram,
   karmadaProgram,
   ON_REQUEST,
 } from '../src/plane/features/karmada/spec.ts';
@@ -45,18 +47,22 @@ function up(): void {
   const karmada = [...ALWAYS_RUN, ...ON_REQUEST].map((name) =>
     karmadaProgram(name, { components: {} }, DEFAULT_KARMADA_VERSION),
   );
-  const agent = {
-    name: 'karmada-agent',
-    image: `docker.io/karmada/karmada-agent:v${DEFAULT_KARMADA_VERSION}`,
-    pathInImage: '/bin/karmada-agent',
-  };
+  const forMembers = [agentProgram(), estimatorProgram({ components: {} }, DEFAULT_KARMADA_VERSION)];
   const vcluster = [
     { ...SYNCER, name: 'vcluster' },
     { name: 'coredns', image: DNS_IMAGE, pathInImage: '/coredns' },
   ];
   const ocm = OCM_PROGRAMS.map((name) => ocmProgram(name));
   const konnectivity = serverProgram({}, DEFAULT_VERSION);
-  const programs = [etcdProgram(), ...kubernetes, ...karmada, agent, ...vcluster, ...ocm, konnectivity];
+  const programs = [
+    etcdProgram(),
+    ...kubernetes,
+    ...karmada,
+    ...forMembers,
+    ...vcluster,
+    ...ocm,
+    konnectivity,
+  ];
   for (const { name, image, pathInImage } of programs) {
     const path = [supplied, join(tools, 'bin')]
       .flat()

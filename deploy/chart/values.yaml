@@ -9,7 +9,7 @@ imagePullSecrets: []
 # One replica leads. The others serve webhooks and stand by.
 replicas: 1
 
-# The API groups to serve, which also decide the RBAC: kubeflex, karmada, ocm, planeyard, azure, all, or default, which is all but azure.
+# The API groups to serve, which also decide the RBAC: kubeflex, karmada, ocm, planeyard, fleet, azure, all, or default, which is all but azure.
 controllers:
   - default
 

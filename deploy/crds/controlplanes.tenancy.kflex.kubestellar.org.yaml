@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 7220a88e52611297a5850e7eb58b4f34
+    planeyard.dev/schema: 3a6b0afc749afa2936fa3a4c388b552d
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -280,6 +280,12 @@ spec:
                     descheduler:
                       type: boolean
                     search:
+                      type: boolean
+                    failover:
+                      description: Moves workloads off a member that is not Ready. It sets the gate, the flags and the ClusterTaintPolicy that this takes.
+                      type: boolean
+                    estimators:
+                      description: Runs a scheduler estimator for each member, which counts how many replicas fit on its nodes.
                       type: boolean
                     components:
                       description: Karmada's own programs.

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 8a202896cc06aed499c52863f828d127
+    planeyard.dev/schema: 2f9b4f6f5c45639ec1cc30267c0a5e2d
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -94,6 +94,7 @@ spec:
                   type: object
                   properties:
                     etcd:
+                      description: A local one when unset.
                       type: object
                       properties:
                         local:
@@ -2414,13 +2415,17 @@ spec:
                           x-kubernetes-list-type: map
                           x-kubernetes-list-map-keys:
                             - name
-                  required:
-                    - etcd
                 featureGates:
                   description: For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.
                   type: object
                   additionalProperties:
                     type: boolean
+                failover:
+                  description: Moves workloads off a member that is not Ready. It sets the gate, the flags and the ClusterTaintPolicy that this takes.
+                  type: boolean
+                estimators:
+                  description: Runs a scheduler estimator for each member, which counts how many replicas fit on its nodes.
+                  type: boolean
                 crdTarball:
                   type: object
                   properties:
@@ -2844,7 +2849,7 @@ spec:
                 - rule: "!(self.?sleep.orValue(false) && self.?components.?etcd.?local.?volumeData.?emptyDir.hasValue())"
                   fieldPath: .sleep
                   message: an etcd with an emptyDir would lose its data when it is stopped; remove this
-                - rule: (has(self.components) && has(self.components.etcd.external)) == (has(oldSelf.components) && has(oldSelf.components.etcd.external))
+                - rule: (has(self.components) && has(self.components.etcd) && has(self.components.etcd.external)) == (has(oldSelf.components) && has(oldSelf.components.etcd) && has(oldSelf.components.etcd.external))
                   fieldPath: .components.etcd.external
                   message: cannot be changed after creation; keep the old value, or create a new object
             status:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: fcda9af6f28d0bfb980a7e99dc9d5d44
+    planeyard.dev/schema: e6bef1aeb4fb965526ac696a6912873e
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -280,6 +280,12 @@ spec:
                         descheduler:
                           type: boolean
                         search:
+                          type: boolean
+                        failover:
+                          description: Moves workloads off a member that is not Ready. It sets the gate, the flags and the ClusterTaintPolicy that this takes.
+                          type: boolean
+                        estimators:
+                          description: Runs a scheduler estimator for each member, which counts how many replicas fit on its nodes.
                           type: boolean
                         components:
                           description: Karmada's own programs.

@@ -4,6 +4,7 @@ import { AZURE_GROUP, AZURE_KINDS, pluralOf } from './azure/names.ts';
 import { CONTROL_PLANE, KUBEFLEX_GROUP, PLANE_POOL } from './control-plane/names.ts';
 import { DATA_STORE, PLANEYARD_GROUP } from './data-store/names.ts';
 import { KARMADA, KARMADA_GROUP } from './karmada/names.ts';
+import { FLEET_GROUP, MEMBERSHIP } from './membership/names.ts';
 import { CLUSTER_MANAGER, KLUSTERLET, OCM_GROUP } from './ocm/names.ts';
 
 /** A kind with a Ready condition of ours. */
@@ -43,13 +44,20 @@ export const PLANE_POOL_KIND: CatalogKind = {
   plane: false,
 };
 
+export const MEMBERSHIP_KIND: CatalogKind = {
+  ...MEMBERSHIP,
+  words: ['membership', 'memberships'],
+  namespaced: false,
+  plane: false,
+};
+
 /** The APIs that we serve. A group's code is loaded only when it is needed. */
 export const CATALOG: CatalogGroup[] = [
   {
     alias: 'kubeflex',
     name: KUBEFLEX_GROUP,
     kinds: [CONTROL_PLANE_KIND, PLANE_POOL_KIND],
-    brings: [PLANEYARD_GROUP],
+    brings: [PLANEYARD_GROUP, FLEET_GROUP],
     load: async () => (await import('./control-plane/group.ts')).kubeflex,
   },
   {
@@ -64,6 +72,7 @@ export const CATALOG: CatalogGroup[] = [
         kubeconfigKey: 'karmada.config',
       },
     ],
+    brings: [FLEET_GROUP],
     load: async () => (await import('./karmada/group.ts')).karmada,
   },
   {
@@ -73,6 +82,7 @@ export const CATALOG: CatalogGroup[] = [
       { ...CLUSTER_MANAGER, words: ['clustermanager', 'clustermanagers'], namespaced: false, plane: false },
       { ...KLUSTERLET, words: ['klusterlet', 'klusterlets'], namespaced: false, plane: false },
     ],
+    brings: [FLEET_GROUP],
     load: async () => (await import('./ocm/group.ts')).ocm,
   },
   {
@@ -80,6 +90,12 @@ export const CATALOG: CatalogGroup[] = [
     name: PLANEYARD_GROUP,
     kinds: [{ ...DATA_STORE, words: ['datastore', 'datastores'], namespaced: false, plane: false }],
     load: async () => (await import('./data-store/group.ts')).planeyard,
+  },
+  {
+    alias: 'fleet',
+    name: FLEET_GROUP,
+    kinds: [MEMBERSHIP_KIND],
+    load: async () => (await import('./membership/group.ts')).fleet,
   },
   {
     alias: 'azure',

@@ -1,10 +1,11 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import type { StoredKey } from '../etcd/snapshot.ts';
+import { BOOTSTRAP_TOKEN } from './restored-keys.ts';
 import { IDENTITY_KEY } from './take.ts';
 
 /** What would let somebody into the original, by its key in the store. */
-const CREDENTIALS = [/^secrets\/kube-system\/bootstrap-token-/, /^certificatesigningrequests\//];
+const CREDENTIALS = [BOOTSTRAP_TOKEN, /^certificatesigningrequests\//];
 
 const SEALED = Buffer.from('k8s:enc:secretbox:v1:key1:');
 const NONCE_BYTES = 24;

@@ -2,10 +2,11 @@ import type { NewPlaneOptions } from '../use-cases/create.ts';
 import { FALSE, TRUE } from './arguments.ts';
 
 /** Of `create`, `exec` and `pool create`, as they are typed. */
-export interface PlaneFlags extends Omit<NewPlaneOptions, 'nodes' | 'featureGates'> {
+export interface PlaneFlags extends Omit<NewPlaneOptions, 'nodes' | 'members' | 'featureGates'> {
   /** kflex's name for `backend`. */
   backendType?: NewPlaneOptions['backend'];
   nodes?: string;
+  members?: string;
   apiServerArg?: string[];
   featureGates?: string[];
 }
@@ -44,6 +45,7 @@ function gatesIn(lists: string[]): Record<string, boolean> {
 export function planeOptionsOf({
   backendType,
   nodes,
+  members,
   apiServerArg,
   featureGates,
   ...flags
@@ -52,6 +54,7 @@ export function planeOptionsOf({
     backend: backendType,
     ...flags,
     nodes: nodes === undefined ? undefined : countOf('--nodes', nodes),
+    members: members === undefined ? undefined : countOf('--members', members),
     apiServerArgs: apiServerArg && argumentsIn(apiServerArg),
     featureGates: featureGates && gatesIn(featureGates),
   };

@@ -21,6 +21,7 @@ export class Progress {
     private readonly stream: NodeJS.WriteStream,
     private readonly mayRedraw = true,
     private readonly isQuiet = false,
+    private readonly amend = (message: string): string => message,
   ) {}
 
   update(subject: string, parts: PartState[]): void {
@@ -32,7 +33,7 @@ export class Progress {
     const elapsed = (performance.now() - began) / 1000;
     const lines = parts.map((part): Line => {
       const seconds = part.state === 'Ready' ? (before.get(part.name)?.seconds ?? elapsed) : undefined;
-      return { ...part, seconds };
+      return { ...part, message: part.message && this.amend(part.message), seconds };
     });
     this.subjects.set(subject, lines);
     // A terminal that gives no size cannot be redrawn.

@@ -1,8 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { messageOf } from '../base/errors.ts';
 import { readSettings } from '../base/settings.ts';
 import { Call } from '../use-cases/call.ts';
 import { Progress } from './progress.ts';
+import { withPlace } from './suggestions.ts';
 
 export interface GlobalOptions {
   host?: string;
@@ -12,6 +14,7 @@ export interface GlobalOptions {
   follow?: boolean;
   chattyStatus?: boolean;
   quiet?: boolean;
+  namespace?: string;
 }
 
 /** One run of one command. Results go to standard output, and everything else to standard error. */
@@ -25,7 +28,9 @@ export class Session extends Call {
   ) {
     const { kubeconfig, host, timeout, chattyStatus } = options;
     const settings = readSettings({ ...process.env, ...(kubeconfig && { KUBECONFIG: kubeconfig }) });
-    const display = new Progress(process.stderr, chattyStatus, options.quiet);
+    const display = new Progress(process.stderr, chattyStatus, options.quiet, (text) =>
+      withPlace(text, options),
+    );
     super({
       settings: { ...settings, host: host ?? settings.host },
       entry: fileURLToPath(entryUrl),
@@ -34,7 +39,7 @@ export class Session extends Call {
       onProgress: (subject, parts) => (parts ? display.update(subject, parts) : display.remove(subject)),
       onNote(text) {
         display.settle();
-        process.stderr.write(`${text}\n`);
+        process.stderr.write(`${withPlace(text, options)}\n`);
       },
     });
     this.display = display;
@@ -43,6 +48,11 @@ export class Session extends Call {
   print(text: string): void {
     this.display.settle();
     process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+  }
+
+  /** A result that may suggest a command. */
+  advise(text: string): void {
+    this.print(withPlace(text, this.options));
   }
 
   /** For a command that runs until it is told to stop, and then winds down. */
@@ -62,6 +72,12 @@ export class Session extends Call {
     setMaxListeners(0);
     // Following ends when nobody reads any more.
     if (this.options.follow) process.stdout.once('error', () => process.exit());
-    return super.run(command).finally(() => this.display.settle());
+    return super
+      .run(command)
+      .catch((error: unknown) => {
+        const [said, placed] = [messageOf(error), withPlace(messageOf(error), this.options)];
+        throw placed === said ? error : new Error(placed, { cause: error });
+      })
+      .finally(() => this.display.settle());
   }
 }

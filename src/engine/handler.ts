@@ -62,7 +62,7 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
     inventory: InventoryEntry[] | undefined,
   ): Promise<{ verdicts: Verdict[]; fields?: object }>;
   /** Replaces an entry's depth in deletion, for what must go while the parts that need it still run. */
-  removalDepth?(entry: InventoryEntry): number;
+  removalDepth?(entry: InventoryEntry, all: InventoryEntry[]): number;
   /** Why a resource that was deleted must go on working for now. It is converged as before until this is nothing. */
   postponesDeletion?(env: Environment): Promise<Stalled | undefined>;
   /** How long deletion keeps trying a cluster, reached by a kubeconfig, that fails. Without it, for ever. */

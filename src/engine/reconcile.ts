@@ -23,6 +23,8 @@ export interface Reconciliation<Resource extends Managed, Environment extends Re
   environment(id: string): Environment;
   /** An id for a resource that has none, the same in each reconcile, so that its watches last while it is refused. */
   proposedId(): string;
+  /** What another controller must finish before a deleted resource is taken apart. */
+  heldBy?(): Promise<string | undefined> | undefined;
   onPart(state: PartState, seconds: number): void;
   onEvent(event: EventText): void;
 }
@@ -61,6 +63,8 @@ export async function reconcile<Resource extends Managed, Environment extends Re
     const id = known !== undefined && record ? known : await takeOn(work, deleting);
     if (id === undefined) return await writer.setFinalizer(handler.finalizer, false).then(() => ({}));
     const env = work.environment(id);
+    const hold = deleting && (await work.heldBy?.());
+    if (hold) throw new Waiting('Held', hold);
     const postponed = deleting && (await handler.postponesDeletion?.(env));
     if (deleting && !postponed) return await finalize(work, env, (state = await openState(work, env)));
     await writer.setFinalizer(handler.finalizer, true);
@@ -173,9 +177,10 @@ async function finalize<Resource extends Managed, Environment extends ResourceEn
   const { resource } = writer;
   // What is inside the plane shares the fate of its store, and its API may never answer again.
   for (const entry of ledger.content.inventory) if (entry.target === PLANE) ledger.strike(entry);
-  const unwanted = ledger.content.inventory
+  const { inventory } = ledger.content;
+  const unwanted = inventory
     .filter((entry) => !handler.keeps?.(resource, entry))
-    .map((entry) => ({ ...entry, depth: handler.removalDepth?.(entry) ?? entry.depth }));
+    .map((entry) => ({ ...entry, depth: handler.removalDepth?.(entry, inventory) ?? entry.depth }));
   const periodMs = handler.gracePeriodMs?.(resource);
   const grace = periodMs === undefined ? undefined : new Grace(env, ledger, periodMs);
   try {

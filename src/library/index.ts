@@ -56,6 +56,8 @@ export interface WebhookOptions {
 export interface PlaneOptions extends CommonOptions {
   /** Takes the plane from this PlanePool, if it has one ready. */
   pool?: string;
+  /** For the type `karmada` or `ocm`: how many planes to create and join to it. `nodes` and `workloads` are then theirs. */
+  members?: number;
   /** What to install in the plane. */
   manifests?: Manifests;
   /** Points the webhooks and CRD conversions of the manifests at this process, in place of their Services. */
@@ -102,6 +104,8 @@ export interface Plane extends Access {
   name: string;
   /** The address of its API server. */
   url: string;
+  /** Those of the option `members`, each with an admin's kubeconfig. They are deleted with it. */
+  members: (Access & { name: string })[];
   /** Set with the option `webhooks`. */
   webhooks?: WebhookServing;
   /** Installs more, as the option `manifests` does. */

@@ -47,6 +47,7 @@ export const MANIFESTS = z
 export const PLANE_OPTIONS: Shape = {
   ...COMMON,
   pool: text.describe("a pool's name"),
+  members: count,
   manifests: MANIFESTS,
   webhooks: z.union([flag, map]).describe('true, or an object such as { handler }'),
   ttl: duration.describe("a duration such as '30m'"),

@@ -50,6 +50,7 @@ export async function startPlane(options: PlaneOptions, cli: URL): Promise<Plane
     url: plane.connection.server,
     kubeconfig,
     kubeconfigPath,
+    members: plane.members,
     webhooks: plane.webhooks?.serving,
     async apply(manifests) {
       checkOptions('apply', { manifests: MANIFESTS }, { manifests: manifests ?? null });

@@ -3,6 +3,7 @@ import type { CatalogGroup } from '../apis/catalog.ts';
 import type { ResourceDefinition } from '../apis/schema/crd.ts';
 import { messageOf } from '../base/errors.ts';
 import type { RunningController } from '../engine/controller.ts';
+import { DeletionHolds } from '../engine/deletion-holds.ts';
 import { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind } from '../kube/objects.ts';
 import { followAuthorities, installCrd, restoreCrdWhenChanged, restoreCrdWhenDeleted } from './crds.ts';
@@ -37,7 +38,7 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
   const { groups, webhooks, onInstalled, onRunning, onGroup, hasOneServer = false, ...rest } = operator;
   const ended = new AbortController();
   const signal = AbortSignal.any([operator.signal, ended.signal]);
-  const options = { ...rest, signal };
+  const options = { ...rest, signal, deletionHolds: new DeletionHolds() };
   const { client, log } = options;
   const running: Promise<void>[] = [];
   try {

@@ -93,7 +93,6 @@ export function addPlane(graph: PlaneGraph, spec: PlaneSpec): AssembledPlane {
       resource,
       namespace: spec.usersNamespace,
       version: spec.version,
-      leftOutOfRestores: features.flatMap((feature) => feature.leftOutOfRestores ?? []),
       leftOutOfClones: features.flatMap((feature) => feature.leftOutOfClones ?? []),
     },
     {

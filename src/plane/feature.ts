@@ -35,8 +35,6 @@ export interface Feature {
   clusterInfoRole?: string;
   /** Keys in the store that a clone goes without. */
   leftOutOfClones?: RegExp[];
-  /** Those that a restore does not bring back. */
-  leftOutOfRestores?: RegExp[];
   /**
    * The users as which its programs ask the API. Their requests neither keep the plane awake nor wake it, and a request
    * that wakes it is held until the parts of `install` are ready.

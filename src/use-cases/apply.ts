@@ -10,7 +10,7 @@ import type { Call } from './call.ts';
 import { type Host, openHost } from './host.ts';
 import { runsElsewhere } from './kinds.ts';
 import type { ReadManifest } from './manifests/read-manifests.ts';
-import { refreshContexts } from './plane-context.ts';
+import { refreshContexts, selectPlaneContext } from './plane-context.ts';
 import { checkPlane, explainRefusal, obtainVersion } from './preflight.ts';
 import { type NamespaceOptions, type Resource, Subject } from './subject.ts';
 import { allOf, waitForSpec } from './wait.ts';
@@ -21,6 +21,8 @@ type Definition = Manifest & {
 
 export interface ApplyOptions extends NamespaceOptions {
   wait?: boolean;
+  /** Adds a context for each plane, and selects none. */
+  contexts?: boolean;
   /** For each object, as soon as it is stored. */
   onApplied?: (applied: Applied) => void;
 }
@@ -63,6 +65,9 @@ export async function apply(call: Call, read: ReadManifest[], options: ApplyOpti
   }
   const settled = await allOf(subjects.map((subject) => waitForSpec(call, host, subject)));
   await refreshContexts(call, host, settled);
+  for (const [index, subject] of subjects.entries())
+    if (options.contexts && subject.kind.plane)
+      await selectPlaneContext(call, host, subject, settled[index] as Resource, { select: false });
   return settled;
 }
 

@@ -1,12 +1,13 @@
-import { CONTROL_PLANE_KIND } from '../apis/catalog.ts';
+import { CONTROL_PLANE_KIND, MEMBERSHIP_KIND } from '../apis/catalog.ts';
 import type { ControlPlane, ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
-import { CONTROL_PLANE, isAdopted, PLANE_POOL } from '../apis/control-plane/names.ts';
+import { CONTROL_PLANE, isAdopted, isOwnedBy, PLANE_POOL } from '../apis/control-plane/names.ts';
+import { FLEET_LABEL, fleetNameOf, MEMBERSHIP, nameProblem } from '../apis/membership/names.ts';
 import { claimProblems } from '../apis/plane-pool/membership.ts';
 import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { parseDuration } from '../base/duration.ts';
 import { overlaid } from '../base/merge.ts';
 import { isReady } from '../engine/managed.ts';
-import { describeRef } from '../kube/objects.ts';
+import { describeRef, type ObjectMeta } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { DEFAULT_VERSION, fullVersion } from '../plane/kubernetes/versions.ts';
 import type { Call } from './call.ts';
@@ -17,18 +18,25 @@ import { claimOf, ownerFor, selectPlaneContext } from './plane-context.ts';
 import { type AskedSpec, askedSpecOf, differences, type StartOptions } from './plane-options.ts';
 import { checkPlane, explainRefusal, obtainVersion } from './preflight.ts';
 import { readyMessageOf, type Resource, Subject } from './subject.ts';
-import { waitForReady, waitUntilUsable } from './wait.ts';
+import { allOf, waitForReady, waitUntilUsable } from './wait.ts';
+
+const MOST_MEMBERS = 100;
 
 export interface NewPlaneOptions extends HookOptions, StartOptions {
   fromPool?: string;
   ttl?: string;
   sleepAfter?: string;
+  /** For a hub: how many planes to create and join to it. The options about nodes are then theirs. */
+  members?: number;
 }
 
 /** A plane with only the fields that were asked for. */
 export interface PlaneRequest {
   name: string;
   spec: AskedSpec;
+  metadata?: Partial<ObjectMeta>;
+  /** Of a fleet. */
+  members?: PlaneRequest[];
 }
 
 /** Returns once the plane is Ready, with the name of its context. */
@@ -36,7 +44,7 @@ export async function create(
   call: Call,
   name: string,
   options: NewPlaneOptions & { ifMissing?: boolean; select?: boolean },
-): Promise<{ plane: Resource; context: string }> {
+): Promise<{ plane: Resource; context: string; members?: string[] }> {
   const wanted = requestOf(call, name, options);
   // KubeFlex's scripts look for its first words.
   if (call.asKflex && wanted.spec.type === 'ocm')
@@ -51,12 +59,28 @@ export async function create(
       `A plane named ${name} exists already. Select it with "planeyard ctx ${name}", or choose another name.`,
     );
   }
-  if (existing) requireAsAsked(existing, wanted.spec);
-  else {
-    if (!isAdopted(wanted.spec))
-      await editorOf(call).assertFree(name, ownerFor(host, subject), claimOf(call, host));
-    await submitPlane(call, host, wanted);
+  const missing: PlaneRequest[] = [];
+  for (const request of [wanted, ...(wanted.members ?? [])]) {
+    const its = new Subject(CONTROL_PLANE_KIND, request.name);
+    const found =
+      request === wanted ? existing : await host.client.get<ControlPlane>(its.ref, { signal: call.signal });
+    if (found && found !== existing && !(existing && isOwnedBy(existing, found)))
+      throw new Error(
+        `A plane named ${request.name} exists already, and is not of this fleet. Choose another name for the hub.`,
+      );
+    if (found) requireAsAsked(found, request.spec);
+    else missing.push(request);
+    if (!found && !isAdopted(request.spec))
+      await editorOf(call).assertFree(request.name, ownerFor(host, its), claimOf(call, host));
   }
+  const hub = existing ?? (await submitPlane(call, host, wanted));
+  if (wanted.members)
+    await submitFleet(
+      call,
+      host,
+      hub,
+      missing.filter((it) => it !== wanted),
+    );
   const { select = true } = options;
   if (select) await moveToHost(call, host);
   const plane = await (call.asKflex && !options.waitForHooks ? waitUntilUsable : waitForReady)(
@@ -65,12 +89,15 @@ export async function create(
     subject,
   );
   if (!isReady(plane)) call.note(`warning: ${name} is not Ready: ${readyMessageOf(plane)}`);
+  const members = wanted.members && (await waitForFleet(call, host, wanted));
+  for (const member of members ?? [])
+    await selectPlaneContext(call, host, Subject.parse(member.metadata.name, {}), member, { select: false });
   const context = await selectPlaneContext(call, host, subject, plane, {
     select,
     returnsOnDelete: !call.asKflex,
   });
   noteRunningHooks(call, plane);
-  return { plane, context };
+  return { plane, context, members: members?.map(({ metadata }) => metadata.name) };
 }
 
 /** A job of a version matrix must not test the plane that an earlier one has left. */
@@ -86,6 +113,23 @@ function requireAsAsked({ metadata: { name }, spec, status }: ControlPlane, aske
 
 /** Refuses what is wrong whatever the host. */
 export function requestOf(call: Call, name: string, options: NewPlaneOptions): PlaneRequest {
+  if (options.members === undefined) return onePlane(call, name, options);
+  const { members: count, nodes, workloads, workers, listen, ...ofHub } = options;
+  const hub = onePlane(call, name, ofHub);
+  const { type, version, backend, pool } = hub.spec;
+  if (pool === undefined && type !== 'karmada' && type !== 'ocm')
+    throw new Error('Only a hub has members. Ask for the type karmada or ocm.');
+  if (count < 1 || count > MOST_MEMBERS)
+    throw new Error(`A fleet can be created with 1 to ${MOST_MEMBERS} members, and not ${count}.`);
+  const members = Array.from({ length: count }, (_, index) => {
+    const problem = nameProblem(`${name}-${index + 1}`, type === 'ocm' ? 'ocm' : 'karmada');
+    if (problem) throw new Error(problem);
+    return onePlane(call, `${name}-${index + 1}`, { version, backend, nodes, workloads, workers, listen });
+  });
+  return { ...hub, members };
+}
+
+function onePlane(call: Call, name: string, options: NewPlaneOptions): PlaneRequest {
   const { type, fromPool: pool, ttl, sleepAfter } = options;
   const spec = askedSpecOf(options, {
     pool,
@@ -104,15 +148,54 @@ function durationOf(text: string): string {
   return /^(\d+[hms])+$/.test(text) ? text : `${Math.floor(seconds / 3600)}h${seconds % 3600}s`;
 }
 
-export async function submitPlane(call: Call, host: Host, request: PlaneRequest): Promise<void> {
+export async function submitPlane(call: Call, host: Host, request: PlaneRequest): Promise<ControlPlane> {
   const spec = await completed(call, host, request.spec);
-  const plane: ControlPlane = { ...CONTROL_PLANE, metadata: { name: request.name }, spec };
+  const plane: ControlPlane = {
+    ...CONTROL_PLANE,
+    metadata: { ...request.metadata, name: request.name },
+    spec,
+  };
   await Promise.all([checkHooks(call, host, plane), checkBootstrap(call, host, plane)]);
   await obtainVersion(call, host, request.spec.version);
   // Not a POST, which the API server holds for 2 s while the CRD is new.
-  await host.client.apply(plane, { strict: true, signal: call.signal }).catch((cause: unknown) => {
-    throw new Error(explainRefusal(cause), { cause });
-  });
+  return host.client
+    .apply<ControlPlane>(plane, { strict: true, signal: call.signal })
+    .catch((cause: unknown) => {
+      throw new Error(explainRefusal(cause), { cause });
+    });
+}
+
+/** The members and their Membership belong to the hub, and so are deleted with it. */
+export async function submitFleet(
+  call: Call,
+  host: Host,
+  hub: ControlPlane,
+  members: PlaneRequest[],
+): Promise<void> {
+  const { name, uid = '' } = hub.metadata;
+  const labels = { [FLEET_LABEL]: name };
+  const metadata = { labels, ownerReferences: [{ ...CONTROL_PLANE, name, uid }] };
+  const spec = { hub: { name }, member: { selector: { matchLabels: labels } } };
+  await allOf<unknown>([
+    ...members.map((member) => submitPlane(call, host, { ...member, metadata })),
+    host.client.apply(
+      { ...MEMBERSHIP, metadata: { ...metadata, name: fleetNameOf(name) }, spec },
+      { signal: call.signal },
+    ),
+  ]);
+}
+
+/** Returns the members, once each is Ready and has joined. */
+export async function waitForFleet(
+  call: Call,
+  host: Host,
+  { name, members = [] }: PlaneRequest,
+): Promise<Resource[]> {
+  const planes = await allOf(
+    members.map((it) => waitForReady(call, host, new Subject(CONTROL_PLANE_KIND, it.name))),
+  );
+  await waitForReady(call, host, new Subject(MEMBERSHIP_KIND, fleetNameOf(name)));
+  return planes;
 }
 
 async function completed(call: Call, host: Host, asked: PlaneRequest['spec']): Promise<ControlPlaneSpec> {

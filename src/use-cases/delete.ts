@@ -1,3 +1,7 @@
+import { CONTROL_PLANE_KIND, MEMBERSHIP_KIND } from '../apis/catalog.ts';
+import type { ControlPlane } from '../apis/control-plane/control-plane-schema.ts';
+import { isOwnedBy } from '../apis/control-plane/names.ts';
+import { FLEET_LABEL } from '../apis/membership/names.ts';
 import type { Call } from './call.ts';
 import { stopForwarder } from './forwarder.ts';
 import { editorOf, type Host, openExistingHost } from './host.ts';
@@ -14,12 +18,16 @@ export interface DeleteOptions extends NamespaceOptions {
 }
 
 export async function deleteResources(call: Call, names: string[], options: DeleteOptions): Promise<void> {
-  const subjects = names.map((name) => Subject.parse(name, options));
+  const named = names.map((name) => Subject.parse(name, options));
   const host = await openExistingHost(call);
+  const owned = host ? (await Promise.all(named.map((subject) => fleetOf(call, host, subject)))).flat() : [];
+  const subjects = [...named, ...owned.filter(({ key }) => !named.some((it) => it.key === key))];
   if (host) await moveToHost(call, host);
   const remove = async (subject: Subject): Promise<void> => {
     const existed = host && (await deleteOne(call, host, subject, options.wait));
     if (existed) options.onDeleted?.(subject.label);
+    // The host's garbage collector may have come first.
+    else if (!named.includes(subject)) return;
     else if (options.ignoreNotFound) call.note((await subject.notFound(call, host)).message);
     else throw await subject.notFound(call, host);
   };
@@ -29,6 +37,18 @@ export async function deleteResources(call: Call, names: string[], options: Dele
     .filter(({ kind }) => !kind.plane)
     .map((subject) => Promise.allSettled(planes).then(() => remove(subject)));
   await allOf([...planes, ...others]);
+}
+
+/** What `create --members` has made for this hub. It would go anyway, and leave its contexts. */
+async function fleetOf({ signal }: Call, { client }: Host, { kind, ref }: Subject): Promise<Subject[]> {
+  const hub = kind === CONTROL_PLANE_KIND ? await client.get<ControlPlane>(ref, { signal }) : undefined;
+  if (!hub || hub.spec.type === 'k8s' || !(await client.discovery.serves(MEMBERSHIP_KIND, { signal })))
+    return [];
+  const selection = { labelSelector: `${FLEET_LABEL}=${ref.name}`, signal };
+  const found = await Promise.all(
+    [CONTROL_PLANE_KIND, MEMBERSHIP_KIND].map((it) => client.list(it, selection)),
+  );
+  return found.flat().flatMap((it) => (isOwnedBy(hub, it) && Subject.of(it)) || []);
 }
 
 async function deleteOne(call: Call, host: Host, subject: Subject, wait = false): Promise<boolean> {

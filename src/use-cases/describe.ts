@@ -1,7 +1,8 @@
 import type { KubeObject } from '../kube/objects.ts';
 import type { Call } from './call.ts';
 import { type FlagsInForce, flagsInForce } from './flags.ts';
-import { membersOf, type MemberSummary } from './members/listing.ts';
+import { membersOf, type MemberSummary, withMemberships } from './members/listing.ts';
+import { type Fleet, fleetOf, listTies } from './members/ties.ts';
 import { refreshContexts } from './plane-context.ts';
 import { findResource, type Labelled, type NamespaceOptions, type Resource, Subject } from './subject.ts';
 
@@ -16,6 +17,7 @@ export interface Description extends Labelled {
   host: string;
   resource: Resource;
   members?: MemberSummary[];
+  hubs?: Fleet['hubs'];
   flags?: FlagsInForce[];
   /** The oldest first. */
   events: Event[];
@@ -33,11 +35,14 @@ export async function describe(
     namespace: subject.ref.namespace ?? 'default',
     fieldSelector: `involvedObject.uid=${resource.metadata.uid}`,
   };
-  const [members, flags, events] = await Promise.all([
+  const [registered, ties, flags, events] = await Promise.all([
     membersOf(call, host, subject, resource),
+    listTies(call, host),
     flagsInForce(call, host, resource),
     options.withEvents ? host.client.list<Event>({ apiVersion: 'v1', kind: 'Event' }, selection) : [],
   ]);
   events.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
-  return { label: subject.label, host: host.context, resource, members, flags, events };
+  const { hubs, members: wanted } = fleetOf(resource, ties);
+  const members = withMemberships(registered, wanted);
+  return { label: subject.label, host: host.context, resource, members, hubs, flags, events };
 }

@@ -4,6 +4,7 @@ import { IDLE, IN_USE, WAKING } from '../plane/operations/idle/names.ts';
 import type { Call } from './call.ts';
 import { type Host, openExistingHost } from './host.ts';
 import { typeOf, versionsOf } from './kinds.ts';
+import { listTies, type Tie } from './members/ties.ts';
 import { refreshContexts } from './plane-context.ts';
 import { listPlanes, readyMessageOf, type Resource } from './subject.ts';
 
@@ -47,9 +48,9 @@ export function idleNoteOf(plane: Resource): string | undefined {
 }
 
 /** Also puts renewed certificates in the planes' contexts. */
-export async function list(call: Call): Promise<{ host?: Host; planes: Resource[] }> {
+export async function list(call: Call): Promise<{ host?: Host; planes: Resource[]; ties: Tie[] }> {
   const host = await openExistingHost(call);
-  const planes = host ? await listPlanes(call, host) : [];
+  const [planes, ties] = host ? await Promise.all([listPlanes(call, host), listTies(call, host)]) : [[], []];
   if (host) await refreshContexts(call, host, planes);
-  return { host, planes };
+  return { host, planes, ties };
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { CLUSTER } from '../../src/use-cases/members/karmada.ts';
+import { CLUSTER } from '../../src/plane/features/karmada/kinds.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
 import { localPlace } from '../local/day-two/fixture.ts';
 import { makeHome } from '../support/cli.ts';

@@ -197,13 +197,12 @@ describe.skipIf(lacksOcm())("OCM's own programs, as processes", { timeout: 400_0
     await checkWork(hub, edge1, 'edge1');
   });
 
-  test("after the hub's CA is rotated, a member joins again and keeps its works", async () => {
+  test("after the hub's CA is rotated, a member registers again by itself and keeps its works", async () => {
     const { sent } = await sendWork(hub, edge1, 'edge1', 'kept');
     const { uid } = (await edge1.get(sent)).metadata;
     await planeyard('rotate hub --ca');
     hub = await reconnect('hub');
     await checkRefusal(hub);
-    for (const name of ['edge1', 'edge2']) await planeyard(`join ${name} --to hub`);
     await checkWork(hub, edge1, 'edge1');
     expect((await edge1.get(sent)).metadata.uid).toBe(uid);
   });
@@ -219,28 +218,30 @@ describe.skipIf(lacksOcm())("OCM's own programs, as processes", { timeout: 400_0
     expect((await home.processes()).filter(({ command }) => command.includes('/work manager'))).toEqual([]);
   });
 
-  test('the work agent cleans up after a deleted ManagedCluster', async () => {
+  test('a ManagedCluster or a Klusterlet that is deleted comes back', async () => {
     const edge2 = await home.clientOf('edge2');
-    const { sent } = await sendWork(hub, edge2, 'edge2');
-    await hub.delete({ ...MANAGED_CLUSTER, name: 'edge2' });
-    await eventually(() => edge2.get(sent)).toBeUndefined();
-    await eventually(async () => conditionOf(await host.get(agentRef('edge2')), 'Ready')?.status).toBe(
-      'False',
-    );
-    expect((await agentsOf('edge2')).map(({ name }) => name)).toContain('work');
+    for (const [client, ref] of [
+      [hub, { ...MANAGED_CLUSTER, name: 'edge2' }],
+      [host, agentRef('edge2')],
+    ] as const) {
+      const { uid } = (await client.get(ref)).metadata;
+      await client.delete(ref);
+      await eventually(async () => ((await client.get(ref))?.metadata.uid ?? uid) === uid).toBe(false);
+      await planeyard('join edge2 --to hub');
+      await checkWork(hub, edge2, 'edge2');
+    }
     await planeyard('unjoin edge2 --from hub');
     expect(await tracesIn(edge2)).toEqual([]);
   });
 
-  test('deleting a Klusterlet leaves the workloads and nothing of the agent', async () => {
+  test('unjoin --force leaves the workloads and nothing of the agent', async () => {
     const { sent } = await sendWork(hub, edge1, 'edge1', 'stays');
     const { id } = (await host.get(agentRef('edge1'))).status;
-    await planeyard('delete klusterlet/edge1');
+    await planeyard('unjoin edge1 --from hub --force');
     expect(await edge1.get(sent)).toBeDefined();
     expect([...(await tracesIn(edge1)), ...(await tracesIn(host)), ...(await processesIn(home, id))]).toEqual(
       [],
     );
-    await planeyard('unjoin edge1 --from hub --force');
     expect(await membersOf('hub')).toEqual([]);
     expect((await tracesIn(hub)).filter((line) => line.includes('edge'))).toEqual([]);
     await planeyard('delete hub');
@@ -261,7 +262,7 @@ describe.skipIf(lacksOcm())("OCM's own programs, as processes", { timeout: 400_0
     await planeyard('join edge2 --to clustermanager/made-hub');
     await planeyard('delete edge2');
     await eventually(() => host.get(agentRef('edge2'))).toBeUndefined();
-    await planeyard('delete made');
+    await planeyard('delete made --timeout 2m');
     expect(await tracesIn(host)).toEqual([]);
     expect(
       (await home.processes()).filter(({ command }) => / (agent|webhook-server) /.test(command)),

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/plane/features/ocm/kinds.ts';
-import { bootstrapUser, issueBootstrapToken } from '../../src/use-cases/members/ocm/bootstrap.ts';
-import { approveRequests } from '../../src/use-cases/members/ocm/requests.ts';
+import { bootstrapUser, issueBootstrapToken } from '../../src/apis/membership/ocm/bootstrap.ts';
+import { approveRequests } from '../../src/apis/membership/ocm/requests.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { renderKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { refOf } from '../../src/kube/objects.ts';
@@ -72,15 +72,16 @@ export async function admit(
   address: { server: string; ca?: string },
   namespace: string,
 ) {
-  const stop = new AbortController();
-  const { signal } = stop;
   await hub.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: cluster } });
   await hub.apply({ ...MANAGED_CLUSTER, metadata: { name: cluster }, spec: { hubAcceptsClient: true } });
-  const token = await issueBootstrapToken({ client: hub }, cluster, signal);
+  const token = await issueBootstrapToken({ client: hub }, cluster);
   const names = { cluster: 'hub', user: 'bootstrap', context: 'hub' };
   const kubeconfig = renderKubeconfig({ server: address.server, ca: address.ca ?? '', token, names });
   await host.apply(secretOf(namespace, 'bootstrap-hub-kubeconfig', { kubeconfig }));
   const requester = bootstrapUser(cluster);
-  await approveRequests(hub, { cluster, requester, signal, onRequest() {}, onError: console.error });
-  return () => stop.abort();
+  const approving = setInterval(
+    () => void approveRequests({ client: hub }, cluster, requester).catch(console.error),
+    250,
+  );
+  return () => clearInterval(approving);
 }

@@ -130,8 +130,9 @@ function controlPlaneHandler(
         { find, renderings: hooks.renderingsOf(env.wake), shared: sharedObjects, serves },
       );
     },
-    // Nothing in the host needs a process, so they all end at once.
-    removalDepth: ({ kind, depth }) => (kind === 'Process' ? Infinity : depth),
+    // They all end at once, unless a hook has made something that may need the plane to clean up, as a ClusterManager does.
+    removalDepth: ({ kind, depth }, all) =>
+      kind === 'Process' && !all.some(({ part }) => part.startsWith(HOOK_PART_PREFIX)) ? Infinity : depth,
     gracePeriodMs: () => ADOPTED_GRACE_MS,
     keeps: (plane, entry) => plane.spec.dataRetention === 'Retain' && entry.holdsData === true,
   };

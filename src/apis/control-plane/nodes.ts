@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { factsOf } from '../../engine/facts.ts';
 import { amountOf } from '../../kube/quantity.ts';
+import { LABEL_KEY, LABEL_VALUE } from '../../kube/labels.ts';
 import { int32, quantity } from '../../kube/schema-fields.ts';
 import { componentSpecOf } from '../../parts/settings.ts';
 import type { Feature } from '../../plane/feature.ts';
@@ -12,9 +13,6 @@ import { workerFields } from './workers.ts';
 
 // `spec.nodes.simulated`: its fields, what CEL cannot check of them, and the features that they stand for.
 
-const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
-const KEY = new RegExp(`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?${NAME}$`);
-const VALUE = new RegExp(`^(${NAME})?$`);
 const USUAL_RESOURCES = /^(cpu|memory|pods|ephemeral-storage|hugepages-.+)$/;
 
 const simulated = z.object({
@@ -29,15 +27,15 @@ const simulated = z.object({
   taints: z
     .array(
       z.object({
-        key: z.string().max(316).regex(KEY),
-        value: z.string().regex(VALUE).optional(),
+        key: z.string().max(316).regex(LABEL_KEY),
+        value: z.string().regex(LABEL_VALUE).optional(),
         effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
       }),
     )
     .optional()
     .describe('For each node.'),
   zones: z
-    .array(z.string().min(1).regex(VALUE))
+    .array(z.string().min(1).regex(LABEL_VALUE))
     .optional()
     .describe('Values of `topology.kubernetes.io/zone`, which the nodes take in turn.'),
   metrics: z.boolean().optional().describe('False leaves `metrics.k8s.io` to a metrics-server of your own.'),
@@ -60,7 +58,7 @@ export function runsWorkloads(plane: ControlPlane): boolean {
 
 function capacityProblem(resource: string, value: string | number): string | false {
   const amount = amountOf(value);
-  if (!USUAL_RESOURCES.test(resource) && !(resource.includes('/') && KEY.test(resource)))
+  if (!USUAL_RESOURCES.test(resource) && !(resource.includes('/') && LABEL_KEY.test(resource)))
     return 'is not a resource; use cpu, memory, pods, ephemeral-storage, hugepages-SIZE, or a name with a domain, such as nvidia.com/gpu';
   if (!(amount >= 0 && amount < 2 ** 63)) return 'must be from 0 to 8Ei';
   return (
@@ -69,12 +67,13 @@ function capacityProblem(resource: string, value: string | number): string | fal
 }
 
 function labelProblem(key: string, value: string, hasZones: boolean): string | false {
-  if (!KEY.test(key)) return 'is not the name of a label';
+  if (!LABEL_KEY.test(key)) return 'is not the name of a label';
   if (key.startsWith('planeyard.dev/') || key === 'kubernetes.io/hostname')
     return 'planeyard sets this label, so remove it';
   if (hasZones && key === 'topology.kubernetes.io/zone') return 'zones sets this label; remove one of them';
   return (
-    !VALUE.test(value) && 'must be up to 63 letters, digits and - _ ., with a letter or digit at each end'
+    !LABEL_VALUE.test(value) &&
+    'must be up to 63 letters, digits and - _ ., with a letter or digit at each end'
   );
 }
 

@@ -132,7 +132,7 @@ const apiServer = component({
 const plain = component(withArgs);
 
 export const components = z.object({
-  etcd,
+  etcd: etcd.optional().describe('A local one when unset.'),
   karmadaAPIServer: apiServer.optional(),
   karmadaAggregatedAPIServer: component({ ...gated, certSANs: names }).optional(),
   kubeControllerManager: component({

@@ -39,7 +39,7 @@ const ALWAYS_PRESENT = [
 function missingDefaults({ metadata, spec }: Karmada): object | undefined {
   const { components } = spec ?? {};
   const missing = {
-    ...(!components?.etcd.local && !components?.etcd.external && { etcd: { local: {} } }),
+    ...(!components?.etcd?.local && !components?.etcd?.external && { etcd: { local: {} } }),
     ...Object.fromEntries(ALWAYS_PRESENT.filter((name) => !components?.[name]).map((name) => [name, {}])),
   };
   const patch = {

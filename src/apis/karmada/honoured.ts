@@ -111,8 +111,8 @@ function honourHost({ hostCluster: host }: KarmadaResourceSpec, note: Note): voi
 
 function honourEtcd(etcd: Components['etcd'], karmada: Karmada, note: Note): void {
   const at = 'components.etcd.local';
-  if (etcd.local && etcd.external) etcd.local = note(at, 'there is an external etcd');
-  const { local } = etcd;
+  if (etcd?.local && etcd.external) etcd.local = note(at, 'there is an external etcd');
+  const { local } = etcd ?? {};
   if (!local) return;
   if (local.replicas === 0) {
     note(`${at}.replicas`, 'a hub cannot run without etcd. To stop it, set spec.sleep');

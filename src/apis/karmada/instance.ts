@@ -71,7 +71,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
   };
   const programs = UPSTREAM_PODS.get(facts) ? withUpstreamPods(asked) : asked;
   const layout = karmadaLayout(name);
-  const external = spec.components?.etcd.external;
+  const external = spec.components?.etcd?.external;
   const hub = {
     ...programs.karmada,
     workload: layout.component,

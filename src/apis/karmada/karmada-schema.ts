@@ -9,6 +9,7 @@ import { certificateFields, sleepField } from '../schema/day-two.ts';
 import { planeStatusFields } from '../schema/status.ts';
 import { components, featureGates, namedSecret, secretReference } from './component-schema.ts';
 import { KARMADA_GROUP } from './names.ts';
+import { fleetFields } from './plane-fields.ts';
 
 /** CEL parses it with the function that karmada-operator uses. */
 const url = (): z.ZodString =>
@@ -51,7 +52,7 @@ const crdTarball = withRules(
 ).describe("When unset, the release of the components' version.");
 
 const hasExternalEtcd = (root: string): string =>
-  `(has(${root}.components) && has(${root}.components.etcd.external))`;
+  `(has(${root}.components) && has(${root}.components.etcd) && has(${root}.components.etcd.external))`;
 
 const spec = withRules(
   z.object({
@@ -64,6 +65,7 @@ const spec = withRules(
     featureGates: featureGates.describe(
       "For the aggregated API server, controller manager, scheduler, descheduler and webhook. A component's own come first.",
     ),
+    ...fleetFields,
     crdTarball: crdTarball.optional(),
     customCertificate: z
       .object({

@@ -20,6 +20,20 @@ export const KARMADA_OWN_FLAGS = [
 
 const component = asComponent(z.object(componentFields), { reserved: KARMADA_OWN_FLAGS }).optional();
 
+/** Of both kinds of hub. */
+export const fleetFields = {
+  failover: z
+    .boolean()
+    .optional()
+    .describe(
+      'Moves workloads off a member that is not Ready. It sets the gate, the flags and the ClusterTaintPolicy that this takes.',
+    ),
+  estimators: z
+    .boolean()
+    .optional()
+    .describe('Runs a scheduler estimator for each member, which counts how many replicas fit on its nodes.'),
+};
+
 /** `spec.karmada` of a ControlPlane. */
 export const karmadaPlaneFields = withRules(
   z.object({
@@ -32,6 +46,7 @@ export const karmadaPlaneFields = withRules(
       ),
     descheduler: z.boolean().optional(),
     search: z.boolean().optional(),
+    ...fleetFields,
     components: z
       .object({
         controllerManager: component,

@@ -78,10 +78,10 @@ export async function planTakeover(host: KubeClient, karmada: Karmada): Promise<
     );
 
   const members = MEMBERS.get(readerOf(facts));
-  const wanted = spec.components?.etcd.local?.replicas ?? 1;
-  if (members && members !== wanted && !spec.components?.etcd.external)
+  const wanted = spec.components?.etcd?.local?.replicas ?? 1;
+  if (members && members !== wanted && !spec.components?.etcd?.external)
     obstacles.push(
-      `spec.components.etcd.local.replicas is ${wanted}, and etcd has ${members}. Ask for ${members}.`,
+      `spec.components.etcd?.local.replicas is ${wanted}, and etcd has ${members}. Ask for ${members}.`,
     );
 
   const { components, refs, problems } = await ourParts(karmada, facts);
@@ -111,9 +111,9 @@ export async function planTakeover(host: KubeClient, karmada: Karmada): Promise<
       action: 'leave',
       reason: 'the spec does not ask for it',
     });
-    if (stored.kind === STATEFUL_SET.kind && spec.components?.etcd.external)
+    if (stored.kind === STATEFUL_SET.kind && spec.components?.etcd?.external)
       obstacles.push(
-        `spec.components.etcd.external would leave the data in ${describeRef(refOf(stored))} behind. Remove it, or delete that StatefulSet if nothing uses it.`,
+        `spec.components.etcd?.external would leave the data in ${describeRef(refOf(stored))} behind. Remove it, or delete that StatefulSet if nothing uses it.`,
       );
   }
   for (const object of await Promise.all(refs.map((ref) => host.get(ref)))) {
@@ -198,7 +198,7 @@ async function credentialProblems(host: KubeClient, karmada: Karmada): Promise<s
   } catch (error) {
     problems.push(messageOf(error));
   }
-  const external = karmada.spec?.components?.etcd.external;
+  const external = karmada.spec?.components?.etcd?.external;
   if (external) {
     const source = usersSecretRef(karmada, external.secretRef);
     const texts = textOfSecret(await host.get<Secret>(source));

@@ -109,7 +109,7 @@ export function kubernetesSpecOf(
 }
 
 export function etcdSpecOf({ components, privateRegistry }: KarmadaResourceSpec): EtcdSpec {
-  const local = components?.etcd.local ?? {};
+  const local = components?.etcd?.local ?? {};
   const { imageRepository, imageTag, volumeData: { emptyDir, hostPath, volumeClaim } = {} } = local;
   const named =
     imageRepository || imageTag
@@ -155,6 +155,8 @@ export function karmadaSpecOf({
   components,
   featureGates,
   privateRegistry,
+  failover,
+  estimators,
 }: KarmadaResourceSpec): KarmadaSpec {
   const {
     karmadaControllerManager: manager,
@@ -180,6 +182,8 @@ export function karmadaSpecOf({
       .map((settings) => versionIn(settings?.imageTag))
       .find(Boolean),
     registry: privateRegistry?.registry,
+    failover,
+    estimators,
     components: {
       'aggregated-apiserver': { ...gated(aggregated), certSANs: aggregated?.certSANs },
       'controller-manager': { ...gated(manager), extraArgs: { ...controllers, ...manager?.extraArgs } },

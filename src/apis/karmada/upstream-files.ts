@@ -32,7 +32,7 @@ export function withUpstreamFiles({ metadata, spec = {} }: Karmada): KarmadaReso
   const { etcd, ...components } = spec.components;
   const certificates = `${prefix}-cert`;
   // An external etcd's Secret may be in another namespace, and our copy is not.
-  const etcdKeys = `${prefix}-etcd-cert${etcd.external ? '-copy' : ''}`;
+  const etcdKeys = `${prefix}-etcd-cert${etcd?.external ? '-copy' : ''}`;
   const filled = Object.entries(components).map(([field, settings]) => {
     const secrets = {
       '/etc/karmada/pki': certificates,

@@ -17,13 +17,18 @@ export async function run(session: Session, name: string, flags: CreateFlags): P
   const timings = new Timings();
   session.display.listener = (subject, parts) => subject === name && timings.see(parts, performance.now());
   const { ifMissing, switch: select, output, quiet } = flags;
-  const { plane, context } = await create(session, name, { ...planeOptionsOf(flags), ifMissing, select });
+  const { plane, context, members } = await create(session, name, {
+    ...planeOptionsOf(flags),
+    ifMissing,
+    select,
+  });
   if (flags.timings) session.note(timings.waterfall(performance.now()));
-  if (output) return session.print(asData({ ...summaryOf(plane), context }, output));
+  if (output) return session.print(asData({ ...summaryOf(plane), context, members }, output));
   if (quiet) return;
+  for (const member of members ?? []) session.print(`${member} is a member of ${name}, and ready.`);
   const state = `${name} ${isReady(plane) ? 'is ready' : 'answers'} at ${plane.status?.url}`;
   const selected = context === name ? 'its context' : `context ${context}`;
-  session.print(
+  session.advise(
     select ? `${state}, and ${selected} is selected.` : `${state}. Use it with: kubectl --context ${context}`,
   );
 }

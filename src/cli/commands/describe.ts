@@ -62,7 +62,7 @@ export async function run(
   name: string,
   options: NamespaceOptions & OutputOptions,
 ): Promise<void> {
-  const { label, host, resource, members, flags, events } = await describe(session, name, {
+  const { label, host, resource, members, hubs, flags, events } = await describe(session, name, {
     ...options,
     withEvents: !options.output,
   });
@@ -71,7 +71,10 @@ export async function run(
   const summary = summaryOf(resource);
   if (options.output)
     return session.print(
-      asData({ ...summary, id, versions, usage, nodes, conditions, parts, members, flags }, options.output),
+      asData(
+        { ...summary, id, versions, usage, nodes, conditions, parts, members, hubs, flags },
+        options.output,
+      ),
     );
 
   const facts = {
@@ -96,6 +99,12 @@ export async function run(
       c.reason,
       age(c.lastTransitionTime),
       oneLine(c.message),
+    ]),
+    Hubs: (hubs ?? []).map(({ name: hub, ready, membership, message }) => [
+      hub,
+      ready ? 'Ready' : 'NotReady',
+      `membership/${membership}`,
+      oneLine(message),
     ]),
     Members: (members ?? []).map(({ name: member, ready, version = '', message }) => [
       member,
@@ -122,5 +131,5 @@ export async function run(
     table(Object.entries(facts).flatMap(([title, value]) => (value ? [[`${title}:`, value]] : []))),
   );
   for (const [title, rows] of Object.entries(sections))
-    if (rows.length > 0) session.print(`\n${title}:\n${table(rows, '  ')}`);
+    if (rows.length > 0) session.advise(`\n${title}:\n${table(rows, '  ')}`);
 }

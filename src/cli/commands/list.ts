@@ -3,14 +3,29 @@ import { formatAge } from '../../base/duration.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { placeAsked } from '../../use-cases/host.ts';
 import { idleNoteOf, list, summaryOf } from '../../use-cases/list.ts';
+import { type Fleet, fleetOf } from '../../use-cases/members/ties.ts';
 import { Subject } from '../../use-cases/subject.ts';
 import { kflexPlanes } from '../kflex-output.ts';
 import { asData, type OutputOptions, table } from '../output.ts';
 import type { Session } from '../session.ts';
 
+function fleetNoteOf({ hubs = [], members = [] }: Fleet): string {
+  const ready = members.filter((it) => it.ready).length;
+  const asMember = hubs.map(({ name, ready: works }) => `member of ${name}${works ? '' : ' (not ready)'}`);
+  return [...(members.length > 0 ? [`${ready} of ${members.length} members ready`] : []), ...asMember].join(
+    ', ',
+  );
+}
+
 export async function run(session: Session, { output }: OutputOptions): Promise<void> {
-  const { host, planes } = await list(session);
-  if (output) return session.print(asData(planes.map(summaryOf), output));
+  const { host, planes, ties } = await list(session);
+  if (output)
+    return session.print(
+      asData(
+        planes.map((plane) => ({ ...summaryOf(plane), ...fleetOf(plane, ties) })),
+        output,
+      ),
+    );
   if (planes.length === 0) {
     const { place, flag, hint } = await placeAsked(session, host);
     session.note(`No planes yet ${place}. Make one with: planeyard create NAME${flag}${hint}`);
@@ -31,11 +46,24 @@ export async function run(session: Session, { output }: OutputOptions): Promise<
       version,
       url,
       age,
+      ...(ties.length > 0 ? [fleetNoteOf(fleetOf(plane, ties))] : []),
       ready ? (idleNoteOf(plane) ?? '') : (message.split('\n')[0] ?? ''),
     ];
   });
   const anyMessage = rows.some((row) => row.at(-1));
-  session.print(
-    table([['NAME', 'TYPE', 'READY', 'VERSION', 'URL', 'AGE', anyMessage ? 'MESSAGE' : ''], ...rows]),
+  session.advise(
+    table([
+      [
+        'NAME',
+        'TYPE',
+        'READY',
+        'VERSION',
+        'URL',
+        'AGE',
+        ...(ties.length > 0 ? ['FLEET'] : []),
+        anyMessage ? 'MESSAGE' : '',
+      ],
+      ...rows,
+    ]),
   );
 }

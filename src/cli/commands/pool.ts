@@ -20,7 +20,7 @@ export async function runCreate(
     wait: options.wait,
   });
   const state = options.wait ? 'is full' : 'is filling';
-  session.print(`Pool ${name} ${state}. Take a plane with: planeyard create NAME --from-pool ${name}`);
+  session.advise(`Pool ${name} ${state}. Take a plane with: planeyard create NAME --from-pool ${name}`);
 }
 
 export async function runList(session: Session, { output }: OutputOptions): Promise<void> {

@@ -34,13 +34,10 @@ export function defineMembers(program: Command, define: Define): void {
     .addOption(
       new Option(
         '--mode <mode>',
-        'OCM: run the agents in the member (Default) or in the host (Detached)',
-      ).choices(['Default', 'Detached', 'Hosted']),
+        'Karmada: Push, or Pull with an agent. OCM: run the agents in the member (Default) or in the host (Detached)',
+      ).choices(['Push', 'Pull', 'Default', 'Detached', 'Hosted']),
     )
-    .option(
-      '--hub-server <url>',
-      'OCM: where the agents reach the hub, if not at the address that it publishes',
-    )
+    .option('--hub-server <url>', 'where the agents reach the hub, if not at the address that it publishes')
     .addOption(namespace())
     .addOption(timeout());
   define(
@@ -52,6 +49,7 @@ export function defineMembers(program: Command, define: Define): void {
     .option('--from <hub>', NAME_HELP)
     .addOption(new Option('--to <hub>').hideHelp())
     .addOption(memberContext())
+    .option('--keep-workloads', 'leave what was propagated on the member')
     .option('--force', 'do not wait for the member, which may be gone')
     .addOption(namespace())
     .addOption(timeout());

@@ -30,6 +30,10 @@ function addPlaneOptions(command: Command, asKflex: boolean): Command {
       '--from-pool <pool>',
       "take one of this pool's planes, with its settings; a new one if it is empty",
     )
+    .option(
+      '--members <count>',
+      'for a hub: create this many planes too, and join them; --nodes is then theirs',
+    )
     .option('--ttl <duration>', 'delete the plane after this long')
     .option(
       '--sleep-after <duration>',
@@ -94,6 +98,9 @@ export function definePlanes(program: Command, define: Define): void {
     )
     .option('-R, --recursive', "read a folder's subfolders too")
     .option('--no-wait', 'do not wait for Ready')
+    .addOption(
+      new Option('--contexts', "add the planes' contexts to your kubeconfig").conflicts(['wait', 'dryRun']),
+    )
     .option('--dry-run', 'check the manifests and show what they stand for, changing nothing')
     .addOption(namespace())
     .addOption(timeout());

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { restoredKeys } from '../../backup/restored-keys.ts';
 import type { VerifiedBackup } from '../../backup/source.ts';
 import { connectStore, type StoreStatus } from '../../backup/store-access.ts';
 import { messageOf } from '../../base/errors.ts';
@@ -125,7 +126,7 @@ export class Restoring {
     const beating = setInterval(() => void beat().catch(() => {}), BEAT_MS);
     try {
       call.step(subject.label, 'restore', `writing ${backup.count} keys`);
-      await fillPrefix(etcd, staging.prefix, backup.keys(), isCurrent ? staging.secret : undefined);
+      await fillPrefix(etcd, staging.prefix, restoredKeys(backup), isCurrent ? staging.secret : undefined);
       await this.follow(() => true).catch(async (error: unknown) => {
         // The operator has swept the prefix of a restore that was withdrawn, perhaps before our last write.
         await etcd.deletePrefix(staging.prefix).catch(() => {});

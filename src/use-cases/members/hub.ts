@@ -13,7 +13,7 @@ import { waitForReady } from '../wait.ts';
 import { planeClient } from './member.ts';
 
 export interface Hub {
-  label: string;
+  subject: Subject;
   project: 'karmada' | 'ocm';
   client: KubeClient;
   host: Host;
@@ -66,5 +66,5 @@ export async function openHub(call: Call, name: string, options: NamespaceOption
   const client = await hubClient(call, host, subject, resource);
   const project = isKarmada(resource) ? 'karmada' : 'ocm';
   if (project === 'ocm' && !(await client.discovery.serves(MANAGED_CLUSTER))) throw notAHub;
-  return { label: subject.label, project, client, host, resource, inHost: !runsElsewhere(resource) };
+  return { subject, project, client, host, resource, inHost: !runsElsewhere(resource) };
 }

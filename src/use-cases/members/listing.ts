@@ -2,12 +2,13 @@ import { CLUSTER_MANAGER } from '../../apis/ocm/names.ts';
 import { messageOf } from '../../base/errors.ts';
 import { conditionOf } from '../../kube/conditions.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { CLUSTER } from '../../plane/features/karmada/kinds.ts';
 import { AVAILABLE, MANAGED_CLUSTER } from '../../plane/features/ocm/kinds.ts';
 import type { Call } from '../call.ts';
 import type { Host } from '../host.ts';
 import type { Resource, Subject } from '../subject.ts';
 import { hubClient, isKarmada, managerOf } from './hub.ts';
-import { CLUSTER } from './karmada.ts';
+import type { Fleet } from './ties.ts';
 
 const PATIENCE_MS = 5000;
 
@@ -54,4 +55,16 @@ export async function membersOf(
     call.note(`warning: the members of ${subject.label} cannot be listed: ${messageOf(error)}`);
     return undefined;
   }
+}
+
+/** A Membership knows more than the hub, which calls a member Ready as long as that answers, and knows none that has not joined. */
+export function withMemberships(
+  registered: MemberSummary[] | undefined,
+  wanted: Fleet['members'],
+): MemberSummary[] | undefined {
+  if (!wanted) return registered;
+  const byName = new Map(registered?.map((it) => [it.name, it]));
+  for (const { name, ready, message } of wanted)
+    if (!ready || !byName.has(name)) byName.set(name, { ...byName.get(name), name, ready, message });
+  return [...byName.values()];
 }

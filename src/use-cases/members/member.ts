@@ -20,6 +20,8 @@ export interface Member {
   server: string;
   /** Set if that is the address in the user's context, for which the context's other fields were written. */
   atContextAddress?: boolean;
+  /** Set if that is the address in its plane's own kubeconfig. */
+  atPlaneAddress?: boolean;
   /** Unset for a cluster that was named by its context. */
   plane?: Resource;
 }
@@ -43,6 +45,17 @@ export async function connectionInHost(host: Host, plane: Resource): Promise<Con
     : undefined;
 }
 
+export async function findMemberPlane(
+  call: Call,
+  name: string,
+): Promise<{ host: Host; subject: Subject; plane: Resource }> {
+  const subject = Subject.parse(name, {});
+  const { host, resource } = await findResource(call, subject);
+  const plane = await waitForApi(call, host, subject, resource);
+  if (plane.spec?.sleep) throw new Error(`${name} is asleep. Wake it with: planeyard wake ${name}`);
+  return { host, subject, plane };
+}
+
 /** A plane of the host, or with `--context` any cluster, which then joins under the given name. */
 export async function openMember(
   call: Call,
@@ -60,15 +73,13 @@ export async function openMember(
       atContextAddress: !given,
     };
   }
-  const subject = Subject.parse(name, {});
-  const { host, resource } = await findResource(call, subject);
-  const plane = await waitForApi(call, host, subject, resource);
-  if (plane.spec?.sleep) throw new Error(`${name} is asleep. Wake it with: planeyard wake ${name}`);
+  const { host, subject, plane } = await findMemberPlane(call, name);
   const own = (hub.inHost ? await connectionInHost(host, plane) : undefined)?.server ?? plane.status?.url;
   return {
     name,
     plane,
     client: await planeClient(call, host, subject, plane),
     server: given ?? own ?? '',
+    atPlaneAddress: !given && hub.inHost,
   };
 }

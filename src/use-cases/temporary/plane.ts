@@ -6,7 +6,7 @@ import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import { LOCAL_CONTEXT } from '../../operator/local-host/home.ts';
 import { applyToCluster } from '../apply.ts';
 import type { Call, Caller } from '../call.ts';
-import { type NewPlaneOptions, requestOf, submitPlane } from '../create.ts';
+import { type NewPlaneOptions, requestOf, submitFleet, submitPlane, waitForFleet } from '../create.ts';
 import { clientOf, openHost } from '../host.ts';
 import { type ReadManifest, readManifests } from '../manifests/read-manifests.ts';
 import { adminKubeconfig } from '../plane-context.ts';
@@ -26,6 +26,12 @@ export interface TemporaryPlaneOptions extends NewPlaneOptions {
   webhooks?: WebhookOptions;
 }
 
+interface FleetMember {
+  name: string;
+  kubeconfig: string;
+  kubeconfigPath: string;
+}
+
 /** A plane for one test or command, which is deleted when this process ends, however that happens. */
 export class TemporaryPlane {
   private constructor(
@@ -33,6 +39,7 @@ export class TemporaryPlane {
     readonly lease: Lease,
     readonly kubeconfig: string,
     readonly kubeconfigPath: string,
+    readonly members: FleetMember[],
     readonly webhooks?: LocalWebhooks,
   ) {}
 
@@ -54,18 +61,30 @@ export class TemporaryPlane {
       const host = await openHost(call);
       const subject = new Subject(CONTROL_PLANE_KIND, name);
       lease.keeper.arm();
-      await submitPlane(call, host, wanted);
+      const submitted = await submitPlane(call, host, wanted);
+      if (wanted.members) await submitFleet(call, host, submitted, wanted.members);
       const kubeconfig = await adminKubeconfig(
         call,
         host,
         subject,
         await waitUntilServing(call, host, subject),
       );
+      const members: FleetMember[] = [];
+      for (const member of wanted.members ? await waitForFleet(call, host, wanted) : []) {
+        const { name: its } = member.metadata;
+        const text = await adminKubeconfig(call, host, new Subject(CONTROL_PLANE_KIND, its), member);
+        members.push({
+          name: its,
+          kubeconfig: text,
+          kubeconfigPath: await lease.write(`${its}.kubeconfig`, text),
+        });
+      }
       const plane = new TemporaryPlane(
         name,
         lease,
         kubeconfig,
         await lease.write('kubeconfig', kubeconfig),
+        members,
         webhooks,
       );
       await plane.install(call, manifests);

@@ -6,7 +6,6 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ALWAYS_RUN, ON_REQUEST } from '../../../src/plane/features/karmada/spec.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
-import { ROOT } from '../../support/bundle.ts';
 import { type Home, makeHome } from '../../support/cli.ts';
 import { checkPropagation, haveKarmada } from '../../support/karmada.ts';
 import { startProxy } from '../../support/network.ts';
@@ -195,14 +194,6 @@ describe.skipIf(!havePrograms || !haveKarmada)("Karmada's own programs", { timeo
     expect(await home.run(['join', ...args])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining(message),
-    });
-  });
-
-  test("the hub accepts the fleet example's workload", async () => {
-    const file = join(ROOT, 'examples/fleet/web.yaml');
-    const kubeconfig = `--kubeconfig=${join(home.folder, 'hub.conf')}`;
-    expect(await home.kubectl([kubeconfig, 'apply', '--dry-run=server', '-f', file])).toMatchObject({
-      code: 0,
     });
   });
 

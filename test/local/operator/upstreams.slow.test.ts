@@ -16,7 +16,7 @@ import { currentToken } from '../../../src/parts/account-token.ts';
 import { hubAccess } from '../../../src/plane/features/ocm/hub-access.ts';
 import { allowPodEndpoints } from '../../../src/plane/features/vcluster/host-objects.ts';
 import { SIGNING_REQUEST } from '../../../src/kube/signing-requests.ts';
-import { approveRequests } from '../../../src/use-cases/members/ocm/requests.ts';
+import { approveRequests } from '../../../src/apis/membership/ocm/requests.ts';
 import { selfSigned } from '../../support/bare-server.ts';
 import { eventually } from '../../support/eventually.ts';
 import { clusterManager, klusterlet } from '../../support/ocm.ts';
@@ -112,11 +112,8 @@ describe.skipIf(!havePrograms)('Karmada, OCM and vcluster, on a host with no con
   );
 
   test('an approved request that stays unsigned is named, until it is signed', async () => {
-    const stop = new AbortController();
-    onTestFinished(() => stop.abort());
-    const [onUnsigned, onError] = [vi.fn(), vi.fn()];
-    const approving = { cluster: 'edge', requester: 'admin', signal: stop.signal, patienceMs: 1 };
-    await approveRequests(host.client, { ...approving, onRequest() {}, onUnsigned, onError });
+    const look = (now) => approveRequests({ client: host.client }, 'edge', 'admin', now);
+    const later = Date.now() + 60_000;
     const subject = 'system:open-cluster-management:edge';
     const request = await host.client.create({
       ...SIGNING_REQUEST,
@@ -127,10 +124,10 @@ describe.skipIf(!havePrograms)('Karmada, OCM and vcluster, on a host with no con
         usages: ['client auth'],
       },
     });
-    await eventually(() => onUnsigned.mock.calls).toEqual([['edge-1']]);
+    expect([await look(Date.now()), await look(later)]).toEqual([undefined, 'edge-1']);
     const certificate = btoa((await selfSigned('CN=edge')).cert);
     await host.client.patch(refOf(request), { status: { certificate } }, { subresource: 'status' });
-    await eventually(() => onUnsigned.mock.calls).toEqual([['edge-1'], []]);
+    expect(await look(later)).toBeUndefined();
     expect(onError).not.toHaveBeenCalled();
   });
 

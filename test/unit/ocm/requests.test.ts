@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
 import { expect, test } from 'vitest';
 import { SIGNING_REQUEST } from '../../../src/kube/signing-requests.ts';
-import { isAgentsRequest } from '../../../src/use-cases/members/ocm/requests.ts';
+import { isAgentsRequest } from '../../../src/apis/membership/ocm/requests.ts';
 import { pemOf } from '../../support/signing-request.ts';
 
 const OCM = 'system:open-cluster-management';

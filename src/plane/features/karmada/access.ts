@@ -1,5 +1,6 @@
 import type { Manifest } from '../../../kube/objects.ts';
 import { binding, clusterRole, type PolicyRule, READ, role, rule } from '../../../kube/rbac.ts';
+import { SYSTEM_LABELS } from './kinds.ts';
 import { KARMADA_ADMIN, KARMADA_NAMESPACE, type KarmadaComponent, userOf } from './spec.ts';
 
 const WRITE = ['create', 'delete', 'deletecollection', 'patch', 'update'];
@@ -120,6 +121,6 @@ export function agentAccess(): Manifest[] {
 export function asSystem(object: Manifest): Manifest {
   return {
     ...object,
-    metadata: { ...object.metadata, labels: { ...object.metadata.labels, 'karmada.io/system': 'true' } },
+    metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...SYSTEM_LABELS } },
   };
 }

@@ -34,7 +34,9 @@ export function addController(hub: Hub, component: keyof typeof HEALTH_PORTS, ne
       }),
       // Estimators are found by the names of their Services.
       ...(component === 'scheduler' && {
-        'enable-scheduler-estimator': String(use(endpoint).inClusterDns === true),
+        'enable-scheduler-estimator': String(
+          hub.spec.estimators === true || use(endpoint).inClusterDns === true,
+        ),
       }),
     }),
   });

@@ -22,6 +22,8 @@ import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
 import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
 import { addController } from './controllers.ts';
 import type { CrdBundle } from './crd-bundle.ts';
+import { addFailoverPolicy, withFailover } from './failover.ts';
+import { addEstimators, addMembers } from './members.ts';
 import {
   componentsOf,
   DEFAULT_KARMADA_VERSION,
@@ -58,7 +60,7 @@ export function karmadaFeature(spec: KarmadaDefinition): Feature {
     clusterInfoRole: 'system:karmada:bootstrap-signer-clusterinfo',
     leftOutOfClones: MEMBERS_AND_WORK,
     ownUsers: componentsOf(spec).map(userOf),
-    install: (graph, plane) => ({ karmada: addKarmada(graph, spec, plane) }),
+    install: (graph, plane) => ({ karmada: addKarmada(graph, withFailover(spec), plane) }),
   };
 }
 
@@ -123,7 +125,10 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
   const clusterApi = addClusterApiCheck(hub, [
     addAggregatedServer(hub, 'aggregated-apiserver', [access, crdsFirst]),
   ]);
-  addPolicyCheck(hub, [crds, namespace, admission, webhook]);
+  const policies = addPolicyCheck(hub, [crds, namespace, admission, webhook]);
+  if (spec.failover) addFailoverPolicy(hub, [policies]);
+  const members = addMembers(hub, clusterApi);
+  if (spec.estimators) addEstimators(hub, members);
   // These watch Clusters. Started earlier, they would find the API only after a back-off.
   const controllerManager = addController(hub, 'controller-manager', [crds, clusterApi, admission]);
   addController(hub, 'scheduler', [crds, clusterApi]);

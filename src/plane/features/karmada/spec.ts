@@ -36,6 +36,10 @@ export interface KarmadaSpec {
   version?: string;
   /** Replaces the registry of Karmada's images. */
   registry?: string;
+  /** Moves workloads off a member that is not Ready. */
+  failover?: boolean;
+  /** Runs a scheduler estimator for each member. */
+  estimators?: boolean;
   /** The descheduler and search run only if they are here. */
   components: Partial<Record<KarmadaComponent, KarmadaComponentSpec>>;
 }
@@ -78,9 +82,17 @@ export function karmadaProgram(component: KarmadaComponent, spec: KarmadaSpec, v
   return { name, version: imageTag.replace(/^v(?=\d)/, ''), image, pathInImage: `/bin/${name}` };
 }
 
+export function estimatorProgram({ registry }: KarmadaSpec, version: string): Program {
+  const name = 'karmada-scheduler-estimator';
+  const image = withRegistry(`docker.io/karmada/${name}:v${version}`, registry);
+  return { name, version, image, pathInImage: `/bin/${name}` };
+}
+
 export function karmadaImages(spec: KarmadaSpec): string[] {
-  return componentsOf(spec).map(
-    (component) => karmadaProgram(component, spec, spec.version ?? DEFAULT_KARMADA_VERSION).image,
+  const { version = DEFAULT_KARMADA_VERSION } = spec;
+  const programs = componentsOf(spec).map((component) => karmadaProgram(component, spec, version));
+  return [...programs, ...(spec.estimators ? [estimatorProgram(spec, version)] : [])].map(
+    ({ image }) => image,
   );
 }
 

@@ -9,18 +9,29 @@ interface Settings {
   version?: string;
   descheduler?: boolean;
   search?: boolean;
+  failover?: boolean;
+  estimators?: boolean;
   components?: Record<string, ComponentFields | undefined>;
 }
 
 export const karmadaType: PlaneType<Settings> = {
   name: 'karmada',
   define(
-    { version, descheduler, search, components: { aggregatedApiServer, ...others } = {} } = {},
+    {
+      version,
+      descheduler,
+      search,
+      failover,
+      estimators,
+      components: { aggregatedApiServer, ...others } = {},
+    } = {},
     { shared },
   ) {
     const components = componentSpecsOf({ ...others, aggregatedApiserver: aggregatedApiServer });
     const feature = karmadaFeature({
       version: version?.replace(/^v/, ''),
+      failover,
+      estimators,
       components: {
         ...components,
         descheduler: descheduler ? { ...components.descheduler } : undefined,

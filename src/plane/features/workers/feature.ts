@@ -52,8 +52,6 @@ export function workerFeatures(workers: WorkersSpec, facts: FactReader): Feature
   const joining: Feature = {
     clusterInfoRole: 'kubeadm:bootstrap-signer-clusterinfo',
     leftOutOfClones: OF_NODES,
-    // One may have been revoked since.
-    leftOutOfRestores: [/^secrets\/kube-system\/bootstrap-token-/],
     controllerArgs: {
       'kube-controller-manager': {
         'allocate-node-cidrs': 'true',

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { restoredKeys } from '../../../backup/restored-keys.ts';
 import { sameJson } from '../../../base/digest.ts';
 import { type Header, withoutOwnRoots } from '../../../backup/header.ts';
 import { verifyBackup } from '../../../backup/source.ts';
@@ -69,8 +70,7 @@ export async function backupFiller(
     try {
       // An operator that was killed may have filled some of it.
       await inputs.keyspace.prepare(place.prefix);
-      const keys = without(backup.keys(), inputs.leftOutOfRestores);
-      await fillPrefix(holding(inputs.keyspace.connect()), place.prefix, keys);
+      await fillPrefix(holding(inputs.keyspace.connect()), place.prefix, restoredKeys(backup));
     } catch (error) {
       if (!isStoresFault(error)) throw error;
       await delay(REFILL_AFTER_MS, undefined, { signal });
@@ -110,11 +110,6 @@ export function cloneFiller(
       return { header: { ...header, roots: withoutOwnRoots(roots.entries) } };
     });
   };
-}
-
-async function* without(keys: AsyncIterable<StoredKey>, leftOut: RegExp[]): AsyncGenerator<StoredKey> {
-  for await (const stored of keys)
-    if (!leftOut.some((pattern) => pattern.test(stored.key.toString()))) yield stored;
 }
 
 /** A clone holds its original's Nodes and Services, which only a plane with the same settings can deal with. */

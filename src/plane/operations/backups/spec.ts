@@ -59,5 +59,4 @@ export interface BackupDefinition {
   version?: string;
   services?: BackupServices;
   leftOutOfClones: RegExp[];
-  leftOutOfRestores: RegExp[];
 }
