@@ -45,16 +45,30 @@ const common = {
   write: false,
 } satisfies BuildOptions;
 
-const [{ outputFiles, metafile }, simulator] = await Promise.all([
+const [{ outputFiles, metafile }, simulator, page] = await Promise.all([
   build({ ...common, entryPoints: { planeyard: 'src/cli/main.ts', index: LIBRARY }, splitting: true }),
   // One small file, since it travels in a Secret. It uses no proxy.
   build({ ...common, entryPoints: { simulator: 'src/simulator/main.ts' }, external: ['socks'] }),
+  build({
+    ...common,
+    entryPoints: { console: 'src/console/page/main.tsx' },
+    platform: 'browser',
+    target: 'es2022',
+    banner: {},
+    minify: true,
+  }),
 ]);
 
 const files = new Map(
-  [...outputFiles, ...simulator.outputFiles].map((file) => [basename(file.path), file.text]),
+  [...outputFiles, ...simulator.outputFiles, ...page.outputFiles].map((file) => [
+    basename(file.path),
+    file.text,
+  ]),
 );
-files.set('THIRD-PARTY-LICENSES.txt', await licences(metafile));
+files.set(
+  'THIRD-PARTY-LICENSES.txt',
+  await licences({ ...metafile, inputs: { ...metafile.inputs, ...page.metafile.inputs } }),
+);
 
 // A running local host loads chunks as it needs them, so unchanged files are left alone.
 await mkdir(OUT, { recursive: true });

@@ -8,6 +8,6 @@ if (status !== 0) process.exit(status ?? 1);
 console.log(`
 Try next:
   kubectl --context demo create namespace hello
-  npx planeyard describe demo     its parts, and the state of each
+  npx planeyard console           see your planes in a browser
   npx planeyard create second     another plane
   npx planeyard down              stop everything and keep the data (--purge deletes it)`);

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 3a6b0afc749afa2936fa3a4c388b552d
+    planeyard.dev/schema: 61680a25029cd6ee66b65c9598d0c732
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -36,6 +36,9 @@ spec:
         - name: AGE
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: REASON
+          type: string
+          jsonPath: .status.conditions[?(@.type=='Ready')].reason
         - name: URL
           type: string
           jsonPath: .status.url
@@ -5983,6 +5986,23 @@ spec:
                     - namespace
                     - credentialsSecret
                     - rootsSecret
+                firstStart:
+                  description: How long its first start took.
+                  type: object
+                  properties:
+                    began:
+                      type: string
+                      format: date-time
+                    readyAfter:
+                      description: By part, the milliseconds until it was ready.
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        format: int64
+                    done:
+                      type: boolean
+                  required:
+                    - began
                 usage:
                   description: Of the plane's own etcd, when it last answered.
                   type: object
@@ -6155,11 +6175,11 @@ spec:
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')
               optionalOldSelf: true
-              message: must not be the name of one of the hub's own Services
+              message: must not be the name of one of a Karmada hub's own Services
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || self.spec.type != 'ocm' || !self.metadata.name.matches('^cluster-manager-(registration|work|addon)-webhook$')
               optionalOldSelf: true
-              message: must not be the name of one of the hub's own Services
+              message: must not be the name of one of an OCM hub's own Services
               fieldPath: .metadata.name
             - rule: oldSelf.hasValue() || !(self.metadata.name in ["kube","kubeflex","planeyard","planeyard-local"])
               optionalOldSelf: true

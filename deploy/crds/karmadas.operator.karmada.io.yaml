@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: 2f9b4f6f5c45639ec1cc30267c0a5e2d
+    planeyard.dev/schema: bc9b9d5cba5c91370b55b5e4ceeaa7c1
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -2494,7 +2494,7 @@ spec:
                           message: "is required: name the Secret"
                       description: The cluster CA, in the keys `tls.crt` and `tls.key`. It is read once, at creation.
                     leafCertValidityDays:
-                      description: 365 when unset. A leaf is renewed at two thirds of its life.
+                      description: 365 when unset. A certificate is renewed at two thirds of its life.
                       type: integer
                       minimum: 1
                       maximum: 2147483647
@@ -3235,6 +3235,23 @@ spec:
                     - namespace
                     - credentialsSecret
                     - rootsSecret
+                firstStart:
+                  description: How long its first start took.
+                  type: object
+                  properties:
+                    began:
+                      type: string
+                      format: date-time
+                    readyAfter:
+                      description: By part, the milliseconds until it was ready.
+                      type: object
+                      additionalProperties:
+                        type: integer
+                        format: int64
+                    done:
+                      type: boolean
+                  required:
+                    - began
                 usage:
                   description: Of the plane's own etcd, when it last answered.
                   type: object

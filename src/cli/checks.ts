@@ -18,6 +18,7 @@ import { etcdProgram } from '../plane/kubernetes/programs.ts';
 import { DEFAULT_VERSION } from '../plane/kubernetes/versions.ts';
 import { machineMemory } from '../runtime/processes/memory.ts';
 import { PlaneFolder } from '../runtime/processes/plane-folder.ts';
+import { healthOf } from '../use-cases/health.ts';
 import { chooseHost, editorOf, type Host, localControl, localHostId, openHost } from '../use-cases/host.ts';
 import { examineHost } from '../use-cases/proofs/host.ts';
 import { listPlanes, listResources, type Resource, Subject } from '../use-cases/subject.ts';
@@ -236,7 +237,8 @@ function checkPlanes(planes: Resource[]): Result[] {
   return planes.flatMap((plane) => {
     const label = Subject.of(plane)?.label;
     const low = currentCondition(plane, STORAGE_LOW);
-    if (isReady(plane)) return low ? lowOnSpace(label, low.message) : [];
+    if (isReady(plane) || healthOf(plane).state === 'Asleep')
+      return low ? lowOnSpace(label, low.message) : [];
     const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not taken it up';
     return (currentCondition(plane, 'Stalled') ? problem : warning)(
       `${label} is not ready: ${cause}`,

@@ -1,13 +1,25 @@
 import { styleText } from 'node:util';
 import { createLogUpdate } from 'log-update';
 import { firstProblem, type PartState } from '../engine/part-state.ts';
+import { DOWNLOAD, Steps } from '../use-cases/steps.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 120;
+const LOOK_MS = 1000;
+const LOCAL_HOST = 'local host';
 
 interface Line extends PartState {
   /** From when its subject was first seen until the part was seen ready. */
   seconds?: number;
+}
+
+export interface ProgressOptions {
+  /** True when unset. */
+  mayRedraw?: boolean;
+  quiet?: boolean;
+  /** Shows every part, in place of the steps. */
+  verbose?: boolean;
+  amend?: (message: string) => string;
 }
 
 /** A view of the stream of part states: redrawn in place on a terminal, and one line per change elsewhere. */
@@ -15,42 +27,70 @@ export class Progress {
   listener?: (subject: string, parts: PartState[]) => void;
   private readonly subjects = new Map<string, Line[]>();
   private readonly firstSeen = new Map<string, number>();
+  private readonly followed = new Map<string, { steps: Steps; timer?: NodeJS.Timeout }>();
   private live?: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout };
 
   constructor(
     private readonly stream: NodeJS.WriteStream,
-    private readonly mayRedraw = true,
-    private readonly isQuiet = false,
-    private readonly amend = (message: string): string => message,
+    private readonly options: ProgressOptions = {},
   ) {}
 
   update(subject: string, parts: PartState[]): void {
     this.listener?.(subject, parts);
-    if (this.isQuiet) return;
+    if (this.options.quiet) return;
+    if (this.options.verbose) return this.show(subject, parts);
+    const { steps = new Steps(), timer } = this.followed.get(subject) ?? {};
+    clearInterval(timer);
+    const look = (): void => {
+      const all = steps.of(parts, performance.now());
+      // The local host is one step of the command, whatever it is made of.
+      const isWorthShowing = ({ name, message }: PartState): boolean =>
+        subject !== LOCAL_HOST || name === 'API server' || Boolean(message);
+      this.show(subject, all.filter(isWorthShowing));
+    };
+    // What lasts is shown, though nothing has changed.
+    this.followed.set(subject, { steps, timer: firstProblem(parts) && setInterval(look, LOOK_MS).unref() });
+    look();
+  }
+
+  private show(subject: string, parts: PartState[]): void {
+    const { mayRedraw = true, verbose, amend = String } = this.options;
+    if (parts.length === 0 && !this.subjects.has(subject)) return;
     const before = new Map(this.subjects.get(subject)?.map((line) => [line.name, line]));
     const began = this.firstSeen.get(subject) ?? performance.now();
     this.firstSeen.set(subject, began);
     const elapsed = (performance.now() - began) / 1000;
     const lines = parts.map((part): Line => {
       const seconds = part.state === 'Ready' ? (before.get(part.name)?.seconds ?? elapsed) : undefined;
-      return { ...part, message: part.message && this.amend(part.message), seconds };
+      return { ...part, message: part.message && amend(part.message), seconds };
     });
     this.subjects.set(subject, lines);
     // A terminal that gives no size cannot be redrawn.
-    if (this.mayRedraw && this.stream.isTTY && this.stream.columns > 0 && process.env.TERM !== 'dumb')
+    if (mayRedraw && this.stream.isTTY && this.stream.columns > 0 && process.env.TERM !== 'dumb')
       return this.redraw();
     for (const line of lines) {
       const earlier = before.get(line.name);
       if (line.state === 'Blocked' || (earlier?.state === line.state && earlier.message === line.message))
         continue;
+      // A download is announced once, and not with each megabyte.
+      const isNews = line.name === DOWNLOAD ? !earlier : line.state === 'Ready' || line.message;
+      if (!verbose && !isNews) continue;
       this.stream.write(`${subject}: ${line.name}: ${line.state === 'Ready' ? 'ready' : line.message}\n`);
     }
   }
 
   /** Takes a subject that has finished off the display. */
   remove(subject: string): void {
+    clearInterval(this.followed.get(subject)?.timer);
+    this.followed.delete(subject);
     this.subjects.delete(subject);
     if (this.live) this.redraw();
+  }
+
+  /** For the end of a command. */
+  close(): void {
+    for (const { timer } of this.followed.values()) clearInterval(timer);
+    this.settle();
   }
 
   /** Makes way for other output. Subjects that have got as far as they will stay on the screen above it. */

@@ -28,9 +28,11 @@ export class Session extends Call {
   ) {
     const { kubeconfig, host, timeout, chattyStatus } = options;
     const settings = readSettings({ ...process.env, ...(kubeconfig && { KUBECONFIG: kubeconfig }) });
-    const display = new Progress(process.stderr, chattyStatus, options.quiet, (text) =>
-      withPlace(text, options),
-    );
+    const display = new Progress(process.stderr, {
+      ...options,
+      mayRedraw: chattyStatus,
+      amend: (text) => withPlace(text, options),
+    });
     super({
       settings: { ...settings, host: host ?? settings.host },
       entry: fileURLToPath(entryUrl),
@@ -78,6 +80,6 @@ export class Session extends Call {
         const [said, placed] = [messageOf(error), withPlace(messageOf(error), this.options)];
         throw placed === said ? error : new Error(placed, { cause: error });
       })
-      .finally(() => this.display.settle());
+      .finally(() => this.display.close());
   }
 }

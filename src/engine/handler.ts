@@ -40,6 +40,8 @@ export interface Handler<Resource extends Managed, Environment extends ResourceE
   kind: Kind;
   finalizer: string;
   reasons: ReadyReasons;
+  /** Its status has the field `firstStart`. */
+  timesFirstStart?: boolean;
   /** Takes the place of the whole reconcile, unless it returns undefined. */
   preempt?(resource: Resource, writer: ResourceWriter<Resource>): Promise<Next | undefined>;
   /** Asked while status has no id: finds what this resource, or a deleted one of its name, had. */

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../kube/objects.ts';
 import { type Condition, findCondition } from './conditions.ts';
 import { Stalled } from './errors.ts';
+import type { FirstStart } from './first-start.ts';
 import type { LedgerContent } from './ledger.ts';
 import type { PartState } from './part-state.ts';
 
@@ -14,6 +15,7 @@ export interface ManagedStatus {
   observedGeneration?: number;
   conditions?: Condition[];
   parts?: PartState[];
+  firstStart?: FirstStart;
   record?: Partial<LedgerContent> & { formatVersion: number };
 }
 

@@ -1,8 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { noticeVerdicts, restampReady, stamp, type Verdict, verdictsOf } from './conditions.ts';
+import {
+  findCondition,
+  noticeVerdicts,
+  restampReady,
+  stamp,
+  type Verdict,
+  verdictsOf,
+} from './conditions.ts';
 import { convergeGraph, type GraphResult, resultOf, stateOfFailure } from './converge.ts';
 import { Stalled, Waiting } from './errors.ts';
 import { eventsOf, type EventText } from './events.ts';
+import { advanced } from './first-start.ts';
 import { Grace } from './grace.ts';
 import { Graph } from './graph.ts';
 import type { Handler, ResourceEnvironment, StateStore } from './handler.ts';
@@ -53,6 +61,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
   const deleting = resource.metadata.deletionTimestamp !== undefined;
   if (deleting && !resource.metadata.finalizers?.includes(handler.finalizer)) return {};
 
+  const readyAt = new Map<string, number>();
   let state: OpenState | undefined;
   let result: GraphResult;
   let fields: Record<string, unknown> = {};
@@ -79,7 +88,10 @@ export async function reconcile<Resource extends Managed, Environment extends Re
       env,
       ledger,
       signal: work.signal,
-      onPart: (...part) => work.onPart(...part),
+      onPart(part, seconds) {
+        if (part.state === 'Ready') readyAt.set(part.name, Date.now());
+        work.onPart(part, seconds);
+      },
     });
     if (postponed) result.parts.push(stateOfFailure('deletion', postponed));
     fields = Object.fromEntries(
@@ -100,7 +112,7 @@ export async function reconcile<Resource extends Managed, Environment extends Re
     content = undefined;
     result = { ...result, parts: [...result.parts, stateOfFailure('state', error)], wakeAt: undefined };
   }
-  await report(work, result, fields, content);
+  await report(work, result, fields, content, readyAt);
   return nextAfter(result, work.resyncMs);
 }
 
@@ -164,7 +176,9 @@ async function takeOn<Resource extends Managed, Environment extends ResourceEnvi
     reason: serving?.reason ?? 'Creating',
     message: 'starting',
   });
-  await report(work, starting, { ...serving?.fields, id }, { inventory, facts });
+  const isNew = handler.timesFirstStart && !found && !serving;
+  const firstStart = isNew && { firstStart: { began: new Date().toISOString() } };
+  await report(work, starting, { ...serving?.fields, ...firstStart, id }, { inventory, facts });
   return id;
 }
 
@@ -198,6 +212,7 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   { parts, notices }: GraphResult,
   fields: object,
   record: LedgerContent | undefined,
+  readyAt = new Map<string, number>(),
 ): Promise<void> {
   const { handler, resource, writer } = work;
   const { generation = 0, deletionTimestamp } = resource.metadata;
@@ -218,7 +233,10 @@ async function report<Resource extends Managed, Environment extends ResourceEnvi
   const stamped = stamp(verdicts, before, generation, new Date());
   const conditions = reasons.restampedForEachGeneration ? restampReady(stamped, before, new Date()) : stamped;
   const recorded = record && recordOf(record);
+  const { firstStart } = writer.status ?? {};
+  const isReady = findCondition(conditions, 'Ready')?.status === 'True';
   await writer.updateStatus({
+    ...(firstStart && { firstStart: advanced(firstStart, readyAt, parts, isReady) }),
     ...fields,
     ...upstream?.fields,
     ...recorded,

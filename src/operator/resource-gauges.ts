@@ -50,13 +50,13 @@ export class ResourceGauges {
       operations: gauge('operations', 'Planes on which this operation has the lock.', 'kind', 'operation'),
       expiry: gauge(
         'certificate_expiry_timestamp_seconds',
-        'When the first leaf, or the first CA, expires.',
+        'When the first certificate, or the first CA, expires.',
         'kind',
         'certificate',
       ),
       overdue: gauge(
         'certificate_renewals_overdue',
-        'Resources with a leaf that is due for renewal.',
+        'Resources with a certificate that is due for renewal.',
         'kind',
       ),
       backupsFailing: gauge('backups_failing', 'Planes whose last backup failed.', 'kind'),

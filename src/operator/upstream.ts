@@ -58,7 +58,7 @@ export function rivalAmong(
 
 export function describeStandingBack(group: string, rival: Rival): string {
   return (
-    `${rival.title} is running as Deployment ${keyOf(rival)}, so planeyard stands back: it neither serves ${group} nor replaces its CRDs. ` +
+    `${rival.title} is running as Deployment ${keyOf(rival)}, so planeyard yields to it: it neither serves ${group} nor replaces its CRDs. ` +
     `It takes over by itself after: kubectl scale deployment ${rival.name} -n ${rival.namespace} --replicas=0`
   );
 }

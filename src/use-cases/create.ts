@@ -7,7 +7,7 @@ import type { PlanePool } from '../apis/plane-pool/pool-schema.ts';
 import { parseDuration } from '../base/duration.ts';
 import { overlaid } from '../base/merge.ts';
 import { isReady } from '../engine/managed.ts';
-import { describeRef, type ObjectMeta } from '../kube/objects.ts';
+import { describeRef, type Manifest, type ObjectMeta } from '../kube/objects.ts';
 import { secretRef } from '../kube/secrets.ts';
 import { DEFAULT_VERSION, fullVersion } from '../plane/kubernetes/versions.ts';
 import type { Call } from './call.ts';
@@ -165,6 +165,27 @@ export async function submitPlane(call: Call, host: Host, request: PlaneRequest)
     });
 }
 
+function fleetMembershipOf(hub: string): Manifest {
+  const labels = { [FLEET_LABEL]: hub };
+  const spec = { hub: { name: hub }, member: { selector: { matchLabels: labels } } };
+  return { ...MEMBERSHIP, metadata: { name: fleetNameOf(hub), labels }, spec };
+}
+
+/** What a user would apply to get the same. */
+export function manifestsOf({ name, spec, members }: PlaneRequest): object[] {
+  const membership = members && fleetMembershipOf(name);
+  const labels = membership?.metadata.labels;
+  return [
+    { ...CONTROL_PLANE, metadata: { name }, spec: { type: 'k8s', ...spec } },
+    ...(members ?? []).map((it) => ({
+      ...CONTROL_PLANE,
+      metadata: { name: it.name, labels },
+      spec: { type: 'k8s', ...it.spec },
+    })),
+    ...(membership ? [membership] : []),
+  ];
+}
+
 /** The members and their Membership belong to the hub, and so are deleted with it. */
 export async function submitFleet(
   call: Call,
@@ -173,13 +194,12 @@ export async function submitFleet(
   members: PlaneRequest[],
 ): Promise<void> {
   const { name, uid = '' } = hub.metadata;
-  const labels = { [FLEET_LABEL]: name };
-  const metadata = { labels, ownerReferences: [{ ...CONTROL_PLANE, name, uid }] };
-  const spec = { hub: { name }, member: { selector: { matchLabels: labels } } };
+  const membership = fleetMembershipOf(name);
+  const metadata = { labels: membership.metadata.labels, ownerReferences: [{ ...CONTROL_PLANE, name, uid }] };
   await allOf<unknown>([
     ...members.map((member) => submitPlane(call, host, { ...member, metadata })),
     host.client.apply(
-      { ...MEMBERSHIP, metadata: { ...metadata, name: fleetNameOf(name) }, spec },
+      { ...membership, metadata: { ...membership.metadata, ...metadata } },
       { signal: call.signal },
     ),
   ]);

@@ -26,7 +26,7 @@ export async function reset(
   const { spec, status } = store.resource as DataStore;
   if (spec?.external)
     throw new Error(
-      `${label} has an external etcd. Mend or empty that yourself, and then restore its tenants.`,
+      `${label} has an external etcd. Repair or empty that yourself, and then restore its tenants.`,
     );
   await options.confirm(`Start ${label} empty? Each of its tenants must then be restored from a backup.`);
 

@@ -32,6 +32,8 @@ export interface Resource extends Managed {
     suspend?: boolean;
     sleep?: boolean;
     sleepAfter?: string;
+    ttl?: string;
+    workloads?: boolean;
     nodes?: { simulated?: { count: number }; workers?: object };
     restart?: Record<string, string>;
     certificates?: { generation?: number; caGeneration?: number };
@@ -109,10 +111,23 @@ export class Subject {
     const command = lister
       ? lister + flag
       : `kubectl get ${this.ref.kind.toLowerCase()} -A --context ${host?.context ?? LOCAL_CONTEXT}`;
+    const namesake =
+      host && this.kind === CONTROL_PLANE_KIND ? await namesakeOf(call, host, this.ref.name) : undefined;
+    if (namesake)
+      return new Error(`There is no ControlPlane "${this.ref.name}" ${place}. Did you mean ${namesake}?`);
     return new Error(
       `There is no ${this.ref.kind} "${this.ref.name}"${within} ${place}. See what there is with: ${command}${hint}`,
     );
   }
+}
+
+/** A plane of another kind with this name, as it is typed. */
+async function namesakeOf(call: Call, host: Host, name: string): Promise<string | undefined> {
+  const kinds = CATALOG_KINDS.filter((kind) => kind.plane && kind !== CONTROL_PLANE_KIND);
+  const found = (await listResources(call, host, kinds).catch(() => [])).find(
+    ({ metadata }) => metadata.name === name,
+  );
+  return found && `${Subject.of(found)?.label} -n ${found.metadata.namespace}`;
 }
 
 export async function findResource(

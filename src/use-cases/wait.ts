@@ -1,4 +1,5 @@
 import type { ControlPlaneSpec } from '../apis/control-plane/control-plane-schema.ts';
+import { STORE_WARNINGS } from '../apis/data-store/names.ts';
 import { CLAIMED } from '../apis/plane-pool/membership.ts';
 import { currentCondition, isReady } from '../engine/managed.ts';
 import { firstProblem, type PartState } from '../engine/part-state.ts';
@@ -104,6 +105,8 @@ async function follow(
     );
     for (const { type, status, message } of (warns && resource.status?.conditions) || []) {
       if (type.endsWith('Ready') && status === 'True') continue;
+      // It is of the store, and no news after the plane's first start.
+      if (type === STORE_WARNINGS.isolation && resource.metadata.generation !== 1) continue;
       // Another operator's conditions are there in good times too, with nothing to say.
       if (message && !STANDARD_CONDITIONS.includes(type)) call.note(`warning: ${subject.label}: ${message}`);
     }
@@ -161,10 +164,11 @@ export async function waitForKubeconfig(
     return waitForSpec(call, host, subject);
   const { label } = subject;
   call.endProgress(label);
-  const cause = plane.spec?.sleep
-    ? `it is asleep. Wake it with: planeyard wake ${label}`
-    : readyMessageOf(plane);
-  call.note(`warning: ${label} is not Ready: ${cause}`);
+  call.note(
+    plane.spec?.sleep
+      ? `${label} is asleep. Wake it with: planeyard wake ${label}`
+      : `warning: ${label} is not Ready: ${readyMessageOf(plane)}`,
+  );
   return plane;
 }
 

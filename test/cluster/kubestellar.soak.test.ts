@@ -93,7 +93,7 @@ describe.skipIf(missing.length > 0)("KubeStellar's core chart", { timeout: 1_800
       };
       await expect.poll(isReady, LONG).toBe(true);
       await hosted.home.must(['ctx', name]);
-      expect(await hosted.home.must(['describe', name])).toMatch(/kube-apiserver +Ready/);
+      expect(await hosted.home.must(['describe', name, '--verbose'])).toMatch(/kube-apiserver +Ready/);
     }
     await hosted.kubectl('-n', 'its1-system', 'wait', '--for=condition=Complete', 'job', '--all');
     const metrics = await (await fetch(`http://${hosted.metricsAddress}/metrics`)).text();

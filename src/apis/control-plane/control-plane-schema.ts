@@ -316,11 +316,11 @@ export const controlPlaneDefinition: ResourceDefinition = {
     },
     {
       rule: "self.spec.type != 'karmada' || !self.metadata.name.matches('^karmada-(webhook|aggregated-apiserver|metrics-adapter|search)$')",
-      message: "must not be the name of one of the hub's own Services",
+      message: "must not be the name of one of a Karmada hub's own Services",
     },
     {
       rule: "self.spec.type != 'ocm' || !self.metadata.name.matches('^cluster-manager-(registration|work|addon)-webhook$')",
-      message: "must not be the name of one of the hub's own Services",
+      message: "must not be the name of one of an OCM hub's own Services",
     },
     { rule: `!(self.metadata.name in ${JSON.stringify(RESERVED_NAMES)})`, message: RESERVED_RULE },
   ].map(({ rule, message }) => ({
@@ -334,6 +334,7 @@ export const controlPlaneDefinition: ResourceDefinition = {
     { name: 'READY', type: 'string', jsonPath: ".status.conditions[?(@.type=='Ready')].status" },
     { name: 'TYPE', type: 'string', jsonPath: '.spec.type' },
     { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+    { name: 'REASON', type: 'string', jsonPath: ".status.conditions[?(@.type=='Ready')].reason" },
     { name: 'URL', type: 'string', jsonPath: '.status.url', priority: 1 },
     {
       name: 'MESSAGE',

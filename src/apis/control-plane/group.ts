@@ -71,6 +71,7 @@ function controlPlaneHandler(
   return {
     kind: CONTROL_PLANE,
     finalizer: PLANE_FINALIZER,
+    timesFirstStart: true,
     // KubeStellar tests for the reason `Available` as well as for the status.
     reasons: {
       ready: 'Available',

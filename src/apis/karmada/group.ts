@@ -81,6 +81,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
   return {
     kind: KARMADA,
     finalizer: 'operator.karmada.io/finalizer',
+    timesFirstStart: true,
     reasons: {
       ready: 'Completed',
       notReady: ({ state, reason = '' }) =>

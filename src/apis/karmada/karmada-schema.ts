@@ -75,7 +75,7 @@ const spec = withRules(
         leafCertValidityDays: int32()
           .min(1)
           .optional()
-          .describe('365 when unset. A leaf is renewed at two thirds of its life.'),
+          .describe('365 when unset. A certificate is renewed at two thirds of its life.'),
       })
       .optional(),
     certificates: z.object(certificateFields).optional(),

@@ -86,7 +86,7 @@ export function addUpstreamLeaf(
 ): Part<Record<string, string>> {
   return graph.add({
     name: 'upstream-leaf',
-    summary: "the leaf that karmada-operator's pods use",
+    summary: "the certificate that karmada-operator's pods use",
     needs: [namespace],
     dryRun: () => ({}),
     async converge({ env }) {

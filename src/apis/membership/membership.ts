@@ -193,7 +193,7 @@ export function addMembership(
         context.wakeAt(new Date(givenUp.until));
         throw new Stalled(
           'Unreachable',
-          `${givenUp.message}. The join was taken back, and is tried again at ${givenUp.until}. Name another address in spec.member.server, or with --server.`,
+          `${givenUp.message}. The join was undone, and is tried again at ${givenUp.until}. Name another address in spec.member.server, or with --server.`,
         );
       }
       await GIVEN_UP.clear(context);

@@ -63,6 +63,17 @@ export const planeStatusFields = {
   ...managedStatusFields,
   ...expiryStatusFields,
   ...backupStatusFields,
+  firstStart: z
+    .object({
+      began: timestamp(),
+      readyAfter: z
+        .record(z.string(), int64())
+        .optional()
+        .describe('By part, the milliseconds until it was ready.'),
+      done: z.boolean().optional(),
+    })
+    .optional()
+    .describe('How long its first start took.'),
   usage: usageField.describe("Of the plane's own etcd, when it last answered."),
   apiServerService: z
     .object({ name: z.string(), namespace: z.string().optional() })

@@ -1,7 +1,9 @@
 import { formatAge } from '../../base/duration.ts';
 import { describeUsage } from '../../etcd/quota.ts';
+import type { BackupStatus } from '../../plane/operations/backups/backup-record.ts';
 import { describe } from '../../use-cases/describe.ts';
 import type { FlagsInForce } from '../../use-cases/flags.ts';
+import { deletionTimeOf, healthOf, nodesOf } from '../../use-cases/health.ts';
 import { versionsOf } from '../../use-cases/kinds.ts';
 import { summaryOf } from '../../use-cases/list.ts';
 import type { NamespaceOptions, Resource } from '../../use-cases/subject.ts';
@@ -20,16 +22,6 @@ function certificatesOf({ status = {} }: Resource): string | undefined {
   return (
     certificateExpiry && `valid until ${certificateExpiry}, renewed at ${certificateRenewal}${authorities}`
   );
-}
-
-function nodesOf({ spec, status }: Resource): string {
-  const { workers, ready, versions = {} } = status?.nodes ?? {};
-  const kubelets = Object.entries(versions).map(([version, count]) => `${count} on ${version}`);
-  const { count } = spec?.nodes?.simulated ?? {};
-  const real = workers
-    ? `${ready} of ${workers} workers Ready (${kubelets.join(', ')})`
-    : workers === 0 && 'no workers yet';
-  return [real, count !== undefined && `${count} simulated`].filter(Boolean).join('; ');
 }
 
 /** What the spec set has a line each, and the rest is filled into lines. */
@@ -77,22 +69,30 @@ export async function run(
       ),
     );
 
+  const { state, problems } = healthOf(resource);
+  const shownParts = parts.filter(
+    (it) => session.options.verbose ?? (state !== 'Asleep' && !['Ready', 'Blocked'].includes(it.state)),
+  );
   const facts = {
     Name: label,
     Namespace: summary.namespace,
     Type: summary.type,
+    State: state,
     Host: host,
     Id: id,
     URL: summary.url,
     Versions: Object.entries(versions)
       .map((pair) => pair.join(' '))
       .join(', '),
-    Nodes: nodesOf(resource),
+    Nodes: nodesOf(resource) || (resource.spec?.workloads ? 'none, so pods stay Pending' : undefined),
+    'Last backup': (resource.status as { backup?: BackupStatus } | undefined)?.backup?.lastSuccess?.time,
+    'Deleted at': deletionTimeOf(resource),
     Storage: usage && describeUsage(usage),
     Certificates: certificatesOf(resource),
     Age: age(summary.created),
   };
   const sections = {
+    Problems: problems.map(({ reason, message }) => [reason, oneLine(message)]),
     Conditions: conditions.map((c) => [
       c.type,
       c.status,
@@ -112,11 +112,13 @@ export async function run(
       version,
       oneLine(message),
     ]),
-    Parts: parts.map(({ name: part, state, message, needs }) => [
-      part,
-      state,
-      message === undefined ? (needs ? `after ${needs.join(', ')}` : '') : oneLine(message),
-    ]),
+    [session.options.verbose ? 'Parts' : 'Parts that are not ready (--verbose has all)']: shownParts.map(
+      ({ name: part, state: its, message, needs }) => [
+        part,
+        its,
+        message === undefined ? (needs ? `after ${needs.join(', ')}` : '') : oneLine(message),
+      ],
+    ),
     'Flags (* is set in the spec)': (flags ?? []).flatMap(flagLines).map((line) => [line]),
     Events: events
       .slice(-EVENTS_SHOWN)

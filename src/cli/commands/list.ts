@@ -1,6 +1,7 @@
 import { CONTROL_PLANE } from '../../apis/control-plane/names.ts';
 import { formatAge } from '../../base/duration.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { healthOf } from '../../use-cases/health.ts';
 import { placeAsked } from '../../use-cases/host.ts';
 import { idleNoteOf, list, summaryOf } from '../../use-cases/list.ts';
 import { type Fleet, fleetOf } from '../../use-cases/members/ties.ts';
@@ -38,16 +39,17 @@ export async function run(session: Session, { output }: OutputOptions): Promise<
   const rows = planes.map((plane) => {
     const { type, ready, version = '', url = '', created = '', message, namespace } = summaryOf(plane);
     const name = `${Subject.of(plane)?.label ?? keyOf(plane.metadata)}${namespace ? ` -n ${namespace}` : ''}`;
+    const isAsleep = healthOf(plane).state === 'Asleep';
     const age = formatAge(Date.now() - Date.parse(created));
     return [
       name,
       type,
-      ready ? 'True' : 'False',
+      isAsleep ? 'Asleep' : ready ? 'True' : 'False',
       version,
       url,
       age,
       ...(ties.length > 0 ? [fleetNoteOf(fleetOf(plane, ties))] : []),
-      ready ? (idleNoteOf(plane) ?? '') : (message.split('\n')[0] ?? ''),
+      ready || isAsleep ? (idleNoteOf(plane) ?? '') : (message.split('\n')[0] ?? ''),
     ];
   });
   const anyMessage = rows.some((row) => row.at(-1));

@@ -104,6 +104,9 @@ export function definePlanes(program: Command, define: Define): void {
     .option('--dry-run', 'check the manifests and show what they stand for, changing nothing')
     .addOption(namespace())
     .addOption(timeout());
+  define('console', 'show the planes in a browser', () => import('../commands/console.ts'))
+    .option('--port <number>', 'on loopback; a free one by default')
+    .option('--no-open', 'only print the address');
   define('list', 'list the planes', () => import('../commands/list.ts'))
     .alias('ls')
     .addOption(output());

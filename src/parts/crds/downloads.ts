@@ -65,7 +65,11 @@ export class CrdDownloads<Bundle> {
     this.inUse.set(wake, { key, job });
     if (job.bundle) return job.bundle;
     job.wakers.add(wake);
-    if (!job.failure) throw new Waiting('Downloading', `getting ${origin}`);
+    if (!job.failure)
+      throw new Waiting(
+        'Downloading',
+        `getting ${origin}, from the cache or PLANEYARD_ARTIFACTS if it is there`,
+      );
     throw new Stalled('CrdsUnavailable', `${this.title(origin)} cannot be used: ${job.failure.message}`);
   }
 

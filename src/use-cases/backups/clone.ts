@@ -10,6 +10,8 @@ import { specOfNewPlane } from './spec.ts';
 
 export interface CloneOptions extends NamespaceOptions {
   backend?: string;
+  /** Whether its context is selected. It is when unset. */
+  select?: boolean;
 }
 
 /** Returns once the clone is Ready and its context is selected. */
@@ -53,5 +55,9 @@ export async function clone(
     );
   });
   await restoring.withdraw();
-  return { label: subject.label, original: label, plane: await enterPlane(call, host, subject, true) };
+  return {
+    label: subject.label,
+    original: label,
+    plane: await enterPlane(call, host, subject, options.select ?? true),
+  };
 }

@@ -16,7 +16,7 @@ export async function summaryOf({ header, count, bytes }: VerifiedBackup, spec: 
   return [
     `Backup of ${plane.kind} ${plane.name}, type ${plane.type}, taken at ${takenAt}`,
     `${count} keys, ${sizeOf(bytes)}, at revision ${revision}, written by ${written.join(' and ')}`,
-    ...list('Images', await imagesOf(header, spec)),
+    ...list('Images, if it runs as pods', await imagesOf(header, spec)),
     ...list('Arguments and other settings', notableFields(spec)),
     ...list('Hooks', hooksIn(spec)),
   ]

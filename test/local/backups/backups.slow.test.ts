@@ -125,7 +125,10 @@ describe.skipIf(!havePrograms)('backups on the local host', { timeout: 240_000 }
       [['restore', 'a', '--from', 'cut', '--yes'], /cut is cut short/],
       [['restore', 'new', '--from', 'flipped'], /flipped was altered/],
       [['restore', 'ab', '--from', file, '--yes'], /backup is of another plane, a\./],
-      [['restore', 'a', '--from', file], /Images:\n.*kube-apiserver:v1\.34.*Hooks: none.*add --yes/s],
+      [
+        ['restore', 'a', '--from', file],
+        /Images, if it runs as pods:\n.*kube-apiserver:v1\.34.*Hooks: none.*add --yes/s,
+      ],
       [['backup', 'a', '--to', home.kubeconfig], /exists and is not a backup/],
       [['clone', 'a', 'ab'], /exists already/],
     ];

@@ -66,7 +66,7 @@ describe.skipIf(!havePrograms)("KubeFlex's commands", () => {
 
   describe.concurrent('side by side', () => {
     test("create takes kflex's defaults, and follows the hook", async () => {
-      expect(created.stderr).toMatch(/^cp1: hook-hello.*: ready$/m);
+      expect(created.stderr).toMatch(/^cp1: hooks: ready$/m);
       expect(await host.get(planeRef('cp1'))).toMatchObject({
         spec: { backend: 'shared', postCreateHook: 'hello' },
       });

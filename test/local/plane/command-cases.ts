@@ -38,7 +38,11 @@ export function commandCases(shared: { home: Home }) {
 
   test.concurrent('describe shows the graph and the Events', async ({ expect }) => {
     const shown = await shared.home.must(['describe', 'demo']);
-    expect(shown).toMatch(/^ +kube-apiserver +Ready +after .*etcd/m);
+    expect(shown).toMatch(/^State: +Ready$/m);
+    expect(shown).not.toMatch(/^(Problems|Parts)/m);
+    expect(await shared.home.must(['describe', 'demo', '--verbose'])).toMatch(
+      /^ +kube-apiserver +Ready +after .*etcd/m,
+    );
     expect(shown).toMatch(/Events:.*Normal +SyncSuccess/s);
     const missing = await shared.home.run(['describe', 'nobody']);
     expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining('no ControlPlane "nobody"') });

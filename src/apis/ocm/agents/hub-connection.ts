@@ -72,7 +72,7 @@ export async function readHubCredentials(
   if (!texts[KEY] || !texts['tls.crt'] || !texts['tls.key']) {
     throw new Waiting(
       secret ? 'HubKubeConfigMissing' : 'HubKubeConfigSecretMissing',
-      `the agent has no certificate in ${describeRef(ref)} yet. On the hub, accept ManagedCluster ${spec.clusterName} and then approve its CertificateSigningRequest.`,
+      `the agent has no certificate in ${describeRef(ref)} yet. Unless a Membership does it, go to the hub, accept ManagedCluster ${spec.clusterName} and then approve its CertificateSigningRequest.`,
     );
   }
   if (texts['cluster-name'] !== spec.clusterName)
