@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: memberships.planeyard.dev
   annotations:
-    planeyard.dev/schema: 6a682e8a8adcc6fc7828d836f600fddb
+    planeyard.dev/schema: 6812013a7346f7e5e8494daa49c8061f
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -250,7 +250,7 @@ spec:
                     - key
                     - effect
                 onRemoval:
-                  description: What happens to the workloads on the member when this or the hub is deleted. `Delete` when unset.
+                  description: What happens to the workloads on the member when this, the hub, or the ControlPlane of an adopted member is deleted. `Delete` when unset.
                   type: string
                   enum:
                     - Delete

@@ -2,6 +2,7 @@ import { CONTROL_PLANE_KIND, MEMBERSHIP_KIND } from '../apis/catalog.ts';
 import type { ControlPlane } from '../apis/control-plane/control-plane-schema.ts';
 import { isOwnedBy } from '../apis/control-plane/names.ts';
 import { FLEET_LABEL } from '../apis/membership/names.ts';
+import { refOf } from '../kube/objects.ts';
 import type { Call } from './call.ts';
 import { stopForwarder } from './forwarder.ts';
 import { editorOf, type Host, openExistingHost } from './host.ts';
@@ -48,7 +49,15 @@ async function fleetOf({ signal }: Call, { client }: Host, { kind, ref }: Subjec
   const found = await Promise.all(
     [CONTROL_PLANE_KIND, MEMBERSHIP_KIND].map((it) => client.list(it, selection)),
   );
-  return found.flat().flatMap((it) => (isOwnedBy(hub, it) && Subject.of(it)) || []);
+  const owned = found.flat().filter((it) => isOwnedBy(hub, it));
+  if (hub.spec.dataRetention !== 'Retain') return owned.flatMap((it) => Subject.of(it) ?? []);
+  // A hub that is to come back with its data finds its members as they were.
+  for (const it of owned) {
+    const { ownerReferences = [] } = it.metadata;
+    const others = ownerReferences.filter(({ uid }) => uid !== hub.metadata.uid);
+    await client.patch(refOf(it), { metadata: { ownerReferences: others } }, { signal });
+  }
+  return [];
 }
 
 async function deleteOne(call: Call, host: Host, subject: Subject, wait = false): Promise<boolean> {

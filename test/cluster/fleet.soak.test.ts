@@ -65,6 +65,11 @@ function karmadaCases(fleet: Fleet) {
     expect(
       (await fleet.tracesIn(fleet.place.host)).filter((line) => line.includes('planeyard-member')),
     ).toEqual([]);
+
+    await planeyard('join puller --to hub --mode Pull');
+    await fleet.expectEditsArrive('puller', 'puller-in-hub');
+    await planeyard('unjoin puller --from hub --keep-workloads');
+    expect(await puller.get(deploymentRef('edited-puller'))).toBeDefined();
     await planeyard('delete puller');
   });
 

@@ -13,6 +13,7 @@ import { connectionFromSecret } from '../../src/kube/kubeconfig.ts';
 import type * as Library from '../../src/library/index.ts';
 import { type Home, makeHome, succeeded } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
+import { haveKarmada } from '../support/karmada.ts';
 import { havePrograms, programPath } from '../support/programs.ts';
 
 const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -156,6 +157,21 @@ describe.skipIf(!havePrograms)('planes for tests', () => {
       ).toMatchObject({ mutated: true, converted: true });
       await expect(plane.apply([tab('bad')])).rejects.toThrow('denied the request');
       expect(await client.list({ ...crd, ...admission('MutatingWebhookConfiguration', '') })).toHaveLength(1);
+    });
+
+    test.skipIf(!haveKarmada)('makes a hub with members, and deletes them with it', async () => {
+      const hub = await library.createPlane({ type: 'karmada', members: 2, nodes: 1, timeout: 100_000 });
+      const clusters = await clientOf(hub).list({
+        apiVersion: 'cluster.karmada.io/v1alpha1',
+        kind: 'Cluster',
+      });
+      const names = hub.members.map(({ name }) => name);
+      expect(clusters.map(({ metadata }) => metadata.name)).toEqual([`${hub.name}-1`, `${hub.name}-2`]);
+      expect(await clientOf(hub.members[1]).list({ apiVersion: 'v1', kind: 'Node' })).toHaveLength(1);
+      await hub.dispose();
+      await eventually(async () =>
+        (await host.list(CONTROL_PLANE)).filter(({ metadata }) => names.includes(metadata.name)),
+      ).toEqual([]);
     });
 
     test('takes flags, gates and nodes from a pool made in code, and gives users and logs', async () => {

@@ -265,7 +265,9 @@ export function fleetCases(
     const solo = await fleet.clientOf('solo');
     const { uid } = (await solo.get<any>(deploymentRef('edited-solo'))).metadata;
     await fleet.patch('solo-in-hub', { onRemoval: 'Delete' });
-    await fleet.apply('second', { member: { name: 'solo' }, labels: { by: 'second' } });
+    // The default, which the first leaves unsaid.
+    const mode = project === 'ocm' ? 'Detached' : 'Push';
+    await fleet.apply('second', { member: { name: 'solo' }, mode, labels: { by: 'second' } });
     await fleet.until('second', { reason: 'Claimed', message: expect.stringContaining('solo-in-hub') });
     expect((await fleet.record('solo')).metadata.labels?.by).toBeUndefined();
     await planeyard('delete membership/solo-in-hub');

@@ -9,9 +9,10 @@ import { KUBEFLEX_GROUP } from '../control-plane/names.ts';
 import { PLANEYARD_GROUP } from '../data-store/names.ts';
 import { KARMADA_GROUP } from '../karmada/names.ts';
 import { OCM_GROUP } from '../ocm/names.ts';
-import { holdOn, joinedOf, removeLink, rivalsOf } from './departure.ts';
+import { holdOn, removeLink } from './departure.ts';
 import { type MembershipEnvironment, openMembership } from './environment.ts';
 import { agentProgram } from './karmada/agent.ts';
+import { joinedOf } from './link.ts';
 import { labelProblems, type Membership, membershipDefinition } from './membership-schema.ts';
 import { addMembership, LINK } from './membership.ts';
 import { clusterNameOf, MEMBERSHIP } from './names.ts';
@@ -41,17 +42,21 @@ function membershipHandler(
             },
           ),
       });
+      const claim = clusterNameOf(membership);
       const stopListening = memberships().onChange(
         (changed) =>
-          rivalsOf(membership, [changed]).length > 0 && clusterNameOf(changed) !== undefined && wake(),
+          changed.metadata.uid !== uid && claim !== undefined && clusterNameOf(changed) === claim && wake(),
       );
       const close = env.close.bind(env);
       return Object.assign(env, { close: () => void [stopListening(), close()] });
     },
-    async recover({ spec }, { namespace }) {
-      const id =
-        spec.mode === 'Pull' &&
-        (await hosting.client.get(namespaceRef(namespace)))?.metadata.labels?.[OWNER_LABEL];
+    async recover({ metadata, spec }, { namespace }) {
+      const made = spec.member.selector
+        ? all().find((it) => it.metadata.name === `${metadata.name}.${it.spec.member.name}`)
+        : spec.mode === 'Pull'
+          ? await hosting.client.get(namespaceRef(namespace))
+          : undefined;
+      const id = made?.metadata.labels?.[OWNER_LABEL];
       return id ? { id } : undefined;
     },
     plan(graph, membership, env) {

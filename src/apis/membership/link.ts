@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { asJson, Fact } from '../../engine/facts.ts';
+import { asJson, Fact, factsOf } from '../../engine/facts.ts';
 import type { PartScope } from '../../engine/graph.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Connection } from '../../kube/connection.ts';
 import type { Kind, KubeObject, ObjectRef } from '../../kube/objects.ts';
-import type { MembershipSpec } from './membership-schema.ts';
+import type { Membership, MembershipSpec } from './membership-schema.ts';
 import type { Project } from './names.ts';
 
 // What joining and leaving work with. Their steps are level-triggered: each writes only what is amiss, and throws `Waiting`
@@ -100,6 +100,8 @@ export const JOINED = new Fact(
     z.object({
       project: z.enum(['karmada', 'ocm']),
       hubId: z.string(),
+      /** An OCM hub can be named by its ControlPlane and by its ClusterManager. */
+      hubAddress: z.string().optional(),
       uid: z.string(),
       planeId: z.string().optional(),
       /** Set while the hub has never reached a member that was new to it. */
@@ -107,3 +109,7 @@ export const JOINED = new Fact(
     }),
   ),
 );
+
+export type Joined = NonNullable<ReturnType<typeof JOINED.get>>;
+
+export const joinedOf = (membership: Membership): Joined | undefined => JOINED.get(factsOf(membership));

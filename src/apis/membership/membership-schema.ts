@@ -137,7 +137,7 @@ const spec = withRules(
       .enum(['Delete', 'Keep'])
       .optional()
       .describe(
-        'What happens to the workloads on the member when this or the hub is deleted. `Delete` when unset.',
+        'What happens to the workloads on the member when this, the hub, or the ControlPlane of an adopted member is deleted. `Delete` when unset.',
       ),
     deletionGracePeriod: duration('0s', '8760h')
       .optional()

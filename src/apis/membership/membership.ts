@@ -10,11 +10,12 @@ import { KubeClient } from '../../kube/client.ts';
 import { refOf } from '../../kube/objects.ts';
 import type { PlaneGraph } from '../../parts/environment.ts';
 import { PROBE } from './addresses.ts';
-import { depart, hasLostASide, type Joined, joinedOf, rivalsOf } from './departure.ts';
+import { holderOf } from './claims.ts';
+import { depart, hasLostASide } from './departure.ts';
 import type { MembershipEnvironment } from './environment.ts';
 import { addAgent } from './karmada/agent.ts';
 import { NOT_REACHED } from './karmada/join.ts';
-import { type Address, JOINED, type Link } from './link.ts';
+import { type Address, JOINED, type Joined, type Link } from './link.ts';
 import type { Membership } from './membership-schema.ts';
 import { ACCOUNT_ANNOTATION, CLAIMED, clusterNameOf } from './names.ts';
 import { PROVEN } from './proof.ts';
@@ -36,11 +37,8 @@ const GIVEN_UP = new Fact(
 
 type Context = PartContext<MembershipEnvironment>;
 
-/** The one that has joined goes first, and then the oldest. */
-function requireFirstClaim(membership: Membership, context: Context): Promise<void> {
-  const rankOf = (it: Membership): string =>
-    `${joinedOf(it) ? 0 : 1} ${it.metadata.creationTimestamp} ${it.metadata.name}`;
-  const holder = rivalsOf(membership, context.env.all()).find((it) => rankOf(it) < rankOf(membership));
+function requireFirstClaim(membership: Membership, context: Context, hubAddress: string): Promise<void> {
+  const holder = holderOf(membership, context.env.all(), hubAddress);
   if (!holder) return Promise.resolve();
   const { name, deletionTimestamp } = holder.metadata;
   return JOINED.clear(context).then(() => {
@@ -140,10 +138,11 @@ export function addMembership(
       const joined = JOINED.get(context);
       const hasGivenUp = GIVEN_UP.get(context) !== undefined;
       if (!joined || !(hasGivenUp || (await hasLostASide(sides, joined)))) return;
+      const mayReturn = (await sides.hubResource())?.spec?.dataRetention === 'Retain';
       await depart(env, membership, sides, joined, hasGivenUp);
       await Promise.all([JOINED.clear(context), PROVEN.clear(context)]);
       // An admin's token that `join` has stored does not wait for another hub.
-      if (!hasGivenUp && metadata.annotations?.[ACCOUNT_ANNOTATION])
+      if (!hasGivenUp && !mayReturn && metadata.annotations?.[ACCOUNT_ANNOTATION])
         await env.host.client.delete(refOf(membership), { uid: metadata.uid });
     }),
   });
@@ -187,7 +186,8 @@ export function addMembership(
     needs: [hub, member],
     converge: step(async (context) => {
       const link = await linkOf(context);
-      await requireFirstClaim(membership, context);
+      const hubAddress = link.hub.inside.server;
+      await requireFirstClaim(membership, context, hubAddress);
       const givenUp = GIVEN_UP.get(context);
       if (givenUp?.of === attempt && new Date(givenUp.until) > new Date()) {
         context.wakeAt(new Date(givenUp.until));
@@ -211,6 +211,7 @@ export function addMembership(
         await JOINED.set(context, {
           project,
           hubId,
+          hubAddress,
           uid: link.member.uid,
           planeId: link.member.plane?.status?.id,
           trialSince,

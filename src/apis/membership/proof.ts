@@ -44,6 +44,8 @@ export async function requireProven({ hub, member, spec, scope }: Link, connecti
       name,
       labels: { [MEMBER_LABEL]: member.name },
       annotations: { [OF_ANNOTATION]: of },
+      // Karmada takes back only what a Work with this has delivered.
+      finalizers: isKarmada ? ['karmada.io/execution-controller'] : undefined,
     };
     const role = clusterRole(name, []);
     // Karmada finds the Work of what it watches by these.

@@ -1,4 +1,5 @@
 import { MEMBERSHIP_KIND } from '../../apis/catalog.ts';
+import type { Departure } from '../../apis/membership/link.ts';
 import type { Membership, MembershipSpec } from '../../apis/membership/membership-schema.ts';
 import {
   ACCOUNT_ANNOTATION,
@@ -16,8 +17,10 @@ import {
 import { messageOf } from '../../base/errors.ts';
 import { shellWord } from '../../base/shell.ts';
 import { currentCondition } from '../../engine/managed.ts';
+import { isApiError } from '../../kube/api-error.ts';
 import { parseServer } from '../../kube/connection.ts';
 import { refOf } from '../../kube/objects.ts';
+import { binding, clusterRole } from '../../kube/rbac.ts';
 import { secretOf } from '../../kube/secrets.ts';
 import type { Call } from '../call.ts';
 import { type Host, openExistingHost } from '../host.ts';
@@ -91,7 +94,15 @@ export async function join(call: Call, name: string, options: JoinOptions): Prom
       `${name} is leaving ${subject.label}. Wait for that with: planeyard unjoin ${name} --from ${typedAs(subject.ref)}`,
     );
 
-  if (memberships && options.context === undefined) {
+  const byContext = (usable?: Membership[]): Promise<void> =>
+    joinByContext(
+      call,
+      hub,
+      name,
+      { ...options, ...settings, mode: settings.mode ?? existing?.spec.mode },
+      usable,
+    );
+  const byPlane = async (): Promise<void> => {
     await findMemberPlane(call, name);
     if (existing && existing.spec.member.name !== name)
       throw new Error(
@@ -104,14 +115,13 @@ export async function join(call: Call, name: string, options: JoinOptions): Prom
       await submit(call, hub, name, existing, { ...settings, member: { name, server } }),
       !existing,
     );
-  } else {
-    await joinByContext(
-      call,
-      hub,
-      name,
-      { ...options, ...settings, mode: settings.mode ?? existing?.spec.mode },
-      memberships,
-    );
+  };
+  try {
+    await (memberships && options.context === undefined ? byPlane() : byContext(memberships));
+  } catch (error) {
+    // Whoever may read Memberships may still not make one, or its Secret.
+    if (!memberships || existing || !isApiError(error, 403)) throw error;
+    await byContext();
   }
   return subject.label;
 }
@@ -158,12 +168,27 @@ async function joinByContext(
   const kubeconfigSecretRef = { namespace: 'kube-system', name: account };
   const wanted = { hubServer, mode: mode ?? MODES[hub.project][0], member: { kubeconfigSecretRef } };
   const membership = await submit(call, hub, name, existing, wanted, { [ACCOUNT_ANNOTATION]: account });
-  const secret = secretOf(kubeconfigSecretRef.namespace, account, {
-    kubeconfig: await kubeconfigForOperator(call, link, account),
-  });
-  secret.metadata.ownerReferences = [{ ...refOf(membership), uid: membership.metadata.uid ?? '' }];
-  await hub.host.client.apply(secret, { force: true, signal: call.signal });
-  await untilJoined(call, hub.host, membership, !existing);
+  try {
+    const secret = secretOf(kubeconfigSecretRef.namespace, account, {
+      kubeconfig: await kubeconfigForOperator(call, link, account),
+    });
+    secret.metadata.ownerReferences = [{ ...refOf(membership), uid: membership.metadata.uid ?? '' }];
+    await hub.host.client.apply(secret, { force: true, signal: call.signal });
+    await untilJoined(call, hub.host, membership, !existing);
+  } catch (error) {
+    // The operator may never have reached the member, and an admin's account must not outlast a join that failed.
+    const stored = await hub.host.client.get<Membership>(refOf(membership));
+    if (!existing && !(stored && (await hasJoined(stored)))) {
+      await hub.host.client.delete(refOf(membership), { uid: membership.metadata.uid });
+      await member.client.delete(refOf(binding(account, clusterRole('', []))));
+    }
+    throw error;
+  }
+}
+
+/** Whether it has written to either side. */
+async function hasJoined(membership: Membership): Promise<boolean> {
+  return (await import('../../apis/membership/link.ts')).joinedOf(membership) !== undefined;
 }
 
 async function submit(
@@ -221,6 +246,26 @@ async function remove(
   await waitUntilGone(call, host, subject, uid);
 }
 
+/** Throws unless the hub answers and, without `force`, the member. Undefined if neither has anything of the other. */
+async function findDeparture(
+  call: Call,
+  name: string,
+  options: UnjoinOptions,
+): Promise<Departure | undefined> {
+  const { departureOf } = await import('./direct.ts');
+  const hub = await openHub(call, options.from, options);
+  requireName(name, hub.project);
+  const member = options.force
+    ? undefined
+    : await openMember(call, name, hub, options).catch((error: unknown) => {
+        throw new Error(
+          `${messageOf(error)}\nName the member's cluster with --context, or add --force to leave it as it is.`,
+          { cause: error },
+        );
+      });
+  return departureOf(hub, name, member);
+}
+
 export async function unjoin(call: Call, name: string, options: UnjoinOptions): Promise<string> {
   requireName(name, 'ocm');
   const { force, keepWorkloads } = options;
@@ -229,25 +274,19 @@ export async function unjoin(call: Call, name: string, options: UnjoinOptions): 
   const all = host && (await membershipsOf(call, host, subject, name));
   const memberships = all?.filter((it) => !NEVER_JOINED.includes(reasonOf(it))) ?? [];
 
-  if (!host || memberships.length === 0 || (options.context !== undefined && !force)) {
-    const { departureOf, leaveDirectly } = await import('./direct.ts');
-    const hub = await openHub(call, options.from, options);
-    requireName(name, hub.project);
-    const member = force
-      ? undefined
-      : await openMember(call, name, hub, options).catch((error: unknown) => {
-          throw new Error(
-            `${messageOf(error)}\nName the member's cluster with --context, or add --force to leave it as it is.`,
-            { cause: error },
-          );
-        });
-    const departure = await departureOf(hub, name, member);
-    if (!host || memberships.length === 0) {
-      if (!departure) throw new Error(`${subject.label} has no member named ${name}.`);
-      await leaveDirectly(call, { ...departure, keepsWorkloads: keepWorkloads });
-      return subject.label;
-    }
+  const [acting] = memberships;
+  const leave = async (departure: Departure): Promise<void> =>
+    (await import('./direct.ts')).leaveDirectly(call, { ...departure, keepsWorkloads: keepWorkloads });
+  if (!host || !acting) {
+    const departure = await findDeparture(call, name, options);
+    if (!departure) throw new Error(`${subject.label} has no member named ${name}.`);
+    await leave(departure);
+    return subject.label;
   }
+  // A side that does not answer is named at once, instead of being waited for and then left as it is.
+  const isAtHand =
+    options.context !== undefined || (acting.spec.member.name === name && reasonOf(acting) !== 'Missing');
+  if (isAtHand && !force) await findDeparture(call, name, options);
 
   const selector = memberships
     .flatMap((it) => (!it.metadata.deletionTimestamp && selectorOf(it)) || [])
@@ -266,6 +305,11 @@ export async function unjoin(call: Call, name: string, options: UnjoinOptions): 
   }
   // The one that acts goes last, so that none is left to take over from it.
   await allOf(memberships.slice(1).map((it) => remove(call, host, it)));
-  await allOf(memberships.slice(0, 1).map((it) => remove(call, host, it)));
+  await remove(call, host, acting);
+  // It was made for a member that had joined earlier, and never took that up.
+  if (!selector && (isAtHand || force) && !(await hasJoined(acting))) {
+    const rest = await findDeparture(call, name, options).catch(() => undefined);
+    if (rest) await leave(rest);
+  }
   return subject.label;
 }

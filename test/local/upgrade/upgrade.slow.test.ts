@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { toYaml } from '../../../src/base/yaml.ts';
-import { ROOT } from '../../support/bundle.ts';
+import { bundlePath, ROOT } from '../../support/bundle.ts';
 import { type Home, makeHome } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
+import { deployment, deploymentRef, policy } from '../../support/fleet.ts';
 import { haveKarmada } from '../../support/karmada.ts';
 import { putNote } from '../../support/plane-content.ts';
 import { havePrograms } from '../../support/programs.ts';
@@ -112,5 +114,29 @@ describe.skipIf(!havePrograms || lacksRelease())(
       for (const context of planes) await fill(home, context);
       await checkUpgrade(onLocalHost(home, planes));
     });
+
+    test.skipIf(!haveKarmada)(
+      'has a member that join gives a Membership, with nothing withdrawn',
+      async () => {
+        const { home, planeyard } = await releasedHome();
+        for (const line of ['create hub --type karmada', 'create edge', 'join edge --to hub'])
+          await planeyard(line);
+        const [hub, edge] = await Promise.all(['hub', 'edge'].map((name) => home.clientOf(name)));
+        for (const object of [policy('web', {}), deployment('web', 1)]) await hub.apply(object);
+        const delivered = async () => (await edge.get(deploymentRef('web')))?.metadata.uid;
+        await eventually(delivered).toBeDefined();
+        const uid = await delivered();
+
+        home.build = await bundlePath();
+        await planeyard('up');
+        await planeyard('join edge --to hub');
+        expect(JSON.parse(await planeyard('describe edge -o json')).hubs).toMatchObject([
+          { name: 'hub', ready: true },
+        ]);
+        expect(await delivered()).toBe(uid);
+        await planeyard('unjoin edge --from hub');
+        expect(await delivered()).toBeUndefined();
+      },
+    );
   },
 );

@@ -2,7 +2,7 @@ import { sameJson } from '../../../base/digest.ts';
 import { Stalled, Waiting } from '../../../engine/errors.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import { connectionFromSecret, renderKubeconfig } from '../../../kube/kubeconfig.ts';
-import type { Manifest } from '../../../kube/objects.ts';
+import { type Manifest, refOf } from '../../../kube/objects.ts';
 import { binding, clusterRole } from '../../../kube/rbac.ts';
 import { type Secret, secretOf, secretRef, textOfSecret } from '../../../kube/secrets.ts';
 import {
@@ -14,7 +14,7 @@ import { imagesOfRelease } from '../../../plane/features/ocm/programs.ts';
 import type { Klusterlet } from '../../ocm/klusterlet-schema.ts';
 import { KLUSTERLET } from '../../ocm/names.ts';
 import type { Address, Link, Side } from '../link.ts';
-import { accountWithToken, keep, keepToken, namespaceRef, together } from '../objects.ts';
+import { accountWithToken, keep, keepToken, namespaceRef, remove, together } from '../objects.ts';
 
 /** On a Klusterlet: the id of the hub that it was made for. */
 const HUB_LABEL = 'planeyard.dev/hub';
@@ -136,6 +136,11 @@ export async function keepAgents(
   { side, name, namespace, detached, existing }: Agents,
 ): Promise<void> {
   const source = detached ? member.secret : undefined;
+  if (existing && !sameJson(existing.spec?.deployOption?.kubeconfigSecretRef, source)) {
+    // That field cannot change. The workloads stay while there is no Klusterlet.
+    await remove(side, refOf(existing));
+    throw new Waiting('Leaving', `Klusterlet ${name} is made again, for the member's other address`);
+  }
   if (!existing) {
     const { apiVersion, kind, metadata } = (detached && member.plane) || {};
     const ownerReferences = metadata && [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
@@ -179,11 +184,6 @@ export async function keepAgents(
       }),
     );
   }
-  if (existing && !sameJson(existing.spec?.deployOption?.kubeconfigSecretRef, source))
-    await side.client.patch(
-      { ...KLUSTERLET, name },
-      { spec: { deployOption: { kubeconfigSecretRef: source ?? null } } },
-    );
 }
 
 /** What the agents were last given to reach the hub with. */
