@@ -1,4 +1,4 @@
-import type { RequestListener } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { CustomObjectsApi, KubeConfig } from '@kubernetes/client-node';
@@ -6,11 +6,11 @@ import { createPlane, type Plane } from 'planeyard';
 import { beforeAll, expect, test } from 'vitest';
 
 // The code under test: an admission webhook.
-const handler: RequestListener = async (incoming, outgoing) => {
+async function handler(incoming: IncomingMessage, outgoing: ServerResponse) {
   const { apiVersion, kind, request } = (await json(incoming)) as Record<string, any>;
   const response = { uid: request.uid, allowed: request.name !== 'coffee', status: { message: 'tea only' } };
   outgoing.end(JSON.stringify({ apiVersion, kind, response }));
-};
+}
 
 let plane: Plane;
 

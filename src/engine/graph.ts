@@ -38,7 +38,7 @@ export interface PartScope {
   remember(fact: string, value: string): Promise<void>;
   forget(fact: string): Promise<void>;
   wakeAt: (time: Date) => void;
-  notice(notice: Notice): void;
+  notice: (notice: Notice) => void;
 }
 
 export interface PartContext<Environment> extends PartScope {

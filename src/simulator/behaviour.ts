@@ -66,7 +66,7 @@ function readEach(
 
 export interface PodBehaviour {
   /** `NAME.CONTAINER` holds for that container, and `NAME` alone for those in `spec.containers`. */
-  of(container: string, isMain: boolean): Behaviour;
+  of: (container: string, isMain: boolean) => Behaviour;
   problems: string[];
 }
 

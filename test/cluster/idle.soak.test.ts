@@ -15,7 +15,9 @@ it('wakes with the API servers that can start', async () => {
   const name = 'rationed';
   const rationed = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', name };
   await hosted.client.apply({ ...rationed, name: undefined, metadata: { name }, value: 1 });
-  onTestFinished(async () => void (await hosted.client.delete(rationed)));
+  onTestFinished(async () => {
+    await hosted.client.delete(rationed);
+  });
   const components = { apiServer: { replicas: 2, priorityClassName: name } };
   succeeded(await hosted.apply(controlPlane(name, { sleepAfter: '5s', components })));
   await hosted.home.must(['ctx', name]);

@@ -111,7 +111,7 @@ describe('a plane behind a node port', () => {
     const command = await plane.must('token');
     await Promise.all(workers.map((worker) => worker.run(command)));
     const pods = await deployWeb(client, 2);
-    expect(pods.map(({ spec: { nodeName } }) => nodeName).sort()).toEqual(['north', 'south']);
+    expect(pods.map(({ spec: { nodeName } }): string => nodeName).sort()).toEqual(['north', 'south']);
     await expectNewPodsWork(client, workers);
     await plane.until('AddonsReady', { status: 'True' });
     expect((await plane.status()).nodes).toEqual({ workers: 2, ready: 2, versions: { '1.34.3': 2 } });

@@ -98,7 +98,7 @@ export class Fleet {
   async expectEditsArrive(member: string, membership = `demo.${member}`) {
     await this.untilJoined(membership);
     const [hub, name] = [await this.clientOf('hub'), `edited-${member}`];
-    for (const _ of [1, 2]) {
+    for (let round = 0; round < 2; round++) {
       const wanted = deployment(name, 1 + (this.edits++ % 5));
       const objects =
         this.project === 'ocm'
@@ -149,7 +149,7 @@ async function writesTo(client: KubeClient) {
 /** What holds for both projects, on both runtimes. `more` adds tests of the fleet as the example makes it. */
 export function fleetCases(
   fleet: Fleet,
-  open: () => Promise<{ place: Place; close(): Promise<unknown> }>,
+  open: () => Promise<{ place: Place; close: () => Promise<unknown> }>,
   more?: () => void,
 ) {
   const { project, planeyard, kubectl } = fleet;

@@ -31,7 +31,7 @@ export interface MembershipEnvironment extends PlaneEnvironment {
 }
 
 /** Where its agent runs, if it has one. It goes by the name, so that a Membership that has lost its status finds it. */
-export const homeOf = (name: string): string => `planeyard-member-${digestOf(name).slice(0, 12)}`;
+const homeOf = (name: string): string => `planeyard-member-${digestOf(name).slice(0, 12)}`;
 
 const bare = ({
   apiVersion,

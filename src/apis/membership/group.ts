@@ -48,7 +48,12 @@ function membershipHandler(
           changed.metadata.uid !== uid && claim !== undefined && clusterNameOf(changed) === claim && wake(),
       );
       const close = env.close.bind(env);
-      return Object.assign(env, { close: () => void [stopListening(), close()] });
+      return Object.assign(env, {
+        close() {
+          stopListening();
+          close();
+        },
+      });
     },
     async recover({ metadata, spec }, { namespace }) {
       const made = spec.member.selector

@@ -21,7 +21,6 @@ import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
 import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
 import { addController } from './controllers.ts';
-import type { CrdBundle } from './crd-bundle.ts';
 import { addFailoverPolicy, withFailover } from './failover.ts';
 import { addEstimators, addMembers } from './members.ts';
 import {
