@@ -26,7 +26,7 @@ policy:
   urls: []
   secretNamespaces: []
 
-# A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.
+# A PersistentVolumeClaim in the operator's namespace, for backups that name no other location.
 backupClaim: ""
 
 # How many scheduled backups run at once, and how many requested ones beside them.

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clustermanagers.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 662c3b2dc6395a387ce0b467416a9094
+    planeyard.dev/schema: dff22f2552d07a484cf6deae7c996c75
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
@@ -563,7 +563,7 @@ spec:
                         required:
                           - feature
                     autoApproveUsers:
-                      description: Users whose clusters are accepted and approved unasked, with the gate ManagedClusterAutoApproval.
+                      description: Users whose clusters are accepted and approved automatically, with the gate ManagedClusterAutoApproval.
                       type: array
                       items:
                         type: string
@@ -673,7 +673,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.

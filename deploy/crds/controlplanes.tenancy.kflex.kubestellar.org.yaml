@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: controlplanes.tenancy.kflex.kubestellar.org
   annotations:
-    planeyard.dev/schema: 61680a25029cd6ee66b65c9598d0c732
+    planeyard.dev/schema: eda977e6b154b65d9a33b220462a5244
     planeyard.dev/release: 0.1.0
 spec:
   group: tenancy.kflex.kubestellar.org
@@ -3786,7 +3786,7 @@ spec:
                       minLength: 1
                       maxLength: 64
                     keep:
-                      description: "How many to keep of each occasion: scheduled, requested and before an upgrade. 7 when unset."
+                      description: "How many to keep of each kind: scheduled, requested and before an upgrade. 7 when unset."
                       type: integer
                       minimum: 1
                       maximum: 2147483647
@@ -4101,7 +4101,7 @@ spec:
                       message: is required for type TLSRoute
                   description: "How the API is reached from outside the hosting cluster. When unset: NodePort, or KubeFlex's Ingress or Route where ConfigMap `kubeflex-config` exists."
                 dataRetention:
-                  description: "`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset."
+                  description: "`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name reuses them. `Delete` when unset."
                   type: string
                   enum:
                     - Delete
@@ -5454,7 +5454,7 @@ spec:
                   maxLength: 47
                   pattern: ^[a-z]([-a-z0-9]{0,45}[a-z0-9])?$
                 migrateTo:
-                  description: For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` takes it back to the database as that was left. Removing the field afterwards changes nothing.
+                  description: For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` returns it to the database as the migration left it. Removing the field afterwards changes nothing.
                   type: string
                   enum:
                     - etcd
@@ -5607,7 +5607,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.
@@ -5876,7 +5876,7 @@ spec:
                             description: It is of another plane that had this name.
                             type: boolean
                           problem:
-                            description: Why its start cannot be read.
+                            description: Why its header cannot be read.
                             type: string
                         required:
                           - name
@@ -5965,7 +5965,7 @@ spec:
                     - phase
                     - since
                 store:
-                  description: The way to the plane's keys in etcd.
+                  description: How to reach the plane's keys in etcd.
                   type: object
                   properties:
                     prefix:

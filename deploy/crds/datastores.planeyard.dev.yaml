@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: datastores.planeyard.dev
   annotations:
-    planeyard.dev/schema: 9edffef78f0ba7977d0d8e656a1d971f
+    planeyard.dev/schema: dc92a74bbde5f3c9a2c37b2d8b556bce
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -400,7 +400,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.
@@ -586,7 +586,7 @@ spec:
                     time:
                       type: string
                       format: date-time
-                      description: The value of `spec.reset` that was last taken up.
+                      description: The value of `spec.reset` that was last processed.
                     phase:
                       type: string
                       enum:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: karmadas.operator.karmada.io
   annotations:
-    planeyard.dev/schema: bc9b9d5cba5c91370b55b5e4ceeaa7c1
+    planeyard.dev/schema: bde2652e7d418a9ae1e36d1406906e68
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.karmada.io
@@ -2602,7 +2602,7 @@ spec:
                       minLength: 1
                       maxLength: 64
                     keep:
-                      description: "How many to keep of each occasion: scheduled, requested and before an upgrade. 7 when unset."
+                      description: "How many to keep of each kind: scheduled, requested and before an upgrade. 7 when unset."
                       type: integer
                       minimum: 1
                       maximum: 2147483647
@@ -2856,7 +2856,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.
@@ -3125,7 +3125,7 @@ spec:
                             description: It is of another plane that had this name.
                             type: boolean
                           problem:
-                            description: Why its start cannot be read.
+                            description: Why its header cannot be read.
                             type: string
                         required:
                           - name
@@ -3214,7 +3214,7 @@ spec:
                     - phase
                     - since
                 store:
-                  description: The way to the plane's keys in etcd.
+                  description: How to reach the plane's keys in etcd.
                   type: object
                   properties:
                     prefix:

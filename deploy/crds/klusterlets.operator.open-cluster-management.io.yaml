@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: klusterlets.operator.open-cluster-management.io
   annotations:
-    planeyard.dev/schema: 3fd4ebbd88076fded4a1daf0d85a028a
+    planeyard.dev/schema: ddceb7d6b59b1f67e3c1d2c31de081af
     planeyard.dev/release: 0.1.0
 spec:
   group: operator.open-cluster-management.io
@@ -415,7 +415,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: memberships.planeyard.dev
   annotations:
-    planeyard.dev/schema: 6812013a7346f7e5e8494daa49c8061f
+    planeyard.dev/schema: be2af94816d33b34477849d99c3f2d9b
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -279,7 +279,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: planepools.planeyard.dev
   annotations:
-    planeyard.dev/schema: e6bef1aeb4fb965526ac696a6912873e
+    planeyard.dev/schema: d33af16df30cdff02ae9bc381eb8f87a
     planeyard.dev/release: 0.1.0
 spec:
   group: planeyard.dev
@@ -5137,7 +5137,7 @@ spec:
               type: object
               properties:
                 id:
-                  description: Random and never changed. Data folders, ports and key prefixes hang on it.
+                  description: Random and never changed. Data folders, ports and key prefixes are derived from it.
                   type: string
                 observedGeneration:
                   description: The generation of the spec that this status describes.

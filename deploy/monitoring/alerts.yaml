@@ -19,7 +19,7 @@ groups:
         for: 30m
         labels: { severity: warning }
         annotations:
-          summary: 'Passes over a {{ $labels.kind }} keep ending in an error.'
+          summary: 'Reconciles of a {{ $labels.kind }} keep ending in an error.'
       - alert: PlaneyardPlaneStalled
         expr: max by (kind) (planeyard_planes{state="stalled"}) > 0
         for: 5m

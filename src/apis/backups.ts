@@ -53,13 +53,13 @@ export function namespacedBackupProblems(
     location = '',
     s3: S3Spec = {},
   ): (string | false)[] => {
-    const outside = `${field}: is a path of the operator's; leave it to the operator's own folder, or use S3`;
+    const outside = `${field}: is a path on the operator's disk, which this resource may not choose; remove it to use the default folder, or use S3`;
     if (!isS3(location)) return [location.startsWith('/') && !hasMachine && outside];
     const server = URL.parse(s3.endpoint ?? `https://s3.${s3.region ?? 'us-east-1'}.amazonaws.com`);
     return [
       !s3.secretRef &&
         !hasMachine &&
-        `${s3Field}.secretRef: is needed, since the operator's own AWS identity is not lent`,
+        `${s3Field}.secretRef: is needed, since this resource may not use the operator's own AWS identity`,
       !(server && allowsUrl(policy, server)) &&
         `${s3Field}.endpoint: the operator may not contact ${server?.origin}; add it to its --allow-urls`,
     ];

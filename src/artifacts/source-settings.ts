@@ -34,7 +34,7 @@ function orderIn(text: string): SourceName[] {
     const name = SOURCE_NAMES.find((it) => it === word.trim());
     if (name) return name;
     throw new Error(
-      `PLANEYARD_PROGRAM_SOURCES names ${JSON.stringify(word)}, which is no source. Give some of ${SOURCE_NAMES.join(', ')}, joined by commas.`,
+      `PLANEYARD_PROGRAM_SOURCES names ${JSON.stringify(word)}, which is not a source. Give some of ${SOURCE_NAMES.join(', ')}, joined by commas.`,
     );
   });
   return [...new Set(names)];

@@ -21,7 +21,7 @@ export const listedSchema = z.object({
   versions: z.record(z.string(), z.string()).optional().describe('Those that wrote its data, by product.'),
   encrypted: z.boolean().optional(),
   earlierPlane: z.boolean().optional().describe('It is of another plane that had this name.'),
-  problem: z.string().optional().describe('Why its start cannot be read.'),
+  problem: z.string().optional().describe('Why its header cannot be read.'),
 });
 
 export type Listed = z.output<typeof listedSchema>;

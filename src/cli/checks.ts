@@ -148,7 +148,7 @@ function judgeProgram(name: string, prospect: Prospect): Result {
   const isHere = prospect.state === 'installed';
   const message = isHere
     ? `${name} ${prospect.version}, at ${prospect.path}`
-    : `${name} is not here yet, and will be asked of ${prospect.label}`;
+    : `${name} is not here yet, and will be downloaded from ${prospect.label}`;
   // conda-forge's is 3.4.16.
   const version = isHere || prospect.source !== 'conda-forge' ? prospect.version : '3.4.16';
   if (name !== 'etcd' || isolatesTenants(version)) return ok(message);
@@ -239,7 +239,7 @@ function checkPlanes(planes: Resource[]): Result[] {
     const low = currentCondition(plane, STORAGE_LOW);
     if (isReady(plane) || healthOf(plane).state === 'Asleep')
       return low ? lowOnSpace(label, low.message) : [];
-    const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not taken it up';
+    const cause = currentCondition(plane, 'Ready')?.message ?? 'the operator has not reconciled it';
     return (currentCondition(plane, 'Stalled') ? problem : warning)(
       `${label} is not ready: ${cause}`,
       `See: planeyard describe ${label}`,

@@ -23,7 +23,7 @@ export function createProgram(entryUrl: string, asKflex = false): Command {
     .version(version, '-V', 'print the version number')
     .option('--host <context>', 'the kubeconfig context of the hosting cluster')
     .option('-k, --kubeconfig <file>', 'use this file instead of $KUBECONFIG')
-    .option('--verbose', "show each of a plane's parts, stack traces and debug logs")
+    .option('--verbose', "show a plane's internal parts and all its flags, stack traces and debug logs")
     .addOption(new Option('-v, --verbosity <level>', 'above 0, the same as --verbose').hideHelp(!asKflex))
     .addOption(new Option('-s, --chatty-status', 'redraw progress on a terminal').hideHelp(!asKflex))
     .addOption(new Option('--no-chatty-status', 'print progress as plain lines').hideHelp(!asKflex))

@@ -22,7 +22,7 @@ export class Metrics implements Observer {
   );
   private readonly resources = new ResourceGauges((...gauge) => new Gauge(this.named(...gauge)));
   private readonly reconciles = new Counter(
-    this.named('passes_total', 'Passes over a resource, by how they ended.', 'kind', 'outcome'),
+    this.named('passes_total', 'Reconciles of a resource, by how they ended.', 'kind', 'outcome'),
   );
   private readonly passSeconds = new Histogram({
     ...this.named('pass_duration_seconds', 'The time that a reconcile took.', 'kind'),

@@ -47,7 +47,7 @@ export class ResourceGauges {
         "The share of its quota that the fullest of the planes' own etcds uses.",
         'kind',
       ),
-      operations: gauge('operations', 'Planes on which this operation has the lock.', 'kind', 'operation'),
+      operations: gauge('operations', 'Planes on which this operation is running.', 'kind', 'operation'),
       expiry: gauge(
         'certificate_expiry_timestamp_seconds',
         'When the first certificate, or the first CA, expires.',

@@ -15,7 +15,7 @@ export const SHARED_SETTINGS = {
     help: 'the API groups to serve, joined by commas, or all; default is all but azure',
   },
   registry: { value: '<host>', help: "a mirror that replaces the registry of the planes' images" },
-  clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; found out by default" },
+  clusterDomain: { value: '<domain>', help: "the hosting cluster's DNS domain; detected by default" },
   namespace: { value: '<name>', help: "the operator's namespace; planeyard-system by default" },
   networkPolicies: {
     value: '[true|false]',
@@ -51,7 +51,10 @@ export const OPERATOR_SETTINGS = {
     help: "where the host's API server reaches this process, as https://HOST:PORT",
   },
   webhookAddress: { value: '<host:port>', help: 'where the webhooks listen' },
-  leaseDuration: { value: '<duration>', help: 'how long a killed leader is waited for; 15s by default' },
+  leaseDuration: {
+    value: '<duration>',
+    help: 'how long a standby waits before it replaces a killed leader; 15s by default',
+  },
 } satisfies Record<string, Setting>;
 
 export type SettingName = keyof typeof OPERATOR_SETTINGS;

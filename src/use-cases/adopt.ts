@@ -61,7 +61,7 @@ export async function adopt(call: Call, name: string, options: AdoptOptions): Pr
   if (existing) assertAdoptableAgain(existing);
   if (access.isLoopback && !host.local) {
     call.note(
-      `warning: ${access.server} leads nowhere from a pod. Unless the operator runs on this machine, give --url-override.`,
+      `warning: ${access.server} cannot be reached from a pod. Unless the operator runs on this machine, give --url-override.`,
     );
   }
   const plane: ControlPlane = { ...CONTROL_PLANE, metadata: { name }, spec: { type: 'external', ...asked } };

@@ -49,7 +49,7 @@ async function checkAdmin(call: Call, connection: Connection, context: string): 
     );
   if (!allowed)
     throw new Error(
-      `The cluster of context "${context}" does not take its user as cluster-admin. Use one that it does.`,
+      `The cluster of context "${context}" does not grant cluster-admin to its user. Use a context of a cluster-admin.`,
     );
 }
 

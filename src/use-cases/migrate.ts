@@ -157,7 +157,7 @@ async function follow(
     if (!plane || plane.metadata.deletionTimestamp) throw new Error(`${label} was deleted.`);
     if (isThere(plane)) return plane;
     const parts = plane.status?.parts ?? [];
-    const { name = 'operator', message = 'has not taken this up yet' } =
+    const { name = 'operator', message = 'has not reconciled this yet' } =
       firstProblem(parts, MIGRATION_CONDITION) ?? firstProblem(parts) ?? {};
     call.step(label, name, message);
     return undefined;

@@ -21,7 +21,7 @@ export async function reset(
 ): Promise<Labelled & { message: string }> {
   const { kind, label } = Subject.parse(name, {});
   if (kind.kind !== DATA_STORE.kind)
-    throw new Error(`${label} is no DataStore. Name one as datastore/NAME. A plane is restored instead.`);
+    throw new Error(`${label} is not a DataStore. Name one as datastore/NAME. A plane is restored instead.`);
   const store = await OperatedPlane.find(call, name, { orStore: true }, 'be reset');
   const { spec, status } = store.resource as DataStore;
   if (spec?.external)

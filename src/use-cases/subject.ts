@@ -53,7 +53,7 @@ export interface Resource extends Managed {
 }
 
 export function readyMessageOf(resource: Managed): string {
-  return currentCondition(resource, 'Ready')?.message ?? 'The operator has not taken this up yet.';
+  return currentCondition(resource, 'Ready')?.message ?? 'The operator has not reconciled this yet.';
 }
 
 /** A resource that a call is about. */

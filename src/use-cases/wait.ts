@@ -14,7 +14,7 @@ import { readyMessageOf, type Resource, type Subject } from './subject.ts';
 // A stall that was there before we looked may have been fixed since, so the operator gets time to try again.
 const EARLIER_STALL_PATIENCE_MS = 15_000;
 
-const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not taken this up yet' }];
+const UNSEEN: PartState[] = [{ name: 'operator', state: 'Waiting', message: 'has not reconciled this yet' }];
 const STANDARD_CONDITIONS = ['Ready', 'Synced', 'Stalled', IDLE];
 
 // Not the operation's own check, whose module would bring the schemas into the start of every command.

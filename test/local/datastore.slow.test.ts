@@ -160,7 +160,7 @@ describe.skipIf(!havePrograms)('shared stores on the local host', { timeout: 240
     const refusals = [
       [['datastore/default', '--yes'], 'was not reset: it answers and is not corrupt'],
       [['datastore/default'], 'add --yes'],
-      [['ab', '--yes'], 'ab is no DataStore'],
+      [['ab', '--yes'], 'ab is not a DataStore'],
     ] as const;
     for (const [words, cause] of refusals)
       expect(await host.home.run(['reset', ...words])).toMatchObject({

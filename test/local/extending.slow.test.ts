@@ -53,7 +53,7 @@ test.skipIf(!havePrograms)('docs/extending.md adds a type of plane', { timeout: 
   await eventually(async () => conditionOf(await host.get(planeRef('hi')), 'GreetingReady')?.status).toBe(
     'True',
   );
-  expect(await home.must(['describe', 'hi'])).toContain('--event-ttl=5m');
+  expect(await home.must(['describe', 'hi', '--verbose'])).toContain('--event-ttl=5m');
   const certificates = textOfSecret(await host.get(secretRef('hi-system', 'k8s-certs')));
   expect(new X509Certificate(certificates['apiserver.crt']).subjectAltName).toContain('greeter.example.com');
 

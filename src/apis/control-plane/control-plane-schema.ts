@@ -59,7 +59,7 @@ const OTHER_CERTIFICATE = 'give your certificate in tls-sni-cert-key, or add nam
 
 const component = asComponent(z.object({ ...componentFields, image: imageField }), {
   reserved: OWN_ADDRESS_FLAGS,
-  breaking: { 'authorization-always-allow-paths': 'add /healthz, which its health check asks' },
+  breaking: { 'authorization-always-allow-paths': 'add /healthz, which its health check calls' },
   harmless: { 'authorization-always-allow-paths': /(^|,)\/?(healthz\*?|\*)(,|$)/ },
 });
 const apiServer = asComponent(z.object(component.shape), {
@@ -171,7 +171,7 @@ export const controlPlaneFields = {
     .enum(['Delete', 'Retain'])
     .optional()
     .describe(
-      '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name takes them up. `Delete` when unset.',
+      '`Retain` keeps the namespace, root keys and data when the plane is deleted, and the next plane of this name reuses them. `Delete` when unset.',
     ),
   components: z
     .object({
@@ -211,7 +211,7 @@ export const controlPlaneFields = {
     .enum(['etcd', 'postgresql'])
     .optional()
     .describe(
-      'For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` takes it back to the database as that was left. Removing the field afterwards changes nothing.',
+      'For a `k8s` plane that KubeFlex made. `etcd` moves it out of its database, and `postgresql` returns it to the database as the migration left it. Removing the field afterwards changes nothing.',
     ),
   ttl: duration('1s', '87600h')
     .optional()

@@ -154,7 +154,7 @@ function auditProblems({ spec }: ControlPlane): string[] {
   const flag = [...Object.keys(extraArgs), ...omitArgs].find((name) => flagName(name).startsWith('audit-'));
   if (spec.sleepAfter === undefined || flag === undefined) return [];
   return [
-    `spec.sleepAfter: tells use by the API server's audit policy, so spec.components.apiServer cannot have --${flag} too; remove one of them`,
+    `spec.sleepAfter: detects requests through the API server's audit policy, so spec.components.apiServer cannot have --${flag} too; remove one of them`,
   ];
 }
 

@@ -170,6 +170,6 @@ function isolationWarning(store: string, { versions }: StoreHealth): Notice | un
   return {
     type: STORE_WARNINGS.isolation,
     reason: 'EtcdVersion',
-    message: `DataStore ${store} runs etcd ${weak}, in which a tenant's etcd credentials have published ways round its key range (GHSA-rfx7-8w68-q57q, GHSA-xg4h-6gfc-h4m8). Use etcd 3.5.33, 3.6.14, 3.7.1 or later. On the local host, run "${CURRENT_ETCD} planeyard up", and move the planes to a new DataStore.`,
+    message: `DataStore ${store} runs etcd ${weak}, in which a tenant's etcd credentials can reach keys outside its range, by known vulnerabilities (GHSA-rfx7-8w68-q57q, GHSA-xg4h-6gfc-h4m8). Use etcd 3.5.33, 3.6.14, 3.7.1 or later. On the local host, run "${CURRENT_ETCD} planeyard up", and move the planes to a new DataStore.`,
   };
 }

@@ -14,7 +14,7 @@ import type { StoreEnvironment } from './store-environment.ts';
 // A store that has lost its data, or cannot read it, starts empty beside its files. Each tenant is then restored.
 
 export const resetStatusSchema = z.object({
-  time: timestamp().describe('The value of `spec.reset` that was last taken up.'),
+  time: timestamp().describe('The value of `spec.reset` that was last processed.'),
   phase: z.enum(['Stopping', 'Done', 'Refused']),
   message: z.string(),
 });
@@ -96,7 +96,10 @@ async function verdictOn(
   if (state?.state === 'Stalled') {
     return meansLostData(state)
       ? { phase: 'Stopping', message: 'its data was damaged' }
-      : { phase: 'Refused', message: `its data may be whole, and etcd ${state.message?.replace(/\.$/, '')}` };
+      : {
+          phase: 'Refused',
+          message: `its data may be intact, and etcd ${state.message?.replace(/\.$/, '')}`,
+        };
   }
   context.wakeAt(new Date(Date.now() + LOOK_AGAIN_MS));
   throw new Waiting('Resetting', 'waits until etcd either answers or is known to be broken');

@@ -108,6 +108,6 @@ function problemOf(store: DataStore): string | undefined {
   const { name, deletionTimestamp } = store.metadata;
   if (isReady(store)) return undefined;
   if (deletionTimestamp) return `DataStore ${name} is being deleted`;
-  const cause = currentCondition(store, 'Ready')?.message ?? 'the operator has not taken it up yet';
+  const cause = currentCondition(store, 'Ready')?.message ?? 'the operator has not reconciled it yet';
   return `DataStore ${name} is not ready: ${cause}`;
 }

@@ -120,7 +120,10 @@ export async function planTakeover(host: KubeClient, karmada: Karmada): Promise<
     if (!object) continue;
     const described = describeRef(refOf(object));
     if (isUpstreams(object, name)) steps.push({ object: described, action: 'adopt' });
-    else obstacles.push(`${described} was not made by karmada-operator, and we need its name. Delete it.`);
+    else
+      obstacles.push(
+        `${described} was not made by karmada-operator, and planeyard needs its name. Delete it.`,
+      );
   }
   return { facts, karmadaVersion, steps, obstacles };
 }
@@ -273,7 +276,11 @@ function stepOf(component: Component, stored: KubeObject): TakeoverStep {
       reason: 'its pod holds the only copy of the data, and is not replaced',
     };
   const stopsFirst = component.exclusive || (component.storage && component.replicas === 1);
-  return { object, action: 'restart', reason: stopsFirst ? 'its pod stops before ours starts' : undefined };
+  return {
+    object,
+    action: 'restart',
+    reason: stopsFirst ? "its pod stops before planeyard's starts" : undefined,
+  };
 }
 
 export async function previewTakeover(

@@ -92,7 +92,7 @@ const registrationDriver = z.object({
 const registrationConfiguration = z.object({
   featureGates,
   autoApproveUsers: users.describe(
-    'Users whose clusters are accepted and approved unasked, with the gate ManagedClusterAutoApproval.',
+    'Users whose clusters are accepted and approved automatically, with the gate ManagedClusterAutoApproval.',
   ),
   registrationDrivers: z.array(registrationDriver).optional(),
   importerConfiguration: openObject().optional().describe(NOT_SERVED),

@@ -198,7 +198,7 @@ export async function previewTakeover(host: KubeClient, stored: OcmResource): Pr
     if (!rolled.includes(object)) return { object, action: reason ? 'leave' : 'adopt' };
     return reason
       ? { object, action: 'leave', reason }
-      : { object, action: 'restart', reason: 'its pods are replaced, and come back if ours fail' };
+      : { object, action: 'restart', reason: "its pods are replaced, and come back if planeyard's fail" };
   });
 }
 

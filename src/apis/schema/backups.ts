@@ -79,7 +79,7 @@ const backup = withRules(
       .min(1)
       .optional()
       .describe(
-        `How many to keep of each occasion: scheduled, requested and before an upgrade. ${DEFAULT_KEEP} when unset.`,
+        `How many to keep of each kind: scheduled, requested and before an upgrade. ${DEFAULT_KEEP} when unset.`,
       ),
     generation: int32().min(0).optional().describe('Raise it to have a backup taken now.'),
   }),
@@ -173,5 +173,5 @@ export const backupStatusFields = {
       rootsSecret: z.string(),
     })
     .optional()
-    .describe("The way to the plane's keys in etcd."),
+    .describe("How to reach the plane's keys in etcd."),
 };

@@ -29,7 +29,7 @@ export const managedStatusFields = {
   id: z
     .string()
     .optional()
-    .describe('Random and never changed. Data folders, ports and key prefixes hang on it.'),
+    .describe('Random and never changed. Data folders, ports and key prefixes are derived from it.'),
   observedGeneration: int64().optional().describe('The generation of the spec that this status describes.'),
   conditions: z
     .array(condition)

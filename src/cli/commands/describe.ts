@@ -24,15 +24,11 @@ function certificatesOf({ status = {} }: Resource): string | undefined {
   );
 }
 
-/** What the spec set has a line each, and the rest is filled into lines. */
-function flagLines({
-  component,
-  replicas,
-  flags,
-  fromSpec,
-  notInForce,
-  filesFolder,
-}: FlagsInForce): string[] {
+/** What the spec set has a line each. With `all`, the rest is filled into lines. */
+function flagLines(inForce: FlagsInForce, all: boolean): string[] {
+  const { component, replicas, fromSpec, notInForce, filesFolder } = inForce;
+  const flags = all ? inForce.flags : fromSpec;
+  if (!all && flags.length + notInForce.length === 0) return [];
   const short = (flag: string): string => flag.replaceAll(`${filesFolder}/`, '$FILES/');
   const filled: string[] = [];
   for (const flag of flags.filter((it) => !fromSpec.includes(it)).map(short)) {
@@ -70,8 +66,9 @@ export async function run(
     );
 
   const { state, problems } = healthOf(resource);
+  const { verbose = false } = session.options;
   const shownParts = parts.filter(
-    (it) => session.options.verbose ?? (state !== 'Asleep' && !['Ready', 'Blocked'].includes(it.state)),
+    (it) => verbose || (state !== 'Asleep' && !['Ready', 'Blocked'].includes(it.state)),
   );
   const facts = {
     Name: label,
@@ -84,6 +81,7 @@ export async function run(
     Versions: Object.entries(versions)
       .map((pair) => pair.join(' '))
       .join(', '),
+    Components: [...new Set(flags?.map(({ component }) => component))].join(', '),
     Nodes: nodesOf(resource) || (resource.spec?.workloads ? 'none, so pods stay Pending' : undefined),
     'Last backup': (resource.status as { backup?: BackupStatus } | undefined)?.backup?.lastSuccess?.time,
     'Deleted at': deletionTimeOf(resource),
@@ -112,14 +110,16 @@ export async function run(
       version,
       oneLine(message),
     ]),
-    [session.options.verbose ? 'Parts' : 'Parts that are not ready (--verbose has all)']: shownParts.map(
+    [verbose ? 'Parts' : 'Parts that are not ready (--verbose has all)']: shownParts.map(
       ({ name: part, state: its, message, needs }) => [
         part,
         its,
         message === undefined ? (needs ? `after ${needs.join(', ')}` : '') : oneLine(message),
       ],
     ),
-    'Flags (* is set in the spec)': (flags ?? []).flatMap(flagLines).map((line) => [line]),
+    [verbose ? 'Flags (* is set in the spec)' : 'Flags that the spec sets (--verbose has all)']: (flags ?? [])
+      .flatMap((it) => flagLines(it, verbose))
+      .map((line) => [line]),
     Events: events
       .slice(-EVENTS_SHOWN)
       .map(({ metadata, type = '', reason = '', message }) => [

@@ -66,7 +66,7 @@ export async function waitForOperator(
   const { signal } = session;
   const look = async (): Promise<Waiting | Stalled | undefined> => {
     const rollout = await rolloutIn(client, namespace, signal);
-    if (!rollout) return new Waiting('Starting', 'Kubernetes has not taken up its Deployment yet');
+    if (!rollout) return new Waiting('Starting', 'Kubernetes has not started to roll out its Deployment yet');
     if (!isRolledOut(rollout)) return whyNotRolledOut(client, rollout);
     for (const ref of (await definitions()).map(crdRef)) {
       if (!isServedByUs(await client.get(ref, { signal })))

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { collect, type Define, NAME_HELP, namespace, output, timeout } from './common.ts';
 
 const backend = (): Option =>
-  new Option('-b, --backend <backend>', "for a new plane; the original's if left out").choices([
+  new Option('-b, --backend <backend>', "for a new plane; the same as the original's by default").choices([
     'dedicated',
     'shared',
   ]);
@@ -65,7 +65,7 @@ export function defineBackups(define: Define): void {
         new Option('--undo', 'bring back the data that the last restore replaced').conflicts(OF_A_BACKUP),
       )
       .addOption(
-        new Option('--cancel', 'call off a restore that has failed or waits for its data').conflicts([
+        new Option('--cancel', 'cancel a restore that has failed or waits for its data').conflicts([
           ...OF_A_BACKUP,
           'undo',
         ]),
@@ -77,7 +77,7 @@ export function defineBackups(define: Define): void {
   );
   define(
     'reset',
-    'start a broken datastore/NAME empty, so that its tenants can be restored',
+    'empty a broken datastore/NAME, so that its planes can be restored',
     () => import('../commands/reset.ts'),
   )
     .argument('<name>', 'datastore/NAME')

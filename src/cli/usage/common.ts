@@ -16,7 +16,7 @@ export const collect = (value: string, earlier: string[] = []): string[] => [...
 export const timeout = (help = 'give up after this long; 0 waits for ever'): Option =>
   new Option('--timeout <duration>', help).default('10m');
 export const output = (): Option =>
-  new Option('-o, --output <format>', 'print as data').choices(['json', 'yaml']);
+  new Option('-o, --output <format>', 'print in this format').choices(['json', 'yaml']);
 export const namespace = (): Option => new Option('-n, --namespace <name>', 'for a namespaced kind');
 
 /** It has no choices, since the host judges the value and may be of a later release. */

@@ -10,14 +10,14 @@ export function defineDayTwo(program: Command, define: Define): void {
       .addOption(namespace())
       .addOption(timeout());
 
-  program.commandsGroup('Looking after a plane:');
+  program.commandsGroup('Managing a plane:');
   define(
     'kubeconfig',
     "print a plane's admin kubeconfig, or a short-lived one for a user",
     () => import('../commands/kubeconfig.ts'),
   )
     .argument('<name>', NAME_HELP)
-    .option('--user <name>', 'issue a certificate for this user, who is no admin')
+    .option('--user <name>', 'issue a certificate for this user, with only the rights that RBAC gives it')
     .option('--group <name>', "one of the user's groups; may be repeated", collect)
     .option('--ttl <duration>', "how long the user's certificate lasts; 1h if left out")
     .addOption(namespace())
@@ -41,16 +41,16 @@ export function defineDayTwo(program: Command, define: Define): void {
   ).argument('[component]', 'all if left out');
   operation(
     'resize',
-    'give the etcd of a plane, a datastore/NAME or planeyard-local more room, or a plane more or fewer nodes',
+    "raise etcd's quota or volume size, or change the number of simulated nodes",
     () => import('../commands/resize.ts'),
   )
     .option('--quota <size>', 'the most that etcd may store, such as 4Gi')
     .option('--storage <size>', "the size of each member's volume, such as 16Gi")
     .addOption(
-      new Option('--nodes <count>', 'how many simulated nodes; those that go are drained').conflicts([
-        'quota',
-        'storage',
-      ]),
+      new Option(
+        '--nodes <count>',
+        'the number of simulated nodes; removed ones are drained first',
+      ).conflicts(['quota', 'storage']),
     );
   defineBackups(define);
   operation(

@@ -25,8 +25,8 @@ export function defineHosts(program: Command, define: Define): void {
   program.commandsGroup('The local host:');
   define('up', 'start the local host and its planes', () => import('../commands/up.ts'))
     .addOption(controllers())
-    .option('--take-over', 'let a copy of a home take the place of its stopped original')
-    .option('--restore-state', "put back the host's lost state and root keys from their spare")
+    .option('--take-over', 'use this copy of PLANEYARD_HOME in place of the stopped original')
+    .option('--restore-state', "put back the host's lost state and root keys from their spare copy")
     .addOption(timeout());
   define(
     'down',
@@ -46,11 +46,11 @@ export function defineHosts(program: Command, define: Define): void {
     () => import('../commands/init.ts'),
   )
     .option('--image <reference>', `the operator's image; planeyard:${version} by default`)
-    .option('--replicas <count>', 'one leads and the others stand by; 1 by default')
+    .option('--replicas <count>', 'of the operator, with one leader; 1 by default')
     .option('--webhook-port <port>', "where the API server calls the operator's pods; 10250 in a new install")
     .option('--backup-claim <name>', "a PersistentVolumeClaim in the operator's namespace, for backups")
     .option('--image-pull-secret <name>', "for the operator's image; may be repeated", collect)
-    .option('--no-pull-check', "start no pod to see whether a node can pull the planes' images");
+    .option('--no-pull-check', "skip the check that a node can pull the planes' images");
   addSettings(init, SHARED_SETTINGS).addOption(timeout());
   define(
     'uninstall',

@@ -28,11 +28,11 @@ function addPlaneOptions(command: Command, asKflex: boolean): Command {
   addStartOptions(command)
     .option(
       '--from-pool <pool>',
-      "take one of this pool's planes, with its settings; a new one if it is empty",
+      'take a ready plane from this pool, or start one with its settings if it is empty',
     )
     .option(
       '--members <count>',
-      'for a hub: create this many planes too, and join them; --nodes is then theirs',
+      'for a hub: also create and join this many members; --nodes then applies to each member',
     )
     .option('--ttl <duration>', 'delete the plane after this long')
     .option(
@@ -51,8 +51,8 @@ export function definePlanes(program: Command, define: Define): void {
     () => import('../commands/create.ts'),
   ).argument('<name>');
   addPlaneOptions(create, asKflex)
-    .option('--timings', 'show where the time went')
-    .option('--if-missing', 'take a plane of this name that exists already, if it is as the flags ask')
+    .option('--timings', 'show how long each part of the start took')
+    .option('--if-missing', 'reuse an existing plane of this name, if it matches the flags')
     .option('--no-switch', 'add its context, and leave the current one selected')
     .addOption(output())
     .addOption(timeout());
@@ -72,14 +72,14 @@ export function definePlanes(program: Command, define: Define): void {
     .addOption(timeout('give up on the plane after this long; 0 waits for ever'));
   const adopt = define(
     'adopt',
-    'make a plane of a cluster that runs elsewhere',
+    'register an existing cluster as a plane',
     () => import('../commands/adopt.ts'),
   )
     .argument('<name>')
     .option('-c, --adopted-context <context>', "an admin's context for the cluster")
     .option(
       '-a, --adopted-kubeconfig <file>',
-      'the file that has it, if not the usual; its current context by default',
+      'the kubeconfig file with that context; without -c, its current context is used',
     )
     .option('-u, --url-override <url>', "the cluster's address as the host reaches it")
     .option('-x, --expiration-seconds <seconds>', 'the life of each token; a year by default')
@@ -101,16 +101,20 @@ export function definePlanes(program: Command, define: Define): void {
     .addOption(
       new Option('--contexts', "add the planes' contexts to your kubeconfig").conflicts(['wait', 'dryRun']),
     )
-    .option('--dry-run', 'check the manifests and show what they stand for, changing nothing')
+    .option('--dry-run', 'check the manifests and show what they would create or change')
     .addOption(namespace())
     .addOption(timeout());
   define('console', 'show the planes in a browser', () => import('../commands/console.ts'))
-    .option('--port <number>', 'on loopback; a free one by default')
+    .option('--port <number>', 'the loopback port to listen on; a free one by default')
     .option('--no-open', 'only print the address');
   define('list', 'list the planes', () => import('../commands/list.ts'))
     .alias('ls')
     .addOption(output());
-  define('describe', "show a plane's conditions, parts and flags", () => import('../commands/describe.ts'))
+  define(
+    'describe',
+    "show a plane's state, problems, conditions and Events",
+    () => import('../commands/describe.ts'),
+  )
     .argument('<name>', NAME_HELP)
     .addOption(namespace())
     .addOption(output());
@@ -131,7 +135,7 @@ export function definePlanes(program: Command, define: Define): void {
   define('delete', 'delete planes with their data and contexts', () => import('../commands/delete.ts'))
     .argument('<names...>', NAME_HELP)
     .option('--no-wait', 'do not wait until they are gone')
-    .option('--ignore-not-found', 'a plane that does not exist is no error')
+    .option('--ignore-not-found', 'succeed if a plane does not exist')
     .addOption(namespace())
     .addOption(timeout());
 }

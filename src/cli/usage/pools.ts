@@ -23,6 +23,6 @@ export function definePools(program: Command, _define: Define, defineIn: DefineI
   )
     .argument('<names...>')
     .option('--no-wait', 'do not wait until they are gone')
-    .option('--ignore-not-found', 'a pool that does not exist is no error')
+    .option('--ignore-not-found', 'succeed if a pool does not exist')
     .addOption(timeout());
 }

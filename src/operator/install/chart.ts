@@ -77,7 +77,7 @@ function chartValues(): Record<string, Value> {
       schema: closed(Object.fromEntries(policyFields)),
     },
     backupClaim: {
-      help: "A PersistentVolumeClaim in the operator's namespace, for backups that name no other place.",
+      help: "A PersistentVolumeClaim in the operator's namespace, for backups that name no other location.",
       default: '',
       schema: { type: 'string' },
     },

@@ -22,7 +22,7 @@ function refusal(folder: HostFolder, path: string): string {
   const spare = folder.spare();
   const wayBack =
     spare?.state.peek() && spare.roots.peek()
-      ? "Put back the spare that is kept beside the host's data with: planeyard up --restore-state"
+      ? "Put back the spare copy that is kept beside the host's data with: planeyard up --restore-state"
       : `Put it back from a copy of the home, or ${startAnew(folder)}`;
   return `${path} is ${existsSync(path) ? 'damaged' : 'gone'}, and the host is not started anew without it. ${wayBack}`;
 }
@@ -64,7 +64,7 @@ export async function keepSpare(folder: HostFolder): Promise<void> {
 export async function restoreFromSpare(folder: HostFolder): Promise<void> {
   const spare = folder.spare();
   const [state, roots] = [await spare?.state.read(), await spare?.roots.read()];
-  if (!state || !roots) throw new Error(`${folder.home} has no spare of its host's state to restore.`);
+  if (!state || !roots) throw new Error(`${folder.home} has no spare copy of its host's state to restore.`);
   const putBack = async <T extends object>(file: VersionedFile<T>, content: T): Promise<void> => {
     await unlessMissing(copyFile(file.path, `${file.path}.damaged`));
     await file.write(content);

@@ -279,7 +279,7 @@ export class ComponentPods {
     if (isEtcdVersion(written) && (step < 0 || step > 1)) {
       throw new Stalled(
         'VersionSkew',
-        `its data was written by version ${written}, which ${image} cannot take up. Use that minor or the next.`,
+        `its data was written by version ${written}, which ${image} cannot read. Use that minor or the next.`,
       );
     }
   }

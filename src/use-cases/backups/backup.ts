@@ -26,7 +26,7 @@ export async function backup(call: Call, name: string, options: BackupOptions): 
   const { to, recipient: recipients } = options;
   if (to === undefined && (recipients ?? options.s3Endpoint ?? options.s3Region))
     throw new Error(
-      "--recipient, --s3-endpoint and --s3-region go with --to. Without it, the plane's spec.backup holds.",
+      "--recipient, --s3-endpoint and --s3-region go with --to. Without it, the plane's spec.backup applies.",
     );
   for (const recipient of recipients ?? []) {
     const problem = await recipientProblem(recipient);

@@ -45,7 +45,7 @@ export async function clone(
   if (first?.restore && Date.parse(first.restore.since) < Date.parse(metadata.creationTimestamp ?? '')) {
     await restoring.withdraw();
     throw new Error(
-      `${subject.label} has taken up the data that an earlier plane of its name retained, so it is no clone.`,
+      `${subject.label} uses the data that an earlier plane of its name retained, so it is not a clone.`,
     );
   }
   await restoring.done().catch((cause: unknown) => {

@@ -54,7 +54,7 @@ export async function backupsOf(call: Call, name: string, options: ListOptions):
   checkName(subject);
   if (options.in === undefined && (options.s3Endpoint ?? options.s3Region))
     throw new Error(
-      "--s3-endpoint and --s3-region go with an s3:// URL. Without one, the plane's spec.backup holds.",
+      "--s3-endpoint and --s3-region go with an s3:// URL. Without one, the plane's spec.backup applies.",
     );
   const {
     items,
@@ -139,7 +139,7 @@ async function askOperator(call: Call, host: Host, subject: Subject, plane: Plan
     location,
     items,
     throughOperator: true,
-    outdated: cause && `The list is of ${listedAt}, since ${cause}.`,
+    outdated: cause && `The list is from ${listedAt}, since ${cause}.`,
   };
 }
 
@@ -175,7 +175,7 @@ async function freshList(
     const stop = parts?.find(({ name }) => name === 'plan');
     if (stop)
       return stop.state === 'Stalled'
-        ? `the operator leaves it alone: ${stop.message?.replace(/\.$/, '')}`
+        ? `the operator does not manage it now: ${stop.message?.replace(/\.$/, '')}`
         : undefined;
     return 'planeyard does not run it, or the operator is older than this CLI';
   };

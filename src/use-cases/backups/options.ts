@@ -26,7 +26,7 @@ export async function openLocation(
 ): Promise<BackupLocation> {
   const { env } = call.settings;
   if (text === '' || text === '-' || (/^\w+:\/\//.test(text) && !isS3(text)))
-    throw new Error(`"${text}" is no place for a backup. Give a file's path or s3://BUCKET/KEY.`);
+    throw new Error(`"${text}" is not a backup location. Give a file's path or s3://BUCKET/KEY.`);
   if (!isS3(text)) {
     if (options.s3Endpoint ?? options.s3Region)
       throw new Error('--s3-endpoint and --s3-region apply only to an s3:// URL.');

@@ -50,7 +50,7 @@ export async function seeThrough(call: Call, attempt: Attempt, work: () => Promi
     if (fate === 'replaced') throw notReady(cause);
     if (fate === 'unknown') {
       call.note(
-        `${label} may yet be restored, as a switch goes on by itself. See: planeyard describe ${label}`,
+        `${label} may still be restored, since the switch to the restored data continues without this command. See: planeyard describe ${label}`,
       );
       throw cause;
     }

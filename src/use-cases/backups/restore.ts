@@ -82,7 +82,7 @@ export async function restore(call: Call, name: string, options: RestoreOptions)
   );
   if (leftOut.length > 0) call.note(`The new plane goes without ${leftOut.join(', ')}.`);
   if (original.type === 'karmada')
-    call.note("It will drive the original's members. If the original still runs, clone it instead.");
+    call.note("It will manage the original's members. If the original still runs, clone it instead.");
   const isCustom =
     hooksIn(spec).length + notableFields(spec).length > 0 || /image/i.test(JSON.stringify(spec));
   if (isCustom) await options.confirm(`Create ${subject.label} with these?`, { replacesData: false });
@@ -98,7 +98,7 @@ export async function restore(call: Call, name: string, options: RestoreOptions)
   if (hasData(created)) {
     await new Restoring(call, host, subject, 1).withdraw();
     throw new Error(
-      `${subject.label} has taken up the data that an earlier plane of its name retained, and was not restored. To replace that data, run this command again.`,
+      `${subject.label} uses the data that an earlier plane of its name retained, and was not restored. To replace that data, run this command again.`,
     );
   }
   const restoring = new Restoring(call, host, subject, 1);
@@ -193,7 +193,7 @@ export async function undoRestore(call: Call, name: string, options: UndoOptions
   }
   if (phase === 'Filling' || phase === 'Switching') {
     throw new Error(
-      `${label} has a restore under way, which has replaced nothing yet. Wait for it, or call it off with: ${restoreCommand(resource, '--cancel')}`,
+      `${label} has a restore under way, which has replaced nothing yet. Wait for it, or cancel it with: ${restoreCommand(resource, '--cancel')}`,
     );
   }
   if (!replaced)
@@ -226,7 +226,7 @@ export async function cancelRestore(
     requireUnsuspended(plane);
     const stored: StoredPlane = resource;
     const { restore: asked } = await requestsTo(stored);
-    if (!asked) throw new Error(`${label} has no restore to call off.`);
+    if (!asked) throw new Error(`${label} has no restore to cancel.`);
     const generation = generationOf(asked);
     const isCommands = stored.spec?.requests?.restore?.generation === generation;
     const isGone = isCommands
@@ -239,7 +239,7 @@ export async function cancelRestore(
     const { generation: last = 0 } = stored.status?.restore ?? {};
     const fate = last > generation ? 'unchanged' : await restoring.fate();
     if (fate !== 'unchanged') {
-      const how = fate === 'replaced' ? 'has replaced its data already' : 'may be past calling off';
+      const how = fate === 'replaced' ? 'has replaced its data already' : 'may be too far along to cancel';
       throw new Error(
         `The restore of ${label} ${how}. Once it is done, bring back what it replaced with: ${restoreCommand(resource, '--undo')}`,
       );

@@ -182,7 +182,7 @@ export class Restoring {
       if (!plane || plane.metadata.deletionTimestamp) throw new Error('it was deleted');
       const { restore, parts = [] } = plane.status ?? {};
       if (restore && restore.generation > generation)
-        throw new Error('another restore has taken the place of this one');
+        throw new Error('another restore has replaced this one');
       const isOurs = restore?.generation === generation;
       if (isOurs && restore.phase === 'Failed') {
         this.maySwitch = false;

@@ -142,7 +142,7 @@ async function watchPulls(
 
 async function whatItWaitsFor(client: KubeClient, pod: Pod): Promise<string> {
   const { status, message } = conditionOf(pod, 'PodScheduled') ?? {};
-  if (status !== 'True') return `no node has taken the pod${message ? `: ${message}` : ''}`;
+  if (status !== 'True') return `the pod has not been scheduled${message ? `: ${message}` : ''}`;
   // A kubelet writes no status until it has tried every image.
   const events = await client
     .list<KubeObject & { reason?: string; message?: string }>(

@@ -69,7 +69,7 @@ export async function proveWebhook(
 function judgeAnswer(answer: string | undefined, options: WebhookOptions): [Proof, patienceMs?: number] {
   if (answer === undefined) {
     const message =
-      "the API server asks no webhook, so what breaks the operator's rules is stored, and shows only in status";
+      "the API server calls no webhook, so what breaks the operator's rules is stored, and shows only in status";
     const fix = 'Start the operator. If one outside the cluster leads, stop it or give it --webhook-url.';
     return [{ check, status: 'warning', message, fix }, PATIENCE_MS.unregistered];
   }

@@ -32,7 +32,7 @@ test.skipIf(!havePrograms)(
 
     // From a shell that has neither setting.
     const unset = { env: { PLANEYARD_ETCD_RELEASES: undefined } };
-    expect(await home.must(['doctor'], unset)).toContain(`will be asked of release ${releases.url}`);
+    expect(await home.must(['doctor'], unset)).toContain(`will be downloaded from release ${releases.url}`);
     await home.must(['create', 'later'], { env: { PLANEYARD_ETCD_RELEASES: releases.url } });
     expect(await readdir(cache)).toContain(version);
     expect(releases.requests).toHaveLength(2);

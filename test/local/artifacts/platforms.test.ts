@@ -97,7 +97,7 @@ describe('is refused before anything is changed:', () => {
 
   it('an order with an unknown source', async () => {
     const { home, run } = await machine(process.platform, process.arch);
-    expect(run(['up'], { PLANEYARD_PROGRAM_SOURCES: 'github' }).stderr).toContain('which is no source');
+    expect(run(['up'], { PLANEYARD_PROGRAM_SOURCES: 'github' }).stderr).toContain('which is not a source');
     expect(await readdir(home)).toEqual([]);
   });
 });

@@ -139,8 +139,8 @@ describe('the order of sources', () => {
   });
 
   it.each([
-    [{ programSources: 'releases' }, 'names "releases", which is no source'],
-    [{ programSources: 'image,' }, 'names "", which is no source'],
+    [{ programSources: 'releases' }, 'names "releases", which is not a source'],
+    [{ programSources: 'image,' }, 'names "", which is not a source'],
     [{ etcdReleases: 'http://mirror.invalid' }, 'must be the https:// address'],
     [{ etcdReleases: 'mirror.invalid/etcd' }, 'must be the https:// address'],
   ])('refuses %o', (settings, message) => {

@@ -171,7 +171,7 @@ describe.skipIf(!havePrograms)(`Kubernetes ${OLDEST_HOST}, the oldest host`, () 
     for (const [call, options] of waits) {
       expect(await provePull(call, host.client, apis, await get(OPERATOR), options)).toMatchObject({
         status: 'warning',
-        message: 'not checked: no node has taken the pod',
+        message: 'not checked: the pod has not been scheduled',
       });
       expect(await host.client.list(POD, { namespace })).toEqual([]);
     }
@@ -247,7 +247,7 @@ describe.skipIf(!havePrograms)(`Kubernetes ${OLDEST_HOST}, the oldest host`, () 
       await host.client.delete(WEBHOOK_CONFIGURATION);
       await expect
         .poll(() => finding('webhook'), PATIENCE)
-        .toMatchObject({ status: 'warning', message: expect.stringContaining('asks no webhook') });
+        .toMatchObject({ status: 'warning', message: expect.stringContaining('calls no webhook') });
     });
   });
 });

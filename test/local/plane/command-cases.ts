@@ -39,7 +39,7 @@ export function commandCases(shared: { home: Home }) {
   test.concurrent('describe shows the graph and the Events', async ({ expect }) => {
     const shown = await shared.home.must(['describe', 'demo']);
     expect(shown).toMatch(/^State: +Ready$/m);
-    expect(shown).not.toMatch(/^(Problems|Parts)/m);
+    expect(shown).not.toMatch(/^(Problems|Parts|Flags)/m);
     expect(await shared.home.must(['describe', 'demo', '--verbose'])).toMatch(
       /^ +kube-apiserver +Ready +after .*etcd/m,
     );
@@ -56,7 +56,10 @@ export function commandCases(shared: { home: Home }) {
       '--service-node-port-range=31000-31000',
       '--concurrent-gc-syncs=7',
     ]);
-    expect(shown).toMatch(/^ {2}kube-scheduler, with FILES=\/.*--kubeconfig=\$FILES\//ms);
+    expect(shown).toMatch(/^Components: .*kube-scheduler/m);
+    expect(shown).not.toContain('--kubeconfig=');
+    const all = await shared.home.must(['describe', 'tuned', '--verbose']);
+    expect(all).toMatch(/^ {2}kube-scheduler, with FILES=\/.*--kubeconfig=\$FILES\//ms);
     const { id, flags } = JSON.parse(await shared.home.must(['describe', 'tuned', '-o', 'json']));
     const running = await processesIn(shared.home, id);
     expect(Object.fromEntries(flags.map((it) => [it.component, it.flags]))).toEqual(

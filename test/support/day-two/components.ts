@@ -60,7 +60,7 @@ async function takesAuthorizationConfig(place: Place) {
   const plane = await applied(place, 'authz', manifest('authorization-config'));
   const { server, ca } = (await plane.client()).connection;
   expect(await statusFor({ server, ca })).toBe(403);
-  const description = await plane.must('describe');
+  const description = await plane.must('describe', '--verbose');
   expect(description).toMatch(/authorization-config=\S*\/files\/authz\.yaml/);
   expect(description).not.toContain('authorization-mode');
   await plane.must('delete');
@@ -86,7 +86,7 @@ async function takesTwoIssuers(place: Place) {
     expect(await whoIs(plane, { token })).toMatchObject({
       username: 'system:serviceaccount:default:default',
     });
-  const description = await plane.must('describe');
+  const description = await plane.must('describe', '--verbose');
   expect(description).toContain('v=2');
   expect(description).not.toContain('enable-bootstrap-token-auth=');
   await plane.must('delete');
@@ -236,7 +236,9 @@ async function carriesFiles(place: Place) {
     await plane.must('ctx');
     await eventually(() => whoIs(plane, visitor)).toMatchObject({ username: 'visitor' });
     await eventually(() => limitOf(plane)).toBe(1234);
-    expect(JSON.stringify(await plane.status()) + (await plane.must('describe'))).not.toContain('1234MiB');
+    expect(JSON.stringify(await plane.status()) + (await plane.must('describe', '--verbose'))).not.toContain(
+      '1234MiB',
+    );
   };
   await expectInputs(original);
 

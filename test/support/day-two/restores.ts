@@ -74,7 +74,7 @@ export async function restoresThroughKills(plane: Plane) {
   const interrupted = home.start(['restore', plane.name, '--from', file, '--yes']);
   await untilRestore(3, 'Switching');
   interrupted.child.kill('SIGINT');
-  expect(await interrupted.outcome).toMatchObject({ code: 1, stderr: expect.stringMatching(/may yet be/) });
+  expect(await interrupted.outcome).toMatchObject({ code: 1, stderr: expect.stringMatching(/may still be/) });
   await untilRestore(3, 'Done');
   await killOperator();
   await plane.until('Ready', { status: 'True' });

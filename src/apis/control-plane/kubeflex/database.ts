@@ -107,7 +107,7 @@ async function contentsOf(
     throw new Error('it holds no plane, as the namespace kube-system is missing');
   const large = rows.find(({ bytes }) => bytes > LARGEST_VALUE);
   if (large)
-    throw new Error(`${large.key} has ${large.bytes} bytes, more than etcd takes. Shrink or delete it`);
+    throw new Error(`${large.key} has ${large.bytes} bytes, more than etcd accepts. Shrink or delete it`);
   return {
     objects: rows.length,
     bytes: rows.reduce((sum, { key, bytes }) => sum + key.length + bytes, 0),

@@ -153,7 +153,8 @@ function requireSameSettings(
   const decided = [...Object.keys(extraArgs), ...omitArgs].map(flagName);
   const flags = flagsOf(containerOf(deployment, program));
   const [unreadable] = flags.find(([name]) => CHANGE_THE_DATA.includes(name)) ?? [];
-  if (unreadable) throw new Error(`${theirs} has --${unreadable}, so our API server could not read its data`);
+  if (unreadable)
+    throw new Error(`${theirs} has --${unreadable}, so planeyard's API server could not read its data`);
   const lost = flags.flatMap(([name, value]) =>
     [true, value].includes(FLAGS[program][name] ?? false) || decided.includes(name) ? [] : `--${name}`,
   );

@@ -189,7 +189,7 @@ export function addTunnelCheck(graph: PlaneGraph, { api }: Plane, census: Part<W
       if (node) recheckLater(context, name);
       const next = node
         ? `See: kubectl get pods -n ${SYSTEM} -l k8s-app=${AGENT}`
-        : 'It takes a node that is Ready.';
+        : 'An agent needs a node that is Ready.';
       throw new Waiting(
         'NoAgent',
         `no agent is connected, so logs, exec and port-forward fail, and so do webhooks and aggregated APIs that run in the plane. ${next}`,

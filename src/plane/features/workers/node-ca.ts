@@ -96,7 +96,7 @@ export function addNodeCa(
           .map(({ metadata }) => metadata.name)
           .join(', ');
         const more = behind.length > MOST_NAMED ? ` and ${behind.length - MOST_NAMED} more` : '';
-        return `The rotation holds, since it would cut off ${names}${more}. First restart the pods that call the API, the CNI's among them, so that they trust the new CA. Then delete each Node that is gone, and run this as root on each other: ${COMMAND}`;
+        return `The rotation is paused, since it would cut off ${names}${more}. First restart the pods that call the API, the CNI's among them, so that they trust the new CA. Then delete each Node that is gone, and run this as root on each other: ${COMMAND}`;
       }
       // They read the CAs only when they start.
       const pods = await use(api).plane.client.list<

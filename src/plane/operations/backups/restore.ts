@@ -223,7 +223,7 @@ class Filling {
     if (!holdsData(context)) throw awaiting;
     if (Date.now() > Date.parse(record.since) + UPLOAD_PATIENCE_MS)
       return this.fail('no data came within an hour');
-    const message = `A restore waits for its data, and the plane keeps what it had until that is whole. If its command has ended, call it off with: ${restoreCommand(inputs.resource, '--cancel')}`;
+    const message = `A restore waits for its data, and the plane keeps what it had until all of it has arrived. If its command has ended, cancel it with: ${restoreCommand(inputs.resource, '--cancel')}`;
     context.notice({ type: 'Restoring', reason: 'AwaitingData', message });
   }
 

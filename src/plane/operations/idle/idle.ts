@@ -212,7 +212,7 @@ export class Idleness {
         if (counts.some(({ begun, ended }) => begun !== ended)) observed.obstacle = OPEN_REQUEST;
       }
     } catch (error) {
-      const message = `its API server does not tell whether it is in use: ${messageOf(error)}`;
+      const message = `its API server does not report whether it is in use: ${messageOf(error)}`;
       observed.obstacle = { reason: 'UseUnknown', message };
     }
     observed.lookedAt = Date.now();

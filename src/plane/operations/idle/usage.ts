@@ -128,13 +128,13 @@ const TIES: Tie[] = [
   { ...HAS_MEMBERS, path: `/apis/${MANAGED_CLUSTER.apiVersion}/managedclusters` },
   {
     reason: 'IsMember',
-    message: 'it is a member of a Karmada hub, which would take it for lost',
+    message: 'it is a member of a Karmada hub, which would mark it as unreachable',
     path: '/api/v1/namespaces/karmada-cluster/serviceaccounts',
     names: /^karmada-(?!impersonator$)/,
   },
   {
     reason: 'IsMember',
-    message: 'it is a member of an OCM hub, which would take it for lost',
+    message: 'it is a member of an OCM hub, which would mark it as unreachable',
     path: '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings',
     names: /^open-cluster-management:.+-work:(agent|execution)/,
   },

@@ -29,7 +29,7 @@ async function leaveDataStore(context: PlaneContext, dataStore: string): Promise
     await context.env.remove(tenancy);
   } catch (error) {
     if (error instanceof Waiting) throw error;
-    const message = `The plane has left a store, and ${messageOf(error)}`;
+    const message = `The plane has moved from another store, and ${messageOf(error)}`;
     context.notice({ type: 'OldDataLeft', reason: 'StoreNotReady', message });
     return false;
   }

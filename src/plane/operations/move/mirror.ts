@@ -110,7 +110,8 @@ export class Mirror {
     if (this.revision === undefined) await this.copy(clients, await revisionOf(clients.from, source.prefix));
     else if (await isFenced(clients.from, source.prefix))
       await this.catchUp(clients, this.revision, LEAST_LEAD / 2);
-    else throw new Error("its present store goes on taking the API server's writes after being told not to");
+    else
+      throw new Error("its current store still accepts the API server's writes, although they were blocked");
     await target.keyspace.seal(target.prefix);
     return revisionOf(clients.to, target.prefix);
   }

@@ -132,7 +132,7 @@ export class Move {
       if (wouldEndLaterUndo(context, record)) {
         throw new Stalled(
           'MoveFailed',
-          `a restore has set etcd's files aside since, and moving would delete them. To give them up, call the move off and ask for it again. ${this.wayBack()}`,
+          `a restore has set etcd's files aside since, and moving would delete them. To give them up, cancel the move and ask for it again. ${this.wayBack()}`,
         );
       }
       let attempt = Attempt.of(context);
@@ -201,7 +201,7 @@ export class Move {
 
   private wayBack(): string {
     const { plane, present } = this.definition;
-    return `Meanwhile the plane stays on ${describePlace(present)}, with all its data. Call the move off with: planeyard move ${plane} --to ${present}`;
+    return `Meanwhile the plane stays on ${describePlace(present)}, with all its data. Cancel the move with: planeyard move ${plane} --to ${present}`;
   }
 
   private addResuming(plane: Surroundings, record: MoveRecord): void {
