@@ -1,4 +1,5 @@
 import type { HookStatus } from '../apis/control-plane/hooks/plane-fields.ts';
+import { isApiError } from '../kube/api-error.ts';
 import type { BackupStatus } from '../plane/operations/backups/backup-record.ts';
 import { sizeOf } from '../use-cases/backups/options.ts';
 import type { Call } from '../use-cases/call.ts';
@@ -59,10 +60,15 @@ function timelineOf(resource: Resource, status: Status): Detail['timeline'] {
       isWarning: restore?.phase === 'Failed',
     },
     { time: backup?.nextTime, title: 'Next backup' },
-    { time: status.certificateRenewal, title: 'Certificates are renewed', text: 'Nothing to do' },
+    { time: status.certificateRenewal, title: 'Certificates are renewed', text: 'Automatically' },
     { time: status.certificateExpiry, title: 'Certificates would expire' },
     { time: status.caExpiry, title: 'The CAs expire', text: 'Rotate them before that' },
-    { time: deletionTimeOf(resource), title: 'The plane is deleted', text: 'Its ttl ends', isWarning: true },
+    {
+      time: deletionTimeOf(resource),
+      title: 'The plane is deleted',
+      text: 'Its time to live ends',
+      isWarning: true,
+    },
   ];
   return entries
     .flatMap(({ time, ...entry }) => (time ? { time, ...entry } : []))
@@ -73,21 +79,26 @@ function componentsOf({ resource, flags = [] }: Description): Detail['components
   return workloadsOf(resource).map(({ name, part }) => {
     const { state = 'Ready', message } = resource.status?.parts?.find((it) => it.name === part) ?? {};
     const running = flags.filter(({ component }) => component === name);
-    const [{ flags: given = [], fromSpec = [], filesFolder = '\0' } = {}] = running;
-    const short = (flag: string): string => flag.replaceAll(`${filesFolder}/`, '$FILES/');
+    const first = running.at(0);
+    const short = (flag: string): string => flag.replaceAll(`${first?.filesFolder}/`, '$FILES/');
     return {
       name,
       state,
       message,
       replicas: running.flatMap(({ replicas }) => replicas),
-      flags: given.map(short),
-      fromSpec: fromSpec.map(short),
+      flags: first?.flags.map(short) ?? [],
+      fromSpec: first?.fromSpec.map(short) ?? [],
     };
   });
 }
 
 export async function detailOf(call: Call, { label, namespace }: Target, notes: string[]): Promise<Detail> {
-  const description = await describe(call, label, { namespace, withEvents: true });
+  // One who may not list Events still sees the rest.
+  const description = await describe(call, label, { namespace, withEvents: true }).catch((error: unknown) => {
+    if (!isApiError(error, 403)) throw error;
+    call.note(error.message);
+    return describe(call, label, { namespace });
+  });
   const { resource, events } = description;
   const status: Status = resource.status ?? {};
   return {

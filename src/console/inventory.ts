@@ -6,6 +6,7 @@ import { messageOf } from '../base/errors.ts';
 import { startInformer } from '../engine/targets/owned-objects.ts';
 import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { withoutManagedFields } from '../kube/informer.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { Call, type Caller } from '../use-cases/call.ts';
@@ -20,15 +21,20 @@ const KINDS = CATALOG.flatMap(({ optIn, kinds }) => (optIn ? [] : kinds)).filter
 const BATCH_MS = 100;
 const RECONNECT_MS = 1000;
 
-type Cached = KubeObject & { row: Row };
+/** A start that takes too long becomes a problem, with no change to the resource. */
+const REVIEW_MS = 30_000;
+
+type Cached = KubeObject & { row: Row; starting?: KubeObject };
 
 function toRow(object: KubeObject): Cached {
   const { name, namespace, uid, resourceVersion } = object.metadata;
+  const row = rowOf(object);
   return {
     apiVersion: object.apiVersion,
     kind: object.kind,
     metadata: { name, namespace, uid, resourceVersion },
-    row: rowOf(object),
+    row,
+    starting: row.state === 'Starting' ? withoutManagedFields(object) : undefined,
   };
 }
 
@@ -46,8 +52,10 @@ export class Inventory {
     this.host = { name: place.context, flags: place.flags, isLoaded: false, refused: [] };
   }
 
-  get isConnected(): boolean {
-    return this.host.problem === undefined;
+  /** Before a use case, which would start a local host that the user has stopped, or is stopping. */
+  async requireHost(call: Call): Promise<void> {
+    const problem = this.host.problem ?? (await this.stopped(call));
+    if (problem) throw new Error(problem);
   }
 
   /** The listener gets all that there is, and then each change. Returns the way to stop. */
@@ -64,16 +72,16 @@ export class Inventory {
       await call
         .run(() => this.follow(call))
         .catch(async (error: unknown) => {
-          const problem = signal.aborted ? undefined : await this.explain(call, error);
+          const problem = signal.aborted ? undefined : ((await this.stopped(call)) ?? messageOf(error));
           if (problem !== this.host.problem) this.send({ host: (this.host = { ...this.host, problem }) });
         });
       await delay(RECONNECT_MS, undefined, { signal }).catch(() => {});
     }
   }
 
-  private async explain(call: Call, error: unknown): Promise<string> {
+  private async stopped(call: Call): Promise<string | undefined> {
     const isDown = this.place.isLocal && (await localControl(call).wasStopped());
-    return isDown ? 'The local host is stopped. Start it with: planeyard up' : messageOf(error);
+    return isDown ? 'The local host is stopped. Start it with: planeyard up' : undefined;
   }
 
   /** It does not start a local host that was stopped. */
@@ -87,29 +95,36 @@ export class Inventory {
     const { signal } = call;
     const client = await this.connect(call);
     const rows = new Map<string, Row>();
+    const starts = new Map<string, KubeObject>();
     const refused: HostState['refused'] = [];
     const onChange = ({ current, previous }: { current?: KubeObject; previous?: KubeObject }): void => {
-      const { row } = (current ?? previous) as Cached;
+      const { row, starting } = (current ?? previous) as Cached;
+      if (current && starting) starts.set(row.key, starting);
+      else starts.delete(row.key);
       if (current) rows.set(row.key, row);
       else rows.delete(row.key);
       if (this.rows === rows) this.note(row.key);
     };
-    const options = { transform: toRow, onError: (error: unknown): void => call.fail(error) };
     const watching = KINDS.map(async (kind) => {
       if (!(await client.discovery.serves(kind, { signal }))) return;
-      await startInformer(client, kind, options, signal, onChange).catch((error: unknown) => {
-        if (!isApiError(error, 403)) throw error;
+      // One who may list and not watch gets a new list every few seconds.
+      const onError = (error: unknown): void => {
+        if (!isApiError(error, 403)) return call.fail(error);
+        if (refused.some((it) => it.kind === kind.kind)) return;
         refused.push({ kind: kind.kind, message: error.message });
-      });
+        if (this.rows === rows) this.send({ host: this.host });
+      };
+      await startInformer(client, kind, { transform: toRow, onError }, signal, onChange).catch(onError);
     });
     await Promise.all(watching);
+    signal.throwIfAborted();
     this.rows = rows;
     this.host = { ...this.host, isLoaded: true, problem: undefined, refused };
     this.send({ host: this.host, rows: [...rows.values()] });
-    signal.throwIfAborted();
-    return new Promise((_, reject) =>
-      signal.addEventListener('abort', () => reject(signal.reason), { once: true }),
-    );
+    for (;;) {
+      await delay(REVIEW_MS, undefined, { signal });
+      for (const current of [...starts.values()].map(toRow)) if (!current.starting) onChange({ current });
+    }
   }
 
   private note(key: string): void {

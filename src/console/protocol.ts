@@ -120,7 +120,7 @@ export interface HostState {
   isLoaded: boolean;
   /** Why it does not answer. */
   problem?: string;
-  /** The kinds that the user may not list, each with the API server's own words. */
+  /** The kinds that the user may not list or watch, each with the API server's own words. */
   refused: { kind: string; message: string }[];
 }
 

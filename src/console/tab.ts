@@ -67,8 +67,7 @@ export function serveTab(socket: WebSocket, caller: Caller, inventory: Inventory
     });
     const timer = setInterval(flush, BATCH_MS);
     try {
-      // A use case would start a local host that the user has stopped.
-      if (!inventory.isConnected) throw new Error('The host does not answer.');
+      await inventory.requireHost(call);
       const result = await call.run<unknown>(() =>
         ANSWERS[method](call, params, { notes, onLine: (line) => lines.push(line) }),
       );

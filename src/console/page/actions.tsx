@@ -105,8 +105,8 @@ function CreateDialog({ onClose }: Pick<Props, 'onClose'>): JSX.Element {
           />
           {hasMembers && <Field label="Members" placeholder="none" {...bound('members')} />}
           {hasNodes && <Field label="Simulated nodes" placeholder="none" {...bound('nodes')} />}
-          <Field label="Delete after" placeholder="never, or as 8h" {...bound('ttl')} />
-          <Field label="Go idle after" placeholder="never, or as 10m" {...bound('sleepAfter')} />
+          <Field label="Delete after" placeholder="never, or e.g. 8h" {...bound('ttl')} />
+          <Field label="Go idle after" placeholder="never, or e.g. 10m" {...bound('sleepAfter')} />
         </div>
         <div>
           <p class="caption">Its manifest</p>
@@ -327,7 +327,8 @@ export function Fix({ row, open }: { row: Row; open: Open }): JSX.Element | null
         {VERBS[verb][0]}
       </button>
     );
-  return (
+  // The logs of a plane that works do not explain a warning.
+  return row.state !== 'Stalled' && row.state !== 'NotReady' ? null : (
     <a class="button" href={linkTo(row.key, 'components')}>
       See logs
     </a>

@@ -14,13 +14,13 @@ function stepsOf(parts: Bar[]): Bar[] {
     const known = steps.get(name) ?? { from, to };
     steps.set(name, { name, from: Math.min(from, known.from), to: Math.max(to, known.to) });
   }
-  return [...steps.values()];
+  return [...steps.values()].sort((a, b) => a.to - b.to);
 }
 
 export function Waterfall({ parts }: { parts: Bar[] }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
   const total = Math.max(1, ...parts.map(({ to }) => to));
-  const bars = (showsAll ? parts : stepsOf(parts)).toSorted((a, b) => a.from - b.from || a.to - b.to);
+  const bars = showsAll ? parts.toSorted((a, b) => a.from - b.from || a.to - b.to) : stepsOf(parts);
   const toggle = (
     <button type="button" onClick={() => setShowsAll(!showsAll)}>
       {showsAll ? 'Show steps' : 'Show every part'}

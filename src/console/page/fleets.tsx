@@ -54,7 +54,13 @@ function FleetMap({ hubKey, links, live }: { hubKey: string; links: Row[]; live:
                   </Badge>
                   <small>
                     {row.problems[0]?.message ??
-                      [mode, known?.version, known?.nodes].filter(Boolean).join(' · ')}
+                      [
+                        mode,
+                        known?.version && `Kubernetes ${known.version}`,
+                        known?.nodes && `Nodes: ${known.nodes}`,
+                      ]
+                        .filter(Boolean)
+                        .join(' · ')}
                   </small>
                 </div>
               </li>

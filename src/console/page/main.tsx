@@ -19,6 +19,7 @@ type Page = keyof typeof PAGES;
 
 /** Times are shown as how long ago they were. */
 const REDRAW_MS = 30_000;
+const PREFERS_DARK = matchMedia('(prefers-color-scheme: dark)');
 
 function useRoute(): { page: Page; key?: string; tab: string } {
   const [hash, setHash] = useState(location.hash);
@@ -35,7 +36,9 @@ function useRoute(): { page: Page; key?: string; tab: string } {
 function ThemeSwitch(): JSX.Element {
   const [theme, setTheme] = useState(localStorage.getItem('theme') ?? '');
   useEffect(() => void (document.documentElement.style.colorScheme = theme), [theme]);
-  const isDark = theme ? theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  const [prefersDark, setPrefersDark] = useState(PREFERS_DARK.matches);
+  useEffect(() => PREFERS_DARK.addEventListener('change', ({ matches }) => setPrefersDark(matches)), []);
+  const isDark = theme ? theme === 'dark' : prefersDark;
   const other = isDark ? 'light' : 'dark';
   const change = (): void => {
     localStorage.setItem('theme', other);
@@ -88,7 +91,7 @@ function Listing({ page, live, open }: { page: Page; live: Live; open: Open }): 
       </header>
       {!seesNothing &&
         refused.map(({ kind, message }) => (
-          <Notice key={kind} tone="warning" title={`You may not list the kind ${kind}`}>
+          <Notice key={kind} tone="warning" title={`You lack a right for the kind ${kind}`}>
             <p>{message}</p>
           </Notice>
         ))}

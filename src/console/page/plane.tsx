@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Detail, Row } from '../protocol.ts';
 import { Fix, type Open, type Verb, VERBS } from './actions.tsx';
 import { Timeline, Waterfall } from './charts.tsx';
 import { Components } from './components.tsx';
-import { type Live, useAnswer, useTicks } from './live.ts';
+import { isConnected, type Live, useAnswer, useTicks } from './live.ts';
 import {
   Badge,
   isHub,
@@ -23,9 +24,10 @@ const TABS = { '': 'Overview', components: 'Components', events: 'Events' };
 /** Events and flags are not watched. */
 const REFRESH_MS = 5000;
 
-function verbsOf(row: Row): Verb[] {
-  if (row.type === 'host' || row.type === 'external') return ['kubeconfig', 'apply', 'join', 'delete'];
-  if (row.state === 'Asleep') return ['wake', 'kubeconfig', 'apply', 'backup', 'restore', 'clone', 'delete'];
+/** Besides `delete`. The first is the one that is most wanted. */
+function verbsOf(row: Row): [Verb, ...Verb[]] {
+  if (row.type === 'host' || row.type === 'external') return ['kubeconfig', 'apply', 'join'];
+  if (row.state === 'Asleep') return ['wake', 'kubeconfig', 'apply', 'backup', 'restore', 'clone'];
   return [
     'kubeconfig',
     'apply',
@@ -37,17 +39,26 @@ function verbsOf(row: Row): Verb[] {
     ...(isHub(row) ? [] : (['join'] as const)),
     'restart',
     'rotate',
-    'delete',
   ];
 }
 
-function Overview({ row, detail, live }: { row: Row; detail: Detail; live: Live }): JSX.Element {
+function Overview({
+  row,
+  detail,
+  live,
+  open,
+}: {
+  row: Row;
+  detail: Detail;
+  live: Live;
+  open: Open;
+}): JSX.Element {
   const links = [...live.rows.values()].flatMap(({ link }) => link ?? []);
   const hubs = links.filter(({ plane }) => plane === row.key).map(({ hub }) => hub);
   const members = links.filter(({ hub }) => hub === row.key).length;
   const fleet = [
     ...hubs.map((hub) => `member of ${hub}`),
-    ...(members > 0 ? [`${members} members`] : []),
+    ...(members > 0 ? [members === 1 ? '1 member' : `${members} members`] : []),
   ].join(', ');
   const facts = {
     Address: detail.url && <code>{detail.url}</code>,
@@ -59,6 +70,11 @@ function Overview({ row, detail, live }: { row: Row; detail: Detail; live: Live 
     Fleet: fleet && <a href="#/fleets">{fleet}</a>,
     Created: <When time={row.created} />,
   };
+  const retry = detail.hooks.some(({ state }) => state === 'Failed') && (
+    <button type="button" onClick={() => open({ verb: 'retry', row })}>
+      {VERBS.retry[0]}
+    </button>
+  );
   return (
     <div class="overview">
       <div>
@@ -78,7 +94,7 @@ function Overview({ row, detail, live }: { row: Row; detail: Detail; live: Live 
         </Section>
         <Waterfall parts={detail.firstStart} />
         {detail.hooks.length > 0 && (
-          <Section title="Hooks">
+          <Section title="Hooks" aside={retry}>
             <Table
               label="Hooks"
               head={['Name', 'State', 'Message']}
@@ -95,7 +111,13 @@ function Overview({ row, detail, live }: { row: Row; detail: Detail; live: Live 
             head={['Type', 'Status', 'Since', 'Message']}
             rows={detail.conditions.map(({ type, status, reason, message, since }) => ({
               key: type,
-              cells: [type, status, <When time={since} />, message || reason],
+              // A problem's message stands at the top of the page, and several conditions repeat it.
+              cells: [
+                type,
+                status,
+                <When time={since} />,
+                !message || row.problems.some((it) => it.message === message) ? reason : message,
+              ],
             }))}
           />
         </Section>
@@ -139,11 +161,31 @@ export function Plane({
   live: Live;
   open: Open;
 }): JSX.Element {
-  const again = `${row.revision} ${useTicks(REFRESH_MS)}`;
-  const { result: detail, error } = useAnswer(
+  const latest = `${row.revision} ${useTicks(REFRESH_MS)}`;
+  const [again, setAgain] = useState(latest);
+  const { result, error, isPending } = useAnswer(
     'describe',
     { label: row.label, namespace: row.namespace },
     { again },
+  );
+  // One question at a time, or a plane that changes faster than the host answers would never be shown.
+  useEffect(() => {
+    if (!isPending) setAgain(latest);
+  }, [latest, isPending]);
+  // What was last known stays on the page while it cannot be read.
+  const known = useRef<Detail>(undefined);
+  const detail = (known.current = result ?? known.current);
+  const [first, ...others] = verbsOf(row);
+  const button = (verb: Verb, look?: string): JSX.Element => (
+    <button
+      key={verb}
+      type="button"
+      class={look}
+      disabled={!isConnected(live)}
+      onClick={() => open({ verb, row })}
+    >
+      {VERBS[verb][0]}
+    </button>
   );
   return (
     <>
@@ -159,18 +201,13 @@ export function Plane({
             {[row.type, row.version && `Kubernetes ${row.version}`].filter(Boolean).join(' · ')}
           </p>
         </div>
+        <div class="toolbar">
+          {button(first, 'primary')}
+          {button('delete', 'destroys')}
+        </div>
       </header>
-      <div class="toolbar" role="group" aria-label="Actions">
-        {verbsOf(row).map((verb, index) => (
-          <button
-            key={verb}
-            type="button"
-            class={verb === 'delete' ? 'destroys' : index === 0 ? 'primary' : ''}
-            onClick={() => open({ verb, row })}
-          >
-            {VERBS[verb][0]}
-          </button>
-        ))}
+      <div class="toolbar" role="group" aria-label="More actions">
+        {others.map((verb) => button(verb))}
       </div>
       {row.problems.map(({ reason, message }, index) => (
         <Notice
@@ -189,7 +226,7 @@ export function Plane({
           </a>
         ))}
       </nav>
-      {error && (
+      {error && isConnected(live) && (
         <Notice tone="bad" title="It cannot be read">
           <p>{error}</p>
         </Notice>
@@ -199,14 +236,14 @@ export function Plane({
           <p>{note.replace(/^warning: /, '')}</p>
         </Notice>
       ))}
-      {!detail && !error && <Loading what={row.key} />}
+      {!detail && !error && isConnected(live) && <Loading what={row.key} />}
       {detail &&
         (tab === 'components' ? (
           <Components row={row} components={detail.components} />
         ) : tab === 'events' ? (
           <Events events={detail.events} />
         ) : (
-          <Overview row={row} detail={detail} live={live} />
+          <Overview row={row} detail={detail} live={live} open={open} />
         ))}
     </>
   );

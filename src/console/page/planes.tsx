@@ -12,7 +12,6 @@ import {
   needsAttention,
   StateBadge,
   Table,
-  toneOf,
   When,
 } from './widgets.tsx';
 
@@ -152,12 +151,10 @@ export function Planes({ live, open }: { live: Live; open: Open }): JSX.Element 
               key: row.key,
               cells: [
                 <span>
-                  <a class={`name ${toneOf(row)}`} href={linkTo(row.key)}>
-                    {row.key}
-                  </a>
+                  <a href={linkTo(row.key)}>{row.key}</a>
                   {row.deletedAt && (
                     <small>
-                      is deleted <When time={row.deletedAt} />
+                      will be deleted <When time={row.deletedAt} />
                     </small>
                   )}
                 </span>,

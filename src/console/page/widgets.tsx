@@ -11,7 +11,7 @@ const STATES: Record<State, [Tone, string]> = {
   Starting: ['busy', 'Starting'],
   Deleting: ['busy', 'Deleting'],
   NotReady: ['warning', 'Not ready'],
-  Stalled: ['bad', 'Needs you'],
+  Stalled: ['bad', 'Stalled'],
 };
 
 /** Of a part or a hook. */
