@@ -64,7 +64,7 @@ export function kubernetesCases(shared: { home: Home }) {
     const namespace = await host.get(coreRef('Namespace', 'demo-system'));
     expect(namespace.metadata.ownerReferences).toMatchObject([{ uid: metadata.uid }]);
     expect(await kubectl(shared.home, 'planeyard-local', 'get', 'cp', 'demo')).toMatch(
-      /^NAME +SYNCED +READY +TYPE +AGE\ndemo +True +True +k8s /,
+      /^NAME +SYNCED +READY +TYPE +AGE +REASON\ndemo +True +True +k8s .* Available/,
     );
   });
 
