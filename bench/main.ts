@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { CHROMIUM } from '../test/support/console.ts';
 import { installPrograms } from '../test/support/install-programs.ts';
 import { haveKarmadaOperator } from '../test/support/karmada-operator.ts';
 import { haveOcm } from '../test/support/ocm-programs.ts';
@@ -10,6 +11,7 @@ import { lacksRelease } from '../test/support/release.ts';
 import { obtainS3 } from '../test/support/s3.ts';
 import * as backups from './backups.ts';
 import * as badInput from './bad-input.ts';
+import { manyPlanes } from './console.ts';
 import * as fleet from './fleet.ts';
 import * as hooks from './hooks.ts';
 import * as idle from './idle.ts';
@@ -75,6 +77,7 @@ const BENCHES: Record<string, Bench> = {
   fleet: { run: fleet.threeMembers, lacks: lacksKarmada },
   'many-joins': { run: fleet.manyJoins, lacks: lacksKarmada },
   'ocm-join': { run: ocm.join, isolated: true, lacks: lacksOcm },
+  console: { run: manyPlanes, lacks: !CHROMIUM && 'chromium on PATH' },
   azure: { run: azure },
   scale: { run: scale, isolated: true },
   'backup-schedule': { run: scheduledBackups, isolated: true, obtain: obtainS3 },

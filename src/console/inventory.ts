@@ -114,7 +114,8 @@ export class Inventory {
         refused.push({ kind: kind.kind, message: error.message });
         if (this.rows === rows) this.send({ host: this.host });
       };
-      await startInformer(client, kind, { transform: toRow, onError }, signal, onChange).catch(onError);
+      const options = { transform: toRow, onError, fromCache: true };
+      await startInformer(client, kind, options, signal, onChange).catch(onError);
     });
     await Promise.all(watching);
     signal.throwIfAborted();

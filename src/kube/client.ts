@@ -25,6 +25,8 @@ export interface Selection {
 
 export interface ListOptions<T> extends Selection, CallOptions {
   pageSize?: number;
+  /** Lets the server answer from its cache: faster, but in one piece, and perhaps a little behind. */
+  fromCache?: boolean;
   /** Trims each object as its page comes in. */
   transform?: (object: T) => T;
 }
@@ -209,6 +211,7 @@ export class KubeClient {
     const { labelSelector, fieldSelector, transform = (object: T): T => object } = options;
     const items: T[] = [];
     let next: PageRequest = { labelSelector, fieldSelector, limit: pageSize };
+    if (options.fromCache) next.resourceVersion = '0';
     try {
       for (;;) {
         const { page, limit } = await this.#readPage<T>(kind, options, next);

@@ -16,6 +16,8 @@ export interface InformerOptions<T> extends Selection {
   /** A watch that is silent for this long counts as frozen. */
   idleTimeoutMs?: number;
   pageSize?: number;
+  /** As for a list. The watch makes up for one that is behind. */
+  fromCache?: boolean;
   /** Saves memory where there are many objects, and they are read by key. */
   packed?: boolean;
 }
