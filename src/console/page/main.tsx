@@ -169,8 +169,13 @@ function App(): JSX.Element {
               <h1>{key}</h1>
             </header>
             {live.host?.isLoaded ? (
-              <Empty icon="planes" title="There is no such plane">
+              <Empty icon="planes" title="This plane was not found">
                 <p>It may have been deleted.</p>
+                {live.host.refused
+                  .filter(({ kind }) => PAGES.planes.kinds.includes(kind))
+                  .map(({ kind, message }) => (
+                    <p key={kind}>Or you lack a right: {message}</p>
+                  ))}
                 <a class="button" href="#/planes">
                   See all planes
                 </a>

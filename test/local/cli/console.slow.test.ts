@@ -429,13 +429,15 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
       onTestFinished(() => proxy.stop());
       await onHost('create', 'serviceaccount', 'viewer');
       await onHost('create', 'clusterrole', 'viewer', '--verb=get,list,watch', '--resource=controlplanes');
-      await onHost(
-        'create',
-        'clusterrolebinding',
-        'viewer',
-        '--clusterrole=viewer',
-        '--serviceaccount=default:viewer',
-      );
+      await onHost('create', 'clusterrole', 'lister', '--verb=list', '--resource=karmadas');
+      for (const role of ['viewer', 'lister'])
+        await onHost(
+          'create',
+          'clusterrolebinding',
+          role,
+          `--clusterrole=${role}`,
+          '--serviceaccount=default:viewer',
+        );
       const cluster = {
         server: `https://127.0.0.1:${proxy.port}`,
         'certificate-authority-data': btoa(String(ca)),
@@ -462,6 +464,8 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
       );
 
       await page.goto(`${limited}#/planes`);
+      await shows(page.getByRole('main'), 'cannot watch resource "karmadas"');
+      expect(await page.getByRole('alert').count()).toBe(0);
       proxy.refusing = true;
       proxy.cut();
       await shows(page.getByRole('alert'), 'The host does not answer');
