@@ -28,7 +28,7 @@ function mapStrings(
     : value;
 }
 
-export const withoutKeys = (text: string): string => (KEY.test(text) ? HIDDEN : text);
+const withoutKeys = (text: string): string => (KEY.test(text) ? HIDDEN : text);
 
 async function stored(call: Call, { label, namespace }: Target): Promise<Resource> {
   return (await findResource(call, Subject.parse(label, { namespace }))).resource;

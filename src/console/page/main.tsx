@@ -152,7 +152,7 @@ function App(): JSX.Element {
           ))}
         </nav>
         <div class="foot">
-          <p class={`host ${isConnected(live) ? 'good' : 'bad'}`}>
+          <p class={`host ${isConnected(live) ? 'good' : live.host || live.isCutOff ? 'bad' : 'quiet'}`}>
             <small>Host</small>
             {live.host?.name ?? '…'}
           </p>

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { get, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { WebSocket } from 'ws';
 import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { MEMBERSHIP } from '../../../src/apis/membership/names.ts';
 import type { KubeClient } from '../../../src/kube/client.ts';
+import { DEFAULT_KARMADA_VERSION } from '../../../src/plane/features/karmada/spec.ts';
 import { selfSigned } from '../../support/bare-server.ts';
 import { type Home, makeHome, succeeded } from '../../support/cli.ts';
 import { accessibilityProblems, addressOf, CHROMIUM, startChromium } from '../../support/console.ts';
@@ -16,6 +17,7 @@ import { eventually } from '../../support/eventually.ts';
 import { startFaultProxy } from '../../support/fault-proxy.ts';
 import { configMap, hookOf, hostPlane } from '../../support/hooks.ts';
 import { havePrograms, lacks } from '../../support/programs.ts';
+import { tarballOf } from '../../unit/karmada/tarballs.ts';
 
 const HOSTILE = '<img src=x onerror=alert(1)>';
 const SOON = { timeout: 30_000, interval: 100 };
@@ -103,8 +105,12 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
     }
 
     beforeAll(async () => {
-      // As in CI, there is no Karmada to run.
-      home = await makeHome({ PLANEYARD_BIN_DIR: undefined, PLANEYARD_ARTIFACTS: undefined });
+      // As in CI, there is no Karmada to run. CRDs are supplied, so that its hub cannot ask GitHub for them.
+      home = await makeHome({ PLANEYARD_BIN_DIR: undefined });
+      home.env.PLANEYARD_ARTIFACTS = home.folder;
+      const release = join(home.folder, 'karmada', `v${DEFAULT_KARMADA_VERSION}`);
+      await mkdir(release, { recursive: true });
+      await writeFile(join(release, 'crds.tar.gz'), tarballOf());
       [browser] = await Promise.all([startChromium(), home.must(['up'])]);
       host = await home.clientOf('planeyard-local');
       url = await startConsole();
@@ -476,7 +482,8 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
     });
 
     test('leaves a local host stopped, and catches up when it is started', async () => {
-      await home.must(['delete', 'demo', '--no-wait']);
+      // `up` would wait for these, and fail for the two that are stalled.
+      await home.must(['delete', 'demo', 'troubled', 'hub']);
       await page.goto(`${url}#/planes/dozing`);
       await card('Details').waitFor();
       await home.must(['down']);
