@@ -54,7 +54,7 @@ describe.skipIf(!havePrograms)('use cases on a local host', () => {
     });
     expect(writes.flatMap(({ mock }) => mock.calls)).toEqual([]);
     expect(parts).toContain('quiet: kube-apiserver');
-    expect(notes).toContain('warning: quiet is not Ready: it is asleep. Wake it with: planeyard wake quiet');
+    expect(notes).toContain('quiet is asleep. Wake it with: planeyard wake quiet');
   });
 
   test('after an edit that cannot start, describe shows the old flags and credentials are still given', () => {
