@@ -31,15 +31,21 @@ async function machine(platform: string, arch: string, { conda = false } = {}) {
 
 describe('doctor', () => {
   it.each([
-    ['linux', 'x64', true, /^warning: .* of conda-forge; version 3.4.16 can lose/, /^ok: .* of conda-forge/],
-    ['linux', 'arm64', true, /^ok: .* of image/, /^ok: .* of image/],
-    ['darwin', 'arm64', true, /^ok: .* of release/, /^ok: .* of conda-forge/],
-    ['darwin', 'arm64', false, /^ok: .* of release/, /^problem: .*install micromamba\.$/],
+    [
+      'linux',
+      'x64',
+      true,
+      /^warning: .* from conda-forge; version 3.4.16 can lose/,
+      /^ok: .* from conda-forge/,
+    ],
+    ['linux', 'arm64', true, /^ok: .* from image/, /^ok: .* from image/],
+    ['darwin', 'arm64', true, /^ok: .* from release/, /^ok: .* from conda-forge/],
+    ['darwin', 'arm64', false, /^ok: .* from release/, /^problem: .*install micromamba\.$/],
     [
       'darwin',
       'x64',
       false,
-      /^ok: .* of release/,
+      /^ok: .* from release/,
       /^problem: .*for darwin\/amd64.*set PLANEYARD_BIN_DIR to it\.$/,
     ],
   ])('on %s %s, with a conda tool: %s', async (platform, arch, conda, etcd, kubernetes) => {
@@ -52,7 +58,7 @@ describe('doctor', () => {
     const { home, programs } = await machine(process.platform, process.arch, { conda: true });
     await cacheCondaEtcd(join(home, '.cache/planeyard'), '3.4.16');
     expect(programs()[0]).toMatch(new RegExp(`^warning: etcd 3.4.16, at .*set ${CURRENT_ETCD}\\.$`));
-    expect(programs(Object.fromEntries([CURRENT_ETCD.split('=')]))[0]).toMatch(/^ok: .* of release/);
+    expect(programs(Object.fromEntries([CURRENT_ETCD.split('=')]))[0]).toMatch(/^ok: .* from release/);
   });
 });
 

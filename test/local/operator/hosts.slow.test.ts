@@ -89,7 +89,8 @@ describe.skipIf(!havePrograms)(`Kubernetes ${OLDEST_HOST}, the oldest host`, () 
   it('admits every example', async () => {
     const files = await readdir(join(ROOT, 'examples'), { recursive: true });
     const kinds = new Set<string>();
-    for (const file of files.filter((name) => name.endsWith('.yaml'))) {
+    // A Helm chart and a workflow are not manifests.
+    for (const file of files.filter((name) => name.endsWith('.yaml') && !/^(chart|ci)\//.test(name))) {
       const objects: any[] = parseYamlDocuments(await readFile(join(ROOT, 'examples', file), 'utf8'));
       for (const object of objects.filter(groupOf)) {
         object.metadata.namespace &&= 'default';
