@@ -86,7 +86,7 @@ describe('a plane on pods', () => {
     expect(await readThroughSecret()).toBe('kept');
     expect(await readThroughSecret('kubeconfig-incluster')).toBe('kept');
     expect(await hosted.home.must(['logs', 'web', 'etcd'])).toContain(status.versions.etcd);
-    expect(await hosted.home.must(['describe', 'web'])).toMatch(
+    expect(await hosted.home.must(['describe', 'web', '--verbose'])).toMatch(
       /^ {2}kube-apiserver \(kube-apiserver-[-\w]+\), with FILES=\/etc\/planeyard$.*--secure-port=9444/ms,
     );
   });

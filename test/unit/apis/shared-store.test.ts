@@ -70,7 +70,7 @@ it('plans with no host', () => {
   expect(partsOf(planeyard, external)).not.toContain('etcd');
 });
 
-it('serves DataStores whenever it serves ControlPlanes', () => {
-  expect(selectGroups('kubeflex').map(({ alias }) => alias)).toEqual(['kubeflex', 'planeyard']);
+it('serves DataStores and Memberships whenever it serves ControlPlanes', () => {
+  expect(selectGroups('kubeflex').map(({ alias }) => alias)).toEqual(['kubeflex', 'planeyard', 'fleet']);
   expect(selectGroups('planeyard').map(({ alias }) => alias)).toEqual(['planeyard']);
 });

@@ -7,6 +7,7 @@ import { claimOf } from '../../../src/runtime/pods/workloads.ts';
 const SITE = { id: 'id', namespace: 'test', clusterDomain: 'cluster.local', assignsUserIds: false };
 /** These only ask a running program. */
 const CHECKS = [
+  'members',
   'api',
   'client-authorities',
   'controllers',

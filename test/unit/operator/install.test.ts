@@ -25,7 +25,7 @@ describe('an install', () => {
       expect(crds.map(({ resourceNames }) => resourceNames)).toEqual([
         api.definitions.map((definition) => `${definition.plural}.${definition.group}`),
       ]);
-      expect(statuses.flatMap(({ apiGroups }) => apiGroups)).toContain(group.name);
+      expect(statuses.flatMap(({ apiGroups }) => apiGroups)).toContain(api.definitions[0].group);
     }
     expect(JSON.stringify(rulesFor([]))).not.toMatch(/secrets|customresourcedefinitions/);
     expect(rightsOnDeployments(rulesFor([]))).toEqual(ONLY_ITS_OWN);
