@@ -7,7 +7,6 @@ import { claimOf } from '../../../src/runtime/pods/workloads.ts';
 const SITE = { id: 'id', namespace: 'test', clusterDomain: 'cluster.local', assignsUserIds: false };
 /** These only ask a running program. */
 const CHECKS = [
-  'members',
   'api',
   'client-authorities',
   'controllers',
@@ -63,7 +62,7 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
     { home: () => target, crdBundle: (_, version) => ({ crds: [], converted: [version] }) },
   );
 
-  const outputs = new Map();
+  const outputs = new Map<string, any>([['members', [{ name: 'edge', kubeconfig: 'of edge' }]]]);
   const context = {
     env: { namespace: 'test', runtime, jobs: new Map(), targets: { host: target, open: async () => target } },
     use: (part) => outputs.get(part.name),
@@ -75,9 +74,10 @@ export async function built(spec: object, name = 'a', facts: Record<string, stri
     wakeAt: () => {},
   };
   for (const part of graph.parts.values()) {
-    if (part.needs?.some((need) => !outputs.has(need.name))) continue;
+    if (outputs.has(part.name) || part.needs?.some((need) => !outputs.has(need.name))) continue;
     try {
       outputs.set(part.name, CHECKS.includes(part.name) ? {} : await part.converge(context));
+      if (part.name === 'estimators') part.expand(graph, outputs.get(part.name));
     } catch (error) {
       if (error.reason !== 'Upgrading') throw error;
       made.waits[part.name] = error.message;
