@@ -110,6 +110,8 @@ function describe(text: string): string {
     ].join('; ');
   }
   return text
+    .replace(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g, (pem) => `<${describe(pem)}>`)
+    .replace(/(?<=annotate .*=)\S{16}$/m, '<fingerprint>')
     .replace(/LS0tLS1CRUdJTi[\w+/=]+/g, (pem) => `<${describe(decoded(pem)!)}>`)
     .replace(/(?<![\w+/])[\w+/]{43}=/g, '<key>')
     .replace(/^[0-9a-f]{32}$/, '<live>');
