@@ -35,7 +35,7 @@ describe.skipIf(!havePrograms)('the space of an etcd on the local host', { timeo
     const lone = space.testFullStore(test, () => place, 'lone');
 
     test.for([
-      [[], 'with --quota, --storage or both'],
+      [[], 'with --quota, --storage or --nodes'],
       [['--quota', '4GB'], '--quota must be a whole number of Mi or Gi'],
       [['--quota', '1Mi'], 'so it would be full at 1Mi'],
       [['--storage', '1Gi'], 'has volumes of 8Gi, and a volume cannot shrink to 1Gi'],
