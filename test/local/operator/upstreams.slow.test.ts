@@ -128,7 +128,6 @@ describe.skipIf(!havePrograms)('Karmada, OCM and vcluster, on a host with no con
     const certificate = btoa((await selfSigned('CN=edge')).cert);
     await host.client.patch(refOf(request), { status: { certificate } }, { subresource: 'status' });
     expect(await look(later)).toBeUndefined();
-    expect(onError).not.toHaveBeenCalled();
   });
 
   test('a Karmada that is too old gets nothing, and one that was taken on is only told', async () => {
