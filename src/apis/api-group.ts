@@ -1,10 +1,12 @@
 import type { BackupQueue } from '../backup/queue.ts';
 import type { Settings } from '../base/settings.ts';
 import type { ControllerOptions, RunningController } from '../engine/controller.ts';
+import type { Holds } from '../engine/holds.ts';
 import type { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind, KubeObject, Manifest, ObjectRef } from '../kube/objects.ts';
 import type { PolicyRule } from '../kube/rbac.ts';
 import type { PlaneGraph } from '../parts/environment.ts';
+import type { ComingCa } from '../plane/operations/rotation.ts';
 import type { RuntimeFactory } from '../runtime/contract.ts';
 import type { Policy } from './policy.ts';
 import type { ResourceDefinition } from './schema/crd.ts';
@@ -15,6 +17,7 @@ export interface Hosting extends ControllerOptions {
   objects: OwnedObjects;
   runtime: RuntimeFactory;
   backupQueue: BackupQueue;
+  rotationHolds?: Holds<ComingCa>;
   /** The operator's own namespace. */
   namespace: string;
   policy: Policy;

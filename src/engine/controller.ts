@@ -5,7 +5,7 @@ import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
 import { keyOf, type Kind } from '../kube/objects.ts';
-import type { DeletionHolds } from './deletion-holds.ts';
+import type { Holds } from './holds.ts';
 import { type EventText, recordEvent } from './events.ts';
 import type { Handler, ResourceEnvironment } from './handler.ts';
 import type { Managed } from './managed.ts';
@@ -27,7 +27,7 @@ export interface ControllerOptions {
   log: Logger;
   signal: AbortSignal;
   observer?: Observer;
-  deletionHolds?: DeletionHolds;
+  deletionHolds?: Holds<Managed>;
 }
 
 /** A controller, whatever its kind. */
@@ -209,7 +209,7 @@ export class Controller<
       resyncMs: resyncPeriodMs(this.environments.size),
       writer,
       environment: (id) => this.environmentOf(key, writer.resource, id),
-      heldBy: () => this.options.deletionHolds?.on(resource, () => this.wake(key)),
+      heldBy: () => this.options.deletionHolds?.on(resource.metadata.uid, resource, () => this.wake(key)),
       proposedId: () => this.openFor(key, resource)?.id ?? newId(),
       onPart: (state, seconds) => this.notePart(key, resource, state, seconds),
       onEvent: (event) => this.announce(key, resource, event),

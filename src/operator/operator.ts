@@ -3,7 +3,9 @@ import type { CatalogGroup } from '../apis/catalog.ts';
 import type { ResourceDefinition } from '../apis/schema/crd.ts';
 import { messageOf } from '../base/errors.ts';
 import type { RunningController } from '../engine/controller.ts';
-import { DeletionHolds } from '../engine/deletion-holds.ts';
+import { Holds } from '../engine/holds.ts';
+import type { Managed } from '../engine/managed.ts';
+import type { ComingCa } from '../plane/operations/rotation.ts';
 import { OwnedObjects } from '../engine/targets/owned-objects.ts';
 import type { Kind } from '../kube/objects.ts';
 import { followAuthorities, installCrd, restoreCrdWhenChanged, restoreCrdWhenDeleted } from './crds.ts';
@@ -38,7 +40,12 @@ export async function runOperator(operator: OperatorOptions): Promise<void> {
   const { groups, webhooks, onInstalled, onRunning, onGroup, hasOneServer = false, ...rest } = operator;
   const ended = new AbortController();
   const signal = AbortSignal.any([operator.signal, ended.signal]);
-  const options = { ...rest, signal, deletionHolds: new DeletionHolds() };
+  const options = {
+    ...rest,
+    signal,
+    deletionHolds: new Holds<Managed>(),
+    rotationHolds: new Holds<ComingCa>(),
+  };
   const { client, log } = options;
   const running: Promise<void>[] = [];
   try {

@@ -10,6 +10,7 @@ import type { Feature } from './feature.ts';
 import type { KubernetesProgram } from './kubernetes/programs.ts';
 import type { BackupDefinition } from './operations/backups/spec.ts';
 import type { MoveDefinition } from './operations/move/move.ts';
+import type { RotationDefinition } from './operations/rotation.ts';
 import type { Preparation } from './prepared/prepared-store.ts';
 import type { EtcdDefinition } from './stores/etcd.ts';
 import type { ExternalStoreDefinition } from './stores/external-store.ts';
@@ -40,7 +41,7 @@ export interface PlaneSpec {
   addNamespace(graph: PlaneGraph, needs: Part[]): Part;
   /** Root keys to start from instead of new ones. */
   seed?: RootsDefinition['seed'];
-  rotation: { overlapMs?: number };
+  rotation: Pick<RotationDefinition, 'overlapMs' | 'clients'>;
   sleep?: boolean;
   /** How long it may go without a request before it is stopped, and that time as the user wrote it. */
   sleepAfter?: { ms: number; text: string };

@@ -225,8 +225,11 @@ export function fleetCases(
   for (const side of ['member1', 'hub']) {
     test(`an edit arrives after ${side} has its CA rotated`, async () => {
       await fleet.expectEditsArrive('member1');
+      const before = conditionOf(await fleet.record('member1'), 'Ready');
       await planeyard(`rotate ${side} --ca`);
       await fleet.expectEditsArrive('member1');
+      // Karmada would have evicted its workloads.
+      if (project === 'karmada') expect(conditionOf(await fleet.record('member1'), 'Ready')).toEqual(before);
     });
 
     test(`an edit arrives after ${side} has slept`, async () => {

@@ -48,6 +48,7 @@ export interface PlaneServices {
   stores?: SharedStores;
   backups?: BackupServices;
   shared?: Shared;
+  rotationHolds?: PlaneSpec['rotation']['clients'];
 }
 
 export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): PlaneSpec {
@@ -67,7 +68,7 @@ export function planeSpecOf(plane: ControlPlane, services: PlaneServices = {}): 
       ...lifetimeOf(spec.certificates),
       algorithm: spec.certificates?.keyAlgorithm ?? DEFAULT_LEAF_POLICY.algorithm,
     },
-    rotation: rotationOf(spec.certificates),
+    rotation: { ...rotationOf(spec.certificates), clients: services.rotationHolds },
     certSANs: spec.certSANs,
     ...forWorkers,
     sleep: spec.sleep,

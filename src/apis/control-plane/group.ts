@@ -127,7 +127,7 @@ function controlPlaneHandler(
       return addControlPlane(
         graph,
         plane,
-        { backups: backupServicesOf(hosting), stores, shared },
+        { backups: backupServicesOf(hosting), stores, shared, rotationHolds: hosting.rotationHolds },
         { find, renderings: hooks.renderingsOf(env.wake), shared: sharedObjects, serves },
       );
     },

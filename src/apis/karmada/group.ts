@@ -132,6 +132,7 @@ function karmadaHandler(hosting: Hosting): Handler<Karmada, InstanceEnvironment>
         home: () => home,
         backups: backupServicesOf(hosting),
         cache: new PreparedCache(settings),
+        rotationHolds: hosting.rotationHolds,
         crdBundle: crdSourceOf(karmada, findTarball(karmada, env)),
       });
     },

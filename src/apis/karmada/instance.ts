@@ -48,6 +48,7 @@ export interface InstanceServices {
   home: () => ObjectTarget;
   backups?: BackupServices;
   cache?: Preparation['cache'];
+  rotationHolds?: PlaneSpec['rotation']['clients'];
 }
 
 function needsHost(): never {
@@ -84,7 +85,7 @@ function planeSpecOf(karmada: Karmada, services: InstanceServices): PlaneSpec {
     writesPlainSecrets: hub.takingOver,
     addNamespace: (graph) => addNamespace(graph, karmada),
     seed: (context) => inheritedRoots(context, karmada),
-    rotation: rotationOf(spec.certificates),
+    rotation: { ...rotationOf(spec.certificates), clients: services.rotationHolds },
     sleep: spec.sleep,
     restart: spec.restart,
     sources: sourcesIn(componentsOfKarmada(spec)),

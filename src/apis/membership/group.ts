@@ -17,6 +17,7 @@ import { labelProblems, type Membership, membershipDefinition } from './membersh
 import { addMembership, LINK } from './membership.ts';
 import { clusterNameOf, MEMBERSHIP } from './names.ts';
 import { namespaceRef } from './objects.ts';
+import { holdOnRotation } from './rotation.ts';
 import { addSelection } from './selection.ts';
 
 type Memberships = Controller<Membership, MembershipEnvironment>;
@@ -87,14 +88,20 @@ export const fleet: ApiGroup = {
       membershipHandler(hosting, () => memberships),
       hosting,
     );
-    const holds = hosting.deletionHolds;
-    holds?.add(
+    const { deletionHolds, rotationHolds } = hosting;
+    rotationHolds?.add(
+      async (ca) => (await memberships.synced, holdOnRotation(ca, memberships.resources())),
+      hosting.signal,
+    );
+    deletionHolds?.add(
       async (resource) => (await memberships.synced, holdOn(resource, memberships.resources())),
       hosting.signal,
     );
-    memberships.onChange(
-      (changed, previous) => (joinedOf(changed) ?? (previous && joinedOf(previous))) && holds?.changed(),
-    );
+    memberships.onChange((changed, previous) => {
+      if (!(joinedOf(changed) ?? (previous && joinedOf(previous)))) return;
+      deletionHolds?.changed();
+      rotationHolds?.changed();
+    });
     return [memberships];
   },
   plan(graph, object: KubeObject) {

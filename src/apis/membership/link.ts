@@ -35,6 +35,8 @@ export interface Hub extends HubName, Side {
   inside: Address;
   /** Where other clusters do, if it publishes nothing better. */
   outside?: Address;
+  /** Throws `Waiting` until Karmada's controllers have been started with this connection to the Cluster of this UID. */
+  requireStartedWith?: (uid: string, connection: string) => void;
 }
 
 export interface Member extends Side {

@@ -19,6 +19,7 @@ import { type Address, JOINED, type Joined, type Link } from './link.ts';
 import type { Membership } from './membership-schema.ts';
 import { ACCOUNT_ANNOTATION, CLAIMED, clusterNameOf } from './names.ts';
 import { PROVEN } from './proof.ts';
+import { isRestarting, recordTrust } from './rotation.ts';
 import { notReady, runsElsewhere, type SideResource, Sides } from './sides.ts';
 import { checkLink, JOINING, requireWorking } from './steps.ts';
 
@@ -96,11 +97,6 @@ async function checkAddresses(
     );
 }
 
-/** Each stage restarts a process, and a hub or an agent that met that moment would take the other side for lost. */
-function requireSteady({ runtime }: MembershipEnvironment, resource: SideResource | undefined): void {
-  if (resource?.status?.rotation?.stage && !runtime.cluster && !isReady(resource)) throw notReady(resource);
-}
-
 /** The graph of a Membership with one member. */
 export function addMembership(
   graph: Graph<MembershipEnvironment>,
@@ -150,7 +146,7 @@ export function addMembership(
   const requireUsable = (context: Context, resource: SideResource | undefined): void => {
     if (resource?.metadata.deletionTimestamp)
       throw new Waiting('Missing', `${resource.metadata.name} is being deleted`);
-    if (JOINED.get(context)) requireSteady(env, resource);
+    if (resource && JOINED.get(context) && isRestarting(resource)) throw notReady(resource);
   };
   const hub = graph.add({
     name: 'hub',
@@ -221,33 +217,36 @@ export function addMembership(
     }),
   });
 
-  if (spec.mode === 'Pull') {
-    graph.add({
-      name: 'agent',
-      summary: 'karmada-agent, for as long as the member is joined',
-      after: [departure, registration],
-      async converge(context) {
-        if (!JOINED.get(context)) return undefined;
-        // It runs on as it is, and is needed to withdraw the workloads.
-        if (context.stateOf(registration)?.state !== 'Ready')
-          throw new Waiting('NotRegistered', 'waits for registration');
-        return {
-          link: await linkOf(context),
-          registry: (await sides.hubResource())?.spec?.privateRegistry?.registry,
-        };
-      },
-      expand: (parts, wanted) =>
-        wanted && addAgent(parts as unknown as PlaneGraph, wanted.link, env.namespace, wanted.registry),
-    });
-  }
+  const agent =
+    spec.mode !== 'Pull'
+      ? undefined
+      : graph.add({
+          name: 'agent',
+          summary: 'karmada-agent, for as long as the member is joined',
+          after: [departure, registration],
+          async converge(context) {
+            if (!JOINED.get(context)) return undefined;
+            // It runs on as it is, and is needed to withdraw the workloads.
+            if (context.stateOf(registration)?.state !== 'Ready')
+              throw new Waiting('NotRegistered', 'waits for registration');
+            return {
+              link: await linkOf(context),
+              registry: (await sides.hubResource())?.spec?.privateRegistry?.registry,
+            };
+          },
+          expand: (parts, wanted) =>
+            wanted && addAgent(parts as unknown as PlaneGraph, wanted.link, env.namespace, wanted.registry),
+        });
 
   graph.add({
     name: 'connection',
     summary: 'proof that the hub writes to the member and sees the result',
     needs: [registration],
+    after: agent && [agent],
     converge: step(async (context) => {
       const { trialSince, ...joined } = JOINED.get(context) as Joined;
-      await requireWorking(await linkOf(context)).catch(async (error: unknown) => {
+      const link = await linkOf(context);
+      await requireWorking(link).catch(async (error: unknown) => {
         if (
           error instanceof Waiting &&
           error.reason === NOT_REACHED &&
@@ -263,8 +262,10 @@ export function addMembership(
         throw error;
       });
       await JOINED.set(context, joined);
-      // A hub whose controllers have stopped goes on showing its members as they were.
       const resource = await sides.hubResource();
+      if (!agent || context.stateOf(agent)?.state === 'Ready')
+        await recordTrust(link, [resource, await sides.plane()]);
+      // A hub whose controllers have stopped goes on showing its members as they were.
       if (resource && !isReady(resource)) throw new Waiting('HubNotReady', notReady(resource).message);
       env.settled();
     }),

@@ -1,11 +1,13 @@
 import { messageOf } from '../../base/errors.ts';
 import { Stalled, Waiting } from '../../engine/errors.ts';
+import { factsOf } from '../../engine/facts.ts';
 import { currentCondition, isReady, type Managed, type ManagedStatus } from '../../engine/managed.ts';
 import { type Connection, parseServer } from '../../kube/connection.ts';
 import { connectionFromSecret } from '../../kube/kubeconfig.ts';
 import { describeRef, type ObjectRef, refOf } from '../../kube/objects.ts';
 import { type Secret, secretRef, textOfSecret } from '../../kube/secrets.ts';
 import { ANSWER_TIMEOUT_MS } from '../../parts/checks.ts';
+import { CONNECTIONS } from '../../plane/features/karmada/members.ts';
 import { KUBECONFIG_KEY } from '../../plane/features/karmada/spec.ts';
 import { MANAGED_CLUSTER } from '../../plane/features/ocm/kinds.ts';
 import { CONTROL_PLANE } from '../control-plane/names.ts';
@@ -17,6 +19,7 @@ import type { Address, Hub, Member, Side } from './link.ts';
 import type { Membership } from './membership-schema.ts';
 import { clusterNameOf, hubRefOf, typedAs } from './names.ts';
 import { uidOf } from './objects.ts';
+import { awaitsTrust } from './rotation.ts';
 
 /** What is read of a ControlPlane, a Karmada or a ClusterManager. */
 export interface SideResource extends Managed {
@@ -145,6 +148,15 @@ export class Sides {
       version: versions?.[project] ?? karmadaVersion?.replace(/^v/, ''),
       inside: isHost && env.runtime.cluster ? await addressForPods(client) : own,
       outside: isHost && env.runtime.cluster ? undefined : { ...own, server: url ?? server },
+      requireStartedWith(uid, connection) {
+        if (!isReady(resource) && !awaitsTrust(resource))
+          throw new Waiting('HubNotReady', notReady(resource).message);
+        if ((CONNECTIONS.get(factsOf(resource))?.[uid] ?? connection) !== connection)
+          throw new Waiting(
+            'HubNotReady',
+            "waits for the hub's controllers to restart with its new connection",
+          );
+      },
     };
   }
 

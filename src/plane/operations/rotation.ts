@@ -3,9 +3,11 @@ import { inSeconds } from '../../engine/conditions.ts';
 import { Waiting } from '../../engine/errors.ts';
 import { asFlag, asWords, Fact } from '../../engine/facts.ts';
 import type { Part } from '../../engine/graph.ts';
+import type { Holds } from '../../engine/holds.ts';
 import type { PlaneContext, PlaneGraph } from '../../parts/environment.ts';
 import { Operation } from '../../parts/operation.ts';
 import { entriesOfAuthorities, replaceRoots, type Roots } from '../../parts/roots.ts';
+import { fingerprintOf } from '../../pki/certificates.ts';
 import type { KeyAlgorithm } from '../../pki/keys.ts';
 import { type Authorities, beginRotation, nextStage, type RotationStage } from '../../pki/rotation.ts';
 
@@ -18,7 +20,21 @@ export interface RotationDefinition {
   /** The stems of CAs that must stay as they are. */
   keeps?: string[];
   holds?: RotationHold[];
+  /** Names the clients that another controller has yet to give the new CA. */
+  clients?: Holds<ComingCa>;
 }
+
+/** A plane's id, and the CA that is about to sign for its API server. */
+export interface ComingCa {
+  id: string;
+  fingerprint: string;
+}
+
+/** The reasons with which a rotation waits: for a stage to roll out, and for `clients`. */
+export const ROTATING = 'Rotating';
+export const WAITING_FOR_TRUST = 'WaitingForTrust';
+/** A client that is down must not keep a leaked CA in use. */
+const PATIENCE_MS = 2 * 60_000;
 
 /** Something outside the plane that must trust the new CAs before they sign. */
 export interface RotationHold {
@@ -45,14 +61,19 @@ const DOING: Record<RotationStage, string> = {
 
 /** Replaces a plane's CAs in stages. `carriers` are the parts that hand a certificate on. */
 export function addRotation(graph: PlaneGraph, definition: RotationDefinition, carriers: Part[]): void {
-  const { roots, caGeneration = 0, algorithm, keeps = [], holds = [], overlapMs = 0 } = definition;
+  const { roots, caGeneration = 0, algorithm, keeps = [], holds = [], overlapMs = 0, clients } = definition;
 
-  /** Clients outside the plane get time to fetch its kubeconfig again. Other operations may run meanwhile. */
-  const overlapEnd = (context: PlaneContext): Date | undefined => {
+  const rolledOutAt = (context: PlaneContext): number | undefined => {
     const { rotation } = context.use(roots);
     const [generation, stage, since = ''] = ROLLED_OUT.get(context) ?? [];
-    const isCurrent = generation === String(rotation.generation) && stage === rotation.stage;
-    return isCurrent ? new Date(Date.parse(since) + overlapMs) : undefined;
+    return generation === String(rotation.generation) && stage === rotation.stage
+      ? Date.parse(since)
+      : undefined;
+  };
+  /** Clients outside the plane get time to fetch its kubeconfig again. Other operations may run meanwhile. */
+  const overlapEnd = (context: PlaneContext): Date | undefined => {
+    const since = rolledOutAt(context);
+    return since === undefined ? undefined : new Date(since + overlapMs);
   };
   const operation = new Operation('CA rotation', (context) => {
     const { stage, generation } = context.use(roots).rotation;
@@ -83,7 +104,7 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition, c
     needs: [roots, start, ...carriers, ...holds.map(({ part }) => part)],
     async converge(context) {
       const current = context.use(roots);
-      const { stage, generation } = current.rotation;
+      const { stage, generation, others } = current.rotation;
       const [held] = holds.flatMap(({ reason, part }) => {
         const message = context.use(part);
         return message ? { type: 'RotatingCA', reason, message } : [];
@@ -91,8 +112,16 @@ export function addRotation(graph: PlaneGraph, definition: RotationDefinition, c
       await HELD.set(context, held && true);
       if (!stage) return;
       if (held) return context.notice(held);
-      if (stage !== 'DroppingOld' && overlapMs > 0 && !overlapEnd(context))
+      const { id, wake } = context.env;
+      const coming = stage === 'TrustingBoth' ? others?.ca?.cert : undefined;
+      const behind = coming && (await clients?.on(id, { id, fingerprint: fingerprintOf(coming) }, wake));
+      if (stage !== 'DroppingOld' && (overlapMs > 0 || behind) && !overlapEnd(context))
         await ROLLED_OUT.set(context, [String(generation), stage, new Date().toISOString()]);
+      const patienceEnd = new Date((rolledOutAt(context) ?? 0) + PATIENCE_MS);
+      if (behind && patienceEnd > new Date()) {
+        context.wakeAt(patienceEnd);
+        throw new Waiting(WAITING_FOR_TRUST, behind);
+      }
       const end = overlapEnd(context);
       if (end && end > new Date()) {
         context.wakeAt(end);
@@ -109,5 +138,5 @@ async function enter(context: PlaneContext, current: Roots, next: Authorities): 
   await replaceRoots(context, current.secret, { ...current.entries, ...entriesOfAuthorities(next) });
   await ROLLED_OUT.clear(context);
   const { stage } = next.rotation;
-  throw new Waiting('Rotating', stage ? `rolling out: ${DOING[stage]}` : 'finishing');
+  throw new Waiting(ROTATING, stage ? `rolling out: ${DOING[stage]}` : 'finishing');
 }

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { hasBegunToDepart, heirsOf, holderOf, mayTakeOver } from '../../../src/apis/membership/claims.ts';
 import { JOINED } from '../../../src/apis/membership/link.ts';
 import { marksPatch } from '../../../src/apis/membership/marks.ts';
+import { holdOnRotation, isRestarting } from '../../../src/apis/membership/rotation.ts';
 import { selectorText } from '../../../src/kube/labels.ts';
 
 /** RFC 7386. */
@@ -106,5 +107,49 @@ describe('two Memberships of one name in one hub', () => {
       ['same', true],
       ['secret', false],
     ]);
+  });
+});
+
+describe('a CA rotation', () => {
+  const membership = (joined: object, { mode = 'Push', trusted = 'old', reason = 'Joined' } = {}): any => ({
+    metadata: { name: 'link', generation: 1 },
+    spec: { mode },
+    status: {
+      conditions: [{ type: 'Ready', reason, observedGeneration: 1 }],
+      record: {
+        facts: {
+          ...JOINED.entry({ project: 'karmada', hubId: 'hub', planeId: 'member', uid: 'u', ...joined }),
+          trusted,
+        },
+      },
+    },
+  });
+  const holdOn = (id: string, ...all: any[]) => holdOnRotation({ id, fingerprint: 'new' }, all);
+
+  test("waits for Karmada's Memberships that dial the plane, until they work with the new CA", () => {
+    expect(holdOn('member', membership({}))).toBe('waits for Membership link to work with the new CA');
+    expect(holdOn('hub', membership({}, { mode: 'Pull' }), membership({}, { mode: 'Pull' }))).toMatch(
+      /and 1 more/,
+    );
+    expect(holdOn('member', membership({}, { trusted: 'old new' }))).toBeUndefined();
+  });
+
+  test('waits for no other', () => {
+    expect(holdOn('hub', membership({}))).toBeUndefined();
+    expect(
+      holdOn('member', membership({ project: 'ocm' }), membership({ planeId: 'other' })),
+    ).toBeUndefined();
+    expect(holdOn('member', membership({}, { reason: 'Asleep' }))).toBeUndefined();
+  });
+
+  test('hands nothing over from its first write until it stands still', () => {
+    const plane = (reason: string, stage?: string): any => ({
+      metadata: {},
+      status: { rotation: { stage }, parts: [{ reason }] },
+    });
+    expect(isRestarting(plane('Rotating'))).toBe(true);
+    expect(isRestarting(plane('Starting', 'Reissuing'))).toBe(true);
+    expect(isRestarting(plane('WaitingForTrust', 'TrustingBoth'))).toBe(false);
+    expect(isRestarting(plane('Starting'))).toBe(false);
   });
 });

@@ -10,6 +10,7 @@ import {
   CLUSTER_NAMESPACE as NAMESPACE,
   SYSTEM_LABELS as labels,
 } from '../../../plane/features/karmada/kinds.ts';
+import { connectionDigestOf } from '../../../plane/features/karmada/members.ts';
 import type { Departure, Joining, Link, Side, Traces } from '../link.ts';
 import { keepMarks, type Marked, marksPatch } from '../marks.ts';
 import {
@@ -159,8 +160,12 @@ async function requireConnected({ hub, member: { name, address }, spec }: Link):
     hub.client.get<Secret>(secretRef(NAMESPACE, name)),
   ]);
   const ready = conditionOf(cluster, 'Ready');
-  if (ready?.status === 'True')
-    return JSON.stringify([cluster?.metadata.uid, ready, address.server, textOfSecret(secret)]);
+  if (cluster && ready?.status === 'True') {
+    const { uid = '' } = cluster.metadata;
+    // The programs that are about to be replaced would prove nothing.
+    hub.requireStartedWith?.(uid, connectionDigestOf(cluster, textOfSecret(secret)));
+    return JSON.stringify([uid, ready, address.server, textOfSecret(secret)]);
+  }
   const cause = ready?.message ? `: ${ready.message}` : '';
   if (spec.mode === 'Pull') throw new Waiting('NoAgent', `waits for its agent to report to the hub${cause}`);
   const isOutOfReach = ready?.reason === 'ClusterNotReachable';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { digestOf } from '../../../base/digest.ts';
 import { toYaml } from '../../../base/yaml.ts';
+import { Waiting } from '../../../engine/errors.ts';
 import { asJson, Fact } from '../../../engine/facts.ts';
 import type { Part } from '../../../engine/graph.ts';
 import { PLANE } from '../../../engine/targets/targets.ts';
@@ -22,7 +23,7 @@ import { componentsOf, estimatorProgram, KARMADA_NAMESPACE } from './spec.ts';
 // What a hub does for its members, whoever has joined them.
 
 /** By the UID of each Cluster, a digest of the address and credentials with which the programs that run have met it. */
-const CONNECTIONS = new Fact('karmada.connections', asJson(z.record(z.string(), z.string())));
+export const CONNECTIONS = new Fact('karmada.connections', asJson(z.record(z.string(), z.string())));
 /** These keep their first connection to a member until they end, and go on calling it Ready when that is dead. */
 const KEEP_CONNECTIONS = ['controller-manager', 'metrics-adapter', 'search'];
 
@@ -54,6 +55,9 @@ function kubeconfigOf({ spec }: Cluster, { token, caBundle = '' }: Record<string
   });
 }
 
+export const connectionDigestOf = (cluster: Cluster, credentials: Record<string, string>): string =>
+  digestOf(kubeconfigOf(cluster, credentials)).slice(0, 12);
+
 /** Restarts the programs that would go on with a member's old address, CA or token. Returns those that the hub has credentials for. */
 export function addMembers(hub: Hub, clusterApi: Part): Part<Reachable[]> {
   return hub.graph.add({
@@ -69,7 +73,8 @@ export function addMembers(hub: Hub, clusterApi: Part): Part<Reachable[]> {
         Object.entries(SYSTEM_LABELS).flat().join('='),
       );
       const secrets = new Map(labelled.map((it) => [keyOf(it.metadata), it]));
-      const members: (Reachable & { uid: string })[] = [];
+      const members: Reachable[] = [];
+      const now: Record<string, string> = {};
       for (const cluster of await plane.client.list<Cluster>(CLUSTER, { signal: context.signal })) {
         const {
           metadata: { name, uid = '', deletionTimestamp },
@@ -80,18 +85,20 @@ export function addMembers(hub: Hub, clusterApi: Part): Part<Reachable[]> {
           secrets.get(keyOf(source)) ??
             (await plane.client.get<Secret>(secretRef(source.namespace, source.name))),
         );
-        if (texts.token) members.push({ name, uid, kubeconfig: kubeconfigOf(cluster, texts) });
+        if (!texts.token) continue;
+        members.push({ name, kubeconfig: kubeconfigOf(cluster, texts) });
+        now[uid] = connectionDigestOf(cluster, texts);
       }
       const before = CONNECTIONS.get(context) ?? {};
-      const now = Object.fromEntries(
-        members.map(({ uid, kubeconfig }) => [uid, digestOf(kubeconfig).slice(0, 12)]),
-      );
-      const hasChanged = members.some(({ uid }) => (before[uid] ?? now[uid]) !== now[uid]);
+      const hasChanged = Object.entries(now).some(([uid, digest]) => (before[uid] ?? digest) !== digest);
       const stale = componentsOf(hub.spec).filter((it) => hasChanged && KEEP_CONNECTIONS.includes(it));
       await Promise.all([
         CONNECTIONS.set(context, members.length > 0 ? now : undefined),
         ...stale.map((it) => RESTARTED_AT.of(hub.workload(it).name).set(context, new Date())),
       ]);
+      // So that no status is Ready with connections that the programs do not have yet.
+      if (stale.length > 0)
+        throw new Waiting('Restarting', "restarts controllers, since a member's connection has changed");
       return members;
     },
   });
