@@ -93,12 +93,16 @@ function componentsOf({ resource, flags = [] }: Description): Detail['components
 }
 
 export async function detailOf(call: Call, { label, namespace }: Target, notes: string[]): Promise<Detail> {
+  // A page that is left open must not keep a hub from going idle.
+  const options = { namespace, withoutMembers: true };
   // One who may not list Events still sees the rest.
-  const description = await describe(call, label, { namespace, withEvents: true }).catch((error: unknown) => {
-    if (!isApiError(error, 403)) throw error;
-    call.note(error.message);
-    return describe(call, label, { namespace });
-  });
+  const description = await describe(call, label, { ...options, withEvents: true }).catch(
+    (error: unknown) => {
+      if (!isApiError(error, 403)) throw error;
+      call.note(error.message);
+      return describe(call, label, options);
+    },
+  );
   const { resource, events } = description;
   const status: Status = resource.status ?? {};
   return {

@@ -26,7 +26,11 @@ export interface Description extends Labelled {
 export async function describe(
   call: Call,
   name: string,
-  options: NamespaceOptions & { withEvents?: boolean },
+  options: NamespaceOptions & {
+    withEvents?: boolean;
+    /** Does not ask a hub for its members, which counts as use of it. */
+    withoutMembers?: boolean;
+  },
 ): Promise<Description> {
   const subject = Subject.parse(name, options);
   const { host, resource } = await findResource(call, subject);
@@ -36,7 +40,7 @@ export async function describe(
     fieldSelector: `involvedObject.uid=${resource.metadata.uid}`,
   };
   const [registered, ties, flags, events] = await Promise.all([
-    membersOf(call, host, subject, resource),
+    options.withoutMembers ? undefined : membersOf(call, host, subject, resource),
     listTies(call, host),
     flagsInForce(call, host, resource),
     options.withEvents ? host.client.list<Event>({ apiVersion: 'v1', kind: 'Event' }, selection) : [],
