@@ -8,7 +8,7 @@ import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { withoutManagedFields } from '../kube/informer.ts';
 import { connectionFromSecret } from '../kube/kubeconfig.ts';
-import type { KubeObject } from '../kube/objects.ts';
+import type { Kind, KubeObject } from '../kube/objects.ts';
 import { Call, type Caller } from '../use-cases/call.ts';
 import { clientOf, localControl, openCluster } from '../use-cases/host.ts';
 import type { HostState, Row, ToPage } from './protocol.ts';
@@ -20,6 +20,8 @@ const KINDS = CATALOG.flatMap(({ optIn, kinds }) => (optIn ? [] : kinds)).filter
 /** A plane that starts changes many times a second. */
 const BATCH_MS = 100;
 const RECONNECT_MS = 1000;
+/** Discovery cannot be watched. */
+const REDISCOVER_MS = 3000;
 
 /** A start that takes too long becomes a problem, with no change to the resource. */
 const REVIEW_MS = 30_000;
@@ -105,8 +107,7 @@ export class Inventory {
       else rows.delete(row.key);
       if (this.rows === rows) this.note(row.key);
     };
-    const watching = KINDS.map(async (kind) => {
-      if (!(await client.discovery.serves(kind, { signal }))) return;
+    const watch = async (kind: Kind): Promise<void> => {
       // One who may list and not watch gets a new list every few seconds.
       const onError = (error: unknown): void => {
         if (!isApiError(error, 403)) return call.fail(error);
@@ -116,6 +117,16 @@ export class Inventory {
       };
       const options = { transform: toRow, onError, fromCache: true };
       await startInformer(client, kind, options, signal, onChange).catch(onError);
+    };
+    // A new local host answers before it has its CRDs, and `init` may add some at any time.
+    const watchOnceServed = async (kind: Kind): Promise<void> => {
+      do await delay(REDISCOVER_MS, undefined, { signal });
+      while (!(await client.discovery.serves(kind, { signal })));
+      await watch(kind);
+    };
+    const watching = KINDS.map(async (kind) => {
+      if (await client.discovery.serves(kind, { signal })) await watch(kind);
+      else watchOnceServed(kind).catch((error: unknown) => call.fail(error));
     });
     await Promise.all(watching);
     signal.throwIfAborted();
