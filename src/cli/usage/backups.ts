@@ -90,6 +90,7 @@ export function defineBackups(define: Define): void {
   )
     .argument('<original>', NAME_HELP)
     .argument('<name>', "the clone's name")
+    .option('--no-switch', 'add its context, and leave the current one selected')
     .addOption(backend())
     .addOption(namespace())
     .addOption(timeout());

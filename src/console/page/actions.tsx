@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Action, NewPlane, Row, Target } from '../protocol.ts';
+import type { NewPlane, Row, Target } from '../protocol.ts';
+import { fixOf, type Verb } from './commands.ts';
 import { ActionDialog, Field } from './dialog.tsx';
 import { useAnswer, useLive } from './live.ts';
 import { isHub, linkTo, Notice } from './widgets.tsx';
-
-export type Verb = Exclude<Action['verb'], 'create'>;
 
 /** The dialog that is open. */
 export type Asked = { verb: 'create' } | { verb: Verb; row: Row };
@@ -312,15 +311,7 @@ export function Dialogs({ asked, onClose }: { asked: Asked; onClose: () => void 
 export function Fix({ row, open }: { row: Row; open: Open }): JSX.Element | null {
   const [problem] = row.problems;
   if (!problem) return null;
-  const { reason, message } = problem;
-  const [, named] =
-    /\bplaneyard (wake|backup|restore|upgrade|retry|restart|rotate(?! \S+ --ca))\b/.exec(message) ?? [];
-  const isOfSpec =
-    /\bspec\.|Fix or undo|planeyard resize/.test(message) ||
-    ['Invalid', 'NotAllowed', 'Unsupported', 'VersionSkew'].includes(reason);
-  const verb =
-    (named as Verb | undefined) ??
-    (isOfSpec ? 'apply' : ({ HookFailed: 'retry', BackupFailed: 'backup' } as Record<string, Verb>)[reason]);
+  const verb = fixOf(problem);
   if (verb)
     return (
       <button type="button" onClick={() => open({ verb, row })}>

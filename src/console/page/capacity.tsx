@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Row } from '../protocol.ts';
+import { onHost } from './commands.ts';
 import type { Live } from './live.ts';
 import { Command, Meter, Section, StateBadge, Table, Usage, When } from './widgets.tsx';
 
@@ -18,7 +19,7 @@ function None({ about, command, live }: { about: string; command: string; live: 
   return (
     <div class="pad">
       <p class="muted">{about}</p>
-      <Command text={[command, ...(live.host?.flags ?? [])].join(' ')} />
+      <Command text={onHost(command, live.host?.flags)} />
     </div>
   );
 }

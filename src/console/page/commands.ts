@@ -1,4 +1,6 @@
-import type { Action, Target } from '../protocol.ts';
+import type { Action, Problem, Target } from '../protocol.ts';
+
+export type Verb = Exclude<Action['verb'], 'create'>;
 
 const word = (text: string): string =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
@@ -21,7 +23,7 @@ function wordsOf(action: Action): string[] {
     case 'upgrade':
       return [...named(action.target), '--version', action.version.trim() || 'VERSION'];
     case 'clone':
-      return [...named(action.target), action.name.trim() || 'NAME'];
+      return [...named(action.target), action.name.trim() || 'NAME', '--no-switch'];
     case 'join':
       return [action.target.label, '--to', ...named(action.hub)];
     case 'restore':
@@ -31,7 +33,27 @@ function wordsOf(action: Action): string[] {
   }
 }
 
+/** With the flags that name the host, which a shell must read as they are. */
+export const onHost = (command: string, flags: string[] = []): string =>
+  [command, ...flags.map(word)].join(' ');
+
 /** The command line that does the same. `flags` name the host. */
 export function commandOf(action: Action, flags: string[]): string {
   return ['planeyard', action.verb, ...wordsOf(action), ...flags].map(word).join(' ');
+}
+
+/** No dialog has these flags, and without them the command does something else. */
+const OTHER_FLAGS = /^ \S+( -n \S+)? --(ca|undo|cancel)\b/;
+
+/** The action that a problem's own message names, or that its reason calls for. */
+export function fixOf({ reason, message }: Problem): Verb | undefined {
+  const [, verb, rest = ''] =
+    /\bplaneyard (wake|backup|restore|upgrade|retry|restart|rotate)\b(.*)/.exec(message) ?? [];
+  if (verb && !OTHER_FLAGS.test(rest)) return verb as Verb;
+  const isOfSpec =
+    /\bspec\.|Fix or undo|planeyard resize/.test(message) ||
+    ['Invalid', 'NotAllowed', 'Unsupported', 'VersionSkew'].includes(reason);
+  return isOfSpec
+    ? 'apply'
+    : ({ HookFailed: 'retry', BackupFailed: 'backup' } as Record<string, Verb>)[reason];
 }

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Row } from '../protocol.ts';
+import { onHost } from './commands.ts';
 import type { Live } from './live.ts';
 import { Badge, Command, Empty, isHub, isPlane, linkTo, Section, StateBadge, toneOf } from './widgets.tsx';
 
@@ -87,10 +88,7 @@ export function Fleets({ live }: { live: Live }): JSX.Element {
       <Empty icon="fleets" title="No fleets yet">
         <p>A fleet is a Karmada or Open Cluster Management hub with its members.</p>
         <Command
-          text={[
-            'planeyard create hub --type karmada --members 3 --nodes 2',
-            ...(live.host?.flags ?? []),
-          ].join(' ')}
+          text={onHost('planeyard create hub --type karmada --members 3 --nodes 2', live.host?.flags)}
         />
       </Empty>
     );

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Detail, Row } from '../protocol.ts';
-import { Fix, type Open, type Verb, VERBS } from './actions.tsx';
+import { Fix, type Open, VERBS } from './actions.tsx';
 import { Timeline, Waterfall } from './charts.tsx';
+import type { Verb } from './commands.ts';
 import { Components } from './components.tsx';
 import { isConnected, type Live, useAnswer, useTicks } from './live.ts';
 import {

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { Row } from '../protocol.ts';
 import { Fix, type Open } from './actions.tsx';
+import { onHost } from './commands.ts';
 import type { Live } from './live.ts';
 import {
   Command,
@@ -84,7 +85,7 @@ export function Planes({ live, open }: { live: Live; open: Open }): JSX.Element 
         <button type="button" class="primary" onClick={() => open({ verb: 'create' })}>
           Create your first plane
         </button>
-        <Command text={['planeyard create demo', ...(live.host?.flags ?? [])].join(' ')} />
+        <Command text={onHost('planeyard create demo', live.host?.flags)} />
       </Empty>
     );
   }
