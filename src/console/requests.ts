@@ -88,10 +88,7 @@ async function act(call: Call, asked: Action): Promise<string> {
     case 'backup':
       return `${label} is backed up to ${(await backup(call, label, options)).location}.`;
     case 'apply':
-      return after(
-        applyEdit(call, asked.target, asked.manifest, asked.generation),
-        'is as its manifest says',
-      );
+      return applyEdit(call, asked.target, asked.manifest, asked.generation);
     case 'upgrade':
       return `${label} runs Kubernetes ${(await upgrade(call, label, { ...options, version: asked.version })).version}.`;
     case 'clone':

@@ -24,6 +24,8 @@ export interface Host {
   local?: { control: LocalHostControl; setup: DaemonSetup };
 }
 
+export const CLI_FIELD_MANAGER = 'planeyard-cli';
+
 const HOST_FIX = `Name a host with --host (${LOCAL_CONTEXT} for this machine), or record one with: planeyard config set-hosting CONTEXT`;
 
 const clusterId = (server = ''): string => `cluster:${server}`;
@@ -199,7 +201,7 @@ export async function openLocalHost(call: Call, refresh?: StartOptions['refresh'
 
 export function clientOf(call: Call, connection: KubeClient['connection']): KubeClient {
   const client = new HostClient(connection, {
-    fieldManager: 'planeyard-cli',
+    fieldManager: CLI_FIELD_MANAGER,
     onWarning: (text) => call.note(`warning: ${text}`),
   });
   call.defer(() => client.close());

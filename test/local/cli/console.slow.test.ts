@@ -265,7 +265,7 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
 
       await button('Clone').click();
       await dialog().getByRole('textbox').fill('copy');
-      expect(await submit('planeyard clone demo copy')).toMatch(/^Done copy is a clone/);
+      expect(await submit('planeyard clone demo copy --no-switch')).toMatch(/^Done copy is a clone/);
       expect(await kubectl('copy', 'get', 'configmap', 'kept', '-o', 'name')).toBe('configmap/kept\n');
 
       // The server asks for the name too.
@@ -372,7 +372,10 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
       const editor = dialog().getByRole('textbox');
       await eventually(() => editor.inputValue(), SOON).toMatch('(hidden by the console)');
       await editor.fill(`${await editor.inputValue()}  ttl: 9h\n`);
-      expect(await submit('planeyard apply')).toMatch(/^Done/);
+      // Another client has set this, so an apply cannot remove it.
+      await editor.fill((await editor.inputValue()).replace('  sleep: true\n', ''));
+      await shows(dialog().locator('.effects'), /keeps spec\.sleep/);
+      expect(await submit('planeyard apply')).toMatch(/^Done .* keeps spec\.sleep\.$/);
       expect((await stored('dozing')).spec).toMatchObject({
         ttl: '9h',
         components: { apiServer: { files } },
