@@ -18,7 +18,7 @@ export function addService(
 ): Part<Endpoint> {
   return graph.add({
     name,
-    summary: `a lasting address for ${service.component.name}`,
+    summary: `a stable address for ${service.component.name}`,
     needs,
     dryRun: true,
     converge: (context) => context.env.runtime.serve(context, service),

@@ -94,7 +94,7 @@ class AzureController extends KindController<AzureObject> {
     if (!account.covers(namespace)) return { again: 'never' };
     const operator = annotations?.[OPERATOR_ANNOTATION] || account.operatorNamespace;
     if (operator !== account.operatorNamespace) {
-      const message = `The operator in namespace ${operator} has this object, so planeyard does nothing. To hand it over, remove the annotation ${OPERATOR_ANNOTATION}, or set POD_NAMESPACE=${operator}.`;
+      const message = `The operator in namespace ${operator} manages this object, so planeyard does nothing. To hand it over, remove the annotation ${OPERATOR_ANNOTATION}, or set POD_NAMESPACE=${operator}.`;
       this.announce(key, object, { type: 'Warning', reason: 'Overlap', message });
       return { again: 'never' };
     }

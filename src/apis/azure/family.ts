@@ -113,7 +113,7 @@ export class Family {
   take(object: AzureObject, id: string): void {
     const rival = this.rivalOf(object, id);
     if (rival) {
-      const fix = 'Choose another name, or delete this object, which leaves the resource alone.';
+      const fix = 'Choose another name, or delete this object, which leaves the resource in Azure.';
       throw new Stalled('AlreadyManaged', `${describeRef(refOf(rival))} manages this resource. ${fix}`);
     }
     this.taken.set(object.metadata.uid, id);

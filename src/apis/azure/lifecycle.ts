@@ -48,7 +48,7 @@ export class Lifecycle {
     if (earlier && earlier.toLowerCase() !== this.subscription.toLowerCase()) {
       throw new Stalled(
         'SubscriptionChanged',
-        `It is in ${earlier}, and the settings now name ${this.subscription}. Put them back, or annotate it with skipreconcile=true and delete it.`,
+        `The resource is in subscription ${earlier}, and the operator's settings now name ${this.subscription}. Restore the settings, or annotate this object with skipreconcile=true and delete it.`,
       );
     }
   }

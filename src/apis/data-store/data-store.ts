@@ -67,7 +67,7 @@ export function addDataStore(
   });
   graph.add({
     name: 'authentication',
-    summary: 'proof that etcd refuses a certificate that is no user of its own',
+    summary: 'a check that etcd refuses the certificate of an unknown user',
     // Not `running`: an etcd that came back empty must be closed again even if a member is down.
     needs: [access, upkeep],
     converge: (context) => explained(context, requireAuth(context, context.use(access), !spec.external)),

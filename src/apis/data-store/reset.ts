@@ -50,7 +50,7 @@ export function addReset(
   });
   const decided = graph.add({
     name: 'reset-request',
-    summary: 'the request to start empty, if there is a new one',
+    summary: 'the request for a reset, if there is a new one',
     needs: [access],
     after: [running],
     async converge(context) {
@@ -63,7 +63,7 @@ export function addReset(
   });
   return operation.addStep(graph, {
     name: 'reset',
-    summary: 'an empty etcd beside the files of one that is broken, if that is asked for',
+    summary: "on a reset, an empty etcd; the broken one's files are kept",
     // A later request waits for etcd, which this step must first let run again.
     after: [decided],
     async converge(context) {

@@ -66,7 +66,7 @@ export function namingIgnored(karmada: Karmada, unsupported: string[]): Feature 
     install(graph, { roots }) {
       graph.add({
         name: 'ignored-settings',
-        summary: 'a word on each setting that cannot be honoured',
+        summary: 'a warning for each setting that is not supported',
         needs: [roots],
         async converge(context) {
           for (const message of unsupported) context.notice(notice(message));

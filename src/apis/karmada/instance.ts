@@ -190,7 +190,7 @@ function addCopyAtHome(
 ): Part {
   return graph.add({
     name: COPY_PART,
-    summary: 'the admin kubeconfig, beside the resource',
+    summary: "the admin kubeconfig, in the Karmada object's namespace",
     needs: [admin],
     converge(context) {
       const credentials = context.use(admin);

@@ -127,7 +127,7 @@ export function addLeftoverSweep(
 ): void {
   graph.add({
     name: 'leftovers',
-    summary: 'the removal of kubeconfigs that karmada-operator made for nobody',
+    summary: "the removal of karmada-operator's unused kubeconfig Secrets",
     needs: [namespace],
     async converge(context) {
       if (SWEPT.get(context)) return;

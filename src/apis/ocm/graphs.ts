@@ -57,13 +57,13 @@ export function addOcmResource(
   if (services.takingOver) {
     graph.add({
       name: 'inherited-pods',
-      summary: "a note of the Deployments of OCM's operator, so that a deletion finds those not yet replaced",
+      summary: "a record of the Deployments that OCM's operator made, so that deletion removes them too",
       converge: async (context) =>
         inherit(context, await context.env.targets.openCluster(HOST), Object.values(workloadsOf(resource))),
     });
     graph.add({
       name: 'takeover',
-      summary: "the end of the last pod of OCM's operator",
+      summary: "the end of the takeover, once each pod that OCM's operator made is replaced",
       needs: graph.tagged('component'),
       converge: (context) => TAKING_OVER.clear(context),
     });
@@ -78,7 +78,7 @@ function addSettings(
 ): void {
   graph.add({
     name: 'settings',
-    summary: 'a note of what is not served, and of what must stay as it began',
+    summary: 'warnings for unsupported settings, and a record of those that cannot change',
     async converge(context) {
       for (const { message } of gapsOf(resource))
         context.notice({ type: 'Unsupported', reason: NOT_SERVED, message });

@@ -99,7 +99,7 @@ const HAS_STARTED = /^\[\+\](\S+-controller|leaderElection) ok/m;
 function addStartCheck(graph: PlaneGraph, manager: Part<Running>, api: Part): void {
   graph.add({
     name: 'controllers',
-    summary: 'a controller manager that has not waited too long for the API server',
+    summary: 'a check that kube-controller-manager has started its controllers',
     needs: [manager, api],
     async converge(context) {
       const { env, use } = context;

@@ -50,7 +50,7 @@ export function addExposureCheck(
 ): Part<Address> {
   return graph.add({
     name: 'exposure',
-    summary: 'a look at whether the outside address leads to the plane',
+    summary: 'a check that the external address reaches the plane',
     needs: [entrance.outside, roots],
     after: serving,
     async converge(context) {

@@ -33,7 +33,7 @@ export function addPreparedCrds(
   const { needs } = definition;
   const planted = graph.add({
     name: 'prepared-crds',
-    summary: 'in a new store, the CRDs as an earlier plane has stored them',
+    summary: 'a new etcd, filled with cached CRDs for a faster start',
     needs: [prepared, ...needs],
     async converge({ use, env }) {
       const adapt = (learned: Manifest[]): Manifest[] =>
@@ -48,7 +48,7 @@ export function addPreparedCrds(
   const applied = definition.addApplied([planted]);
   graph.add({
     name: 'stored-crds',
-    summary: "the CRDs' kinds opened, and at a first start, a copy of the CRDs for later planes",
+    summary: "a warm-up of each CRD's API, and a cached copy of the CRDs for later planes",
     needs: [prepared, apiServer, api, applied, ...needs],
     async converge({ use, env, signal }) {
       const { plane, build, isFirstStart } = use(api);

@@ -127,7 +127,7 @@ export function addPreparedStore(
   const { running, needs = [] } = store.keyspace ?? {};
   return graph.add({
     name: 'prepared-store',
-    summary: 'in a new store, the objects that an earlier start of this version has written',
+    summary: "a new etcd, filled with this version's bootstrap objects for a faster start",
     needs: [...needsOf(apiServer), ...needs.filter((part) => part !== running)],
     after: running && [running],
     async converge(context) {

@@ -31,7 +31,7 @@ export function addVersionQuery(
 ): Part<string> {
   return graph.add({
     name: 'etcd-version',
-    summary: 'the version that etcd gives',
+    summary: 'the version that etcd reports',
     needs: [endpoint, credentials, running],
     async converge(context) {
       const { use, env, signal } = context;

@@ -104,7 +104,7 @@ export function addEtcd(graph: PlaneGraph, definition: EtcdDefinition): Etcd {
   const memberChange = new Operation('member change', (context) => MEMBER_CHANGE.get(context) !== undefined);
   const changing = memberChange.addStep(graph, {
     name: 'etcd-member-change',
-    summary: 'the next step, when a member is to join or leave',
+    summary: 'adding or removing an etcd member, when the replicas change',
     needs: [credentials, peers],
     converge: (context) =>
       changeEtcdMembers(context, definition, context.use(credentials), context.use(peers)).then(
@@ -177,7 +177,7 @@ function addAddress(
 ): Part<Endpoint> {
   return graph.add({
     name,
-    summary: `a lasting address for ${workload.name}`,
+    summary: `a stable address for ${workload.name}`,
     needs: [namespace],
     dryRun: true,
     async converge(context) {

@@ -98,7 +98,7 @@ export function addSharedStore(graph: PlaneGraph, definition: TenancyDefinition)
     keyspace: tenantKeyspace(tenancy, credentials),
     version: graph.add({
       name: 'etcd-version',
-      summary: 'the version that the store gives',
+      summary: 'the version that the shared etcd reports',
       needs: [tenancy],
       converge: ({ use }) => use(tenancy).store.version,
     }),

@@ -35,7 +35,7 @@ export function addExternalPlane(graph: PlaneGraph, plane: ControlPlane, namespa
   };
   return graph.add({
     name: 'api',
-    summary: `an account in the cluster, Secret ${ADMIN_SECRET.name}, and an answer to a request with its token`,
+    summary: `a ServiceAccount in the cluster, Secret ${ADMIN_SECRET.name}, and an answer to a request with its token`,
     needs: [namespace],
     async converge(context) {
       const { env, signal } = context;

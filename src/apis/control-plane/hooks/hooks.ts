@@ -51,7 +51,7 @@ export function addHooks(
   if (dropped.length > 0) {
     graph.add({
       name: 'former-hooks',
-      summary: 'the objects of hooks that the plane no longer names',
+      summary: 'the clean-up after hooks that the spec no longer lists',
       needs: inputs.usable,
       async converge(context) {
         for (const hook of dropped)

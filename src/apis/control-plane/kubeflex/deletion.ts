@@ -58,7 +58,7 @@ const DISOWNED = new Fact('kubeflex.disowned', asFlag);
 export function addRetention(graph: PlaneGraph, plane: ControlPlane, needs: Part[]): void {
   graph.add({
     name: 'kubeflex-owners',
-    summary: "for dataRetention: Retain, no owner on KubeFlex's objects",
+    summary: "for dataRetention: Retain, the removal of owner references from KubeFlex's objects",
     needs,
     async converge(context) {
       if (plane.spec.dataRetention !== 'Retain') return DISOWNED.clear(context);

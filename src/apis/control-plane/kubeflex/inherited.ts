@@ -57,7 +57,7 @@ function addNotices(graph: PlaneGraph, { metadata, spec }: ControlPlane, canMigr
   const fix = canMigrate ? ` Move it to etcd with: planeyard migrate ${metadata.name}` : '';
   graph.add({
     name: 'kubeflex-settings',
-    summary: "what does not apply to KubeFlex's workloads",
+    summary: 'a warning for each setting that has no effect on a plane that KubeFlex made',
     converge(context) {
       const message = `KubeFlex made this plane, and it runs as it is, without backups, upgrades or renewal of certificates.${fix}`;
       context.notice({ type: 'NotMigrated', reason: 'NotMigrated', message });

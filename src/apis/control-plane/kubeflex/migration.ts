@@ -115,7 +115,7 @@ export class Migration {
     if (spec.migrateTo !== 'postgresql') return;
     graph.add({
       name: 'migration',
-      summary: 'the database, before the plane goes back to it',
+      summary: "a check of KubeFlex's database, before the plane goes back to it",
       condition: MIGRATION_CONDITION,
       converge: async (context) => {
         const { failure } = this.record;
@@ -161,7 +161,7 @@ export class Migration {
       fillStore: (graph, { store: { keyspace }, roots }) =>
         graph.add({
           name: 'migration',
-          summary: "the objects of KubeFlex's database",
+          summary: "a copy in etcd of the objects in KubeFlex's database",
           needs: [roots, ...(keyspace?.needs ?? [])],
           converge: (context) => {
             if (!keyspace || phase === 'Starting') return undefined;
@@ -172,7 +172,7 @@ export class Migration {
       install: (graph, { apiServer }) =>
         void graph.add({
           name: 'migration-end',
-          summary: 'clients, let in once our API server is ready',
+          summary: 'the end of the migration, once the new API server is ready for clients',
           needs: [apiServer],
           converge: async (context) => {
             const downMs = Date.now() - Date.parse(this.record.stoppedAt ?? '');
@@ -247,7 +247,7 @@ export class Migration {
     const { spec, status } = this.plane;
     return graph.add({
       name: 'migration-limit',
-      summary: 'a way back to the database, if our API server does not start',
+      summary: "a rollback to KubeFlex's database, if the new API server does not start",
       converge: async (context) => {
         if (spec.migrateTo === 'postgresql') return this.giveUp(context, 'GoingBack', 'it was cancelled');
         if (this.record.phase === 'Starting' && (await hasReturned(context))) {

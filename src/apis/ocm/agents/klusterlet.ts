@@ -77,7 +77,7 @@ export function addKlusterlet(
   // Entered before the agents, so that these are removed after them.
   const traces = graph.add({
     name: 'agent-state',
-    summary: 'a note of what the agents will make, for its removal',
+    summary: 'a record of the objects that the agents create, so that deletion removes them',
     // Only one Klusterlet of a namespace gets the signer, so a second cannot take the first's certificate along.
     needs: [host.open, managed.open, namespace, signer],
     async converge(context) {
@@ -215,7 +215,7 @@ function addAccess(
   // Removed after the role that aggregates it. Kubernetes would otherwise update that one, and so make it again.
   const execution = addObjects(graph, {
     name: 'execution-role',
-    summary: 'what a ManifestWork may hold',
+    summary: 'the ClusterRole with which the agent applies ManifestWorks',
     target: managed.name,
     needs: [managed.open],
     objects: () => [executionRole(spec)],
@@ -230,7 +230,7 @@ function addAccess(
     }),
     accessInManaged: addObjects(graph, {
       name: 'managed-access',
-      summary: "the agents' accounts and roles in the managed cluster",
+      summary: "the agents' ServiceAccounts and roles in the managed cluster",
       target: managed.name,
       needs: [namespaces, execution, ...(managed === host ? [namespace] : [])],
       objects: () => managedAccess(spec),

@@ -164,7 +164,7 @@ function addEstimator(
   // The scheduler finds it by this Service.
   addObjects(graph, {
     name: `${member}-service`,
-    summary: 'its address, inside the plane',
+    summary: "the estimator's Service, inside the plane",
     target: PLANE,
     needs: [address],
     objects(use) {

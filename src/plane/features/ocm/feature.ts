@@ -55,7 +55,7 @@ function addHubToPlane(
   const { api, endpoint, namespace, roots } = base;
   const open = graph.add({
     name: 'hub-cluster',
-    summary: 'the plane, as its hub',
+    summary: 'a connection to the plane, which is the OCM hub',
     needs: [api, endpoint, roots],
     dryRun: ({ use }) => ({
       target: use(api).plane,

@@ -59,7 +59,7 @@ export function addHub(graph: PlaneGraph, spec: HubSpec, foundation: HubFoundati
   const { hub, namespace, home, signer } = foundation;
   const access = addObjects(graph, {
     name: 'hub-access',
-    summary: 'an account and a role for each component, in the hub',
+    summary: 'a ServiceAccount and a role for each component, in the hub',
     target: hub.name,
     needs: [hub.open, foundation.hubNamespace],
     objects: () => hubAccess(spec),
@@ -195,7 +195,7 @@ const CONVERTING_CRDS = ['clustermanagementaddons', 'managedclusteraddons'].map(
 function addHandover(graph: PlaneGraph, hub: Cluster, servers: WebhookServer[]): Part {
   return graph.add({
     name: 'handover',
-    summary: "the other operator's webhook settings, to replace",
+    summary: "a takeover of the webhook settings that OCM's operator wrote",
     needs: [hub.open, ...servers.map(({ running }) => running)],
     async converge({ use }) {
       // In a Detached hub they call by Service and we by URL, and no object may have both.

@@ -137,7 +137,7 @@ export async function inherit(
 export function addFoundCrds(graph: PlaneGraph, hub: Cluster, files: Part<Manifest[]>): Part {
   return graph.add({
     name: 'found-crds',
-    summary: 'a mark on any CRD that the hub has already, so that it stays',
+    summary: 'an annotation on each CRD that the hub already has, so that it is never deleted',
     needs: [hub.open, files],
     dryRun: () => {},
     async converge(context) {

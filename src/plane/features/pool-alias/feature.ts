@@ -113,7 +113,7 @@ function addCopies(graph: PlaneGraph, plane: Plane, claimant: Claimant): void {
 function addAliasCheck(graph: PlaneGraph, { api, endpoint }: Plane, claimant: Claimant): void {
   graph.add({
     name: 'alias-answer',
-    summary: `an answer to the name ${claimant.name}`,
+    summary: `a check that the API server answers under the name ${claimant.name}`,
     needs: [api, endpoint],
     async converge(context) {
       const { env, use, signal } = context;

@@ -195,7 +195,7 @@ function addDrainCheck(graph: PlaneGraph, { api }: Plane, simulator: Part, isWan
   const name = 'node-drain';
   graph.add({
     name,
-    summary: 'the end of the simulated nodes that are no longer asked for',
+    summary: 'the removal of simulated nodes that the spec no longer asks for',
     needs: [api, simulator],
     async converge(context) {
       const { items } = await context.use(api).plane.client.request<{ items: KubeObject[] }>({

@@ -30,7 +30,7 @@ export function addApiEndpoints(
   const family = familyOf(range) === 'ipv4' ? 4 : 6;
   graph.add({
     name: 'api-endpoints',
-    summary: 'the outside address as the endpoint of Service default/kubernetes',
+    summary: 'the external address as the endpoint of Service default/kubernetes',
     needs: [api, entrance.outside, moved],
     async converge(context) {
       const { plane } = context.use(api);

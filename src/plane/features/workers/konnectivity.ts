@@ -168,7 +168,7 @@ export function addTunnelCheck(graph: PlaneGraph, { api }: Plane, census: Part<W
   const name = 'konnectivity';
   graph.add({
     name,
-    summary: 'an agent that is connected',
+    summary: 'a connected konnectivity agent',
     needs: [api, census],
     async converge(context) {
       const { use, signal } = context;
