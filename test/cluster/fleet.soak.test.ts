@@ -54,7 +54,8 @@ function karmadaCases(fleet: Fleet) {
     await fleet.expectEditsArrive('puller', 'puller-in-hub');
     await planeyard('rotate puller --ca');
     await fleet.expectEditsArrive('puller', 'puller-in-hub');
-    expect(await planeyard('logs membership/puller-in-hub')).not.toMatch(/forbidden: User/);
+    // Its account in the hub has few rights. The member refuses everyone for a moment whenever it starts.
+    expect(await planeyard('logs membership/puller-in-hub')).not.toMatch(/forbidden: User \S+:agent-puller/);
     await planeyard('unjoin puller --from hub');
     const puller = await fleet.clientOf('puller');
     expect(await puller.get(deploymentRef('edited-puller'))).toBeUndefined();
