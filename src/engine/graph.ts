@@ -92,13 +92,13 @@ export class Graph<Environment> {
     return { name };
   }
 
-  /** Returns the parts that `add` adds. With a condition, they count towards that one and not towards Ready. */
+  /** Returns the parts that `add` adds. With a condition, they count towards that one. With none, it returns those that count towards Ready. */
   group(add: () => unknown, condition?: string): Part[] {
     const before = new Set(this.parts.keys());
     add();
     const added = [...this.parts.values()].filter(({ name }) => !before.has(name));
-    for (const part of added) part.condition = condition;
-    return added.map(({ name }) => ({ name }));
+    for (const part of added) part.condition = condition ?? part.condition;
+    return added.filter((part) => part.condition === condition).map(({ name }) => ({ name }));
   }
 
   /** For a second set of parts like one that is there. Their names get the prefix, and `tagged` leaves them out. */

@@ -60,7 +60,7 @@ export function addSelection(
   });
   graph.add({
     name: 'members',
-    summary: 'each of those is Ready',
+    summary: 'a check that each of those Memberships is Ready',
     needs: [chosen],
     converge({ use, notice }) {
       const stallOf = (it: Membership): { reason: string; message: string } | undefined =>

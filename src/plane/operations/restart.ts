@@ -8,7 +8,7 @@ export function addRestartCheck(graph: PlaneGraph, { all: _, ...named }: Record<
   const components = graph.tagged('component') as Part<{ name: string }>[];
   graph.add({
     name: 'restart',
-    summary: 'a component for each name in spec.restart',
+    summary: 'a check that each name in spec.restart is a component',
     needs: components,
     converge(context) {
       const unknown = Object.keys(named).filter((name) => !RESTARTED_AT.of(name).get(context));

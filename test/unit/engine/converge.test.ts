@@ -30,6 +30,15 @@ async function pass(
 }
 
 describe('converging', () => {
+  test("a part's own condition outlasts a group that has none", async () => {
+    const { parts } = await pass((graph) => {
+      const add = () =>
+        [part('core'), part('extra', waiting, { condition: 'ExtraReady' })].map((it) => graph.add(it));
+      expect(graph.group(add)).toEqual([{ name: 'core' }]);
+    });
+    expect(parts.map(({ condition }) => condition)).toEqual([undefined, 'ExtraReady']);
+  });
+
   test('runs parts side by side, each as soon as its own needs hold', async () => {
     let finishSlow;
     const { states } = await pass((graph) => {

@@ -69,7 +69,7 @@ export function addBackups(
   });
   const records = backingUp.addStep(graph, {
     name: 'backup-records',
-    summary: 'what has become of backups',
+    summary: 'the status of backups',
     needs: [restoreRecords],
     converge: (context): Promise<PlaneContext> => recordBackup(context, definition).then(() => context),
   });
@@ -87,7 +87,7 @@ export function addBackups(
   });
   const access = graph.add({
     name: 'store-access',
-    summary: "a way to the plane's keys, for backups",
+    summary: "a connection to the plane's etcd data, for backups",
     needs: source.needs.filter((part) => part !== running),
     converge: (context) => ({ keyspace: source.open(context), namespace: context.env.namespace }),
   });

@@ -91,7 +91,7 @@ export class Idleness {
       others.every((part) => context.stateOf(part)?.state === 'Ready');
     const use = graph.add({
       name: 'use',
-      summary: "a look at users' requests",
+      summary: 'a check for recent user requests',
       needs: [api, apiServer, endpoint, roots],
       after: others,
       converge: (context) => this.closeIfUnused(context, definition.plane, allReady(context)),

@@ -86,7 +86,7 @@ export class Move {
     if (LEFTOVERS.get(facts)) {
       graph.add({
         name: 'old-store',
-        summary: 'nothing of the plane in a store that it has left',
+        summary: "the removal of the plane's data from its former store",
         needs: [plane.api],
         converge: (context) => removeLeftovers(context, this.layout),
       });
