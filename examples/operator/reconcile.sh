@@ -9,7 +9,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: $name
-  ownerReferences: [{ apiVersion: example.com/v1, kind: Website, name: $name, uid: "$uid", controller: true }]
+  ownerReferences:
+    - { apiVersion: example.com/v1, kind: Website, name: $name, uid: "$uid", controller: true, blockOwnerDeletion: true }
 spec:
   selector: { matchLabels: { website: $name } }
   template:
