@@ -18,6 +18,8 @@ import { loadFactReader, requestsTo } from './record.ts';
 import type { Labelled, Resource } from './subject.ts';
 
 const EVERY_COMPONENT = 'all';
+/** How long status may still name a node that has just been updated. */
+const NODE_STATUS_LAG_MS = 10_000;
 
 /** `settled` is the plane once the operation is done, if that was waited for. */
 export interface Operated extends Labelled {
@@ -100,6 +102,20 @@ export interface RotateOptions extends OperationOptions {
   overlap?: string;
 }
 
+const waitsForNodes = (plane?: Resource): boolean =>
+  findCondition(plane?.status?.conditions, 'RotatingCA')?.reason === WAITING_FOR_NODES;
+
+/** A script runs the command again as soon as it has updated the last node. */
+async function letStatusSeeNodes(call: Call, { host, subject }: OperatedPlane): Promise<void> {
+  const lag = AbortSignal.timeout(NODE_STATUS_LAG_MS);
+  const goesOn = (plane?: Resource): true | undefined => (waitsForNodes(plane) ? undefined : true);
+  await until(host.client, subject.ref, goesOn, AbortSignal.any([call.signal, lag])).catch(
+    (error: unknown) => {
+      if (!lag.aborted) throw error;
+    },
+  );
+}
+
 export async function rotate(call: Call, name: string, options: RotateOptions): Promise<Operated> {
   if (options.overlap && !options.ca) throw new Error('--overlap is for a rotation of the CAs. Add --ca.');
   const caOverlap = options.overlap && `${Math.ceil(parseDuration(options.overlap) / 1000)}s`;
@@ -127,6 +143,7 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
       overlap,
     );
   if (!options.wait) return { label };
+  if (options.ca && waitsForNodes(plane.resource)) await letStatusSeeNodes(call, plane);
 
   const ended = new AbortController();
   const following = followStages(call, plane, AbortSignal.any([call.signal, ended.signal])).catch(() => {});
@@ -138,7 +155,7 @@ export async function rotate(call: Call, name: string, options: RotateOptions): 
   const isOpen = now < (isUnderWay ? asked : reached + 1) || (options.ca && stage);
   if (settled.spec?.sleep && isOpen) throw overtakenBySleep(label, 'the rotation');
   // The warning before this has the nodes, and the command.
-  if (options.ca && findCondition(settled.status?.conditions, 'RotatingCA')?.reason === WAITING_FOR_NODES)
+  if (options.ca && waitsForNodes(settled))
     throw new Error(
       `${label} has new CAs only once its nodes are updated. It then goes on by itself; to wait for that, run this command again.`,
     );

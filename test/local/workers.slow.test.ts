@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CONTROL_PLANE } from '../../src/apis/control-plane/names.ts';
@@ -63,5 +64,16 @@ describe.skipIf(!havePrograms)('a local plane with workers', () => {
       code: 1,
       stderr: expect.stringContaining('needs kubelets of 1.32 or later'),
     });
+  });
+
+  test('waits for a rotation whose last node goes only as the command begins', async () => {
+    expect(await home.run(['rotate', 'yard', '--ca'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('would cut off old.'),
+    });
+    const { child, outcome } = home.start(['rotate', 'yard', '--ca']);
+    await once(child.stderr!, 'data');
+    await kubectl('delete node old');
+    succeeded(await outcome);
   });
 });
