@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { type AnyPlane, unstashedSpec } from '../apis/control-plane/kubeflex-form.ts';
 import { sameJson } from '../base/digest.ts';
 import { isRecord } from '../base/yaml-values.ts';
 import { toYaml } from '../base/yaml.ts';
@@ -46,6 +47,8 @@ function mapStrings(
 
 const withoutKeys = (text: string): string => (KEY.test(text) ? HIDDEN : text);
 
+const specOf = (resource: Resource): unknown => unstashedSpec(resource as AnyPlane);
+
 async function stored(call: Call, { label, namespace }: Target): Promise<Resource> {
   return (await findResource(call, Subject.parse(label, { namespace }))).resource;
 }
@@ -70,13 +73,14 @@ function appliedMetadata(metadata: ObjectMeta): Partial<ObjectMeta> {
 }
 
 /** The text that the editor begins with. */
-export function editableText({ apiVersion, kind, metadata, spec }: Resource): string {
+export function editableText(resource: Resource): string {
+  const { apiVersion, kind, metadata } = resource;
   const { name, namespace, labels } = metadata;
   const shown = {
     apiVersion,
     kind,
     metadata: { name, namespace, labels, ...appliedMetadata(metadata) },
-    spec,
+    spec: specOf(resource),
   };
   return toYaml(mapStrings(shown, undefined, withoutKeys));
 }
@@ -119,7 +123,7 @@ export async function previewEdit(call: Call, target: Target, text: string): Pro
   const resource = await stored(call, target);
   const edit = await readEdit(resource, text);
   const rows = (await dryRunApply(call, [edit], {})).flatMap(({ effects }) => effects);
-  const kept = removedFields(resource.spec, edit.object.spec).filter(
+  const kept = removedFields(specOf(resource), edit.object.spec).filter(
     (path) => !rows.some(([verb, what]) => verb === 'sets' && what?.startsWith(`${path}: `)),
   );
   return [...kept.map((path) => ['keeps', whyKept(path)]), ...rows].map((row) => row.map(withoutKeys));
@@ -140,7 +144,7 @@ export async function applyEdit(
   const edit = await readEdit(resource, text);
   const [settled = await stored(call, target)] = await apply(call, [edit], { wait: true });
   const stillThere = removedFields(settled.spec, edit.object.spec);
-  const kept = removedFields(resource.spec, edit.object.spec).filter((path) => stillThere.includes(path));
+  const kept = removedFields(specOf(resource), edit.object.spec).filter((path) => stillThere.includes(path));
   return kept.length > 0
     ? `The manifest is applied, but ${target.label} keeps ${kept.join(', ')}.`
     : `${target.label} is as its manifest says.`;

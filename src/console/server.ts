@@ -72,7 +72,10 @@ export async function serveConsole(
   /** What a request asks for. Undefined unless it has the token, this very host name, and no other origin. */
   const admitted = ({ url = '', headers: { host, origin }, socket }: IncomingMessage): string | undefined => {
     const [, given = '', rest] = /^\/([^/?]*)\/([^?]*)/.exec(url) ?? [];
-    const isOurs = [LOOPBACK, 'localhost'].some((name) => host === `${name}:${socket.localPort}`);
+    // As a browser writes it, which leaves out port 80.
+    const isOurs = [LOOPBACK, 'localhost'].some(
+      (name) => host === new URL(`http://${name}:${socket.localPort}`).host,
+    );
     return isOurs &&
       [undefined, `http://${host}`].includes(origin) &&
       timingSafeEqual(digest(given), digest(token))

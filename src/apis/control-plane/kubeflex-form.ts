@@ -227,6 +227,11 @@ function isStashed(plane: AnyPlane, name: string): boolean {
   return !KUBEFLEX_SPEC.includes(name) && !stored.usersFields.includes(name);
 }
 
+/** What to apply again. With the stashed fields, an apply would move them into the spec for good. */
+export function unstashedSpec(object: AnyPlane): Fields | undefined {
+  return storedOf(object)?.spec ?? object.spec;
+}
+
 /** The fields that the stored spec has beyond KubeFlex's. */
 export function extraSpecFields(plane: AnyPlane): string[] {
   return Object.keys(storedOf(plane)?.spec ?? {}).filter((name) => !KUBEFLEX_SPEC.includes(name));

@@ -25,7 +25,9 @@ async function openBrowser(url: string): Promise<string> {
 export async function run(session: Session, flags: { port?: string; open: boolean }): Promise<void> {
   const port = flags.port === undefined ? undefined : countOf('--port', flags.port);
   if (port !== undefined && port > 65_535) throw new Error('--port takes a number up to 65535.');
-  const { host, kubeconfig } = session.options;
+  const { kubeconfig } = session.options;
+  // Also one from $PLANEYARD_HOST, since the page's commands are typed in another terminal.
+  const { host } = session.caller.settings;
   const signal = session.stopSignal();
   const given = [...(kubeconfig ? ['--kubeconfig', kubeconfig] : []), ...(host ? ['--host', host] : [])];
   const url = await serveConsole(session.caller, { port, flags: given, signal });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SPEC_STASH, wholePlane } from '../../../src/apis/control-plane/kubeflex-form.ts';
 import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
 import { parseYamlDocuments, toYaml } from '../../../src/base/yaml.ts';
 import { editableText, readEdit, removedFields } from '../../../src/console/editing.ts';
@@ -42,6 +43,14 @@ test('the manifest keeps the metadata that the CLI has applied, and no other', (
     ownerReferences: [owner],
   });
   expect(shown(planeOf({}, { annotations: { team: 'a' } })).metadata).toEqual({ name: 'demo' });
+});
+
+test("leaves out the fields that are kept from KubeStellar's sight", () => {
+  const stash = JSON.stringify({ formatVersion: 1, revision: 1, fields: { sleep: true } });
+  const labels = { 'kflex.kubestellar.io/cptype': 'wds' };
+  const plane = wholePlane(planeOf({ type: 'k8s' }, { labels, annotations: { [SPEC_STASH]: stash } }));
+  expect(plane.spec).toEqual({ type: 'k8s', sleep: true });
+  expect(shown(plane)).toEqual(planeOf({ type: 'k8s' }, { labels }));
 });
 
 test.for([
