@@ -48,8 +48,8 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
     const received: string[] = [];
     const pageErrors: string[] = [];
 
-    const startConsole = (...flags: string[]) =>
-      addressOf(home.start(['console', '--no-open', ...flags]).child);
+    const startConsole = (flags: string[] = [], env = {}) =>
+      addressOf(home.start(['console', '--no-open', ...flags], { env }).child);
     const kubectl = async (context: string, ...args: string[]) =>
       succeeded(await home.kubectl(['--context', context, ...args]));
     const onHost = (...args: string[]) => kubectl('planeyard-local', ...args);
@@ -81,9 +81,11 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
     async function looksRight(on = page): Promise<void> {
       expect(await accessibilityProblems(on)).toEqual([]);
       await on.setViewportSize({ width: 380, height: 720 });
-      const overflow = `Math.max(...[...document.querySelectorAll('html, dialog, .card')].map((it) => it.scrollWidth - it.clientWidth))`;
-      expect(await on.evaluate(overflow)).toBe(0);
+      const tooWide = await on.evaluate(
+        `[...document.querySelectorAll('html, dialog, .card')].filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.innerText)`,
+      );
       await on.setViewportSize({ width: 1280, height: 720 });
+      expect(tooWide).toEqual([]);
     }
 
     /** Submits the open dialog, closes it when the action has ended, and returns how it ended. */
@@ -460,7 +462,7 @@ describe.skipIf(!havePrograms || lacks(CHROMIUM, 'chromium on PATH'))(
           contexts: [{ name: 'team', context: { cluster: 'team', user: 'viewer' } }],
         }),
       );
-      const limited = await startConsole('--kubeconfig', kubeconfig, '--host', 'team');
+      const limited = await startConsole(['--kubeconfig', kubeconfig], { PLANEYARD_HOST: 'team' });
       await page.goto(`${limited}#/stores`);
       await shows(page.getByRole('main'), /You may not list these[^]*cannot list resource "planepools"/);
       await looksRight();
