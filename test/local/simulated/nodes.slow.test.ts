@@ -315,9 +315,11 @@ describe.skipIf(!havePrograms)('simulated nodes, as processes', () => {
     await edit({ nodes: { simulated: { labels: { last: 'edit' } } } });
     expect(await kubectl('get storageclasses')).not.toContain('(default)');
     await edit({ nodes: null });
-    expect(await kubectl('get deployment web --no-headers')).toMatch(/^web +0\/3/);
+    // The Deployment's status is no measure, since its controller stops with the nodes.
+    expect(await kubectl('get nodes -o name')).toBe('');
+    expect(await kubectl('get pods -l app=web -o jsonpath={.items[*].spec.nodeName}')).toBe('');
     await eventually(simulator).toBeUndefined();
-    await eventually(() => kubectl('get nodes,storageclasses -o name')).toBe('');
+    await eventually(() => kubectl('get storageclasses -o name')).toBe('');
     await eventually(() => kubectl('get apiservices,clusterroles -o name')).toEqual(
       expect.not.stringMatching(/metrics\.k8s|planeyard/),
     );
