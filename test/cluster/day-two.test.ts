@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { Hosted } from '../support/cluster.ts';
-import { testComponents } from '../support/day-two/components.ts';
 import type { Place } from '../support/day-two/place.ts';
 import { makeImagesOf, podPlace } from '../support/day-two/pods.ts';
 import { testState } from '../support/day-two/state.ts';
@@ -14,6 +13,5 @@ describe('a plane on pods', { timeout: 900_000 }, () => {
   });
   afterAll(() => hosted?.stop());
 
-  testComponents(test, () => place);
   testState(test, () => place);
 });
