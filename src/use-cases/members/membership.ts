@@ -165,11 +165,15 @@ async function joinByContext(
 
   const { kubeconfigForOperator, newAccountName } = await import('./stored-access.ts');
   const account = existing?.metadata.annotations?.[ACCOUNT_ANNOTATION] ?? newAccountName();
-  const kubeconfigSecretRef = { namespace: 'kube-system', name: account };
+  // The member may be the host itself, where the Secret with the account's token has the account's name.
+  const kubeconfigSecretRef = existing?.spec.member.kubeconfigSecretRef ?? {
+    namespace: 'kube-system',
+    name: `${account}-kubeconfig`,
+  };
   const wanted = { hubServer, mode: mode ?? MODES[hub.project][0], member: { kubeconfigSecretRef } };
   const membership = await submit(call, hub, name, existing, wanted, { [ACCOUNT_ANNOTATION]: account });
   try {
-    const secret = secretOf(kubeconfigSecretRef.namespace, account, {
+    const secret = secretOf(kubeconfigSecretRef.namespace, kubeconfigSecretRef.name, {
       kubeconfig: await kubeconfigForOperator(call, link, account),
     });
     secret.metadata.ownerReferences = [{ ...refOf(membership), uid: membership.metadata.uid ?? '' }];
