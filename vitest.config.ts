@@ -15,7 +15,10 @@ const onPods = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_
 const isDayTwo = ({ moduleId }: TestSpecification) => moduleId.includes('/day-two');
 
 /** The files of CI's first two clusters. The third has the rest, which take about as long. */
-const SHARDS = [/\/(day-two|workers)\.test/, /\/(way-back|install|kubeflex-planes|guides)\.test/];
+const SHARDS = [
+  /\/(day-two|plane|karmada-objects)\.test/,
+  /\/(way-back|install|kubeflex-planes|guides)\.test/,
+];
 const shardOf = ({ moduleId }: TestSpecification) =>
   SHARDS.findIndex((files) => files.test(moduleId)) + 1 || 3;
 

@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { holds } from '../../src/kube/conditions.ts';
 import { KARMADA } from '../../src/apis/karmada/names.ts';
+import { agentProgram } from '../../src/apis/membership/karmada/agent.ts';
 import { succeeded } from '../support/cli.ts';
 import { ADMIN_KUBECONFIG, Hosted, PATIENCE } from '../support/cluster.ts';
 import { DOMAIN } from '../support/conditions.ts';
@@ -84,6 +85,9 @@ describe.skipIf(!haveKarmada)('Karmada on pods', () => {
       ...command.trim().split(/\s+/).slice(1),
       '--cluster-name',
       'puller',
+      // The default is karmadactl's own version, which a build from source may lack.
+      '--karmada-agent-image',
+      agentProgram().image,
       '--kubeconfig',
       ADMIN_KUBECONFIG,
     );
