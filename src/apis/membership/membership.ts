@@ -15,7 +15,7 @@ import { depart, hasLostASide } from './departure.ts';
 import type { MembershipEnvironment } from './environment.ts';
 import { addAgent } from './karmada/agent.ts';
 import { NOT_REACHED } from './karmada/join.ts';
-import { type Address, JOINED, type Joined, type Link } from './link.ts';
+import { type Address, JOINED, type Joined, joinedOf, type Link } from './link.ts';
 import type { Membership } from './membership-schema.ts';
 import { ACCOUNT_ANNOTATION, CLAIMED, clusterNameOf } from './names.ts';
 import { PROVEN } from './proof.ts';
@@ -148,23 +148,27 @@ export function addMembership(
       throw new Waiting('Missing', `${resource.metadata.name} is being deleted`);
     if (resource && JOINED.get(context) && isRestarting(resource)) throw notReady(resource);
   };
+  const askHub = step(async (context) => {
+    requireUsable(context, await sides.hubResource());
+    return sides.hub();
+  });
   const hub = graph.add({
     name: 'hub',
     summary: 'an answer from the hub',
     needs: [departure],
-    converge: step(async (context) => {
+    async converge(context) {
       const resource = await sides.hubResource();
-      requireUsable(context, resource);
+      const isAwake = resource && !resource.spec?.sleep && !resource.metadata.deletionTimestamp;
       // Its events tell when that changes, so it is not asked meanwhile.
-      if (resource && !resource.spec?.sleep && !JOINED.get(context) && !isReady(resource))
-        throw notReady(resource);
-      return sides.hub();
-    }),
+      if (isAwake && !JOINED.get(context) && !isReady(resource)) throw notReady(resource);
+      return askHub(context);
+    },
   });
   const member = graph.add({
     name: 'member',
     summary: 'an answer from the member',
-    needs: [departure],
+    // Nor is a member, until there is a hub to join.
+    needs: [joinedOf(membership) ? departure : hub],
     converge: step(async (context) => {
       requireUsable(context, await sides.plane());
       const found = await sides.member();

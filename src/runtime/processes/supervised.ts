@@ -33,6 +33,8 @@ export interface Health {
 
 // A program tells nobody that it is ready, so it is asked: often while it starts, seldom afterwards.
 const STARTING_PROBE_MS = 40;
+/** A start that drags on shares the processor with others, so it is asked less often: at a cost of this share of its length. */
+const PROBE_LAG = 0.03;
 const SLOW_START_MS = 15_000;
 const STEADY_PROBE_MS = 1000;
 const UNHEALTHY_AFTER_FAILED_PROBES = 2;
@@ -284,7 +286,8 @@ export class Supervised {
       // Counted in probes, not by the clock, which jumps when a laptop wakes.
       if (deadProbes * STEADY_PROBE_MS >= RESTART_AFTER_DEAD_MS) await stopRecorded({ launch, process });
       if (!starting) await this.rotateLog();
-      await pause(starting && problem ? STARTING_PROBE_MS : STEADY_PROBE_MS, interrupted);
+      const soonMs = Math.max(STARTING_PROBE_MS, (Date.now() - began) * PROBE_LAG);
+      await pause(starting && problem ? soonMs : STEADY_PROBE_MS, interrupted);
     }
     prober.close();
   }
