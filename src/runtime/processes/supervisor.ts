@@ -8,7 +8,7 @@ import { Supervised } from './supervised.ts';
 import { removeTrialFolders, Trials } from './trials.ts';
 
 // The user's environment may hold settings that a component would obey, such as ETCD_*, so only these get through.
-const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
+const INHERITED = /^(PATH|TMPDIR|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|GOGC|GOMEMLIMIT|GOMAXPROCS)$/i;
 
 /** The processes of one home. It works from files alone, so planes are kept running while the API is down. */
 export class Supervisor {
