@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { conditionOf } from '../../src/kube/conditions.ts';
 import { localPlace } from '../local/day-two/fixture.ts';
 import { Hosted } from '../support/cluster.ts';
-import { LONG } from '../support/day-two/place.ts';
+import { expectLivenessPasses, LONG } from '../support/day-two/place.ts';
 import { podPlace } from '../support/day-two/pods.ts';
 import { eventually } from '../support/eventually.ts';
 import { deployment, deploymentRef, Fleet, fleetCases, policy } from '../support/fleet.ts';
@@ -39,10 +39,12 @@ function karmadaCases(fleet: Fleet) {
       await hub.apply(object);
     await fleet.untilRunning('member1', 'moved', 2);
     await fleet.untilRunning('member2', 'moved', 2);
+    await fleet.expectEditsArrive('member2');
     await planeyard('sleep member2');
     await fleet.untilRunning('member1', 'moved', 4);
     await planeyard('wake member2');
-    await fleet.untilJoined();
+    // That one tolerates the outage.
+    await fleet.expectEditsArrive('member2');
     await fleet.untilRunning('member2', 'moved', undefined);
     await hub.delete(deploymentRef('moved'));
   });
@@ -52,6 +54,7 @@ function karmadaCases(fleet: Fleet) {
     await planeyard('join puller --to hub --mode Pull');
     expect((await fleet.record('puller')).spec.syncMode).toBe('Pull');
     await fleet.expectEditsArrive('puller', 'puller-in-hub');
+    await expectLivenessPasses(fleet.place);
     await planeyard('rotate puller --ca');
     await fleet.expectEditsArrive('puller', 'puller-in-hub');
     // Its account in the hub has few rights. The member refuses everyone for a moment whenever it starts.
@@ -76,9 +79,10 @@ function karmadaCases(fleet: Fleet) {
 
   test("estimators know that a pod fits on no node, though it fits a member's sum", async () => {
     const { host } = fleet.place;
-    await host.patch(fleet.plane('hub').ref, { spec: { karmada: { estimators: true } } });
+    await host.patch(fleet.plane('hub').ref, { spec: { karmada: { estimators: true, search: true } } });
     await fleet.plane('hub').until('EstimatorsReady', { status: 'True' });
     await fleet.plane('hub').until('Ready', { status: 'True' });
+    await expectLivenessPasses(fleet.place);
     const hub = await fleet.clientOf('hub');
     // Each member has two nodes of 8 CPUs. The scheduler finds an estimator a moment after it is there.
     let tries = 0;
@@ -101,7 +105,7 @@ function karmadaCases(fleet: Fleet) {
       return status;
     };
     await eventually(scheduled, { ...LONG, interval: 2000 }).toBe('False');
-    await host.patch(fleet.plane('hub').ref, { spec: { karmada: { estimators: null } } });
+    await host.patch(fleet.plane('hub').ref, { spec: { karmada: { estimators: null, search: null } } });
     await eventually(async () =>
       (await fleet.place.running('hub')).filter(({ program }) => program.includes('estimator')),
     ).toEqual([]);

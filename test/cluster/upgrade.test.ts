@@ -6,6 +6,8 @@ import { makeHome, succeeded } from '../support/cli.ts';
 import { controlPlane, Hosted } from '../support/cluster.ts';
 import { admitCriticalPods, lift } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
+import { expectLivenessPasses } from '../support/day-two/place.ts';
+import { podPlace } from '../support/day-two/pods.ts';
 import { haveKarmada } from '../support/karmada.ts';
 import { checkWork } from '../support/ocm-checks.ts';
 import { lacksOcm } from '../support/ocm-programs.ts';
@@ -52,6 +54,7 @@ async function checkOnPods(...manifests: { kind: string; metadata: { name: strin
     async replaceOperator() {
       await hosted.stopOperator();
       await hosted.startOperator();
+      await expectLivenessPasses(podPlace(hosted));
     },
   });
 }

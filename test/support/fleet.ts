@@ -11,7 +11,7 @@ import { CLUSTER } from '../../src/plane/features/karmada/kinds.ts';
 import { MANAGED_CLUSTER, MANIFEST_WORK } from '../../src/plane/features/ocm/kinds.ts';
 import { ROOT } from './bundle.ts';
 import { succeeded } from './cli.ts';
-import { LONG, type Place, Plane } from './day-two/place.ts';
+import { expectLivenessPasses, LONG, type Place, Plane } from './day-two/place.ts';
 import { eventually } from './eventually.ts';
 
 export const deploymentRef = (name: string) => ({
@@ -44,6 +44,12 @@ export function policy(name: string, placement: object) {
     spec,
   };
 }
+
+/** As docs/karmada.md has it for a workload with no other member to go to. */
+const pinnedTo = (member: string) => ({
+  clusterAffinity: { clusterNames: [member] },
+  clusterTolerations: [{ key: 'planeyard.dev/not-ready', operator: 'Exists' }],
+});
 
 /** examples/fleet, under test on one host. */
 export class Fleet {
@@ -109,7 +115,7 @@ export class Fleet {
                 spec: { workload: { manifests: [wanted] } },
               },
             ]
-          : [policy(name, { clusterAffinity: { clusterNames: [member] } }), wanted];
+          : [policy(name, pinnedTo(member)), wanted];
       for (const object of objects) await eventually(() => hub.apply(object, { force: true })).toBeDefined();
       await this.untilRunning(member, name, wanted.spec.replicas);
       if (this.project === 'karmada')
@@ -167,6 +173,8 @@ export function fleetCases(
       { name: 'hub', ready: true, membership: 'demo.member1' },
     ]);
   });
+
+  test('every program passes its liveness probe', () => expectLivenessPasses(fleet.place));
 
   test("upstream's tool lists the members", async () => {
     await planeyard('ctx hub');
@@ -313,6 +321,32 @@ export function fleetCases(
     await fleet.untilJoined('far-in-hub');
     await planeyard('unjoin far --from hub');
     await eventually(() => fleet.tracesIn(solo)).toEqual([]);
+  });
+
+  test('an adopted cluster joins, and nothing stays in it when its ControlPlane is deleted', async () => {
+    const solo = await fleet.clientOf('solo');
+    await planeyard('adopt taken -c solo');
+    await fleet.apply('taken', { member: { name: 'taken' } });
+    await fleet.expectEditsArrive('taken', 'taken');
+    await planeyard('delete taken');
+    expect(await fleet.record('taken')).toBeUndefined();
+    expect(await solo.get(deploymentRef('edited-taken'))).toBeUndefined();
+    expect(await fleet.tracesIn(solo)).toEqual([]);
+    await planeyard('delete membership/taken');
+  });
+
+  test('a member that does not answer holds up removal for the grace period, and an Event says what stays', async () => {
+    await fleet.apply('mute', { member: { name: 'solo' }, deletionGracePeriod: '1h' });
+    await fleet.untilJoined('mute');
+    await planeyard('sleep solo');
+    await kubectl('delete', 'membership', 'mute', '--wait=false');
+    await fleet.until('mute', { message: expect.stringMatching(/solo is asleep.*left as it is after/) });
+    await fleet.patch('mute', { deletionGracePeriod: '1s' });
+    await eventually(() => fleet.place.host.get({ ...MEMBERSHIP, name: 'mute' })).toBeUndefined();
+    expect(await fleet.record('solo')).toBeUndefined();
+    expect(
+      await kubectl('get', 'events', '-A', '--field-selector=involvedObject.name=mute,reason=LeftBehind'),
+    ).toContain('Accounts or workloads of solo may remain');
     await planeyard('delete solo');
   });
 

@@ -1,6 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { listFolder } from '../../../src/base/files.ts';
+import { recordFile } from '../../../src/runtime/processes/launch.ts';
+import { PlaneFolder } from '../../../src/runtime/processes/plane-folder.ts';
 import { makeHome } from '../../support/cli.ts';
 import type { Place } from '../../support/day-two/place.ts';
 import { folderOf, kill, processesIn } from '../plane/fixture.ts';
@@ -23,6 +25,14 @@ export async function localPlace(env: NodeJS.ProcessEnv = {}): Promise<Place> {
     withoutOperator,
     running: async (plane) =>
       (await processesOf(plane)).map(({ name, pid }) => ({ program: name, id: `${pid}` })),
+    async livenessUrls() {
+      const urls = (await PlaneFolder.all(home.path)).map(async (plane) =>
+        (await plane.replicas()).map(
+          (it) => recordFile(plane.runFolder(it)).peek()?.launch.livenessUrl ?? [],
+        ),
+      );
+      return (await Promise.all(urls)).flat(2);
+    },
     killOperator: () => withoutOperator(async () => {}),
     async etcdAddress(plane) {
       const [{ command }] = await processesOf(plane, 'data/etcd-0');

@@ -9,6 +9,7 @@ import { connectionFromSecret } from '../../../src/kube/kubeconfig.ts';
 import { secretRef, textOfSecret } from '../../../src/kube/secrets.ts';
 import { certificatesIn } from '../../../src/pki/certificates.ts';
 import { CONTROL_PLANE } from '../../../src/apis/control-plane/names.ts';
+import { Prober } from '../../../src/runtime/probe.ts';
 import { type Home, succeeded } from '../cli.ts';
 import { eventually } from '../eventually.ts';
 
@@ -24,6 +25,8 @@ export interface Place {
   withoutOperator(work: () => Promise<unknown>): Promise<void>;
   /** A lasting id of each process or pod of the plane, by the name of its replica. */
   running(plane: string): Promise<{ program: string; id: string }[]>;
+  /** Of every program of every plane that has a liveness probe. */
+  livenessUrls(): Promise<string[]>;
   /** With SIGKILL. Returns once another is on its way. */
   killOperator: () => Promise<void>;
   /** The client port of the plane's first etcd member. */
@@ -39,6 +42,21 @@ export interface Place {
 
 export const LONG = { timeout: 280_000, interval: 100 };
 const KEEPSAKE = secretRef('default', 'keepsake');
+
+/** A liveness probe that always fails shows only after minutes, as a restart. So each is asked here, as nobody. */
+export function expectLivenessPasses(place: Place) {
+  const failures = async () => {
+    const urls = await place.livenessUrls();
+    if (urls.length === 0) return ['nothing has a liveness probe'];
+    const asked = urls.map(async (url) => {
+      const prober = new Prober();
+      const problem = await prober.check(url).finally(() => prober.close());
+      return problem ? `${url}: ${problem}` : [];
+    });
+    return (await Promise.all(asked)).flat();
+  };
+  return eventually(failures, { timeout: 40_000, interval: 1000 }).toEqual([]);
+}
 
 /** One ControlPlane under test. */
 export class Plane {

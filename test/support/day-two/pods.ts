@@ -26,6 +26,20 @@ export function podPlace(hosted: Hosted): Place {
         .map(withoutInjected)
         .map(({ metadata, spec }) => ({ program: spec.containers[0].name, id: metadata.uid }));
     },
+    async livenessUrls() {
+      const pods = await host.list<any>(
+        { apiVersion: 'v1', kind: 'Pod' },
+        { labelSelector: 'planeyard.dev/id' },
+      );
+      return pods.flatMap(({ spec, status }) =>
+        spec.containers.flatMap(({ livenessProbe, ports = [] }: any) => {
+          if (!livenessProbe?.httpGet) return [];
+          const { scheme, port, path } = livenessProbe.httpGet;
+          const number = ports.find(({ name }: any) => name === port)?.containerPort ?? port;
+          return `${scheme.toLowerCase()}://${status.podIP}:${number}${path}`;
+        }),
+      );
+    },
     killOperator: () => withoutOperator(async () => {}),
     async etcdAddress(plane) {
       const pod = await hosted.get({

@@ -27,7 +27,7 @@ async function setUp({ onTestFinished, expect }: TestContext) {
   const probeUrl = `http://127.0.0.1:${await listenOnLoopback(server)}/readyz`;
   onTestFinished(() => void server.close());
   const newSupervisor = () => {
-    const made = new Supervisor(home, { PATH: process.env.PATH, ETCD_NAME: 'stray' });
+    const made = new Supervisor(home, { PATH: process.env.PATH, ETCD_NAME: 'stray', GOGC: '400' });
     onTestFinished(() => made.stopAll());
     return made;
   };
@@ -50,13 +50,15 @@ async function setUp({ onTestFinished, expect }: TestContext) {
 }
 
 describe.concurrent('a supervised process', { timeout: 60_000 }, () => {
-  test("gets its files, and none of the user's settings", async (context) => {
+  test("gets its files, and of the user's settings only Go's", async (context) => {
     const { supervised, folder, run } = await setUp(context);
     supervised.files = { 'secret/key': 'content' };
-    await run(`echo "$(cat files/secret/key) \${ETCD_NAME-unset}"; ${SERVES}`);
+    await run(`echo "$(cat files/secret/key) \${ETCD_NAME-unset} $GOGC"; ${SERVES}`);
     await context.expect
       .poll(() => readFile(join(folder, 'output.log'), 'utf8'), PATIENTLY)
-      .toBe('content unset\n');
+      .toBe('content unset 400\n');
+    const modeOf = async (path: string) => (await stat(join(folder, path))).mode & 0o777;
+    context.expect([await modeOf('files/secret'), await modeOf('files/secret/key')]).toEqual([0o700, 0o600]);
   });
 
   test('is restarted after a kill, and replaced when its launch changes', async (context) => {

@@ -67,6 +67,15 @@ export function lookupAccess(): Manifest[] {
     .map((name) => binding(name, reader, { kind: 'User', name }));
 }
 
+export const PING_PATH = '/livez/ping';
+
+/** An aggregated server lets anyone ask for `/livez`, but asks the hub about a path below that. A kubelet is nobody there. */
+export function pingAccess(): Manifest[] {
+  const name = 'system:karmada:liveness-probe';
+  const granted = clusterRole(name, [{ nonResourceURLs: [PING_PATH], verbs: ['get'] }]);
+  return [granted, binding(name, granted, { kind: 'Group', name: 'system:unauthenticated' })];
+}
+
 /** What `view` and `edit` gain, and the administrator's way to the members. */
 export function userAccess(): Manifest[] {
   const namespaced = (verbs: string[]): PolicyRule[] => [

@@ -6,6 +6,7 @@ import { addObjects } from '../../../parts/objects.ts';
 import { bindHost, type Flags, port } from '../../../runtime/component.ts';
 import { authenticationFlags, servingFlags } from '../../kubernetes/api-server.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
+import { PING_PATH } from './access.ts';
 import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
 import { KARMADA_NAMESPACE, KUBECONFIG_KEY, storeClientOf } from './spec.ts';
 
@@ -39,6 +40,9 @@ const SERVERS = {
   },
 } satisfies Record<string, Server>;
 
+const excluding = (path: string, checks: string[]): string =>
+  checks.length > 0 ? `${path}?${checks.map((check) => `exclude=${check}`).join('&')}` : path;
+
 /** A server behind the aggregator. The part is ready when its APIServices are Available. */
 export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, needs: Part[]): Part {
   const { roots, certificates, store, api } = hub;
@@ -57,14 +61,16 @@ export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, n
       return { tls: serverIdentity(use(roots), hub.leaves, `karmada-${component}`, names) };
     },
   });
-  const excluded = server.lateHooks?.map((hook) => `exclude=poststarthook/${hook}`).join('&');
-  const readyPath = excluded ? `/readyz?${excluded}` : '/readyz';
+  const lateChecks = server.lateHooks?.map((hook) => `poststarthook/${hook}`) ?? [];
+  const path = excluding('/readyz', lateChecks);
+  // A restart does not bring the store back.
+  const livenessPath = hub.keepsFirstProbe ? PING_PATH : excluding('/livez', ['etcd', ...lateChecks]);
   const running = addProgram(hub, component, {
     config,
     needs: [certificates, ...(server.stores ? store.needs : []), ...needs],
     ports: { https: httpsPortOf(hub, component), ...server.ports },
     stopGraceSeconds: 2,
-    probe: { scheme: 'https', port: 'https', path: readyPath, livenessPath: '/livez/ping', askedEarly: true },
+    probe: { scheme: 'https', port: 'https', path, livenessPath, askedEarly: true },
     flags: (use) => ({
       'authentication-kubeconfig': use(config).file(KUBECONFIG_KEY),
       'authorization-kubeconfig': use(config).file(KUBECONFIG_KEY),

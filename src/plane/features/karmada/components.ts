@@ -25,6 +25,8 @@ export interface Hub extends Omit<Plane, 'spec'>, Pick<KarmadaDefinition, 'workl
   karmadaVersion: Part<string>;
   /** What must be ready before a component's kubeconfig is written. */
   beforeConfigs: Part[];
+  /** Its aggregated servers may run with the liveness probe of release 0.1.0, which cannot change without a restart. */
+  keepsFirstProbe: boolean;
 }
 
 export function httpsPortOf({ spec }: Hub, component: KarmadaComponent): number {

@@ -16,7 +16,7 @@ import type { Feature, Plane } from '../../feature.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
 import { addVersion, type Product } from '../../operations/upgrade.ts';
 import { addPreparedCrds } from '../../prepared/crds.ts';
-import { agentAccess, asSystem, componentAccess, lookupAccess, userAccess } from './access.ts';
+import { agentAccess, asSystem, componentAccess, lookupAccess, pingAccess, userAccess } from './access.ts';
 import { addAggregatedServer } from './api-servers.ts';
 import { addClusterApiCheck, addPolicyCheck } from './checks.ts';
 import { addConfig, addHttpsService, addProgram, httpsPortOf, type Hub } from './components.ts';
@@ -73,6 +73,7 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
     workload: spec.workload,
     crdBundle: spec.crdBundle,
     beforeConfigs: [],
+    keepsFirstProbe: !plane.spec.preparation,
     karmadaVersion: addVersion(graph, karmadaProduct(spec), plane.store.safeguard),
   };
   const { api, roots, karmadaVersion } = hub;
@@ -111,7 +112,8 @@ function addKarmada(graph: PlaneGraph, spec: KarmadaDefinition, plane: Plane): P
     summary: 'the roles for users and agents',
     // No component waits for these, so they give way to those that one does.
     needs: [access],
-    objects: () => [...userAccess(), ...agentAccess()].map(asSystem),
+    objects: () =>
+      [...userAccess(), ...agentAccess(), ...(hub.keepsFirstProbe ? pingAccess() : [])].map(asSystem),
   });
   const admission = addObjects(graph, {
     ...inHub,
