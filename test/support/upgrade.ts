@@ -29,13 +29,14 @@ const IDLE_EDITS = [
 /** Kinds that change by themselves, or that only show other clusters' objects. */
 const PASSING = /^(events|leases|componentstatuses)\b|\.(metrics\.k8s|search\.karmada)\.io$/;
 
-/** All that an upgrade may do to the host, besides writing status. */
+/** All that an upgrade may do to the host and its planes, besides writing status. */
 const ALLOWED = [
   /^host: (added|changed) CustomResourceDefinition \S+\.(planeyard\.dev|kubestellar\.org|karmada\.io|open-cluster-management\.io)\b/,
   /^host: changed ValidatingWebhookConfiguration planeyard at (webhooks\.0\.rules\.|webhooks\S+: unset ->|metadata\.(generation|annotations))/,
   /^host: added Secret \S+\/(planeyard|\S*karmada\S*)-state$/,
   /^host: removed Secret \S+\/planeyard-restored-[0-9a-f]+$/,
   /^host: changed (Namespace|Secret) \S+ at metadata\.annotations\.planeyard\.dev\/retained-facts-1: .* -> unset$/,
+  /^\S+: added ClusterRole(Binding)? system:karmada:liveness-probe$/,
 ];
 
 export interface Upgrade {

@@ -8,7 +8,7 @@ import type { Address, Link, Side } from '../link.ts';
 import { keep, removeAll, together } from '../objects.ts';
 
 const ACCOUNT = 'planeyard-bootstrap';
-/** It is revoked once the agent has its certificate. This bounds it if that never happens. */
+/** It is revoked once the link is proven. This bounds it if that never happens. */
 const TOKEN_SECONDS = 3600;
 
 /** Where an agent reaches the hub: from the host, or else at the address that the hub publishes. */
