@@ -14,10 +14,10 @@ const onPods = { fileParallelism: false, testTimeout: 240_000, hookTimeout: 240_
 
 const isDayTwo = ({ moduleId }: TestSpecification) => moduleId.includes('/day-two');
 
-/** The files of CI's first two clusters. The third has the rest, which take about as long. */
+/** The files of CI's first two clusters. The second also checks the package, and the third has the rest. */
 const SHARDS = [
-  /\/(day-two|plane|karmada-objects)\.test/,
-  /\/(way-back|install|kubeflex-planes|guides)\.test/,
+  /\/(day-two|plane|karmada-objects|kubeflex-planes)\.test/,
+  /\/(way-back|install|guides)\.test/,
 ];
 const shardOf = ({ moduleId }: TestSpecification) =>
   SHARDS.findIndex((files) => files.test(moduleId)) + 1 || 3;
