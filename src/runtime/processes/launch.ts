@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { open, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { open, readdir, readFile, rm } from 'node:fs/promises';
+import { join, relative } from 'node:path';
 import { digestOf, sameJson } from '../../base/digest.ts';
-import { makePrivateFolder, unlessMissing, VersionedFile } from '../../base/files.ts';
+import { makePrivateFolder, unlessMissing, VersionedFile, writePrivateFile } from '../../base/files.ts';
 import { identify, isIdentity, type ProcessIdentity, terminate } from '../../base/process-identity.ts';
 import type { ProbeClient } from '../probe.ts';
 import { ProcessLog } from './process-log.ts';
@@ -72,14 +72,14 @@ export function scratchFolder(runFolder: string): string {
   return join(runFolder, 'scratch');
 }
 
-/** Replaces a process's files. They are copies of Secrets, written before every start, and its record tells if they are whole. */
+/** Replaces a process's files. They are copies of Secrets, written before every start. */
 export async function writeFiles(runFolder: string, files: Record<string, string>): Promise<void> {
   const folder = filesFolder(runFolder);
   await rm(folder, { recursive: true, force: true });
-  for (const parent of new Set(Object.keys(files).map((name) => dirname(join(folder, name)))))
-    await makePrivateFolder(parent);
   await Promise.all(
-    Object.entries(files).map(([name, content]) => writeFile(join(folder, name), content, { mode: 0o600 })),
+    Object.entries(files).map(([name, content]) =>
+      writePrivateFile(join(folder, name), content, { durable: false }),
+    ),
   );
 }
 
