@@ -58,6 +58,11 @@ export function port(name: string): Reference {
   return { ref: 'port', name };
 }
 
+/** A health path of an API server, without these checks. */
+export function excluding(path: string, checks: string[]): string {
+  return checks.length > 0 ? `${path}?${checks.map((check) => `exclude=${check}`).join('&')}` : path;
+}
+
 export interface Probe {
   scheme: 'http' | 'https';
   port: string;

@@ -8,6 +8,7 @@ import { keyOf, type KubeObject, type Manifest } from '../../kube/objects.ts';
 import { collectionPath } from '../../kube/paths.ts';
 import { ANSWER_TIMEOUT_MS, recheckLater } from '../../parts/checks.ts';
 import type { PlaneContext } from '../../parts/environment.ts';
+import { excluding } from '../../runtime/component.ts';
 import type { LiveReplicas } from '../../runtime/contract.ts';
 import { aggregateRoles } from './aggregation.ts';
 import type { PreparedStore } from './prepared-store.ts';
@@ -16,7 +17,10 @@ import type { PreparedStore } from './prepared-store.ts';
 // A store that has those objects already is whole without them.
 
 const SLOW_HOOKS = ['rbac/bootstrap-roles', 'scheduling/bootstrap-system-priority-classes'];
-export const READY_BEFORE_HOOKS = `/readyz?${SLOW_HOOKS.map((hook) => `exclude=poststarthook/${hook}`).join('&')}`;
+export const READY_BEFORE_HOOKS = excluding(
+  '/readyz',
+  SLOW_HOOKS.map((hook) => `poststarthook/${hook}`),
+);
 
 interface Collection {
   apiVersion: string;

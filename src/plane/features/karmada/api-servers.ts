@@ -3,7 +3,7 @@ import { PLANE } from '../../../engine/targets/targets.ts';
 import type { Manifest } from '../../../kube/objects.ts';
 import { requireAvailable } from '../../../parts/api-services.ts';
 import { addObjects } from '../../../parts/objects.ts';
-import { bindHost, type Flags, port } from '../../../runtime/component.ts';
+import { bindHost, excluding, type Flags, port } from '../../../runtime/component.ts';
 import { authenticationFlags, servingFlags } from '../../kubernetes/api-server.ts';
 import { serverIdentity } from '../../kubernetes/certificates.ts';
 import { PING_PATH } from './access.ts';
@@ -39,9 +39,6 @@ const SERVERS = {
     flags: { 'metrics-bind-address': [bindHost, ':', port('metrics')] },
   },
 } satisfies Record<string, Server>;
-
-const excluding = (path: string, checks: string[]): string =>
-  checks.length > 0 ? `${path}?${checks.map((check) => `exclude=${check}`).join('&')}` : path;
 
 /** A server behind the aggregator. The part is ready when its APIServices are Available. */
 export function addAggregatedServer(hub: Hub, component: keyof typeof SERVERS, needs: Part[]): Part {
